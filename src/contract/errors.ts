@@ -1,0 +1,67 @@
+/** Every way an operation can fail, with its exit code and HTTP status. A verdict on a patch is a result, not an error. */
+export const FAILURES = {
+  "no-crash": { exitCode: 1, status: 422 },
+  "damaged-index": { exitCode: 1, status: 500 },
+
+  "bad-input": { exitCode: 2, status: 400 },
+  "bad-pattern": { exitCode: 2, status: 400 },
+  "too-large": { exitCode: 2, status: 413 },
+  "not-found": { exitCode: 2, status: 404 },
+  "not-a-repository": { exitCode: 2, status: 404 },
+  "not-indexed": { exitCode: 2, status: 404 },
+  "wrong-model": { exitCode: 2, status: 409 },
+  deadline: { exitCode: 2, status: 504 },
+
+  "missing-tool": { exitCode: 3, status: 503 },
+  "tool-failed": { exitCode: 3, status: 500 },
+  "newer-format": { exitCode: 3, status: 500 },
+  busy: { exitCode: 3, status: 503 },
+  unreachable: { exitCode: 3, status: 502 },
+} as const;
+
+export type FailureCode = keyof typeof FAILURES;
+type CodesExiting<Exit> = {
+  [Code in FailureCode]: (typeof FAILURES)[Code]["exitCode"] extends Exit ? Code : never;
+}[FailureCode];
+
+export class FaultlineError extends Error {
+  readonly code: FailureCode;
+  /** What went wrong, as one sentence. */
+  readonly problem: string;
+  /** What to do about it, as one sentence. */
+  readonly remedy: string;
+
+  constructor(code: FailureCode, problem: string, remedy: string) {
+    super(`${problem} ${remedy}`);
+    this.name = new.target.name;
+    this.code = code;
+    this.problem = problem;
+    this.remedy = remedy;
+  }
+
+  get exitCode(): number {
+    return FAILURES[this.code].exitCode;
+  }
+}
+
+/** The caller can mend it by asking differently. */
+export class CallerError extends FaultlineError {
+  declare readonly code: CodesExiting<2> | "no-crash";
+}
+
+/** The machine, a tool, an endpoint or the stored index is at fault. */
+export class EnvironmentError extends FaultlineError {
+  declare readonly code: CodesExiting<3> | "damaged-index";
+}
+
+/** An error as plain data, for crossing a thread or a network. */
+export interface Failure {
+  code: FailureCode;
+  problem: string;
+  remedy: string;
+}
+
+export function errorOf({ code, problem, remedy }: Failure): FaultlineError {
+  const environment = FAILURES[code].exitCode === 3 || code === "damaged-index";
+  return new (environment ? EnvironmentError : CallerError)(code, problem, remedy);
+}

@@ -1,0 +1,39 @@
+import type { z } from "zod";
+
+/** Emphasis for rendered text: colour on a terminal, nothing elsewhere. All outside text is sanitised by the view. */
+export interface Style {
+  strong(text: string): string;
+  faint(text: string): string;
+  location(text: string): string;
+  warning(text: string): string;
+}
+
+const unchanged = (text: string): string => text;
+export const PLAIN: Style = { strong: unchanged, faint: unchanged, location: unchanged, warning: unchanged };
+
+/** The one definition from which a route, an OpenAPI entry, an MCP tool, a command and an agent tool are made. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  /** One line, for lists of commands. */
+  summary: string;
+  /** What a person or a model needs in order to choose the operation and read its answer. */
+  description: string;
+  /** The arguments of a typical command line, without `faultline NAME`. */
+  example: string;
+  /** Fields are plain strings, numbers, booleans, enums or arrays of strings; each view converts its own text to them. */
+  input: Input;
+  output: Output;
+  /** Fields given by position on the command line, in order. */
+  positional: readonly (keyof Input["shape"] & string)[];
+  /** The field that holds a document: a file argument on the command line, and the body of a POST over HTTP. */
+  body?: keyof Input["shape"] & string;
+  /** Fields that name a command or a local file. No remote caller gets them. */
+  local?: readonly (keyof Input["shape"] & string)[];
+  /** The answer as text. Views print the answer's `notes` themselves. */
+  render(output: z.output<Output>, style: Style): string;
+}
+
+export function defineOperation<Input extends z.ZodObject, Output extends z.ZodType>(
+  operation: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return operation;
+}

@@ -1,0 +1,131 @@
+import { z } from "zod";
+import { defineOperation, type Style } from "../operation.js";
+import { answerFields, commitSummary, pagedAnswerFields, pageFields, scopeFields } from "../scope.js";
+import { allField, renderCommit, shaField } from "./history.js";
+import { pathFilter } from "./search.js";
+
+export const RELATIONS = [
+  "fixes",
+  "fixed-by",
+  "reverts",
+  "reverted-by",
+  "backport-of",
+  "backported-as",
+  "cites",
+  "cited-by",
+] as const;
+export type Relation = (typeof RELATIONS)[number];
+
+const firstTag = z.string().nullable().describe("The oldest tag that holds the commit");
+
+export const links = defineOperation({
+  summary: "Show what a commit fixed, and what fixed, reverted or backported it",
+  description:
+    "A commit's links in both directions, from `Fixes:` tags, reverts, backport marks and hashes in prose; the " +
+    "first tag that holds it; and for each indexed revision whether it is affected, fixed or reverted there. " +
+    "Later commits and later revisions appear only with `all`.",
+  example: "8cefc107ca54 --all",
+  positional: ["sha"],
+  input: z.object({ sha: shaField, all: allField, ...scopeFields }),
+  output: z.object({
+    ...commitSummary.shape,
+    firstTag,
+    results: z.array(
+      commitSummary.extend({
+        relation: z.enum(RELATIONS),
+        by: z.enum(["hash", "subject"]).describe("How the message named the other commit"),
+        firstTag,
+      }),
+    ),
+    revisions: z.array(
+      z.object({
+        rev: z.string(),
+        status: z
+          .enum(["absent", "affected", "fixed", "reverted"])
+          .describe("affected: holds the commit or a backport of it, and lacks its fixes or has none"),
+        missing: z.array(z.string()).describe("Known fixes of the commit that this revision lacks"),
+      }),
+    ),
+    ...answerFields,
+  }),
+  render(answer, style) {
+    const tagged = (tag: string | null): string => (tag ? ` ${style.faint(`[${tag}]`)}` : "");
+    return [
+      renderCommit(answer, style) + tagged(answer.firstTag),
+      ...answer.results.map(
+        (link) => `  ${link.relation.padEnd(13)} ${renderCommit(link, style)}${tagged(link.firstTag)}`,
+      ),
+      ...answer.revisions.map(({ rev, status, missing }) => {
+        const lacking = missing.length > 0 ? `, lacks ${missing.map((sha) => sha.slice(0, 12)).join(" ")}` : "";
+        return `  in ${rev}: ${status}${lacking}`;
+      }),
+    ].join("\n");
+  },
+});
+
+export const missingFixes = defineOperation({
+  summary: "List the fixes that a revision lacks",
+  description:
+    "Commits elsewhere in the repository that fix or revert something this revision contains, and of which it " +
+    "holds no copy. Backports count as copies, in both directions. Newest first.",
+  example: "--rev v6.1.90 --path net",
+  positional: [],
+  input: z.object({ path: pathFilter, ...scopeFields, ...pageFields(50) }),
+  output: z.object({
+    results: z.array(
+      commitSummary.extend({
+        firstTag,
+        fixes: z.array(commitSummary).describe("The commits of this revision that it fixes or reverts"),
+      }),
+    ),
+    total: z.number(),
+    ...pagedAnswerFields,
+  }),
+  render({ results }, style) {
+    const lines = results.flatMap((fix) => [
+      renderCommit(fix, style),
+      ...fix.fixes.map((broken) => `    fixes ${renderCommit(broken, style)}`),
+    ]);
+    return lines.join("\n") || "No missing fixes are known.";
+  },
+});
+
+const suspects = z.object({
+  results: z.array(commitSummary.extend({ score: z.number(), reasons: z.array(z.string()) })),
+  ...pagedAnswerFields,
+});
+
+function renderSuspects({ results }: z.infer<typeof suspects>, style: Style): string {
+  const lines = results.flatMap((commit) => [
+    renderCommit(commit, style),
+    ...commit.reasons.map((reason) => `    ${style.faint(reason)}`),
+  ]);
+  return lines.join("\n") || "No suspect found.";
+}
+
+export const introduced = defineOperation({
+  summary: "Rank the commits that caused the bug that a commit fixes",
+  description:
+    "Given a fix, ranks the earlier commits that introduced its bug, from the origin of the lines that it changes " +
+    "and of those around them. The fix's own `Fixes:` tag is not read; `links` shows that.",
+  example: "189b0ddc2451",
+  positional: ["sha"],
+  input: z.object({ sha: shaField, all: allField, ...scopeFields, ...pageFields(5) }),
+  output: suspects,
+  render: renderSuspects,
+});
+
+export const introducedByDiff = defineOperation({
+  summary: "Rank the commits that caused the bug that a diff fixes",
+  description: "As `introduced`, for a fix that is not committed: a unified diff against the revision.",
+  example: "fix.patch --rev v6.1",
+  positional: ["diff"],
+  body: "diff",
+  input: z.object({
+    diff: z.string().min(1).describe("A unified diff or a mailed patch"),
+    ...scopeFields,
+    ...pageFields(5),
+  }),
+  output: suspects,
+  render: renderSuspects,
+});

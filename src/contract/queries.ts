@@ -1,0 +1,30 @@
+import type { z } from "zod";
+import { introduced, introducedByDiff, links, missingFixes } from "./operations/causes.js";
+import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
+import { revisions } from "./operations/indexing.js";
+import { grep } from "./operations/search.js";
+
+/** The operations that only read, by the name of their command, route and tool. */
+export const queries = {
+  grep,
+
+  commits,
+  show,
+  similar,
+  history,
+  blame,
+  quoting,
+  links,
+  "missing-fixes": missingFixes,
+  introduced,
+  "introduced-diff": introducedByDiff,
+
+  revisions,
+};
+
+export type QueryName = keyof typeof queries;
+/** As a caller writes it, with defaults left out. */
+export type QueryRequest<Name extends QueryName> = z.input<(typeof queries)[Name]["input"]>;
+/** As a handler receives it. */
+export type QueryInput<Name extends QueryName> = z.output<(typeof queries)[Name]["input"]>;
+export type QueryOutput<Name extends QueryName> = z.output<(typeof queries)[Name]["output"]>;

@@ -1,0 +1,40 @@
+import { z } from "zod";
+
+/** The fields that say which tree a question is about. */
+export const scopeFields = {
+  repo: z.string().min(1).optional().describe("An indexed repository; default: the current or the only one"),
+  rev: z.string().min(1).optional().describe("An indexed tag, branch or commit; default: HEAD, or the newest indexed"),
+};
+
+export interface Scope {
+  repo?: string | undefined;
+  rev?: string | undefined;
+}
+
+export function pageFields(defaultLimit: number) {
+  return {
+    limit: z.number().int().min(0).default(defaultLimit).describe("Results to return; 0 for all"),
+    cursor: z.string().optional().describe("The `next` of the page before"),
+  };
+}
+
+/** What every answer says about itself. */
+export const answerFields = {
+  repo: z.string(),
+  commit: z.string().describe("The full hash of the revision that was asked"),
+  notes: z.array(z.string()).describe("What was cut, skipped, unparsed or ambiguous"),
+};
+
+export const pagedAnswerFields = {
+  ...answerFields,
+  truncated: z.boolean().describe("More results exist"),
+  next: z.string().nullable().describe("Pass as `cursor` for the next page"),
+};
+
+export const commitSummary = z.object({
+  sha: z.string(),
+  subject: z.string(),
+  date: z.string().describe("The commit date, ISO 8601 in UTC"),
+  author: z.string(),
+});
+export type CommitSummary = z.infer<typeof commitSummary>;

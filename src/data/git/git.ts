@@ -1,0 +1,95 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { buffer } from "node:stream/consumers";
+import { EnvironmentError } from "../../contract/errors.js";
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+  signal?: AbortSignal | undefined;
+}
+
+export interface GitResult {
+  ok: boolean;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Settings that would change what git prints, run a program, or reach the network. */
+const FIXED_SETTINGS = [
+  "core.quotePath=false",
+  "core.attributesFile=/dev/null",
+  "core.fsmonitor=false",
+  "core.hooksPath=/dev/null",
+  "color.ui=false",
+  "i18n.logOutputEncoding=UTF-8",
+  "log.showSignature=false",
+  "gc.auto=0",
+].flatMap((setting) => ["-c", setting]);
+
+function environment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
+  // GIT_DIR, GIT_DIFF_OPTS and their like would redirect or reshape every command.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG|EXEC_PATH|SS[HL])/.test(name));
+  return {
+    ...Object.fromEntries(inherited),
+    LC_ALL: "C",
+    GIT_ATTR_NOSYSTEM: "1",
+    GIT_LITERAL_PATHSPECS: "1",
+    GIT_NO_LAZY_FETCH: "1",
+    GIT_NO_REPLACE_OBJECTS: "1",
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_TERMINAL_PROMPT: "0",
+    ...extra,
+  };
+}
+
+export interface GitProcess {
+  child: ChildProcessWithoutNullStreams;
+  /** Settles when git has ended. It rejects only if git could not start or was aborted. */
+  ended: Promise<{ ok: boolean; stderr: string }>;
+}
+
+/** Starts git in a folder, for output that is read as a stream. Standard input stays open unless `input` is given. */
+export function startGit(folder: string, args: string[], { input, env, signal }: GitOptions = {}): GitProcess {
+  const child = spawn("git", ["-C", folder, ...FIXED_SETTINGS, ...args], { env: environment(env), signal });
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-4000);
+  });
+  // When git stops reading early, its exit status tells why.
+  child.stdin.on("error", () => {});
+  if (input !== undefined) child.stdin.end(input);
+
+  const ended = new Promise<{ ok: boolean; stderr: string }>((resolve, reject) => {
+    child.on("close", (code) => resolve({ ok: code === 0, stderr: stderr.trim() }));
+    child.on("error", (error: NodeJS.ErrnoException) => {
+      const missing = new EnvironmentError("missing-tool", "git was not found.", "Install it: apt install git.");
+      reject(error.code === "ENOENT" ? missing : error);
+    });
+  });
+  // Callers read the output first and await this afterwards.
+  ended.catch(() => {});
+  return { child, ended };
+}
+
+/** Runs git where failing is one of the expected answers. */
+export async function tryGit(folder: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { child, ended } = startGit(folder, args, { input: "", ...options });
+  const [stdout, status] = await Promise.all([buffer(child.stdout), ended]);
+  return { stdout, ...status };
+}
+
+/** Runs git and returns what it printed. Text from a caller must follow `--end-of-options` or `--` in `args`. */
+export async function git(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
+  const { ok, stdout, stderr } = await tryGit(folder, args, options);
+  if (!ok) throw gitFailure(folder, args, stderr);
+  return stdout.toString();
+}
+
+export function gitFailure(folder: string, args: string[], stderr: string): EnvironmentError {
+  const reason = stderr.split("\n").at(-1) || "no message";
+  return new EnvironmentError(
+    "tool-failed",
+    `git ${args[0]} failed in ${folder}: ${reason}.`,
+    "Check the repository with `git fsck`.",
+  );
+}
