@@ -11,12 +11,15 @@ export const FAILURES = {
   "not-indexed": { exitCode: 2, status: 404 },
   "wrong-model": { exitCode: 2, status: 409 },
   deadline: { exitCode: 2, status: 504 },
+  unauthorized: { exitCode: 2, status: 401 },
+  forbidden: { exitCode: 2, status: 403 },
 
   "missing-tool": { exitCode: 3, status: 503 },
   "tool-failed": { exitCode: 3, status: 500 },
   "newer-format": { exitCode: 3, status: 500 },
   busy: { exitCode: 3, status: 503 },
   unreachable: { exitCode: 3, status: 502 },
+  internal: { exitCode: 3, status: 500 },
 } as const;
 
 export type FailureCode = keyof typeof FAILURES;
@@ -64,4 +67,15 @@ export interface Failure {
 export function errorOf({ code, problem, remedy }: Failure): FaultlineError {
   const environment = FAILURES[code].exitCode === 3 || code === "damaged-index";
   return new (environment ? EnvironmentError : CallerError)(code, problem, remedy);
+}
+
+/** Any thrown value as plain data. What is not a `FaultlineError` is a defect of ours, or a failure of the system. */
+export function failureOf(error: unknown): Failure {
+  if (error instanceof FaultlineError) return { code: error.code, problem: error.problem, remedy: error.remedy };
+  const reason = error instanceof Error ? error.message : String(error);
+  return {
+    code: "internal",
+    problem: `Unexpected error: ${reason.replace(/\.$/, "")}.`,
+    remedy: "Run the command again with FAULTLINE_DEBUG=1 to see where it arose.",
+  };
 }
