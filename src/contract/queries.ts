@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { introduced, introducedByDiff, links, missingFixes } from "./operations/causes.js";
+import { parse, triage } from "./operations/crash.js";
 import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
 import { revisions } from "./operations/indexing.js";
 import { grep } from "./operations/search.js";
@@ -18,6 +19,9 @@ export const queries = {
   "missing-fixes": missingFixes,
   introduced,
   "introduced-diff": introducedByDiff,
+
+  parse,
+  triage,
 
   revisions,
 };

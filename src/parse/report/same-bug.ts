@@ -1,0 +1,43 @@
+import type { Crash, CrashKind } from "../../contract/crash.js";
+
+/** Kinds that one bug shows in turn, depending on timing and on what lies in memory. */
+const FAMILIES: CrashKind[][] = [
+  [
+    "use-after-free",
+    "out-of-bounds",
+    "double-free",
+    "invalid-free",
+    "null-deref",
+    "general-protection",
+    "page-fault",
+    "segv",
+    "list-corruption",
+    "memory-corruption",
+    "refcount",
+  ],
+  ["hung-task", "deadlock"],
+  ["soft-lockup", "hard-lockup", "rcu-stall"],
+];
+const SAMPLED: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall"];
+
+const names = (crash: Crash, count: number): string[] => crash.frames.slice(0, count).map((frame) => frame.function);
+
+/**
+ * Whether two reports show one bug: kinds of one family, in the same place. Offsets and lines are ignored, and one
+ * build may inline a function that the other does not.
+ */
+export function sameBug(one: Crash, other: Crash): boolean {
+  const related = FAMILIES.some((family) => family.includes(one.kind) && family.includes(other.kind));
+  if (!related && one.kind !== other.kind && one.kind !== "unknown" && other.kind !== "unknown") return false;
+  if (one.function === null || other.function === null) return one.kind === other.kind;
+  if (one.function === other.function) return true;
+
+  // A stall's stack is a sample, taken anywhere below the loop that does not end.
+  const depth = SAMPLED.includes(one.kind) ? 6 : 3;
+  const racers = (crash: Crash): string[] =>
+    crash.stacks.filter(({ role }) => role === "racer").flatMap(({ frames }) => frames[0]?.function ?? []);
+  return (
+    [...names(one, depth), ...racers(one)].includes(other.function) ||
+    [...names(other, depth), ...racers(other)].includes(one.function)
+  );
+}
