@@ -1,12 +1,23 @@
 import type { z } from "zod";
 import { introduced, introducedByDiff, links, missingFixes } from "./operations/causes.js";
 import { parse, triage } from "./operations/crash.js";
+import { at, compare, lines, outline } from "./operations/files.js";
 import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
 import { revisions } from "./operations/indexing.js";
 import { grep } from "./operations/search.js";
+import { callees, callers, callPaths, def, refs } from "./operations/symbols.js";
 
 /** The operations that only read, by the name of their command, route and tool. */
 export const queries = {
+  def,
+  callers,
+  callees,
+  refs,
+  "call-paths": callPaths,
+  outline,
+  lines,
+  at,
+  compare,
   grep,
 
   commits,

@@ -1,0 +1,80 @@
+/** What the extractor learns from one file, alone: no name here is resolved against another file. */
+
+export type Language = "c" | "assembly" | "kconfig" | "rust" | "text";
+
+/** The order is part of the stored format: add at the end. */
+export const DEFINITION_KINDS = [
+  "function",
+  "macro",
+  "struct",
+  "union",
+  "enum",
+  "enumerator",
+  "member",
+  "typedef",
+  "variable",
+  "config",
+  "tracepoint",
+  "trait",
+  "module",
+  "constant",
+] as const;
+export type DefinitionKind = (typeof DEFINITION_KINDS)[number];
+
+export interface Definition {
+  name: string;
+  kind: DefinitionKind;
+  /** From 1, both included: the whole definition, without the comment above it. */
+  startLine: number;
+  endLine: number;
+  /** `static` is seen only in its own file and those that include it; `weak` yields to any other definition. */
+  linkage?: "static" | "weak" | undefined;
+  /** The struct, union, enum, trait or `impl` that holds it. */
+  parent?: string | undefined;
+  /** The tag or typedef name in its type (for a function, its result), without pointers: `file` for `struct file *`. */
+  type?: string | undefined;
+  /** The enclosing `#if` conditions, joined by `&&`. Include guards are left out. */
+  condition?: string | undefined;
+  /** The macro that made the name, such as `SYSCALL_DEFINE3`. */
+  madeBy?: string | undefined;
+}
+
+/**
+ * A *slot* is a place that can hold a function: a member (`.read`), an array (`handlers[]`), a global pointer
+ * (`pm_power_off`), or by position from 0 a function's parameter (`kref_put#1`) or a struct's member (`proto_ops@3`).
+ *
+ * | kind | name | link |
+ * |---|---|---|
+ * | `call` | the function or macro | |
+ * | `indirect-call` | the slot called through | |
+ * | `read`, `write` | the member, as `.len` | |
+ * | `stored` | a name that may be a function | the slot it is put in |
+ * | `holds` | the slot | the name put in it |
+ *
+ * The order is part of the stored format: add at the end.
+ */
+export const REFERENCE_KINDS = ["call", "indirect-call", "read", "write", "stored", "holds"] as const;
+export type ReferenceKind = (typeof REFERENCE_KINDS)[number];
+
+export interface Reference {
+  name: string;
+  kind: ReferenceKind;
+  line: number;
+  /** The function, macro or variable in whose definition it stands. */
+  from: string;
+  /**
+   * For a member, the way to its struct as far as the file shows it: a type, or `@` and a global or function, then
+   * the members followed. In `file->f_op->read`, the owner of `.read` is `file.f_op` and that of `.f_op` is `file`.
+   */
+  owner?: string | undefined;
+  link?: string | undefined;
+}
+
+export interface SourceFacts {
+  /** In order of `startLine`. */
+  definitions: Definition[];
+  /** In order of `line`. */
+  references: Reference[];
+  /** How many top-level constructs could not be read. */
+  unparsed: number;
+}
