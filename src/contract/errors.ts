@@ -19,6 +19,7 @@ export const FAILURES = {
   "newer-format": { exitCode: 3, status: 500 },
   busy: { exitCode: 3, status: 503 },
   unreachable: { exitCode: 3, status: 502 },
+  "broken-baseline": { exitCode: 3, status: 500 },
   internal: { exitCode: 3, status: 500 },
 } as const;
 

@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { defineOperation, type Style } from "../operation.js";
+import { ARCHITECTURES, type Concern, MAX_PATCH_BYTES, type Validation, validation } from "../validation.js";
+
+const count = z.number().int().min(1);
+const words = z.array(z.string().min(1)).optional();
+
+/** How this machine builds and runs, whatever the target. */
+export const machineFields = {
+  jobs: count.max(4096).optional().describe("Parallel compiler jobs; default: one for each core"),
+  accel: z.enum(["auto", "kvm", "tcg"]).optional().describe("QEMU's accelerator; default: KVM where it works"),
+  unsandboxed: z.boolean().optional().describe("Build and run without bubblewrap, even a patch that is not yours"),
+  expose: words.describe("A file or folder that the sandbox may read, such as a toolchain or test data"),
+};
+
+/** What to build and run. None has a default here, so that they can be laid over a target from the config file. */
+export const targetOptions = z.object({
+  config: z.string().min(1).optional().describe("Kernel: the .config file"),
+  repro: z.string().min(1).optional().describe("Kernel: the reproducer's C file"),
+  arch: z.enum(ARCHITECTURES).optional().describe("Kernel: the architecture; default: the config's, else x86_64"),
+  makeArg: words.describe("Kernel: one more argument for make, such as LLVM=1"),
+  qemuArg: words.describe("Kernel: more arguments for QEMU, such as '-device edu'"),
+  kernelArg: words.describe("Kernel: more for its command line, such as slub_debug=FZ"),
+  memory: z.number().int().min(64).optional().describe("Kernel: megabytes for each VM; default 2048"),
+  cpus: count.max(255).optional().describe("Kernel: processors for each VM; default 2"),
+  protocol: z.enum(["paper"]).optional().describe("Kernel: the paper's protocol, 4 VMs for 10 minutes"),
+  build: z.string().min(1).optional().describe("Program: the shell command that builds it, at the top of the tree"),
+  run: z.string().min(1).optional().describe("Program: the shell command that crashes it"),
+  test: z.string().min(1).optional().describe("A shell command that must succeed on the patched build"),
+  runs: count.max(1000).optional().describe("Runs of the patched build; default: what --confidence needs"),
+  confidence: z.number().gt(0).lt(1).optional().describe("The confidence to reach for crash-gone; default 0.95"),
+  attempts: count.max(1000).optional().describe("Runs without the crash before it is not-reproduced; default 10"),
+  seconds: z.number().positive().max(86_400).optional().describe("The time limit of one run"),
+  parallel: count.max(256).optional().describe("Runs at once; default: by cores for a kernel, 1 for a program"),
+  ...machineFields,
+  queue: z.string().min(1).optional().describe("A redis:// URL: hand the work to `faultline worker` processes"),
+  remote: z.string().min(1).optional().describe("With --queue: the git URL that workers fetch; default: --repo"),
+});
+export type TargetOptions = z.infer<typeof targetOptions>;
+
+/** Shared by `validate`, `bisect` and `fix`. A remote caller gets only `target`. */
+export const targetFields = {
+  target: z.string().min(1).optional().describe("The name of a target in the config file"),
+  ...targetOptions.shape,
+};
+export const LOCAL_TARGET_FIELDS = targetOptions.keyof().options;
+
+const repoField = z.string().min(1).optional().describe("A repository; default: the current or the only one");
+const reportField = z.string().optional().describe("A crash report that the unpatched build's crash must match");
+
+export function renderConcerns(concerns: Concern[], style: Style): string[] {
+  return concerns.map(({ kind, message, path, line }) => {
+    const place = path ? `${path}${line ? `:${line}` : ""}: ` : "";
+    return style.warning(`  concern (${kind}): ${place}${message}`);
+  });
+}
+
+export function renderValidation(result: Validation, style: Style): string {
+  const { baseline, patched, tests, log } = result;
+  const tally = (crashes: number, runs: number): string => `the crash in ${crashes} of ${runs} runs`;
+  return [
+    `${style.strong(result.verdict)}: ${result.summary}`,
+    ...renderConcerns(result.concerns, style),
+    baseline && `  unpatched  ${tally(baseline.crashes, baseline.runs)}${baseline.cached ? " (remembered)" : ""}`,
+    patched && `  patched    ${tally(patched.crashes, patched.runs)}`,
+    tests && `  tests      ${tests}`,
+    style.faint(`  at ${result.commit.slice(0, 12)}, in ${result.seconds.toFixed(1)} s`),
+    log && `\n${log}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export const validate = defineOperation({
+  summary: "Build a patch and see whether it stops a crash",
+  description:
+    "Runs the reproducer on the unpatched build, which must crash, then on the patched one. `crash-gone` says that " +
+    "the crash stopped, not that the patch is right: read `concerns` too.",
+  example: "fix.patch --config kasan.config --repro repro.c --report report.txt",
+  positional: ["patch"],
+  body: "patch",
+  local: LOCAL_TARGET_FIELDS,
+  input: z.object({
+    patch: z.string().min(1).max(MAX_PATCH_BYTES).describe("A unified diff, or a mail or series that holds one"),
+    report: reportField,
+    repo: repoField,
+    rev: z.string().min(1).optional().describe("The revision to patch; default HEAD"),
+    ...targetFields,
+  }),
+  output: validation,
+  render: renderValidation,
+});
+
+const bisectCommit = z.object({ sha: z.string(), subject: z.string() });
+
+export const bisection = z.object({
+  culprit: bisectCommit.nullable().describe("It crashes and its parents do not; null if that could not be shown"),
+  candidates: z.array(bisectCommit).describe("With no culprit: the commits that could not be told apart"),
+  summary: z.string(),
+  steps: z.array(
+    bisectCommit.extend({
+      outcome: z.enum(["good", "bad", "skipped"]),
+      reason: z.enum(["end", "suspect", "parent", "halving"]).describe("Why this commit was tried"),
+      detail: z.string(),
+    }),
+  ),
+  builds: z.number().describe("Commits tried, the two ends included"),
+  commits: z.number().describe("Commits in GOOD..BAD"),
+  seconds: z.number(),
+  notes: z.array(z.string()),
+});
+export type Bisection = z.infer<typeof bisection>;
+
+export const bisect = defineOperation({
+  summary: "Find the commit that introduced a crash, by experiment",
+  description:
+    "Builds and runs commits between a good and a bad revision: first the suspects and their parents, then by " +
+    "halving. Commits that do not build are stepped over. With a report and an index, triage names the suspects.",
+  example: "--good v6.1 --bad HEAD --report report.txt --config kasan.config --repro repro.c",
+  positional: [],
+  local: LOCAL_TARGET_FIELDS,
+  input: z.object({
+    good: z.string().min(1).describe("A revision that does not crash"),
+    bad: z.string().min(1).default("HEAD").describe("A later revision that does"),
+    report: reportField,
+    suspect: words.describe("A commit to try first; default: triage's suspects for the report"),
+    repo: repoField,
+    ...targetFields,
+  }),
+  output: bisection,
+  render({ culprit, candidates, summary, steps }, style) {
+    const name = ({ sha, subject }: z.infer<typeof bisectCommit>): string =>
+      `${style.location(sha.slice(0, 12))} ${subject}`;
+    return [
+      ...steps.map((step) => `${step.outcome.padEnd(7)} ${name(step)} ${style.faint(`(${step.reason})`)}`),
+      "",
+      style.strong(summary),
+      ...(culprit ? [culprit] : candidates).map((commit) => `  ${name(commit)}`),
+    ].join("\n");
+  },
+});

@@ -1,0 +1,144 @@
+import { z } from "zod";
+import { crash } from "./crash.js";
+import type { Supervision } from "./progress.js";
+
+export const ARCHITECTURES = ["x86_64", "arm64"] as const;
+export type Architecture = (typeof ARCHITECTURES)[number];
+
+export const MAX_PATCH_BYTES = 16 * 1024 * 1024;
+
+/** How often and for how long the reproducer runs. */
+const runPlan = {
+  runs: z.number().int().min(1).optional(),
+  confidence: z.number().gt(0).lt(1).default(0.95),
+  attempts: z.number().int().min(1).default(10),
+  seconds: z.number().positive().optional(),
+  parallel: z.number().int().min(1).optional(),
+  test: z.string().optional(),
+};
+
+/** It holds the files' text, not their names, so that it can travel to a worker. */
+export const kernelTarget = z.object({
+  kind: z.literal("kernel"),
+  config: z.string(),
+  reproducer: z.string().optional().describe("C source; without it a patch is only built"),
+  arch: z.enum(ARCHITECTURES).default("x86_64"),
+  makeArgs: z.array(z.string()).default([]),
+  qemuArgs: z.array(z.string()).default([]),
+  kernelArgs: z.array(z.string()).default([]),
+  memory: z.number().int().min(64).default(2048),
+  cpus: z.number().int().min(1).default(2),
+  repeat: z.boolean().default(false).describe("Start the reproducer again whenever it ends, until the time is up"),
+  ...runPlan,
+});
+export type KernelTarget = z.infer<typeof kernelTarget>;
+
+export const programTarget = z.object({
+  kind: z.literal("program"),
+  build: z.string(),
+  run: z.string().optional().describe("Without it a patch is only built"),
+  ...runPlan,
+});
+export type ProgramTarget = z.infer<typeof programTarget>;
+
+export const target = z.discriminatedUnion("kind", [kernelTarget, programTarget]);
+export type Target = z.infer<typeof target>;
+
+export function hasReproducer(subject: Target): boolean {
+  return (subject.kind === "kernel" ? subject.reproducer : subject.run) !== undefined;
+}
+
+export const verdict = z.enum([
+  "not-reproduced",
+  "does-not-apply",
+  "build-failed",
+  "boot-failed",
+  "still-crashes",
+  "different-crash",
+  "tests-failed",
+  "crash-gone",
+  "unvalidated",
+  "no-patch",
+]);
+export type Verdict = z.infer<typeof verdict>;
+
+export const concern = z.object({
+  kind: z.enum([
+    "masking",
+    "reproducer-fails",
+    "reproducer-timeout",
+    "new-warning",
+    "low-confidence",
+    "not-built",
+    "unconfirmed-crash",
+    "tests-already-fail",
+  ]),
+  message: z.string(),
+  path: z.string().optional(),
+  line: z.number().optional(),
+});
+/** A reason to doubt a patch, whatever its verdict. */
+export type Concern = z.infer<typeof concern>;
+
+const tallyFields = {
+  runs: z.number(),
+  crashes: z.number().describe("Runs that crashed in the reported way"),
+  crash: crash.nullable().describe("The crash that was seen, whether or not it is the reported one"),
+};
+
+export const baseline = z.object({
+  reproduced: z.boolean(),
+  summary: z.string(),
+  ...tallyFields,
+  log: z.string().describe("The end of the output of a typical run"),
+  cached: z.boolean().describe("Remembered from an earlier validation"),
+});
+/** What the reproducer does to the unpatched build. */
+export type Baseline = z.infer<typeof baseline>;
+
+export const validation = z.object({
+  verdict,
+  summary: z.string().describe("Why, in a sentence"),
+  concerns: z.array(concern),
+  commit: z.string(),
+  log: z.string().describe("What explains a failure: git's refusal, compiler errors, a crash or the tests' output"),
+  baseline: baseline.nullable().describe("null if the patch did not apply, or there is no reproducer"),
+  patched: z.object(tallyFields).nullable().describe("null if the reproducer never ran on the patched build"),
+  confidence: z
+    .number()
+    .nullable()
+    .describe("For crash-gone: 1 minus the chance of these counts if the patch changed nothing"),
+  tests: z.enum(["passed", "failed"]).nullable(),
+  sandboxed: z.boolean(),
+  seconds: z.number(),
+  notes: z.array(z.string()),
+});
+export type Validation = z.infer<typeof validation>;
+
+export const baselineRequest = z.object({
+  repo: z.string().describe("A git repository's folder"),
+  commit: z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/),
+  target,
+  crash: crash.optional().describe("The reported crash; without it, any crash of the unpatched build counts"),
+  /**
+   * True only for a patch from the user's own command line or from the repository's history. Any other (a model's,
+   * or one that came by HTTP or MCP) may touch only source files and needs the sandbox. A worker trusts nothing.
+   */
+  trusted: z.boolean(),
+});
+export type BaselineRequest = z.infer<typeof baselineRequest>;
+
+export const validationRequest = baselineRequest.extend({ patch: z.string().describe("A unified diff or a mail") });
+export type ValidationRequest = z.infer<typeof validationRequest>;
+
+/**
+ * Calls may overlap, also across processes. Both throw `broken-baseline` if the unpatched tree does not build or boot,
+ * and `missing-tool` if an untrusted request finds no sandbox.
+ */
+export interface Validator {
+  /** Worth asking before patches are paid for. The target must have a reproducer. */
+  baseline(request: BaselineRequest, supervision?: Supervision): Promise<Baseline>;
+  /** Takes the baseline itself. With no reproducer it only builds, and `unvalidated` is the best verdict. */
+  validate(request: ValidationRequest, supervision?: Supervision): Promise<Validation>;
+  close(): Promise<void>;
+}

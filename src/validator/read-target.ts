@@ -1,0 +1,100 @@
+import { readFile, stat } from "node:fs/promises";
+import { CallerError } from "../contract/errors.js";
+import type { TargetOptions } from "../contract/operations/validation.js";
+import { type Architecture, kernelTarget, programTarget, type Target } from "../contract/validation.js";
+
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const KERNEL_ONLY = [
+  "config",
+  "repro",
+  "arch",
+  "makeArg",
+  "qemuArg",
+  "kernelArg",
+  "memory",
+  "cpus",
+  "protocol",
+] as const;
+const PAPER_PROTOCOL = { runs: 4, attempts: 4, parallel: 4, seconds: 600, repeat: true };
+const BOTH_FORMS = "Give --config FILE --repro FILE.c for a kernel, or --build CMD --run CMD for a program.";
+
+/** The target that the options describe, with its files read; undefined if they describe none. */
+export async function readTarget(options: TargetOptions): Promise<Target | undefined> {
+  const { config, repro, build, run, runs, confidence, attempts, seconds, parallel, test } = options;
+  const given = Object.entries({ runs, confidence, attempts, seconds, parallel, test });
+  const plan = Object.fromEntries(given.filter(([, value]) => value !== undefined));
+  const forKernel = KERNEL_ONLY.some((name) => options[name] !== undefined);
+
+  if (build !== undefined || run !== undefined) {
+    if (forKernel) throw new CallerError("bad-input", "Options for a kernel and for a program were mixed.", BOTH_FORMS);
+    if (build === undefined) throw new CallerError("bad-input", "--run needs --build.", BOTH_FORMS);
+    return programTarget.parse({ kind: "program", build, run, ...plan });
+  }
+  if (config === undefined) {
+    if (forKernel || test) throw new CallerError("bad-input", "Neither --config nor --build was given.", BOTH_FORMS);
+    return undefined;
+  }
+
+  const configText = await readConfig(config);
+  return kernelTarget.parse({
+    kind: "kernel",
+    config: configText,
+    reproducer: repro === undefined ? undefined : await readReproducer(repro),
+    arch: options.arch ?? architectureOf(configText),
+    makeArgs: options.makeArg,
+    qemuArgs: options.qemuArg?.flatMap(splitQemuOption),
+    kernelArgs: options.kernelArg,
+    memory: options.memory,
+    cpus: options.cpus,
+    ...(options.protocol === "paper" ? PAPER_PROTOCOL : {}),
+    ...plan,
+  });
+}
+
+export async function requireTarget(options: TargetOptions): Promise<Target> {
+  const target = await readTarget(options);
+  if (target) return target;
+  throw new CallerError("bad-input", "There is nothing to build and run.", BOTH_FORMS);
+}
+
+/** "-device edu" is an option and its value. */
+function splitQemuOption(text: string): string[] {
+  return /^(-\S+)\s+(.+)$/s.exec(text)?.slice(1) ?? [text];
+}
+
+function architectureOf(config: string): Architecture {
+  if (/^CONFIG_ARM64=y/m.test(config)) return "arm64";
+  const other = /^CONFIG_(X86_32|ARM|RISCV|PPC|S390|MIPS|LOONGARCH)=y/m.exec(config);
+  if (!other) return "x86_64";
+  throw new CallerError("bad-input", `The config is for ${other[1]}.`, "Give one for x86-64 or arm64.");
+}
+
+async function readConfig(path: string): Promise<string> {
+  const text = await readText(path);
+  if (/^CONFIG_\w+=/m.test(text)) return text;
+  throw new CallerError("bad-input", `${path} sets no CONFIG_ option.`, "Give a kernel's .config, as UTF-8 text.");
+}
+
+async function readReproducer(path: string): Promise<string> {
+  const text = await readText(path);
+  const syzCalls = /^(r\d+ = )?[a-z]\w*(\$\w+)?\(.*\)( \(\w+.*\))?$/m;
+  if (!/\bmain\s*\(|^\s*#\s*include\b/m.test(text) && syzCalls.test(text)) {
+    throw new CallerError(
+      "bad-input",
+      `${path} is a syz-language program, which only syzkaller's executor can run.`,
+      "Give the C reproducer from the same bug, or make one with `syz-prog2c -prog FILE`.",
+    );
+  }
+  return text;
+}
+
+async function readText(path: string): Promise<string> {
+  const unreadable = (error: NodeJS.ErrnoException): never => {
+    throw new CallerError("not-found", `${path} cannot be read (${error.code}).`, "Give the path of a file.");
+  };
+  if ((await stat(path).catch(unreadable)).size > MAX_FILE_BYTES) {
+    throw new CallerError("too-large", `${path} is over 32 MB.`, "Give a config or a C source file.");
+  }
+  const text = new TextDecoder().decode(await readFile(path).catch(unreadable));
+  return `${text.replaceAll("\r\n", "\n").trimEnd()}\n`;
+}
