@@ -18,6 +18,7 @@ export const FAILURES = {
   "tool-failed": { exitCode: 3, status: 500 },
   "newer-format": { exitCode: 3, status: 500 },
   busy: { exitCode: 3, status: 503 },
+  "model-refused": { exitCode: 3, status: 502 },
   unreachable: { exitCode: 3, status: 502 },
   "broken-baseline": { exitCode: 3, status: 500 },
   internal: { exitCode: 3, status: 500 },

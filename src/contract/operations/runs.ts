@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { defineOperation, type Style } from "../operation.js";
+import { describeEvent, runEvent } from "../run-events.js";
+import { verdict } from "../validation.js";
+import { ask, fix } from "./research.js";
+
+export const runSummary = z.object({
+  id: z.string(),
+  kind: z.enum(["fix", "ask"]),
+  title: z.string().describe("The crash or the question"),
+  repo: z.string(),
+  commit: z.string(),
+  model: z.string().nullable(),
+  started: z.string(),
+  status: z.enum(["running", "unfinished", "finished"]).describe("The same command resumes an unfinished run"),
+  verdict: verdict.nullable(),
+});
+export type RunSummary = z.infer<typeof runSummary>;
+
+function renderSummary(saved: RunSummary, style: Style): string {
+  const { id, kind, title, repo, started, status } = saved;
+  const outcome = status === "finished" ? (saved.verdict ?? status) : status;
+  const when = style.faint(started.slice(0, 16).replace("T", " "));
+  return `${style.location(id)} ${when} ${kind} ${repo} ${style.strong(outcome)} ${title}`;
+}
+
+export const runs = defineOperation({
+  summary: "List the saved runs of fix and ask",
+  description: "Every saved run, newest first, with its status and verdict.",
+  example: "--limit 5",
+  positional: [],
+  input: z.object({ limit: z.number().int().min(0).default(20).describe("Results to return; 0 for all") }),
+  output: z.object({ results: z.array(runSummary), truncated: z.boolean(), notes: z.array(z.string()) }),
+  render: ({ results }, style) =>
+    results.map((saved) => renderSummary(saved, style)).join("\n") || "No runs are saved.",
+});
+
+export const showRun = defineOperation({
+  summary: "Show a saved run: its steps, its report and its patch",
+  description: "Everything that a run has done so far. With `--json`, each action comes with its full result.",
+  example: "3f9c2a1b",
+  positional: ["id"],
+  input: z.object({ id: z.string().min(1).describe("A run's id, or the start of one") }),
+  output: runSummary.extend({
+    events: z.array(runEvent),
+    result: z.union([fix.output, ask.output]).nullable(),
+    notes: z.array(z.string()),
+  }),
+  render({ events, result, ...summary }, style) {
+    const steps = events.flatMap((event) => describeEvent(event) ?? []);
+    const outcome =
+      result && ("verdict" in result ? `${result.report}\n${fix.render(result, style)}` : ask.render(result, style));
+    return [renderSummary(summary, style), ...steps, ...(outcome ? ["", outcome] : [])].join("\n");
+  },
+});

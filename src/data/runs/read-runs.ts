@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import type { z } from "zod";
+import { CallerError, FaultlineError } from "../../contract/errors.js";
+import { runSummary, type runs, showRun } from "../../contract/operations/runs.js";
+import { runEvent } from "../../contract/run-events.js";
+import { type RunHeader, readHeader, readJson, readRecords, runFolder, runIds } from "./run-folder.js";
+
+/** Newest first. A run that cannot be read is named in `notes`, and hides no other. */
+export function readHeaders(home: string): { headers: RunHeader[]; notes: string[] } {
+  const headers: RunHeader[] = [];
+  const notes: string[] = [];
+  for (const id of runIds(home)) {
+    try {
+      headers.push({ ...readHeader(runFolder(home, id)), id });
+    } catch (error) {
+      if (!(error instanceof FaultlineError)) throw error;
+      notes.push(error.message);
+    }
+  }
+  return { headers: headers.sort((a, b) => b.started.localeCompare(a.started)), notes };
+}
+
+export function listRuns(home: string, { limit }: z.output<typeof runs.input>): z.output<typeof runs.output> {
+  const { headers, notes } = readHeaders(home);
+  const results = headers.slice(0, limit || undefined).map((header) => runSummary.parse(header));
+  return { results, truncated: results.length < headers.length, notes };
+}
+
+export function readRun(home: string, { id }: z.output<typeof showRun.input>): z.output<typeof showRun.output> {
+  const [found, other] = runIds(home).filter((saved) => saved.startsWith(id));
+  if (!found || other) {
+    const problem = found ? `Several runs start with "${id}".` : `No run "${id}" is saved.`;
+    throw new CallerError("not-found", problem, "`faultline runs` lists them.");
+  }
+  const folder = runFolder(home, found);
+  const summary = runSummary.parse(readHeader(folder));
+  return {
+    ...summary,
+    events: readRecords(join(folder, "events.jsonl"), runEvent),
+    result: showRun.output.shape.result.safeParse(readJson(join(folder, "result.json"))).data ?? null,
+    notes: summary.status === "unfinished" ? ["Run the same command again to resume this run."] : [],
+  };
+}
