@@ -16,7 +16,6 @@ export const CRASH_KINDS = [
   "data-race",
   "deadlock",
   "sleep-in-atomic",
-  "lock-misuse",
   "hung-task",
   "soft-lockup",
   "hard-lockup",

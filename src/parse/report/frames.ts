@@ -1,5 +1,120 @@
-export function readFrameNames(line: string): string[] {
-  const found = /([A-Za-z_]\w*)[\w.]*\+0x[0-9a-f]+\/0x|#\d+ +0x[0-9a-f]+ in (\w+)/.exec(line.slice(0, 500));
-  const name = found?.[1] ?? found?.[2];
-  return name && !line.includes("? ") ? [name] : [];
+import type { Frame } from "../../contract/crash.js";
+
+export interface ReadFrame extends Frame {
+  /** The unwinder was not sure of it. */
+  guess?: boolean;
+  /** The left side of arm32's "callee from caller", which repeats the line before. */
+  repeats?: boolean;
+}
+
+/** Every form of frame holds one of these. It is tested on whole logs and every commit message, so it stays simple. */
+export const FRAME_HINT = /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[]|\[<|\.[chS]:\d|Call [Tt]race| \(\w+=/;
+
+const START = String.raw`(?<![\w.$/-])`;
+const NAME = String.raw`(?<name>[A-Za-z_][\w.$]*)`;
+const SCOPED_NAME = String.raw`(?<name>(?:\(anonymous namespace\)::)?[A-Za-z_][\w.$:~@]*(?:<[^()]{0,200}>[\w:~]*)?)`;
+const PATH = String.raw`[\w./+@~-]+\.[A-Za-z]\w{0,3}`;
+const PLACE = String.raw`(?<file>${PATH}):(?<line>\d+)`;
+const GUESS = String.raw`(?<guess>\? +)?`;
+const form = (source: string, flags = ""): RegExp => new RegExp(source, flags);
+
+/** `? :module:.name+0x1c/0x40 [module] file.c:12 (unreliable)`; old kernels print several on a line. */
+const KERNEL_FRAME = form(
+  String.raw`${GUESS}(?::(?<oldModule>\w+):)?${START}\.?${NAME}\+0x(?<offset>[0-9a-f]+)/0x(?<size>[0-9a-f]+)` +
+    String.raw`(?: \[(?!inline)(?<module>[\w-]+)(?: [0-9a-f]{8,})?\])?(?: \(?${PLACE}\)?)?` +
+    String.raw`(?: \[(?!inline)(?<lateModule>[\w-]+)\])?(?<unreliable> \(unreliable\))?`,
+  "g",
+);
+const ARM_CALLEE = form(String.raw`${START}${NAME}(?:\+0x\w+/0x\w+)?(?: \[(?<module>\w+)\])?(?: \(?${PATH}:\d+\)?)?\)? from (?=[[(\w])`);
+
+/** The other forms, of which the first that matches is taken. None depends on where the line starts, if it can help it. */
+const FORMS = [
+  // valgrind: by 0x10B2E9: name (file.c:77)
+  form(String.raw`\b(?:at|by) 0x[0-9A-Fa-f]+: ${SCOPED_NAME}(?<rest>.*)`),
+  // lldb: frame #1: 0x1000 binary`name(arguments) at file.c:12
+  form(String.raw`frame #\d+: 0x[0-9a-f]+ (?<module>[^\s\`]+)\`${SCOPED_NAME}(?<rest>.*)`.replaceAll("\\`", "`")),
+  // Sanitizers and gdb: #1 0x55c7 in name file.c:214:17. git drops lines that start with #, so people remove it.
+  form(String.raw`(?:(?:#|^\s*|\d\s)\s*0x[0-9a-f]+|#\d+|^\s*\d{1,3}(?= +in \w+ \S+:\d)) +in ${SCOPED_NAME}(?<rest>.*)`),
+  // coredumpctl: #0 0x00007f name (libc.so.6 + 0x8ae3c)
+  form(String.raw`#\d+ +0x[0-9a-f]+ (?!n/a)${SCOPED_NAME}(?<rest> \(\S+(?: \+ 0x[0-9a-f]+)?\).*)`),
+  // The crash utility: #3 [ffff8800] name at ffffffff8100 [module]
+  form(String.raw`\d+ \[ *[0-9a-f]{8,16}\] \.?${NAME} at [0-9a-f]{8,16}(?: +\[(?<module>\w+)\])?`),
+  form(String.raw`\[exception RIP: ${NAME}`),
+  // gdb without an address, and ThreadSanitizer: #2 name (arguments) at file.c:140
+  form(String.raw`(?:#|^\s*)\d{1,3} +${SCOPED_NAME}(?<rest> ?\((?:\)|[\w@]+=|\.\.\.|$).*|(?:\(.*\))? (?:at )?${PATH}:\d.*| <null>.*)`),
+  // decode_stacktrace.sh: name (inlined.h:5 file.c:639) module. The last place is the function's own.
+  form(
+    String.raw`${GUESS}${START}${NAME} \((?:${PATH}:\d+ (?:\(discriminator \d+\) )?){0,20}(?:${PLACE}|\S*:\?|\?\?:0)` +
+      String.raw`(?: \(discriminator \d+\))?\)(?: \[?(?<module>[\w-]+)\]?)?\s*$`,
+  ),
+  // syzbot: name file.c:12 [inline]
+  form(String.raw`${START}${NAME} ${PLACE} (?<inlined>\[inline\])`),
+  form(String.raw`^\s*(?:\[<\w+>\] )?(?!at |in |see )${NAME} ${PLACE}(?::\d+)?\s*$`),
+  // glibc's backtrace_symbols: ./binary(name+0x1c) [0x4005d4]
+  form(String.raw`\(${NAME}\+0x(?<offset>[0-9a-f]+)\) ?\[0x`),
+  form(String.raw`0x[0-9a-f]+ <${NAME}\+0x(?<offset>[0-9a-f]+)>\s*$`),
+  // A kernel frame that lost its size, or its offset too.
+  form(String.raw`(?:^\s*|>\] |\(\) at )${GUESS}${NAME}\+0x(?<offset>[0-9a-f]+)(?:/\w*)?(?: \[(?<module>\w+)\])?(?: 0x\w+)?\s*$`),
+  form(String.raw`\[<[0-9a-f]+>\] ${GUESS}\(?${NAME}\)?(?: \[(?<module>\w+)\])?\s*$`),
+];
+
+const SOURCE_PLACE = form(String.raw`(?:^| |\()(?<file>${PATH})(?::(?<line>\d+)|\s*$)`, "g");
+const BINARY = /(?:\((?:in )?| from )(?<module>[^\s()=]*[/.][^\s()=]*?|[\w-]+(?= ?\+))(?: ?\+ ?0x[0-9a-f]+)?(?:\)|$)/;
+const FRAME_NUMBER = /(?:#\s?|^\s*)(\d{1,3}):? +(?:0x[0-9a-f]|\[ *[0-9a-f]{8}|[A-Za-z_][\w:.]* (?:\(|[\w./-]+:\d)|in |<signal)/;
+const NAME_ALONE = /^\s*(?<guess>\? )?(?<name>[A-Za-z_][\w.]*\w)(?:\(\))?(?: \[(?<module>\w+)\])?\s*$/;
+
+type Groups = Record<string, string | undefined>;
+
+/** The place and the binary that follow a program's function, past its arguments. */
+function readRest(rest: string): Groups {
+  const place = [...rest.matchAll(SOURCE_PLACE)].at(-1)?.groups;
+  if (place?.line || (place && /\.(?:[chS]|cc|cpp)$/.test(place.file ?? ""))) return place;
+  return BINARY.exec(rest)?.groups ?? {};
+}
+
+function toFrame(matched: Groups): ReadFrame {
+  const groups = matched.rest ? { ...matched, ...readRest(matched.rest) } : matched;
+  const symbol = groups.name ?? "";
+  const frame: ReadFrame = { function: symbol.replace(/[.$@].*/, "") };
+  const module = groups.module ?? groups.oldModule ?? groups.lateModule;
+  if (frame.function !== symbol) frame.symbol = symbol;
+  if (groups.offset) frame.offset = Number.parseInt(groups.offset.slice(0, 12), 16);
+  if (groups.size) frame.size = Number.parseInt(groups.size.slice(0, 12), 16);
+  if (module) frame.module = module;
+  if (groups.file) frame.file = groups.file.replace(/^(?:\.\/)+/, "");
+  if (groups.line) frame.line = Number(groups.line.slice(0, 9));
+  if (groups.inlined) frame.inlined = true;
+  if (groups.guess || groups.unreliable) frame.guess = true;
+  return frame;
+}
+
+function readCaller(text: string): ReadFrame[] {
+  const printed = text.includes("/0x") ? [...text.matchAll(KERNEL_FRAME)] : [];
+  if (printed.length > 0) return printed.map((match) => toFrame(match.groups ?? {}));
+  for (const pattern of FORMS) {
+    const groups = pattern.exec(text)?.groups;
+    if (groups) return [toFrame(groups)];
+  }
+  return [];
+}
+
+/** The frames on one line, innermost first. */
+export function readFrames(text: string): ReadFrame[] {
+  if (!FRAME_HINT.test(text)) return [];
+  const callee = text.includes(" from ") && !/0x[0-9a-f]+ in |\(\) from/.test(text) ? ARM_CALLEE.exec(text) : null;
+  const callers = callee ? readCaller(text.slice(callee.index + callee[0].length)) : [];
+  if (callee && callers.length > 0) return [{ ...toFrame(callee.groups ?? {}), repeats: true }, ...callers];
+  return readCaller(text);
+}
+
+/** A line that is only a name, as in a trace trimmed by hand. It is a frame only where a frame is expected. */
+export function readNameAlone(text: string): ReadFrame | undefined {
+  const groups = NAME_ALONE.exec(text)?.groups;
+  return groups && toFrame(groups);
+}
+
+/** The number that a debugger or sanitizer gave the frame, even if it has no name. */
+export function frameNumber(text: string): number | undefined {
+  const digits = FRAME_NUMBER.exec(text)?.[1];
+  return digits === undefined || text.includes("at: ") ? undefined : Number(digits);
 }

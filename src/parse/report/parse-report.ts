@@ -1,53 +1,75 @@
-import type { Crash, CrashKind } from "../../contract/crash.js";
+import { type Crash, MAX_REPORT_BYTES } from "../../contract/crash.js";
 import { CallerError } from "../../contract/errors.js";
-import { readFrameNames } from "./frames.js";
+import { describeCrash } from "./describe.js";
+import { type Draft, draftCrashes } from "./drafts.js";
+import { restoreOrder } from "./line-order.js";
+import { stripPrefixes } from "./prefixes.js";
+import { findRegions } from "./regions.js";
+import { unwrap } from "./unwrap.js";
 
 export { sameBug } from "./same-bug.js";
 
-const HEADLINES: [RegExp, CrashKind][] = [
-  [/(KASAN|AddressSanitizer): \S*use-after-free/, "use-after-free"],
-  [/(KASAN|AddressSanitizer): \S*(out-of-bounds|buffer-overflow)/, "out-of-bounds"],
-  [/BUG: kernel NULL pointer/, "null-deref"],
-  [/ERROR: AddressSanitizer/, "segv"],
-  [/BUG: |kernel BUG at/, "bug"],
-  [/WARNING: CPU/, "warning"],
-  [/Kernel panic/, "panic"],
-];
-const MACHINERY = /^(dump_stack|print_report|_*kasan|__asan|__interceptor)/;
+/** Reading stops after this many. */
+export const MOST_CRASHES = 1000;
 
-/** Every crash in a log, in order. Empty when there is none. */
-export function parseReport(text: string): Crash[] {
-  const lines = text.split("\n");
-  const start = lines.findIndex((line) => HEADLINES.some(([pattern]) => pattern.test(line)));
-  const headline = lines[start];
-  if (headline === undefined) return [];
-  const kind = HEADLINES.find(([pattern]) => pattern.test(headline))?.[1] ?? "unknown";
-  const names = new Set(lines.slice(start).flatMap(readFrameNames));
-  const frames = [...names].filter((name) => !MACHINERY.test(name)).map((name) => ({ function: name }));
-  return [
-    {
-      kind,
-      title: `${kind} in ${frames[0]?.function}`,
-      function: frames[0]?.function ?? null,
-      frames,
-      stacks: [{ role: "access", heading: "", frames, machinery: [], guesses: [] }],
-      source: headline.includes("Sanitizer") ? "program" : "kernel",
-      headline,
-      release: null,
-      version: null,
-      architecture: null,
-      taint: null,
-      modules: [],
-      task: null,
-      firstLine: start + 1,
-      lastLine: lines.length,
-      text: lines.slice(start, start + 300).join("\n"),
-    },
-  ];
+export interface ParseOptions {
+  /** Whether a stack with no headline counts, when there is nothing better. Turn it off to judge a console. */
+  bare?: boolean;
 }
 
+const countFrames = ({ stacks }: Draft): number =>
+  stacks.reduce((sum, { frames, counter }) => sum + frames.length + counter.length, 0);
+
+function isCertain(draft: Draft): boolean {
+  return draft.headlines.some(({ rule }) => !rule.weak || countFrames(draft) > 0);
+}
+
+/** The end of a crash whose top was lost still has its registers. */
+function isHeadless({ stacks }: Draft): boolean {
+  return stacks.some(({ counter, frames }) => counter.length > 0 && frames.length > 0);
+}
+
+function isPossible(draft: Draft): boolean {
+  const hasCounter = draft.stacks.some(({ counter }) => counter.length > 0);
+  return hasCounter || countFrames(draft) > 1 || draft.headlines.some(({ rule }) => rule.kind === "segv");
+}
+
+/** A headline that a mail or a tracker repeats above the report is not a crash of its own. */
+function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
+  return crash.stacks.length === 0 && next?.kind === crash.kind && next.stacks.length > 0;
+}
+
+/** Every crash in a log, in the order in which they happened. Empty when there is none. */
+export function parseReport(text: string, { bare = true }: ParseOptions = {}): Crash[] {
+  if (text.length > MAX_REPORT_BYTES) {
+    const limit = `${MAX_REPORT_BYTES / 2 ** 20} MiB`;
+    throw new CallerError("too-large", `The report is larger than ${limit}.`, "Pass only the part around the crash.");
+  }
+  let certain: Crash[] = [];
+  const possible: Crash[] = [];
+  for (const region of findRegions(text)) {
+    const { lines, reversed } = restoreOrder(unwrap(stripPrefixes(region)));
+    const found: Crash[] = [];
+    for (const draft of draftCrashes(lines)) {
+      if (certain.length + found.length >= MOST_CRASHES) break;
+      if (isCertain(draft) || (bare && isHeadless(draft))) found.push(describeCrash(draft));
+      else if (bare && possible.length < MOST_CRASHES && isPossible(draft)) possible.push(describeCrash(draft));
+    }
+    certain = reversed ? found.concat(certain) : certain.concat(found);
+    if (certain.length >= MOST_CRASHES) break;
+  }
+  const crashes = certain.length > 0 ? certain : possible;
+  return crashes.filter((crash, index) => !isRepeatedTitle(crash, crashes[index + 1]));
+}
+
+/** As `parseReport`, for callers that cannot go on without a crash. */
 export function requireCrashes(text: string): [Crash, ...Crash[]] {
   const [first, ...rest] = parseReport(text);
   if (first) return [first, ...rest];
-  throw new CallerError("no-crash", "No crash was found in the text.", "Pass the whole report, with its stack trace.");
+  throw new CallerError(
+    "no-crash",
+    "No crash was found: looked for a kernel oops, panic, BUG, WARNING, sanitizer, lockdep, stall or leak report, " +
+      "for sanitizer, valgrind, gdb or coredumpctl output, and for a bare stack trace.",
+    "Pass the report as plain text, with its stack trace.",
+  );
 }

@@ -1,12 +1,20 @@
-import { readFrameNames } from "./frames.js";
+import { FRAME_HINT, readFrames } from "./frames.js";
+import { isReporting } from "./machinery.js";
+import { NOT_A_FRAME } from "./stack-headings.js";
 
-/** One of these is in every form of frame: `+0x1c`, `#0 `, valgrind's `by 0x`, `[<c01`, `.c:12`. */
-const FRAME_HINT = /\+0x|#\d+ |(?:at|by) 0x|\[<|\.[ch]:\d/;
 const MOST_FRAMES = 200;
+const LONGEST_LINE = 500;
 
-/** The functions of the stack traces that a commit message quotes, each once, in order. Empty for most messages. */
+/**
+ * The functions of the stack traces that a commit message quotes, each once and in order, without guesses and the
+ * frames that print a report. One pattern test rejects most messages.
+ */
 export function quotedFrames(message: string): string[] {
   if (!FRAME_HINT.test(message)) return [];
-  const names = new Set(message.split("\n").flatMap(readFrameNames));
+  const lines = message.split("\n").filter((line) => FRAME_HINT.test(line) && !NOT_A_FRAME.test(line));
+  const frames = lines.flatMap((line) => readFrames(line.slice(0, LONGEST_LINE))).filter((frame) => !isReporting(frame));
+  const sure = frames.filter(({ guess }) => !guess);
+  // Without frame pointers an old kernel marks every frame as a guess.
+  const names = new Set((sure.length > 1 ? sure : frames).map((frame) => frame.function));
   return [...names].slice(0, MOST_FRAMES);
 }

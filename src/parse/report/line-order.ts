@@ -1,0 +1,78 @@
+import { frameNumber, readFrames } from "./frames.js";
+import { findHeadline } from "./headlines.js";
+import type { Line } from "./prefixes.js";
+
+/** pstore cuts a log from its end, so Part1 is the last. */
+export const PSTORE_PART = /\b((?:Oops|Panic|Emergency|Shutdown|Unknown)#\d+) Part(\d+)\s*$/;
+/** A larger step back in time is another boot, not a late line. */
+const LONGEST_DELAY = 30;
+
+function joinParts(lines: Line[]): Line[] {
+  const dumps = new Map<string, { part: number; lines: Line[] }[]>();
+  const before: Line[] = [];
+  let current = before;
+  for (const line of lines) {
+    const [, dump, part] = PSTORE_PART.exec(line.text) ?? [];
+    if (dump === undefined) current.push(line);
+    else {
+      current = [];
+      if (!dumps.has(dump)) dumps.set(dump, []);
+      dumps.get(dump)?.push({ part: Number(part), lines: current });
+    }
+  }
+  const parts = [...dumps.values()].flatMap((dump) => dump.sort((one, other) => other.part - one.part));
+  return before.concat(parts.flatMap((part) => part.lines));
+}
+
+/** Above zero if the numbers mostly rise. */
+function trend(numbers: (number | undefined)[]): number {
+  const known = numbers.filter((value) => value !== undefined);
+  return known.reduce((sum, value, index) => sum + Math.sign(value - (known[index - 1] ?? value)), 0);
+}
+
+function isNewestFirst(lines: Line[]): boolean {
+  const byTime = trend(lines.map(({ time }) => time));
+  if (Math.abs(byTime) > 2) return byTime < 0;
+  const byNumber = trend(lines.map(({ text }) => frameNumber(text)));
+  if (Math.abs(byNumber) > 1) return byNumber < 0;
+
+  // Whatever the clock says, a report begins with its headline or "Call Trace:", and frames follow.
+  const shape = lines
+    .map(({ text }) => {
+      if (/Call [Tt]race:|[Bb]acktrace:/.test(text) || findHeadline(text)?.rule.title) return "H";
+      return readFrames(text).length > 0 && !/IP\b|\b(?:pc|lr|epc|ra) *:|is at/.test(text) ? "f" : "";
+    })
+    .join("");
+  return shape.startsWith("ff") && /H[fH]?$/.test(shape) && lines.some(({ text }) => /race:|by task/.test(text));
+}
+
+/** Puts late lines back, as after netconsole. Another crash that starts earlier is from another boot. */
+function sortByTime(lines: Line[]): Line[] {
+  const boots: { time: number; line: Line }[][] = [[]];
+  let time = 0;
+  let sawHeadline = false;
+  for (const [index, line] of lines.entries()) {
+    const step = (line.time ?? time) - time;
+    const opens = (): boolean => lines.slice(index, index + 3).some(({ text }) => findHeadline(text));
+    if (step < -LONGEST_DELAY || (step < 0 && sawHeadline && opens())) {
+      boots.push([]);
+      sawHeadline = false;
+    }
+    sawHeadline ||= findHeadline(line.text) !== undefined;
+    time = line.time ?? time;
+    boots.at(-1)?.push({ time, line });
+  }
+  return boots.flatMap((boot) => boot.sort((one, other) => one.time - other.time).map(({ line }) => line));
+}
+
+/** The lines in the order in which they were printed. */
+export function restoreOrder(pasted: Line[]): { lines: Line[]; reversed: boolean } {
+  const whole = joinParts(pasted);
+  const reversed = isNewestFirst(whole);
+  const lines = reversed ? whole.toReversed() : whole;
+  const timed = lines.filter(({ time }) => time !== undefined);
+  const late = timed.some((line, index) => (line.time ?? 0) < (timed[index - 1]?.time ?? 0));
+  // Each CPU has a clock of its own, and caller ids already keep their lines apart.
+  const sortable = late && !lines.some(({ caller }) => caller);
+  return { lines: sortable ? sortByTime(lines) : lines, reversed };
+}

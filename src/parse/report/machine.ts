@@ -1,0 +1,58 @@
+import type { Crash } from "../../contract/crash.js";
+
+type Machine = Pick<Crash, "release" | "version" | "architecture" | "taint" | "modules" | "task">;
+
+const RELEASE = String.raw`(\d\.\d+(?:\.\d+)?[\w.+~-]*)`;
+const RELEASE_LINES = [
+  new RegExp(String.raw`(?:Not tainted|Tainted: [A-Z ]{1,24}(?:-[- ]{1,24}[A-Za-z ]{0,8})?) *\(?${RELEASE}`),
+  new RegExp(String.raw`^\s*${RELEASE} #\S+ (?:Not tainted|Tainted)`, "m"),
+  new RegExp(`Linux version ${RELEASE}`),
+];
+
+const ARCHITECTURES: [NonNullable<Crash["architecture"]>, RegExp][] = [
+  ["x86", /\b[RE]IP\b|\bCR2: |entry_SYSCALL|do_syscall_64|__x64_sys|x86|-amd64|invalid opcode: /],
+  ["arm64", /\bpstate: |\bx29: |\bel[01][th]?_|__arm64_sys|Mem abort info|aarch64|arm64/],
+  ["riscv", /\bepc : [\s\S]{0,400}\bgp : |\bbadaddr: |riscv/],
+  ["powerpc", /\bNIP\b|\bGPR00|\bMSR: |powerpc|ppc64/],
+  ["arm", /\bPC is at |\bpsr: |SMP ARM|ret_fast_syscall|\) from \[</],
+];
+
+/** The third number of the last upstream version that Debian 12 shipped as 6.1.0-9, 6.1.0-10 and so on, from its changelog. */
+const DEBIAN_6_1 = { firstBuild: 9, patches: [27, 38, 38, 52, 55, 64, 66, 67, 69, 76, 82, 85, 90, 94, 99, 106, 106, 112, 115, 119, 123, 124, 128, 129, 133, 135, 137, 139, 140, 147] };
+const DEBIAN_RELEASE = /^6\.1\.0-(\d+)-(?:cloud-|rt-)?(?:amd64|arm64|armmp|686|powerpc64le|s390x)/;
+
+/**
+ * The upstream version behind a release. Distributions freeze the third number at 0 and count their own builds, so
+ * theirs gives only the series, unless the package's version follows as Debian's does.
+ */
+export function upstreamVersion(release: string, text = ""): string | null {
+  const packaged = /\b(?:Debian|PVE) (\d\.\d+(?:\.\d+)?)(?:~(rc\d+))?-\d/.exec(text);
+  if (packaged) return packaged[2] ? `${packaged[1]}.0-${packaged[2]}` : (packaged[1] ?? null);
+  const debianPatch = DEBIAN_6_1.patches[Number(DEBIAN_RELEASE.exec(release)?.[1]) - DEBIAN_6_1.firstBuild];
+  if (debianPatch) return `6.1.${debianPatch}`;
+  const [, series, patch, candidate, rest] = /^(2\.\d\.\d+|\d+\.\d+)(?:\.(\d+))?(-rc\d+)?(.*)/.exec(release) ?? [];
+  if (!series) return null;
+  const isDistribution = !Number(patch) && !candidate && /^-\d{1,4}(?:[.-]|$)/.test(rest ?? "");
+  return isDistribution ? series : `${series}.${patch ?? 0}${candidate ?? ""}`;
+}
+
+function readModules(text: string): Crash["modules"] {
+  const list = /Modules linked in:(.*(?:\n (?:[a-z][\w-]*(?:\([A-Z+-]+\))? ?){2,200}$)*)/m.exec(text)?.[1] ?? "";
+  const entries = list.replace(/\[last unloaded.*/s, "").matchAll(/([\w-]+)(?:\(([A-Z+-]+)\))?/g);
+  return [...entries].map(([, name = "", flags = ""]) => ({ name, outOfTree: /[OP]/.test(flags) }));
+}
+
+/** What a kernel's report says about the machine. */
+export function readMachine(text: string): Machine {
+  const release = RELEASE_LINES.map((pattern) => pattern.exec(text)?.[1]).find(Boolean) ?? null;
+  const letters = /Tainted: ((?:[A-Z]+\b {0,20})+)/.exec(text)?.[1];
+  return {
+    release,
+    version: release && upstreamVersion(release, text),
+    architecture: ARCHITECTURES.find(([, pattern]) => pattern.test(text))?.[0] ?? null,
+    // G says that no proprietary module is loaded, which is no taint.
+    taint: letters?.replace(/[G ]/g, "") ?? (text.includes("Not tainted") ? "" : null),
+    modules: readModules(text),
+    task: /INFO: task (\S+):\d+ /.exec(text)?.[1] ?? /\b[Cc]omm:? "?([^\s",]+)/.exec(text)?.[1] ?? null,
+  };
+}

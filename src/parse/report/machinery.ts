@@ -1,0 +1,91 @@
+import type { Frame } from "../../contract/crash.js";
+
+/** Whole names, with any number of leading underscores. */
+const names = (...lists: string[]): RegExp => new RegExp(`^_*(?:${lists.join(" ").split(" ").join("|")})$`);
+
+/** Functions that print a report and call nothing else, so that all frames above them are machinery too. */
+const REPORTERS = names(
+  "dump_stack(?:_lvl)? kasan_report\\w* kmsan_report kcsan_report\\w* kfence_report_error ubsan_handle_\\w+",
+  "warn_slowpath\\w* warn_on_slowpath warn_printk assert_fail GI___assert_fail GI_abort abort malloc_printerr",
+);
+
+const REPORTING = names(
+  "dump_\\w*(?:stack|trace|backtrace)\\w* show_(?:stack|trace|regs)\\w* unwind_\\w+ walk_stackframe arch_stack_walk",
+  "save_stack\\w* save_trace stack_trace_\\w+ stack_depot_\\w+ set_track\\w* sched_show_task dump_cpu_task",
+  "(?:hw)?[kw]?[amt]san_\\w+ kcsan_\\w+ kfence_\\w+ ubsan_\\w+ kmemleak_\\w+ kmemcheck_\\w+ sanitizer_\\w+ lsan_\\w+",
+  "(?:sanitizer|asan|tsan|msan|lsan|ubsan)::.* interceptor_\\w+ wrap_\\w+ printf_common MemcmpInterceptorCommon.*",
+  "print_(?:report|address_description|trailer|bad_pte) (?:start|end)_report check_memory_region\\w* check_region_inline",
+  "instrument_\\w+ (?:un)?poison_(?:slab_object|kmalloc_redzone) check_slab_allocation create_object handle_overflow",
+  "v?panic nmi_panic check_panic_on_warn warn report_bug handle_bug bug_handler brk_handler fixup_bug v?printk\\w*",
+  "die(?:_body|_addr|_kernel_fault)? oops_(?:end|begin) no_context bad_area\\w* page_fault_oops kernelmode_fixup_or_oops",
+  "(?:asm_)?exc_\\w+ do_(?:error_)?trap\\w* (?:do_|handle_)?invalid_op (?:do_)?general_protection do_kernel_fault",
+  "(?:do_)?divide_error machine_kexec crash_kexec stack_chk_fail\\w* fortify_(?:panic|report|fail) chk_fail usercopy_abort",
+  "check_(?:heap_object|object_size|object|bytes_and_report) object_err slab_(?:err|bug) bad_page \\w+_debug_processing",
+  "refcount_\\w+ list_(?:add|del)\\w* debug_(?:print_object|object_\\w+|check_no_\\w+|smp_processor_id) check_preemption_disabled",
+  "might_(?:sleep|resched|fault|alloc) schedule_(?:bug|debug) spin_(?:bug|dump) this_cpu_preempt_check",
+  "check_flags lock_(?:acquire|release\\w*|acquired|is_held\\w*) lockdep_\\w+ validate_chain check_(?:noncircular|prevs?_add|deadlock|irq_usage|usage\\w*|wait_context)",
+  "mark_(?:lock\\w*|held_locks|usage|irqflags) valid_state print_\\w+_bug\\w* print_bad_irq_dependency register_lock_class assign_lock_key trace_hardirqs_\\w+",
+  "(?:GI_+)?(?:raise|abort|gsignal|pthread_kill\\w*|assert_fail\\w*|libc_message\\w*|fortify_fail|chk_fail) malloc_printerr kernel_vsyscall restore_rt",
+);
+
+const LIBRARY = names(
+  // Locks and waiting
+  "(?:do_)?(?:raw_)?(?:spin|read|write)_(?:try|un)?lock\\w* (?:native_|pv_)*queued_\\w+_slowpath (?:rt_)?mutex_(?:try|un)?lock\\w* rt_spin_lock\\w*",
+  "(?:down|up)(?:_(?:read|write|common|interruptible|killable|timeout)\\w*)? rwsem_\\w+ call_rwsem_\\w+ percpu_(?:down|rwsem)_\\w+ osq_lock",
+  "mutex_(?:optimistic_spin|spin_on_owner) rcu_lock_(?:acquire|release) lock_sock_nested pv_wait\\w* kvm_wait cpu_relax rep_nop",
+  "schedule (?:io_)?schedule_(?:timeout\\w*|preempt_disabled) io_schedule context_switch switch_to preempt_schedule\\w* cond_resched",
+  "(?:do_)?wait_for_(?:common|completion)\\w* bit_wait\\w* (?:out_of_line_)?wait_on_bit\\w*",
+  "(?:GI_+)?(?:pthread_(?:mutex|rwlock|cond|spin)_\\w+|lll_lock_wait\\w*|futex_(?:abstimed_)?wait\\w*) L_lock_\\d+",
+  // Allocators
+  "(?:devm_)?kv?[mzc]alloc\\w* kv?realloc\\w* kv?free(?:_sensitive|_const)? kmem_cache_(?:z?alloc|free)\\w* do_kmalloc\\w* kmemdup\\w* kstrn?dup\\w*",
+  "(?:do_)?slab_(?:alloc|free|post_alloc|pre_alloc)\\w* cache_(?:alloc|free|grow)\\w* kmem_getpages (?:new|allocate)_slab v[mz]alloc(?:_node\\w*|_noprof)? vfree kv?asprintf",
+  "alloc_(?:frozen_)?pages\\w* get_free_pages get_page_from_freelist prep_new_page post_alloc_hook (?:re)?set_page_owner warn_alloc\\w*",
+  "free_(?:pages?|unref_page|pcp)(?:_prepare|_ok)? pcpu_alloc\\w*",
+  "(?:GI_+)?(?:libc_|int_|x)?(?:[mcz]alloc|realloc|reallocarray|c?free|strn?dup|memdup0?|memalign|v?asprintf)_* posix_memalign aligned_alloc operator",
+  // The C library, and the kernel's copy of it
+  "(?:GI_+)?(?:mem(?:cpy|move|set|cmp|chr)|bcmp|str(?:n?len|[nls]?cpy|[nl]?cat|n?(?:case)?cmp|r?chr|str))(?:_(?:chk|orig|erms|generic|sse|ssse|avx|evex)\\w*)?",
+  "(?:GI_+)?(?:IO_)?v?(?:f|s|sn|scn)?printf(?:_internal|_chk|_buffer)? pi_(?:mem|str)\\w+",
+);
+
+/** The timer tick or NMI that noticed a stall. */
+const TICK = names(
+  "watchdog_(?:timer_fn|overflow_callback|hardlockup_check) softlockup_tick update_process_times hrtimer_(?:interrupt|run_queues) run_hrtimer",
+  "rcu_(?:dump_cpu_stacks|sched_clock_irq|check_callbacks|pending) print_(?:other_)?cpu_stall check_cpu_stall tick_(?:sched|nohz|periodic|handle)\\w*",
+  "nmi_(?:cpu_backtrace\\w*|trigger_\\w+|handle) (?:arch_)?trigger_\\w+_backtrace",
+);
+const INTERRUPT_ENTRY = names(
+  "(?:asm_|instr_)?sysvec_\\w+ (?:smp_|local_)?apic_timer_interrupt (?:asm_)?common_interrupt ret_from_intr (?:end_repeat_|default_do_|do_)?nmi",
+  "el1h?_(?:64_)?(?:irq|interrupt)\\w* irq_svc call_on_irq_stack call_with_stack do_interrupt_handler gic_handle_irq generic_handle_\\w+",
+  "arch_timer_handler\\w* handle_(?:percpu_devid|domain|riscv)_irq riscv_(?:timer_interrupt|intc_irq) do_irq ret_from_exception handle_exception",
+  "timer_interrupt decrementer_common\\w* irq_exit(?:_rcu)? irqentry_exit\\w*",
+);
+
+/** How far down a reporter is believed. Further down it is a stale word on an old kernel's stack. */
+const REPORTER_DEPTH = 12;
+const SYSTEM_LIBRARY = /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\//;
+
+export const isReporting = ({ function: name }: Frame): boolean => REPORTERS.test(name) || REPORTING.test(name);
+
+export function isMachinery(frame: Frame): boolean {
+  const { function: name, module, file } = frame;
+  return isReporting(frame) || LIBRARY.test(name) || TICK.test(name) || SYSTEM_LIBRARY.test(module ?? file ?? "");
+}
+
+/** The index of the first frame that is not machinery. */
+export function firstOwnFrame(frames: Frame[], isStall: boolean): number {
+  const skip = (from: number, test: (frame: Frame) => boolean): number => {
+    const found = frames.findIndex((frame, index) => index >= from && !test(frame));
+    return found < 0 ? frames.length : found;
+  };
+  const isEntry = (frame: Frame): boolean => INTERRUPT_ENTRY.test(frame.function);
+
+  const afterReporters = frames.slice(0, REPORTER_DEPTH).findLastIndex((frame) => REPORTERS.test(frame.function)) + 1;
+  let first = skip(afterReporters, isMachinery);
+  if (isStall) {
+    const ticked = frames.slice(0, first).some((frame) => TICK.test(frame.function));
+    const entry = ticked ? skip(first, (frame) => !isEntry(frame)) : first;
+    first = skip(entry < frames.length ? entry : first, (frame) => isEntry(frame) || isMachinery(frame));
+  }
+  // With nothing else on the stack, the lock or the allocator is the best that can be named.
+  return first < frames.length ? first : skip(0, isReporting);
+}

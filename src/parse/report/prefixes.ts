@@ -1,0 +1,88 @@
+import type { RawLine } from "./regions.js";
+
+export interface Line {
+  number: number;
+  /** What the kernel or the program printed. */
+  text: string;
+  /** Whether a logger's prefix began it. Mail quoting does not count: wrapped lines have that too. */
+  prefixed: boolean;
+  /** As it was pasted, to recognise wrapping at a fixed column. */
+  width: number;
+  /** Seconds since boot. */
+  time?: number | undefined;
+  /** The task or CPU that printed it, with CONFIG_PRINTK_CALLER. */
+  caller?: string | undefined;
+}
+
+const QUOTING = /^(?:\s{0,8}(?:[A-Z]{0,3}>|\|)(?!\w+>))+ ?/;
+const KERNEL_TIME = /\[ *(\d+\.\d{6})\]/g;
+const KMSG_RECORD = /^\s*\d+,\d+,(\d+),[-c+](?:,caller=(\w+))?[^;]*;/;
+const CALLER = /^ ?\[ *([TC]\d+)\] ?/;
+
+/** Only a shortcut for common loggers. Any other prefix is learned from the report itself. */
+const KNOWN_PREFIXES = [
+  /^.{0,120}?\bkernel(?:\[\d+\])? ?: ?/,
+  /^\s*<\d{1,3}>/,
+  /^\s*\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z|[+-]\d\d:?\d\d)? ?/,
+  /^\s*\[[^[\]]{0,30}\d\d:\d\d[^[\]]{0,20}\] ?/,
+  /^\s*\[ *\+?\d*\.?\d*\] ?(?!\[<)/,
+  /^.{0,120}?==\d+== ?/,
+];
+
+/** Text that starts a line when the kernel or a sanitizer prints it, so whatever precedes it is a prefix. */
+const LINE_START =
+  /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|={50}|<\/?TASK>|RIP: 0010|#[01] +0x|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
+
+function stripKnown({ number, text: raw }: RawLine): Line {
+  const unquoted = raw.replace(QUOTING, "");
+  let text = unquoted;
+  let time: number | undefined;
+  let caller: string | undefined;
+
+  const stamp = [...text.slice(0, 200).matchAll(KERNEL_TIME)].at(-1);
+  const record = KMSG_RECORD.exec(text);
+  if (stamp) {
+    time = Number(stamp[1]);
+    text = text.slice(stamp.index + stamp[0].length).replace(/^ /, "");
+  } else if (record) {
+    time = Number(record[1]) / 1e6;
+    caller = record[2];
+    text = text.slice(record[0].length);
+  }
+  for (const prefix of KNOWN_PREFIXES) text = text.replace(prefix, "");
+  caller ??= CALLER.exec(text)?.[1];
+  text = text.replace(CALLER, "");
+  return { number, text, prefixed: text.length < unquoted.length, width: raw.length, time, caller };
+}
+
+/** A pattern for prefixes of the same shape: other numbers, other padding. */
+function shapeOf(prefix: string): string {
+  return prefix
+    .trim()
+    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
+    .replace(/\s*\d+|\s+/g, (run) => (/\d/.test(run) ? "\\s*\\d+" : "\\s+"));
+}
+
+/** The prefix that most of the lines with a known start have, if it is also on lines that are not frames. */
+function learnPrefix(lines: Line[]): RegExp | undefined {
+  const votes = new Map<string, number>();
+  for (const { text } of lines.slice(0, 2000)) {
+    const start = LINE_START.exec(text)?.index;
+    if (start === undefined || start > 200) continue;
+    const shape = shapeOf(text.slice(0, start).replace(/(?:\[<?[0-9a-f]{8,16}>?\]|[?(]|R?IP:|at:).*$/, ""));
+    votes.set(shape, (votes.get(shape) ?? 0) + 1);
+  }
+  const [shape, count] = [...votes].sort((one, other) => other[1] - one[1])[0] ?? ["", 0];
+  if (shape === "" || count < 2) return undefined;
+  return new RegExp(`^${shape.startsWith("\\s") ? "" : "\\s*"}${shape} ?`);
+}
+
+export function stripPrefixes(region: RawLine[]): Line[] {
+  const lines = region.map(stripKnown);
+  const learned = learnPrefix(lines);
+  if (!learned) return lines;
+  return lines.map((line) => {
+    const prefix = learned.exec(line.text);
+    return prefix ? { ...line, text: line.text.slice(prefix[0].length), prefixed: true } : line;
+  });
+}
