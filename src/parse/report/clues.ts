@@ -19,27 +19,76 @@ const LOW = "(?:0x)?0*[0-9a-f]{1,3}\\b";
 const CLUES: Clue[] = [
   { pattern: /KASAN: null-ptr-deref in range|address points to the zero page/, from: FAULTS, kind: "null-deref" },
   {
-    pattern: new RegExp(`(?:(?:request|access|dereference|fault)[a-z ]{0,30} (?:at|address:?)|unknown address|segfault at|Address|region at address) (?=0|\\d+ ip)${LOW}`),
+    pattern: new RegExp(
+      `(?:(?:request|access|dereference|fault)[a-z ]{0,30} (?:at|address:?)|unknown address|segfault at|Address|region at address) (?=0|\\d+ ip)${LOW}`,
+    ),
     from: FAULTS,
     kind: "null-deref",
   },
   { pattern: /inside a block of size [\d,]+ free'd/, from: ["invalid-free"], kind: "double-free" },
-  { pattern: /inside a block of size [\d,]+ free'd/, from: ["segv", "memory-corruption", "unknown"], kind: "use-after-free" },
-  { pattern: /bytes (?:after|before) a block of size|inside a block of size [\d,]+ alloc'd/, from: ["segv", "memory-corruption"], kind: "out-of-bounds" },
+  {
+    pattern: /inside a block of size [\d,]+ free'd/,
+    from: ["segv", "memory-corruption", "unknown"],
+    kind: "use-after-free",
+  },
+  {
+    pattern: /bytes (?:after|before) a block of size|inside a block of size [\d,]+ alloc'd/,
+    from: ["segv", "memory-corruption"],
+    kind: "out-of-bounds",
+  },
   { pattern: /[Ff]reed by t(?:ask|hread)/, from: ["invalid-free"], kind: "double-free" },
-  { pattern: /to the (?:right|left) of|bytes (?:after|before) \d+-byte region/, from: ["unknown"], kind: "out-of-bounds" },
+  {
+    pattern: /to the (?:right|left) of|bytes (?:after|before) \d+-byte region/,
+    from: ["unknown"],
+    kind: "out-of-bounds",
+  },
   { pattern: /[Ff]reed by t(?:ask|hread)/, from: ["unknown", "memory-corruption"], kind: "use-after-free" },
-  { pattern: /lib\/refcount\.c|refcount_warn_saturate/, from: CHECKS, kind: "refcount", title: "WARNING: refcount bug" },
-  { pattern: /lib\/list_debug\.c|__list_\w+_valid/, from: CHECKS, kind: "list-corruption", title: "BUG: corrupted list" },
+  {
+    pattern: /lib\/refcount\.c|refcount_warn_saturate/,
+    from: CHECKS,
+    kind: "refcount",
+    title: "WARNING: refcount bug",
+  },
+  {
+    pattern: /lib\/list_debug\.c|__list_\w+_valid/,
+    from: CHECKS,
+    kind: "list-corruption",
+    title: "BUG: corrupted list",
+  },
   { pattern: /__ubsan_handle_/, from: ["unknown"], kind: "ubsan", title: "UBSAN: undefined-behavior" },
   { pattern: /Uninit was|Uninitiali[sz]ed value was/, from: ["unknown"], kind: "uninit-value" },
-  { pattern: /\*\*\* DEADLOCK \*\*\*|is trying to acquire lock|check_noncircular|print_circular_bug/, from: ["unknown"], kind: "deadlock", title: "possible deadlock" },
-  { pattern: /in_atomic\(\): ?\d|__might_(?:sleep|resched)|__schedule_bug/, from: ["unknown"], kind: "sleep-in-atomic", title: "BUG: sleeping function called from invalid context" },
-  { pattern: /hung_task_timeout_secs|hung_task: blocked/, from: ["unknown", "panic"], kind: "hung-task", title: "INFO: task hung" },
-  { pattern: /softlockup: hung tasks|watchdog_timer_fn/, from: ["unknown", "panic"], kind: "soft-lockup", title: "BUG: soft lockup" },
+  {
+    pattern: /\*\*\* DEADLOCK \*\*\*|is trying to acquire lock|check_noncircular|print_circular_bug/,
+    from: ["unknown"],
+    kind: "deadlock",
+    title: "possible deadlock",
+  },
+  {
+    pattern: /in_atomic\(\): ?\d|__might_(?:sleep|resched)|__schedule_bug/,
+    from: ["unknown"],
+    kind: "sleep-in-atomic",
+    title: "BUG: sleeping function called from invalid context",
+  },
+  {
+    pattern: /hung_task_timeout_secs|hung_task: blocked/,
+    from: ["unknown", "panic"],
+    kind: "hung-task",
+    title: "INFO: task hung",
+  },
+  {
+    pattern: /softlockup: hung tasks|watchdog_timer_fn/,
+    from: ["unknown", "panic"],
+    kind: "soft-lockup",
+    title: "BUG: soft lockup",
+  },
   { pattern: /rcu_dump_cpu_stacks/, from: ["unknown"], kind: "rcu-stall", title: "INFO: rcu detected stall" },
   { pattern: /warn_slowpath|warn_on_slowpath|\b__warn\b/, from: ["unknown"], kind: "warning", title: "WARNING" },
-  { pattern: /page_fault_oops|no_context\+|__do_kernel_fault/, from: ["unknown"], kind: "page-fault", title: "BUG: unable to handle kernel paging request" },
+  {
+    pattern: /page_fault_oops|no_context\+|__do_kernel_fault/,
+    from: ["unknown"],
+    kind: "page-fault",
+    title: "BUG: unable to handle kernel paging request",
+  },
   { pattern: /\b(?:__GI_)?abort \(|__assert_fail/, from: ["unknown"], kind: "abort", title: "abort" },
 ];
 
@@ -58,7 +107,10 @@ export interface Verdict {
 export function classify(headlines: Headline[], text: string): Verdict {
   const order = ({ rule }: Headline): number => CRASH_KINDS.indexOf(rule.kind) + (rule.weak ? CRASH_KINDS.length : 0);
   // "Oops" says only that the kernel died, whatever of.
-  const telling = headlines.filter((headline, index) => index === 0 || !/Oops(?::| \[)/.test(headline.rule.pattern.source) || headline.rule.kind !== "page-fault");
+  const telling = headlines.filter(
+    (headline, index) =>
+      index === 0 || !/Oops(?::| \[)/.test(headline.rule.pattern.source) || headline.rule.kind !== "page-fault",
+  );
   const best = telling.toSorted((one, other) => order(one) - order(other))[0];
   const printed = best?.rule.kind ?? "unknown";
   const clue = CLUES.find(({ from, pattern }) => from.includes(printed) && pattern.test(text));

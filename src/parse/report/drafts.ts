@@ -49,7 +49,8 @@ const PANIC_AFTERMATH = /panic_on_|Fatal exception|lockup|hung[_ ]task|RCU Stall
 const STALL_KINDS = ["rcu-stall", "soft-lockup", "hard-lockup"];
 
 const hasTrace = (draft: Draft): boolean => draft.stacks.some(({ frames }) => frames.length > 1);
-const hasFrames = ({ stacks }: Draft): boolean => stacks.some(({ frames }) => frames.length > 0);
+const hasFrames = ({ stacks }: Draft): boolean =>
+  stacks.some(({ frames, counter }) => frames.length + counter.length > 0);
 
 function belongsTo(draft: Draft, { rule, text }: Headline): boolean {
   const last = draft.headlines.at(-1)?.rule;
@@ -112,7 +113,9 @@ class Drafter {
     if (printer.draft) {
       // KCSAN and KMSAN name the release, and KASAN describes the object, after the last stack.
       const tail = printer.gap.slice(0, STACK_GAP);
-      const last = tail.findLastIndex(({ text }) => /ainted|Modules linked|buggy address|region|CR2|Address 0x/.test(text));
+      const last = tail.findLastIndex(({ text }) =>
+        /ainted|Modules linked|buggy address|region|CR2|Address 0x/.test(text),
+      );
       printer.draft.lines.push(...tail.slice(0, last + 1));
       printer.gap = printer.gap.slice(last + 1);
       printer.ended = printer.draft;
@@ -181,7 +184,8 @@ class Drafter {
     if (first) {
       const stack = printer.stack ?? this.open(printer, "trace");
       stack.frames.push(...frames);
-      const isProgram = (number !== undefined && !/\] \S+ at [0-9a-f]/.test(text)) || /\b(?:at|by) 0x|\) ?\[0x/.test(text);
+      const isProgram =
+        (number !== undefined && !/\] \S+ at [0-9a-f]/.test(text)) || /\b(?:at|by) 0x|\) ?\[0x/.test(text);
       if (printer.draft && isProgram) printer.draft.fromProgram = true;
     }
     if (number !== undefined) printer.lastNumber = number;
@@ -194,8 +198,13 @@ class Drafter {
     // x86 repeats the register dump's first line after the trace.
     if (owner?.stacks.some(({ counter }) => counter.some(same))) return printer.draft !== undefined;
 
+    // After "end trace" it prints the registers of the first oops since boot, whichever that was.
+    const justEnded = !printer.draft && printer.ended && printer.gap.length < 3;
+    if (justEnded && !printer.gap.some(({ text }) => text.includes("ainted"))) return false;
+
     const { stack } = printer;
-    const interrupted = stack?.frames.length && printer.gap.length < 4 && !printer.gap.some(({ text }) => /ainted|<\/TASK>/.test(text));
+    const interrupted =
+      stack?.frames.length && printer.gap.length < 4 && !printer.gap.some(({ text }) => /ainted|<\/TASK>/.test(text));
     if (stack && interrupted) stack.frames.push(frame);
     else {
       const { counter } = stack?.role === "trace" && stack.frames.length === 0 ? stack : this.open(printer, "trace");

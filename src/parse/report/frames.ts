@@ -25,7 +25,9 @@ const KERNEL_FRAME = form(
     String.raw`(?: \[(?!inline)(?<lateModule>[\w-]+)\])?(?<unreliable> \(unreliable\))?`,
   "g",
 );
-const ARM_CALLEE = form(String.raw`${START}${NAME}(?:\+0x\w+/0x\w+)?(?: \[(?<module>\w+)\])?(?: \(?${PATH}:\d+\)?)?\)? from (?=[[(\w])`);
+const ARM_CALLEE = form(
+  String.raw`${START}${NAME}(?:\+0x\w+/0x\w+)?(?: \[(?<module>\w+)\])?(?: \(?${PATH}:\d+\)?)?\)? from (?=[[(\w])`,
+);
 
 /** The other forms, of which the first that matches is taken. None depends on where the line starts, if it can help it. */
 const FORMS = [
@@ -41,7 +43,9 @@ const FORMS = [
   form(String.raw`\d+ \[ *[0-9a-f]{8,16}\] \.?${NAME} at [0-9a-f]{8,16}(?: +\[(?<module>\w+)\])?`),
   form(String.raw`\[exception RIP: ${NAME}`),
   // gdb without an address, and ThreadSanitizer: #2 name (arguments) at file.c:140
-  form(String.raw`(?:#|^\s*)\d{1,3} +${SCOPED_NAME}(?<rest> ?\((?:\)|[\w@]+=|\.\.\.|$).*|(?:\(.*\))? (?:at )?${PATH}:\d.*| <null>.*)`),
+  form(
+    String.raw`(?:#|^\s*)\d{1,3} +${SCOPED_NAME}(?<rest> ?\((?:\)|[\w@]+=|\.\.\.|$).*|(?:\(.*\))? (?:at )?${PATH}:\d.*| <null>.*)`,
+  ),
   // decode_stacktrace.sh: name (inlined.h:5 file.c:639) module. The last place is the function's own.
   form(
     String.raw`${GUESS}${START}${NAME} \((?:${PATH}:\d+ (?:\(discriminator \d+\) )?){0,20}(?:${PLACE}|\S*:\?|\?\?:0)` +
@@ -54,13 +58,16 @@ const FORMS = [
   form(String.raw`\(${NAME}\+0x(?<offset>[0-9a-f]+)\) ?\[0x`),
   form(String.raw`0x[0-9a-f]+ <${NAME}\+0x(?<offset>[0-9a-f]+)>\s*$`),
   // A kernel frame that lost its size, or its offset too.
-  form(String.raw`(?:^\s*|>\] |\(\) at )${GUESS}${NAME}\+0x(?<offset>[0-9a-f]+)(?:/\w*)?(?: \[(?<module>\w+)\])?(?: 0x\w+)?\s*$`),
+  form(
+    String.raw`(?:^\s*|>\] |\(\) at )${GUESS}${NAME}\+0x(?<offset>[0-9a-f]+)(?:/\w*)?(?: \[(?<module>\w+)\])?(?: 0x\w+)?\s*$`,
+  ),
   form(String.raw`\[<[0-9a-f]+>\] ${GUESS}\(?${NAME}\)?(?: \[(?<module>\w+)\])?\s*$`),
 ];
 
 const SOURCE_PLACE = form(String.raw`(?:^| |\()(?<file>${PATH})(?::(?<line>\d+)|\s*$)`, "g");
 const BINARY = /(?:\((?:in )?| from )(?<module>[^\s()=]*[/.][^\s()=]*?|[\w-]+(?= ?\+))(?: ?\+ ?0x[0-9a-f]+)?(?:\)|$)/;
-const FRAME_NUMBER = /(?:#\s?|^\s*)(\d{1,3}):? +(?:0x[0-9a-f]|\[ *[0-9a-f]{8}|[A-Za-z_][\w:.]* (?:\(|[\w./-]+:\d)|in |<signal)/;
+const FRAME_NUMBER =
+  /(?:#\s?|^\s*)(\d{1,3}):? +(?:0x[0-9a-f]|\[ *[0-9a-f]{8}|[A-Za-z_][\w:.]* (?:\(|[\w./-]+:\d)|in |<signal)/;
 const NAME_ALONE = /^\s*(?<guess>\? )?(?<name>[A-Za-z_][\w.]*\w)(?:\(\))?(?: \[(?<module>\w+)\])?\s*$/;
 
 type Groups = Record<string, string | undefined>;

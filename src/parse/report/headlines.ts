@@ -36,7 +36,11 @@ const KERNEL: Row[] = [
   [/Internal error: UBSAN: ([a-z -]+)/, "ubsan", "UBSAN: $1"],
   [/kmemcheck: Caught \d+-bit read from freed/, "use-after-free", "kmemcheck: use-after-free"],
   [/kmemcheck: Caught/, "uninit-value", "kmemcheck: uninit-value"],
-  [/BUG [\w-]+ ?(?:\([^)]{0,40}\))?: (?:Left |Right |kmalloc )?Redzone overwritten/, "out-of-bounds", "BUG: Redzone overwritten"],
+  [
+    /BUG [\w-]+ ?(?:\([^)]{0,40}\))?: (?:Left |Right |kmalloc )?Redzone overwritten/,
+    "out-of-bounds",
+    "BUG: Redzone overwritten",
+  ],
   [/BUG [\w-]+ ?(?:\([^)]{0,40}\))?: Poison overwritten/, "use-after-free", "BUG: Poison overwritten"],
   [/BUG [\w-]+ ?(?:\([^)]{0,40}\))?: Object already free/, "double-free", "BUG: Object already free"],
   [/BUG [\w-]+ \((?:Not t|T)ainted[^)]{0,40}\): |[Ss]lab corruption/, "memory-corruption", "BUG: corrupted slab"],
@@ -44,40 +48,103 @@ const KERNEL: Row[] = [
   [/usercopy: Kernel memory (?:exposure|overwrite) attempt/, "out-of-bounds", "BUG: bad usercopy"],
   [/detected buffer overflow(?: in \w|: )|detected field-spanning write/, "out-of-bounds", "BUG: buffer overflow"],
   [/stack-protector: Kernel stack is corrupted/, "out-of-bounds", "kernel panic: stack is corrupted"],
-  [/BUG: (?:\w+ )?stack guard page was hit|[Kk]ernel stack overflow|Insufficient stack space to handle/, "stack-overflow", "BUG: stack guard page was hit", follows],
-  [/refcount_t(?:: (?:underflow|addition on 0|increment on 0|saturated|decrement hit 0)| overflow)/, "refcount", "WARNING: refcount bug", follows],
+  [
+    /BUG: (?:\w+ )?stack guard page was hit|[Kk]ernel stack overflow|Insufficient stack space to handle/,
+    "stack-overflow",
+    "BUG: stack guard page was hit",
+    follows,
+  ],
+  [
+    /refcount_t(?:: (?:underflow|addition on 0|increment on 0|saturated|decrement hit 0)| overflow)/,
+    "refcount",
+    "WARNING: refcount bug",
+    follows,
+  ],
   [/waiting for \S+ to become free\. Usage count/, "refcount", "unregister_netdevice: waiting for DEV to become free"],
   [/list_(?:add|del)(?:_rcu)? (?:corruption|double add)/, "list-corruption", "BUG: corrupted list", follows],
   [/ODEBUG: (\w+ [a-z]+)/, "warning", "WARNING: ODEBUG bug", weak],
 
-  [/possible (?:circular locking dependency|recursive locking|irq lock inversion)|-safe -> \w+-unsafe lock order/, "deadlock", "possible deadlock"],
+  [
+    /possible (?:circular locking dependency|recursive locking|irq lock inversion)|-safe -> \w+-unsafe lock order/,
+    "deadlock",
+    "possible deadlock",
+  ],
   [/(?:WARNING|INFO): ?inconsistent ?lock ?state/, "deadlock", "inconsistent lock state"],
   [/BUG: (spinlock (?:recursion|lockup)|rwlock recursion)/, "deadlock", "BUG: $1"],
-  [/(?:WARNING|BUG): (bad unlock balance|held lock freed|lock held when returning to user space|Nested lock was not taken)/, "warning", "WARNING: $1"],
+  [
+    /(?:WARNING|BUG): (bad unlock balance|held lock freed|lock held when returning to user space|Nested lock was not taken)/,
+    "warning",
+    "WARNING: $1",
+  ],
   [/(?:WARNING|BUG): \S+ still has locks held/, "warning", "WARNING: still has locks held"],
   [/(?:WARNING|INFO): suspicious (?:RCU|rcu_dereference_check\(\)) usage/, "warning", "WARNING: suspicious RCU usage"],
   [/INFO: (trying to register non-static key)/, "warning", "INFO: $1"],
-  [/BUG: (sleeping function called from invalid context|scheduling while atomic|Invalid wait context)/, "sleep-in-atomic", "BUG: $1"],
+  [
+    /BUG: (sleeping function called from invalid context|scheduling while atomic|Invalid wait context)/,
+    "sleep-in-atomic",
+    "BUG: $1",
+  ],
   [/BUG: using (\w+)\(\) in preemptible/, "bug", "BUG: using $1() in preemptible code"],
-  [/INFO: task .{1,60} (?:blocked (?:in I\/O wait )?for more than|can't die for more than)/, "hung-task", "INFO: task hung"],
+  [
+    /INFO: task .{1,60} (?:blocked (?:in I\/O wait )?for more than|can't die for more than)/,
+    "hung-task",
+    "INFO: task hung",
+  ],
   [/BUG: soft lockup/, "soft-lockup", "BUG: soft lockup"],
   [/BUG: workqueue lockup/, "soft-lockup", "BUG: workqueue lockup"],
   [/[Dd]etected hard LOCKUP|CPU \d+ [Hh]ard LOCKUP|NMI Watchdog detected LOCKUP/, "hard-lockup", "BUG: hard lockup"],
-  [/INFO: (?:rcu\w{0,20}|RCU) (?:self-)?detected (?:expedited )?(?:stalls?|CPU)/, "rcu-stall", "INFO: rcu detected stall"],
+  [
+    /INFO: (?:rcu\w{0,20}|RCU) (?:self-)?detected (?:expedited )?(?:stalls?|CPU)/,
+    "rcu-stall",
+    "INFO: rcu detected stall",
+  ],
   [/unreferenced object (?:\(percpu\) )?0x[0-9a-f]+|BUG: memory leak/, "memory-leak", "memory leak"],
 
-  [/(?:[Uu]nable to handle kernel|BUG: [Kk]ernel) NULL pointer dereference/, "null-deref", "BUG: unable to handle kernel NULL pointer dereference"],
-  [/[Uu]nable to handle (?:page fault|kernel (?:paging|data access|instruction fetch|pointer deref|access to|read from|write to|execut))/, "page-fault", "BUG: unable to handle kernel paging request"],
+  [
+    /(?:[Uu]nable to handle kernel|BUG: [Kk]ernel) NULL pointer dereference/,
+    "null-deref",
+    "BUG: unable to handle kernel NULL pointer dereference",
+  ],
+  [
+    /[Uu]nable to handle (?:page fault|kernel (?:paging|data access|instruction fetch|pointer deref|access to|read from|write to|execut))/,
+    "page-fault",
+    "BUG: unable to handle kernel paging request",
+  ],
   [/Unhandled fault: |Internal error: synchronous external abort/, "page-fault", "Unhandled fault", follows],
-  [/general protection fault(?:: [0-9a-f]{4}|, (?:probably|maybe) for)/, "general-protection", "general protection fault", follows],
+  [
+    /general protection fault(?:: [0-9a-f]{4}|, (?:probably|maybe) for)/,
+    "general-protection",
+    "general protection fault",
+    follows,
+  ],
   [/stack segment: [0-9a-f]{4} \[/, "general-protection", "stack segment fault", follows],
-  [/divide error: [0-9a-f]{4} \[|Division by zero in kernel|divide exception: /, "divide-error", "divide error", follows],
+  [
+    /divide error: [0-9a-f]{4} \[|Division by zero in kernel|divide exception: /,
+    "divide-error",
+    "divide error",
+    follows,
+  ],
   [/double fault: [0-9a-f]{4} \[|PANIC: double fault/, "stack-overflow", "double fault", follows],
   [/[Kk]ernel BUG at \S|Kernel BUG \[#|Oops - BUG|BUG: failure at /, "bug", "kernel BUG", follows],
-  [/invalid op(?:code|erand): [0-9a-f]{4} \[|Oops: Exception in kernel mode|Oops - (?:undefined|illegal) instr/, "bug", "kernel BUG", follows],
-  [/Oops: (?:[0-9a-f]{1,16} \[|[0-9a-f]{4}\b|Kernel access of bad area)|Oops(?: - [\w ]{1,40})? ?\[#\d+\]/, "page-fault", "BUG: unable to handle kernel paging request", follows],
+  [
+    /invalid op(?:code|erand): [0-9a-f]{4} \[|Oops: Exception in kernel mode|Oops - (?:undefined|illegal) instr/,
+    "bug",
+    "kernel BUG",
+    follows,
+  ],
+  [
+    /Oops: (?:[0-9a-f]{1,16} \[|[0-9a-f]{4}\b|Kernel access of bad area)|Oops(?: - [\w ]{1,40})? ?\[#\d+\]/,
+    "page-fault",
+    "BUG: unable to handle kernel paging request",
+    follows,
+  ],
   [/Internal error: [\w -]{1,40}: [0-9a-f]+ \[#|Oops: [\w ,:-]{1,60} \[#\d/, "bug", "Oops", follows],
-  [/WARNING: (?:CPU: \d+ PID: \d+ at|at [\w./-]+:\d|[\w./-]+:\d+ at \w)|Badness (?:at|in) \S/, "warning", "WARNING", follows],
+  [
+    /WARNING: (?:CPU: \d+ PID: \d+ at|at [\w./-]+:\d|[\w./-]+:\d+ at \w)|Badness (?:at|in) \S/,
+    "warning",
+    "WARNING",
+    follows,
+  ],
   [/(?<!end )Kernel panic - not syncing: ?(.{0,80})/, "panic", "kernel panic: $1", follows],
   [/irq \d+: nobody cared/, "warning", "irq: nobody cared"],
   [/: page allocation failure[:.]/, "warning", "page allocation failure", weak],
@@ -86,9 +153,21 @@ const KERNEL: Row[] = [
 
 const PROGRAM: Row[] = [
   [/(\bAddressSanitizer|HWAddressSanitizer): attempting (double-free)/, "double-free", "$1: $2"],
-  [/AddressSanitizer: (?:attempting free on|bad-free|alloc-dealloc-mismatch|new-delete-type)/, "invalid-free", "AddressSanitizer: bad-free"],
-  [/(Address|Thread)Sanitizer: ([a-z]+-use-after-[a-z]+|use-after-poison)/, "use-after-free", "$1Sanitizer: $2 {access}"],
-  [/AddressSanitizer: ([a-z-]{0,20}(?:buffer|container|object)-(?:over|under)flow|negative-size-param)/, "out-of-bounds", "AddressSanitizer: $1 {access}"],
+  [
+    /AddressSanitizer: (?:attempting free on|bad-free|alloc-dealloc-mismatch|new-delete-type)/,
+    "invalid-free",
+    "AddressSanitizer: bad-free",
+  ],
+  [
+    /(Address|Thread)Sanitizer: ([a-z]+-use-after-[a-z]+|use-after-poison)/,
+    "use-after-free",
+    "$1Sanitizer: $2 {access}",
+  ],
+  [
+    /AddressSanitizer: ([a-z-]{0,20}(?:buffer|container|object)-(?:over|under)flow|negative-size-param)/,
+    "out-of-bounds",
+    "AddressSanitizer: $1 {access}",
+  ],
   [/Sanitizer: stack-overflow/, "stack-overflow", "stack-overflow"],
   [/Sanitizer: (SEGV|BUS)/, "segv", "$1"],
   [/Sanitizer: FPE/, "divide-error", "FPE"],
@@ -105,19 +184,37 @@ const PROGRAM: Row[] = [
 
   [/Invalid (read|write) of size \d/, "segv", "Invalid $1"],
   [/(?:Invalid|Mismatched) free\(\) \/ delete/, "invalid-free", "Invalid free"],
-  [/depends on uninitialised value|Use of uninitialised value|(?:points to|contains) uninitialised byte/, "uninit-value", "uninitialised value"],
+  [
+    /depends on uninitialised value|Use of uninitialised value|(?:points to|contains) uninitialised byte/,
+    "uninit-value",
+    "uninitialised value",
+  ],
   [/points to unaddressable byte|Source and destination overlap in/, "memory-corruption", "Invalid argument"],
   [/blocks are (?:definitely|indirectly|possibly)(?: lost|$)/, "memory-leak", "memory leak"],
   [/Possible data race during (?:read|write)/, "data-race", "data race"],
 
   [/free\(\): double free detected|double free or corruption/, "double-free", "double free"],
   [/(?:free|munmap_chunk|realloc)\(\): invalid pointer/, "invalid-free", "invalid free"],
-  [/(?:malloc|free|realloc)\(\): (?:corrupted|invalid|memory corruption|unaligned)|corrupted (?:size vs\. prev_size|double-linked list)/, "memory-corruption", "corrupted heap"],
+  [
+    /(?:malloc|free|realloc)\(\): (?:corrupted|invalid|memory corruption|unaligned)|corrupted (?:size vs\. prev_size|double-linked list)/,
+    "memory-corruption",
+    "corrupted heap",
+  ],
   [/\*\*\* (stack smashing|buffer overflow) detected \*\*\*/, "out-of-bounds", "$1"],
   [/: Assertion [`'‘].{1,300}['’] failed/, "abort", "assertion failure"],
-  [/(?:received|terminated with|action of) signal (?:SIGSEGV|SIGBUS|11\b|7\b)|Signal: (?:11|7) \(|stop reason = (?:signal SIGSEGV|EXC_BAD_ACCESS)/, "segv", "SEGV", follows],
+  [
+    /(?:received|terminated with|action of) signal (?:SIGSEGV|SIGBUS|11\b|7\b)|Signal: (?:11|7) \(|stop reason = (?:signal SIGSEGV|EXC_BAD_ACCESS)/,
+    "segv",
+    "SEGV",
+    follows,
+  ],
   [/(?:received|terminated with|action of) signal (?:SIGFPE|8\b)|Signal: 8 \(/, "divide-error", "FPE", follows],
-  [/(?:received|terminated with|action of) signal (?:SIGABRT|SIGILL|SIGTRAP|6\b|4\b)|Signal: [46] \(/, "abort", "abort", follows],
+  [
+    /(?:received|terminated with|action of) signal (?:SIGABRT|SIGILL|SIGTRAP|6\b|4\b)|Signal: [46] \(/,
+    "abort",
+    "abort",
+    follows,
+  ],
   [/\]: segfault at [0-9a-f]+ ip|Segmentation fault(?: +\(core dumped\)|\s*$)/, "segv", "SEGV", weak],
   [/Aborted +\(core dumped\)|\) of user \d+ dumped core/, "unknown", "core dump", weak],
 ];
@@ -126,7 +223,10 @@ const rulesOf = (rows: Row[], source: Crash["source"]): HeadlineRule[] =>
   rows.map(([pattern, kind, title, traits]) => ({ pattern, kind, title, source, ...traits }));
 const RULES = [...rulesOf(KERNEL, "kernel"), ...rulesOf(PROGRAM, "program")];
 
-export const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join("|"));
+/** A quick test for whole logs. A headline without one of these words is still found if a stack is near it. */
+export const HEADLINE_HINT =
+  /BUG|WARN|INFO|Oops|UBSAN|Sanit|panic|fault|o handle|LOCKUP|rrupt|error:|ignal|Assert|free|detected|refcount|nvalid|dumped/;
+const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join("|"));
 
 export interface Headline {
   rule: HeadlineRule;

@@ -1,6 +1,7 @@
 import { frameNumber, readFrames } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
+import { findHeading, LINK_REGISTER, PROGRAM_COUNTER } from "./stack-headings.js";
 
 /** pstore cuts a log from its end, so Part1 is the last. */
 export const PSTORE_PART = /\b((?:Oops|Panic|Emergency|Shutdown|Unknown)#\d+) Part(\d+)\s*$/;
@@ -30,20 +31,24 @@ function trend(numbers: (number | undefined)[]): number {
   return known.reduce((sum, value, index) => sum + Math.sign(value - (known[index - 1] ?? value)), 0);
 }
 
+/** H for a headline that opens a report, S for a stack's heading, and f for a frame. */
+function letterOf(text: string): string {
+  const rule = findHeadline(text)?.rule;
+  if (rule) return rule.weak || rule.kind === "panic" || /SUMMARY|signal/.test(text) ? "" : "H";
+  const heading = findHeading(text);
+  if (heading) return heading.single ? "" : "S";
+  return readFrames(text).length > 0 && !PROGRAM_COUNTER.test(text) && !LINK_REGISTER.test(text) ? "f" : "";
+}
+
 function isNewestFirst(lines: Line[]): boolean {
   const byTime = trend(lines.map(({ time }) => time));
   if (Math.abs(byTime) > 2) return byTime < 0;
   const byNumber = trend(lines.map(({ text }) => frameNumber(text)));
   if (Math.abs(byNumber) > 1) return byNumber < 0;
 
-  // Whatever the clock says, a report begins with its headline or "Call Trace:", and frames follow.
-  const shape = lines
-    .map(({ text }) => {
-      if (/Call [Tt]race:|[Bb]acktrace:/.test(text) || findHeadline(text)?.rule.title) return "H";
-      return readFrames(text).length > 0 && !/IP\b|\b(?:pc|lr|epc|ra) *:|is at/.test(text) ? "f" : "";
-    })
-    .join("");
-  return shape.startsWith("ff") && /H[fH]?$/.test(shape) && lines.some(({ text }) => /race:|by task/.test(text));
+  // A report has its headline first, then headings, each above its frames. Reversed, it starts with frames.
+  const shape = lines.map(({ text }) => letterOf(text)).join("");
+  return shape.startsWith("f") && (shape.endsWith("H") || /^f+S$/.test(shape));
 }
 
 /** Puts late lines back, as after netconsole. Another crash that starts earlier is from another boot. */

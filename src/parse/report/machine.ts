@@ -18,7 +18,13 @@ const ARCHITECTURES: [NonNullable<Crash["architecture"]>, RegExp][] = [
 ];
 
 /** The third number of the last upstream version that Debian 12 shipped as 6.1.0-9, 6.1.0-10 and so on, from its changelog. */
-const DEBIAN_6_1 = { firstBuild: 9, patches: [27, 38, 38, 52, 55, 64, 66, 67, 69, 76, 82, 85, 90, 94, 99, 106, 106, 112, 115, 119, 123, 124, 128, 129, 133, 135, 137, 139, 140, 147] };
+const DEBIAN_6_1 = {
+  firstBuild: 9,
+  patches: [
+    27, 38, 38, 52, 55, 64, 66, 67, 69, 76, 82, 85, 90, 94, 99, 106, 106, 112, 115, 119, 123, 124, 128, 129, 133, 135,
+    137, 139, 140, 147,
+  ],
+};
 const DEBIAN_RELEASE = /^6\.1\.0-(\d+)-(?:cloud-|rt-)?(?:amd64|arm64|armmp|686|powerpc64le|s390x)/;
 
 /**

@@ -62,7 +62,8 @@ const INTERRUPT_ENTRY = names(
 
 /** How far down a reporter is believed. Further down it is a stale word on an old kernel's stack. */
 const REPORTER_DEPTH = 12;
-const SYSTEM_LIBRARY = /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\//;
+const SYSTEM_LIBRARY =
+  /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\//;
 
 export const isReporting = ({ function: name }: Frame): boolean => REPORTERS.test(name) || REPORTING.test(name);
 

@@ -12,7 +12,9 @@ const LONGEST_LINE = 500;
 export function quotedFrames(message: string): string[] {
   if (!FRAME_HINT.test(message)) return [];
   const lines = message.split("\n").filter((line) => FRAME_HINT.test(line) && !NOT_A_FRAME.test(line));
-  const frames = lines.flatMap((line) => readFrames(line.slice(0, LONGEST_LINE))).filter((frame) => !isReporting(frame));
+  const frames = lines
+    .flatMap((line) => readFrames(line.slice(0, LONGEST_LINE)))
+    .filter((frame) => !isReporting(frame));
   const sure = frames.filter(({ guess }) => !guess);
   // Without frame pointers an old kernel marks every frame as a guess.
   const names = new Set((sure.length > 1 ? sure : frames).map((frame) => frame.function));

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { FRAME_HINT } from "./frames.js";
-import { ANY_HEADLINE } from "./headlines.js";
+import { findHeadline, HEADLINE_HINT } from "./headlines.js";
 
 export interface RawLine {
   /** In the input, from 1. Lines that were run together share one. */
@@ -62,7 +62,9 @@ function decode(line: string): string[] {
   return jsonMessage(line.replace(/(?<!\r)\r+$/, ""))
     .split(HIDDEN_LINE_END)
     .flatMap(splitRunTogether)
-    .map((piece) => (piece.length > LONGEST_LINE ? `${piece.slice(0, LONGEST_LINE - 200)} ${piece.slice(-199)}` : piece))
+    .map((piece) =>
+      piece.length > LONGEST_LINE ? `${piece.slice(0, LONGEST_LINE - 200)} ${piece.slice(-199)}` : piece,
+    )
     .map((piece) => stripVTControlCharacters(piece).replace(ESCAPE, (found) => ESCAPES[found] ?? found));
 }
 
@@ -92,7 +94,7 @@ export function* findRegions(input: string): Generator<RawLine[]> {
 
     const plain = line.text.includes("\x1b") ? stripVTControlCharacters(line.text) : line.text;
     quiet.push(line);
-    if (FRAME_HINT.test(plain) || ANY_HEADLINE.test(plain)) {
+    if (FRAME_HINT.test(plain) || (HEADLINE_HINT.test(plain) && findHeadline(plain))) {
       take(region.length > 0 ? quiet : quiet.slice(-CONTEXT));
       quiet = [];
     }

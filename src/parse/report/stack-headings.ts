@@ -10,22 +10,43 @@ export interface HeadingRule {
 
 /** Lines that announce a stack. The first row that matches is taken. */
 const HEADINGS: HeadingRule[] = [
-  { pattern: /Allocated by task|allocated by task|INFO: Allocated in|\bAllocated in \w|\bAllocated:|page last allocated/, role: "allocated" },
-  { pattern: /allocated by (?:main )?thread|Block was alloc'd at|block of size [\d,]+ alloc'd|Location is heap block/, role: "allocated" },
-  { pattern: /[Ff]reed by (?:task|thread)|\bFreed in \w|\bFreed:|page last free|block of size [\d,]+ free'd/, role: "freed" },
+  {
+    pattern:
+      /Allocated by task|allocated by task|INFO: Allocated in|\bAllocated in \w|\bAllocated:|page last allocated/,
+    role: "allocated",
+  },
+  {
+    pattern: /allocated by (?:main )?thread|Block was alloc'd at|block of size [\d,]+ alloc'd|Location is heap block/,
+    role: "allocated",
+  },
+  {
+    pattern: /[Ff]reed by (?:task|thread)|\bFreed in \w|\bFreed:|page last free|block of size [\d,]+ free'd/,
+    role: "freed",
+  },
   { pattern: /potentially related work creation|[Ll]ast call_rcu\(\)/, role: "related-work" },
   { pattern: /ODEBUG: .* hint: /, role: "related-work", single: true },
-  { pattern: /Uninit was (?:stored|created)|Local variable .{1,80} created at|Uninitiali[sz]ed value was (?:created|stored)/, role: "origin" },
+  {
+    pattern:
+      /Uninit was (?:stored|created)|Local variable .{1,80} created at|Uninitiali[sz]ed value was (?:created|stored)/,
+    role: "origin",
+  },
   { pattern: /is located in stack of thread|in stack of task|Memory was marked as uninit/, role: "origin" },
   { pattern: /Previous (?:atomic )?(?:read|write) of size|conflicts with a previous/, role: "racer" },
   { pattern: /(?:read|write)(?:-write)?(?: \([a-z ]+\))* to 0x[0-9a-f]+ of \d+ bytes by/, role: "racer" },
   { pattern: /-> #0 /, role: "echo" },
-  { pattern: /-> #\d+ |was registered at:|irq-(?:un)?safe at:|\.\.\. acquired at:|-[WR] at:|INITIAL (?:READ )?USE at:/, role: "other-lock" },
+  {
+    pattern: /-> #\d+ |was registered at:|irq-(?:un)?safe at:|\.\.\. acquired at:|-[WR] at:|INITIAL (?:READ )?USE at:/,
+    role: "other-lock",
+  },
   { pattern: /Mutex M\d+ (?:previously )?acquired/, role: "other-lock" },
   { pattern: /Preemption disabled at:/, role: "other-lock" },
   { pattern: /\}, ?at: ?|state=\w+ set at /, role: "other-lock", single: true },
   { pattern: /[Tt]hread T\d+ .{0,60}created by|Mutex M\d+ .{0,40}created at/, role: "other" },
-  { pattern: /Call [Tt]race:?|[Bb]acktrace(?: \(crc \w+\))?:\s*$|Stack trace of thread|^\s*Thread \d+ \(.*\):|NMI backtrace for cpu/, role: "trace" },
+  {
+    pattern:
+      /Call [Tt]race:?|[Bb]acktrace(?: \(crc \w+\))?:\s*$|Stack trace of thread|^\s*Thread \d+ \(.*\):|NMI backtrace for cpu/,
+    role: "trace",
+  },
 ];
 const ANY_HEADING = new RegExp(HEADINGS.map(({ pattern }) => pattern.source).join("|"));
 
@@ -42,4 +63,5 @@ export const LINK_REGISTER = /\bLR(?: is at| \[| =|:)|(?:^|\s)(?:lr|ra) *:|\[lin
 export const NOT_A_FRAME =
   /irqs last +(?:en|dis)abled|\binitcall |\bcalling +\w|\bkey +at:|Workqueue:|SUMMARY: |Register r\d+ information|[Ll]ast [Bb]reaking|^\s+\w+ = /;
 
-export const END_OF_REPORT = /---\[ end |==\s?ABORTING|^\s*ABORTING|SUMMARY: \w+Sanitizer|Kernel Offset:|Rebooting in \d/;
+export const END_OF_REPORT =
+  /---\[ end |==\s?ABORTING|^\s*ABORTING|SUMMARY: \w+Sanitizer|Kernel Offset:|Rebooting in \d/;

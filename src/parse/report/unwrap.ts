@@ -8,7 +8,8 @@ const LONGEST_JOINED = 1000;
 /** Ends that promise more. */
 const DANGLING = /(?:(?:^|\s)(?:\?|in|at|at:|from|is|R?E?IP:|(?:pc|lr|epc|ra) :)|>\]|0x[0-9A-Fa-f]+:)$/;
 /** Starts that only make sense as the rest of a frame. */
-const TAIL = /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}:\d+(?::\d+)?\)?(?: \[inline\])?$)/;
+const TAIL =
+  /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}:\d+(?::\d+)?\)?(?: \[inline\])?$)/;
 
 const holdsFrame = (text: string): boolean => readFrames(text).length > 0;
 const announces = (text: string): boolean => findHeadline(text) !== undefined || findHeading(text) !== undefined;
@@ -20,13 +21,14 @@ function continues(previous: string, wasPrefixed: boolean, line: Line): boolean 
   const end = previous.trimEnd();
   if (TAIL.test(line.text)) return end !== "";
   if (line.prefixed && line.time !== undefined) return false;
-  if (DANGLING.test(end) && !findHeading(end) && !/^\s*(?:#\d|\[<|(?:at|by) 0x)/.test(line.text)) {
+  if (DANGLING.test(end) && (findHeading(end)?.single ?? true) && !/^\s*(?:#\d|\[<|(?:at|by) 0x)/.test(line.text)) {
     return !announces(line.text);
   }
   // gdb breaks a long list of arguments.
   if (count(end, "(") > count(end, ")") && /^\s*[\w@]+=/.test(line.text)) return true;
   if (!wasPrefixed || line.prefixed || announces(line.text)) return false;
-  return !(holdsFrame(line.text) && (holdsFrame(previous) || /:$/.test(end)));
+  if (holdsFrame(previous)) return count(end, "(") > count(end, ")");
+  return !(holdsFrame(line.text) && end.endsWith(":"));
 }
 
 /** The column at which a terminal cut the lines, in the middle of words, if it did. */
