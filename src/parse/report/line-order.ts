@@ -1,7 +1,7 @@
 import { frameNumber, readFrames } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
-import { findHeading, LINK_REGISTER, PROGRAM_COUNTER } from "./stack-headings.js";
+import { findHeading, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER } from "./stack-headings.js";
 
 /** pstore cuts a log from its end, so Part1 is the last. */
 export const PSTORE_PART = /\b((?:Oops|Panic|Emergency|Shutdown|Unknown)#\d+) Part(\d+)\s*$/;
@@ -37,12 +37,13 @@ function letterOf(text: string): string {
   if (rule) return rule.weak || rule.kind === "panic" || /SUMMARY|signal/.test(text) ? "" : "H";
   const heading = findHeading(text);
   if (heading) return heading.single ? "" : "S";
-  return readFrames(text).length > 0 && !PROGRAM_COUNTER.test(text) && !LINK_REGISTER.test(text) ? "f" : "";
+  const isOther = [PROGRAM_COUNTER, LINK_REGISTER, NOT_A_FRAME].some((pattern) => pattern.test(text));
+  return readFrames(text).length > 0 && !isOther ? "f" : "";
 }
 
 function isNewestFirst(lines: Line[]): boolean {
   const byTime = trend(lines.map(({ time }) => time));
-  if (Math.abs(byTime) > 2) return byTime < 0;
+  if (byTime > 0 || byTime < -2) return byTime < 0;
   const byNumber = trend(lines.map(({ text }) => frameNumber(text)));
   if (Math.abs(byNumber) > 1) return byNumber < 0;
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { FRAME_HINT } from "./frames.js";
+import { FRAME_HINT, readFrames } from "./frames.js";
 import { findHeadline, HEADLINE_HINT } from "./headlines.js";
 
 export interface RawLine {
@@ -77,6 +77,11 @@ function undoMailEncoding(text: string): string {
     .replace(/=([0-7][0-9A-F])/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
+function isOfInterest(line: string): boolean {
+  if (!FRAME_HINT.test(line) && !HEADLINE_HINT.test(line)) return false;
+  return decode(line).some((text) => findHeadline(text) || readFrames(text).length > 0 || /Call [Tt]race/.test(text));
+}
+
 /** The stretches of a log that may hold a crash, so that the rest costs two pattern tests a line and no memory. */
 export function* findRegions(input: string): Generator<RawLine[]> {
   const text = undoMailEncoding(input);
@@ -92,9 +97,8 @@ export function* findRegions(input: string): Generator<RawLine[]> {
     const line = { number, text: text.slice(start, end) };
     start = end + 1;
 
-    const plain = line.text.includes("\x1b") ? stripVTControlCharacters(line.text) : line.text;
     quiet.push(line);
-    if (FRAME_HINT.test(plain) || (HEADLINE_HINT.test(plain) && findHeadline(plain))) {
+    if (isOfInterest(line.text)) {
       take(region.length > 0 ? quiet : quiet.slice(-CONTEXT));
       quiet = [];
     }
