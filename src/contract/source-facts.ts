@@ -41,7 +41,7 @@ export interface Definition {
 
 /**
  * A *slot* is a place that can hold a function: a member (`.read`), an array (`handlers[]`), a global pointer
- * (`pm_power_off`), or by position from 0 a function's parameter (`kref_put#1`) or a struct's member (`proto_ops@3`).
+ * (`pm_power_off`), a function's local (`run:handler`), or by position from 0 a function's parameter (`kref_put#1`) or a struct's member (`proto_ops@3`).
  *
  * | kind | name | link |
  * |---|---|---|
@@ -50,10 +50,11 @@ export interface Definition {
  * | `read`, `write` | the member, as `.len` | |
  * | `stored` | a name that may be a function | the slot it is put in |
  * | `holds` | the slot | the name put in it |
+ * | `macro-argument` | `(` and a word given to a macro that stands for a declaration | the macro |
  *
  * The order is part of the stored format: add at the end.
  */
-export const REFERENCE_KINDS = ["call", "indirect-call", "read", "write", "stored", "holds"] as const;
+export const REFERENCE_KINDS = ["call", "indirect-call", "read", "write", "stored", "holds", "macro-argument"] as const;
 export type ReferenceKind = (typeof REFERENCE_KINDS)[number];
 
 export interface Reference {

@@ -1,7 +1,13 @@
 import type { Language, SourceFacts } from "../../contract/source-facts.js";
+import { assemblyFacts } from "./assembly.js";
+import { cFacts } from "./c/c-facts.js";
+import { loadGrammar } from "./c/grammar.js";
+import { createShapeReader } from "./c/phrase.js";
+import { kconfigFacts } from "./kconfig.js";
+import { rustFacts } from "./rust.js";
 
 /** Part of the key of stored facts: raise it whenever the same text would give other facts. */
-export const EXTRACTOR_VERSION = 1;
+export const EXTRACTOR_VERSION = 2;
 
 const LANGUAGES: readonly [RegExp, Language][] = [
   [/\.(c|h|inc|c_shipped|h_shipped)$/, "c"],
@@ -17,5 +23,13 @@ export function languageOf(path: string): Language {
 export type Extractor = (text: string, language: Language) => SourceFacts;
 
 export async function createExtractor(): Promise<Extractor> {
-  return () => ({ definitions: [], references: [], unparsed: 0 });
+  const read = createShapeReader(await loadGrammar());
+  const extractors: Record<Language, (text: string) => SourceFacts> = {
+    c: (text) => cFacts(text, read),
+    assembly: assemblyFacts,
+    kconfig: kconfigFacts,
+    rust: rustFacts,
+    text: () => ({ definitions: [], references: [], unparsed: 0 }),
+  };
+  return (text, language) => extractors[language](text);
 }

@@ -1,0 +1,99 @@
+import type { Definition, Reference, SourceFacts } from "../../../contract/source-facts.js";
+import { inlineAssemblyDefinitions } from "../assembly.js";
+import { Directives, type MacroSource } from "./directives.js";
+import { type Macro, type MacroLookup, parameterName, parseMacro } from "./expansion.js";
+import { readInitializer } from "./initializers.js";
+import { tokenize } from "./lexer.js";
+import type { ShapeReader } from "./phrase.js";
+import { type FileContext, Scope } from "./scope.js";
+import { readStatements } from "./statements.js";
+import { readTopLevel } from "./top-level.js";
+
+const EXPANSION_BUDGET = 2_000_000;
+const MAX_VARIANTS = 4;
+
+/** `outside` supplies macros that the text does not define itself. */
+export function cFacts(text: string, read: ShapeReader, outside?: MacroLookup): SourceFacts {
+  const directives = new Directives(text);
+  const tokens = tokenize(text, 1, directives);
+  const file: FileContext = {
+    read,
+    macros: outside ?? localMacros(text, directives.macros),
+    definitions: directives.definitions,
+    references: [],
+    unparsed: 0,
+    expansionBudget: EXPANSION_BUDGET,
+    depth: 0,
+  };
+  readTopLevel(file, tokens);
+  for (const macro of directives.macros) readMacroBody(file, text, macro);
+  for (const { start, end, line } of tokens.assembly) {
+    file.definitions.push(...inlineAssemblyDefinitions(text.slice(start, end), line));
+  }
+
+  const definitions = file.definitions.sort((one, other) => one.startLine - other.startLine);
+  directives.applyConditions(definitions);
+  const references = withoutStoredData(file.references, definitions).sort((one, other) => one.line - other.line);
+  return { definitions, references, unparsed: file.unparsed };
+}
+
+function localMacros(text: string, sources: readonly MacroSource[]): MacroLookup {
+  let byName: Map<string, { source: MacroSource; macro?: Macro }[]> | undefined;
+  return (name, line) => {
+    if (!byName) {
+      byName = new Map();
+      for (const source of sources) {
+        if (!byName.get(source.name)?.push({ source })) byName.set(source.name, [{ source }]);
+      }
+    }
+    const earlier = byName.get(name)?.filter(({ source }) => source.line < line) ?? [];
+    return earlier
+      .slice(-MAX_VARIANTS)
+      .reverse()
+      .map((entry) => {
+        entry.macro ??= parseMacro(text.slice(entry.source.start, entry.source.end));
+        return entry.macro;
+      });
+  };
+}
+
+/** A name before a parenthesis, or a member. */
+const HOLDS_REFERENCE = /[\w)]\s*\(|->|\.\s*[A-Za-z_]/;
+
+function readMacroBody(file: FileContext, text: string, { name, line, start, end }: MacroSource): void {
+  const source = text.slice(start, end);
+  if (!HOLDS_REFERENCE.test(source)) return;
+  const tokens = tokenize(source, line);
+  const scope = new Scope(file, name, true);
+  let first = 0;
+  if (source.startsWith("(")) {
+    for (const [position, [parameter]] of tokens.items(0).entries()) {
+      scope.declare(parameterName(tokens.name(parameter)), undefined, position);
+    }
+    first = tokens.close(0) + 1;
+  }
+  const { codes } = tokens;
+  if (codes.startsWith(".x", first)) {
+    // Designators without their braces.
+    const braced = tokenize(`{${source.slice(tokens.ends[first - 1] ?? 0)}}`, tokens.lines[first - 1] ?? line);
+    readInitializer(scope, braced, 0, undefined);
+  } else if (codes[first] === "{" && !codes.includes(";")) {
+    readInitializer(scope, tokens, first, undefined);
+  } else {
+    readStatements(scope, tokens, first, codes.length);
+  }
+}
+
+/** Any name that is stored may be a function, unless this very file defines it as data. */
+function withoutStoredData(references: Reference[], definitions: readonly Definition[]): Reference[] {
+  if (references.length === 0) return references;
+  const data = new Set<string | undefined>();
+  for (const { name, kind } of definitions) {
+    if (kind === "variable" || kind === "enumerator" || kind === "typedef") data.add(name);
+  }
+  for (const { name, kind } of definitions) if (kind === "function") data.delete(name);
+  return references.filter(({ name, kind, link }) => {
+    if (kind === "stored") return !data.has(name);
+    return kind !== "holds" || !data.has(link);
+  });
+}

@@ -1,0 +1,68 @@
+/** Scanning below the level of tokens, shared by the lexer and the directive scanner. */
+
+export const NEWLINE = 10;
+export const BACKSLASH = 92;
+export const SLASH = 47;
+export const STAR = 42;
+export const QUOTE = 34;
+export const APOSTROPHE = 39;
+
+const WORD_CHARACTERS = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w$]/.test(String.fromCharCode(code))));
+
+export function isWordCharacter(code: number): boolean {
+  return code < 128 ? WORD_CHARACTERS[code] === 1 : code >= 0xc0 && code !== 0xfeff;
+}
+
+export function endOfWord(text: string, from: number): number {
+  let at = from;
+  while (at < text.length && isWordCharacter(text.charCodeAt(at))) at++;
+  return at;
+}
+
+export function skipBlanks(text: string, from: number): number {
+  let at = from;
+  while (text[at] === " " || text[at] === "\t") at++;
+  return at;
+}
+
+export function countLines(text: string, from: number, end: number): number {
+  let count = 0;
+  for (let at = text.indexOf("\n", from); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+export function isContinued(text: string, newline: number): boolean {
+  const last = text.charCodeAt(newline - 1);
+  return last === BACKSLASH || (last === 13 && text.charCodeAt(newline - 2) === BACKSLASH);
+}
+
+/** Just past the comment that starts at `from`. A line comment ends before its newline. */
+export function endOfComment(text: string, from: number): number {
+  if (text.charCodeAt(from + 1) === STAR) {
+    const close = text.indexOf("*/", from + 2);
+    return close < 0 ? text.length : close + 2;
+  }
+  let end = text.indexOf("\n", from);
+  while (end >= 0 && isContinued(text, end)) end = text.indexOf("\n", end + 1);
+  return end < 0 ? text.length : end;
+}
+
+/** Just past the string or character that starts at `from`. One left open, as in prose under `#if 0`, ends with its line. */
+export function endOfLiteral(text: string, from: number): number {
+  const quote = text.charCodeAt(from);
+  for (let at = from + 1; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === quote) return at + 1;
+    if (code === NEWLINE) return at;
+    if (code === BACKSLASH) at += text.charCodeAt(at + 1) === 13 ? 2 : 1;
+  }
+  return text.length;
+}
+
+/** Without comments and line continuations, on one line. */
+export function flatten(text: string): string {
+  return text
+    .replace(/("(?:[^"\\\n]|\\.)*")|\/\*[\s\S]*?(?:\*\/|$)|\/\/.*|\\\r?\n/g, (_, string) => string ?? " ")
+    .replace(/\s+/g, " ")
+    .trim();
+}

@@ -1,0 +1,94 @@
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import type { TreeCursor } from "web-tree-sitter";
+import { SPELLINGS } from "./words.js";
+
+/** A named node of tree-sitter's C grammar. */
+export interface SyntaxNode {
+  type: string;
+  /** Its role in its parent, such as `declarator`. */
+  field: string | null;
+  /** The index in the shape of its first token. */
+  at: number;
+  children: SyntaxNode[];
+}
+
+export type Place = "file" | "block" | "record";
+
+/** Parses one declaration or statement, given as its shape. */
+export type ShapeParser = (shape: string, place: Place) => { root: SyntaxNode; failed: boolean };
+
+const SURROUNDINGS: Record<Place, [before: string, after: string]> = {
+  file: ["", ""],
+  block: ["{", ";}"],
+  record: ["struct{", ";};"],
+};
+
+/** Bounds error recovery, whose cost can grow much faster than its input. tree-sitter reports every 100 operations. */
+const PROGRESS_REPORTS_PER_TOKEN = 1;
+
+export async function loadGrammar(): Promise<ShapeParser> {
+  const { Language, Parser } = await import("web-tree-sitter");
+  await Parser.init();
+  const wasm = await readFile(createRequire(import.meta.url).resolve("tree-sitter-c/tree-sitter-c.wasm"));
+  const parser = new Parser().setLanguage(await Language.load(wasm));
+
+  return (shape, place) => {
+    const [before, after] = SURROUNDINGS[place];
+    const tokenAt: number[] = [];
+    let source = before;
+    const spoken = withoutTypeArguments(shape);
+    for (let token = 0; token < spoken.length; token++) {
+      const code = spoken[token] as string;
+      if (code === " ") continue;
+      tokenAt[source.length] = token;
+      source += `${SPELLINGS[code] ?? code} `;
+    }
+    let reports = 0;
+    const progressCallback = (): boolean => ++reports > 20 + shape.length * PROGRESS_REPORTS_PER_TOKEN;
+    const tree = parser.parse(source + after, null, { progressCallback });
+    if (!tree) {
+      parser.reset();
+      return { root: { type: "ERROR", field: null, at: 0, children: [] }, failed: true };
+    }
+    const cursor = tree.walk();
+    const parsed = { root: copy(cursor, tokenAt, 0), failed: tree.rootNode.hasError };
+    cursor.delete();
+    tree.delete();
+    return parsed;
+  };
+}
+
+const MAX_DEPTH = 500;
+
+function copy(cursor: TreeCursor, tokenAt: readonly number[], depth: number): SyntaxNode {
+  const type = cursor.nodeType;
+  const isName = type.endsWith("identifier");
+  const node: SyntaxNode = { type, field: cursor.currentFieldName, at: tokenAt[cursor.startIndex] ?? -1, children: [] };
+  if (isName || depth > MAX_DEPTH || !cursor.gotoFirstChild()) return node;
+  do {
+    if (cursor.nodeIsNamed) node.children.push(copy(cursor, tokenAt, depth + 1));
+  } while (cursor.gotoNextSibling());
+  cursor.gotoParent();
+  return node;
+}
+
+const TYPE_ARGUMENT = /(?:[rue][xp]|i|[xp](?=\*))\**(?=[,)])/y;
+
+/** Macros take types where C takes none, as in `container_of(p, struct page, lru)`. Each becomes one nameless name. */
+function withoutTypeArguments(shape: string): string {
+  const inCall: boolean[] = [];
+  let result = "";
+  for (let token = 0; token < shape.length; token++) {
+    const code = shape[token] as string;
+    result += code;
+    if (code === "(") inCall.push(shape[token - 1] === "x" || shape[token - 1] === "p");
+    else if (code === ")") inCall.pop();
+    if ((code !== "(" && code !== ",") || !inCall.at(-1)) continue;
+    TYPE_ARGUMENT.lastIndex = token + 1;
+    const length = TYPE_ARGUMENT.exec(shape)?.[0].length ?? 0;
+    if (length > 0) result += "p".padEnd(length);
+    token += length;
+  }
+  return result;
+}

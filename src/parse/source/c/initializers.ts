@@ -1,0 +1,90 @@
+import { type Slot, TRANSPARENT } from "./calling-conventions.js";
+import { Phrase } from "./phrase.js";
+import type { Scope } from "./scope.js";
+import { nested, readPhrase } from "./statements.js";
+import type { Tokens } from "./tokens.js";
+
+interface Table {
+  name: string;
+  /** The array dimensions that remain to be entered. */
+  dimensions: number;
+}
+
+/** A name, perhaps cast, wrapped in a macro or with its address taken. */
+const PLAIN_VALUE = /^(?:\([^()]+\))?&?x$|^x\(&?x\)$/;
+
+/** Records which names an initializer puts in which members or array, and the calls among its values. */
+export function readInitializer(
+  scope: Scope,
+  tokens: Tokens,
+  open: number,
+  type: string | undefined,
+  table?: Table,
+  member?: Slot,
+): void {
+  const close = tokens.close(open);
+  const nextName = tokens.codes.indexOf("x", open);
+  if (nextName < 0 || nextName > close) return;
+  const isArray = table !== undefined && table.dimensions > 0;
+
+  let position = 0;
+  for (let first = open + 1; first < close; position++) {
+    const end = tokens.find(",", first, close);
+    const { value, designated } = readDesignator(scope, tokens, first, end, type);
+    first = end + 1;
+    if (tokens.codes[value] === "{") {
+      nested(scope, () => {
+        if (designated) {
+          const memberType = designated.owner && designated.owner + designated.slot;
+          readInitializer(scope, tokens, value, memberType, undefined, designated);
+        } else if (isArray) {
+          readInitializer(scope, tokens, value, type, { name: table.name, dimensions: table.dimensions - 1 });
+        } else {
+          readInitializer(scope, tokens, value, member && type);
+        }
+      });
+      continue;
+    }
+    const shape = tokens.codes.slice(value, end);
+    if (!shape.includes("x")) continue;
+    if (PLAIN_VALUE.test(shape) && (shape.endsWith("x") || TRANSPARENT.test(tokens.name(value)))) {
+      const name = shape.endsWith("x") ? end - 1 : end - 2;
+      const slot = designated ?? (isArray ? { slot: `${table.name}[]` } : (member ?? positional(type, position)));
+      if (slot) scope.store(tokens.name(name), tokens.line(name), slot);
+    } else if (/[(.]/.test(shape)) {
+      readPhrase(scope, Phrase.of(tokens, value, end));
+    }
+  }
+}
+
+function positional(type: string | undefined, position: number): Slot | undefined {
+  return type && !type.includes(".") ? { slot: `${type}@${position}` } : undefined;
+}
+
+/** Reads `.a.b[2] =`, `[2] =` or the old `a:`, and gives the token after it. */
+function readDesignator(
+  scope: Scope,
+  tokens: Tokens,
+  first: number,
+  end: number,
+  type: string | undefined,
+): { value: number; designated: Slot | undefined } {
+  const { codes } = tokens;
+  let designated: Slot | undefined;
+  const enter = (member: number): void => {
+    const owner = designated ? designated.owner && designated.owner + designated.slot : type;
+    designated = { slot: `.${tokens.name(member)}`, owner };
+    scope.refer(designated.slot, "write", tokens.line(member), owner);
+  };
+
+  let token = first;
+  if (codes[token] === "x" && codes[token + 1] === ":") {
+    enter(token);
+    return { value: token + 2, designated };
+  }
+  while (token < end && (codes[token] === "." || codes[token] === "[")) {
+    if (codes[token] === "." && codes[token + 1] === "x") enter(token + 1);
+    token = codes[token] === "." ? token + 2 : tokens.close(token) + 1;
+  }
+  return { value: codes[token] === "=" ? token + 1 : token, designated };
+}

@@ -1,0 +1,180 @@
+import type { SyntaxNode } from "./grammar.js";
+
+/* What a syntax tree says, with each name as an index into its shape, so that it holds for all code of that shape. */
+
+export const NONE = -1;
+
+/** A name and the members followed from it: `file->f_op->read`, with subscripts, `*` and `&` left out. */
+export interface Path {
+  root: number;
+  /** `cast` makes the root a type, and `call` a function whose result is meant. */
+  rootKind: "name" | "cast" | "call";
+  members: readonly number[];
+  /** It ends in a subscript. */
+  indexed: boolean;
+  /** For a call or a cast, the path of its first operand. */
+  operand: Path | undefined;
+}
+
+export interface Declared {
+  name: number;
+  /** Its type's tag or typedef name. */
+  type: number;
+  /** Array dimensions. */
+  dimensions: number;
+  /** Present for a function. */
+  parameters: Declared[] | undefined;
+  /** The brace that opens its initializer. */
+  initializer: number;
+}
+
+export interface Access {
+  /** Ends in the member that is accessed. */
+  path: Path;
+  written: boolean;
+  /** The call of which it, or its address, is a whole argument, and which one. */
+  callee: number;
+  position: number;
+}
+
+export interface Reading {
+  failed: boolean;
+  declared: Declared[];
+  calls: Path[];
+  accesses: Access[];
+  /** Plain names given as arguments. */
+  passed: { name: number; callee: Path; position: number }[];
+  assignments: { target: Path; value: Path }[];
+  /** The type of each compound literal, by its brace. */
+  literals: { brace: number; type: number }[];
+}
+
+const DECLARATIONS = new Set(["declaration", "field_declaration", "type_definition", "function_definition"]);
+const NO_MEMBERS: readonly number[] = [];
+
+const fieldOf = (node: SyntaxNode | undefined, field: string): SyntaxNode | undefined =>
+  node?.children.find((child) => child.field === field);
+
+export function readTree(root: SyntaxNode, failed: boolean, shape: string): Reading {
+  const reading: Reading = { failed, declared: [], calls: [], accesses: [], passed: [], assignments: [], literals: [] };
+  const nameAt = (node: SyntaxNode | undefined): number => (node && shape[node.at] === "x" ? node.at : NONE);
+
+  function typeOf(specifier: SyntaxNode | undefined): number {
+    if (specifier?.type === "type_identifier") return nameAt(specifier);
+    if (specifier?.type === "type_descriptor") return typeOf(fieldOf(specifier, "type"));
+    return specifier?.type === "macro_type_specifier" ? NONE : nameAt(fieldOf(specifier, "name"));
+  }
+
+  function pathOf(node: SyntaxNode | undefined): Path {
+    const path: Path = { root: NONE, rootKind: "name", members: NO_MEMBERS, indexed: false, operand: undefined };
+    switch (node?.type) {
+      case "identifier":
+        return { ...path, root: nameAt(node) };
+      case "field_expression": {
+        const owner = pathOf(fieldOf(node, "argument"));
+        return { ...owner, members: [...owner.members, nameAt(fieldOf(node, "field"))], indexed: false };
+      }
+      case "subscript_expression":
+        return { ...pathOf(node.children[0]), indexed: true };
+      case "parenthesized_expression":
+      case "pointer_expression":
+      case "update_expression":
+        return pathOf(node.children[0]);
+      case "cast_expression":
+        return { ...path, root: typeOf(node.children[0]), rootKind: "cast", operand: pathOf(node.children[1]) };
+      case "call_expression": {
+        const [callee, list] = node.children;
+        if (callee?.type !== "identifier") return path;
+        return { ...path, root: nameAt(callee), rootKind: "call", operand: pathOf(list?.children[0]) };
+      }
+      default:
+        return path;
+    }
+  }
+
+  function declare(declarator: SyntaxNode | undefined, type: number): Declared {
+    const declared: Declared = { name: NONE, type, dimensions: 0, parameters: undefined, initializer: NONE };
+    // The declarator nearest to the name decides: `(*f)(void)` is a pointer, and `*f(void)` a function.
+    for (let node = declarator; node; node = fieldOf(node, "declarator") ?? node.children[0]) {
+      if (node.type.endsWith("identifier")) declared.name = nameAt(node);
+      else if (node.type === "pointer_declarator") declared.parameters = undefined;
+      else if (node.type === "array_declarator") declared.dimensions++;
+      else if (node.type === "function_declarator") declared.parameters = parametersOf(node);
+      else if (node.type.startsWith("abstract")) break;
+    }
+    const value = fieldOf(declarator, "value");
+    if (value?.type === "initializer_list") declared.initializer = value.at;
+    else if (value) assign({ ...pathOf(undefined), root: declared.name }, value);
+    return declared;
+  }
+
+  function parametersOf(declarator: SyntaxNode): Declared[] {
+    const parameters = fieldOf(declarator, "parameters")?.children ?? [];
+    return parameters.map((parameter) => declare(fieldOf(parameter, "declarator"), typeOf(fieldOf(parameter, "type"))));
+  }
+
+  function assign(target: Path, node: SyntaxNode | undefined): void {
+    if (node?.type === "conditional_expression") {
+      assign(target, fieldOf(node, "consequence") ?? fieldOf(node, "condition"));
+      assign(target, fieldOf(node, "alternative"));
+      return;
+    }
+    const value = uncast(pathOf(node));
+    if (value.root !== NONE || value.members.length > 0) reading.assignments.push({ target, value });
+  }
+
+  function call(node: SyntaxNode): void {
+    const [target, list] = node.children;
+    const callee = uncast(pathOf(target));
+    // `(u32)(a + b)` is a cast, though nothing but the declaration of `u32` says so.
+    const isCast = target?.type === "parenthesized_expression" && target.children[0]?.type === "identifier";
+    if (!isCast) reading.calls.push(callee);
+    if (target?.type === "field_expression") visit(fieldOf(target, "argument"));
+    else visit(target);
+    for (const [position, argument] of list?.children.entries() ?? []) {
+      const { root, rootKind, members, indexed } = uncast(pathOf(argument));
+      const isName = root !== NONE && rootKind === "name" && members.length === 0 && !indexed;
+      if (isName && !isCast) reading.passed.push({ name: root, callee, position });
+      visit(argument, false, callee.members.length === 0 ? callee.root : NONE, position);
+    }
+  }
+
+  function visit(node: SyntaxNode | undefined, written = false, callee = NONE, position = 0): void {
+    if (!node) return;
+    const [first, second] = node.children;
+    if (node.type === "call_expression") {
+      call(node);
+    } else if (node.type === "field_expression") {
+      visit(first);
+      reading.accesses.push({ path: pathOf(node), written, callee, position });
+    } else if (node.type === "assignment_expression") {
+      visit(first, true);
+      visit(second);
+      if (second && shape[second.at - 1] === "=") assign(pathOf(first), second);
+    } else if (node.type === "update_expression") {
+      visit(first, true);
+    } else if (node.type === "subscript_expression" || node.type === "parenthesized_expression") {
+      visit(first, written, callee, position);
+      visit(second);
+    } else if (node.type === "pointer_expression" && shape[node.at] === "&") {
+      visit(first, false, callee, position);
+    } else {
+      if (node.type === "compound_literal_expression" && second) {
+        reading.literals.push({ brace: second.at, type: typeOf(first) });
+      }
+      const type = DECLARATIONS.has(node.type) ? typeOf(fieldOf(node, "type")) : undefined;
+      for (const child of node.children) {
+        if (type !== undefined && child.field === "declarator") reading.declared.push(declare(child, type));
+        visit(child);
+      }
+    }
+  }
+
+  visit(root);
+  reading.declared = reading.declared.filter(({ name }) => name !== NONE);
+  return reading;
+}
+
+function uncast(path: Path): Path {
+  return path.rootKind === "cast" && path.members.length === 0 && path.operand ? uncast(path.operand) : path;
+}

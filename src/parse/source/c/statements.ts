@@ -1,0 +1,125 @@
+import { readDeclaration } from "./annotations.js";
+import { readInitializer } from "./initializers.js";
+import { Phrase } from "./phrase.js";
+import type { Reading } from "./reading.js";
+import { isRecordBody, readRecord } from "./records.js";
+import { MAX_NESTING, type Scope } from "./scope.js";
+import type { Tokens } from "./tokens.js";
+
+/** After `name(...)`, these show that it heads a statement of its own, as `list_for_each(...)` does. */
+const STARTS_STATEMENT = "{xpfodcgRrueiS";
+const LOOP_MACRO = /for_?each/i;
+const STARTS_DECLARATION = /^[SETirue]|^xx/;
+
+/** Cuts the tokens in [first, end) into simple statements and conditions, and records the references in each. */
+export function readStatements(scope: Scope, tokens: Tokens, first: number, end: number): void {
+  const { codes } = tokens;
+  let token = first;
+  while (token < end) {
+    const code = codes[token];
+    const next = codes[token + 1];
+    if (code === ";" || code === "{" || code === "}" || code === "d" || code === ")") {
+      token++;
+    } else if ((code === "f" || code === "o") && next === "(") {
+      const close = tokens.close(token + 1);
+      if (code === "f") readPhrase(scope, Phrase.of(tokens, token + 1, close + 1));
+      else nested(scope, () => readStatements(scope, tokens, token + 2, close));
+      token = close + 1;
+    } else if (code === "c" || code === "g") {
+      token = tokens.find(code === "c" ? ":" : ";", token, end) + 1;
+    } else if ((code === "x" || code === "p") && next === ":") {
+      token += 2;
+    } else {
+      const last = endOfStatement(tokens, token, end);
+      readPhrase(scope, Phrase.of(tokens, token, last));
+      token = last;
+    }
+  }
+}
+
+function endOfStatement(tokens: Tokens, first: number, end: number): number {
+  const { codes } = tokens;
+  if (codes[first] === "x" && codes[first + 1] === "(") {
+    const after = tokens.close(first + 1) + 1;
+    const next = codes[after] ?? ";";
+    if (next !== ";" && (STARTS_STATEMENT.includes(next) || LOOP_MACRO.test(tokens.name(first)))) return after;
+  }
+  let token = tokens.close(first) + 1;
+  // A keyword ends a statement too, because macros often stand without their semicolon.
+  for (; token < end; token = tokens.close(token) + 1) {
+    const code = codes[token];
+    if (code === ";" || code === "}" || code === "f" || code === "o" || code === "d" || code === "R") break;
+    if (code === "{" && token === first + 1 && codes[first] === "x") break;
+  }
+  return Math.min(token, end);
+}
+
+export function readPhrase(scope: Scope, whole: Phrase): void {
+  let phrase = whole;
+  let reading = scope.file.read(phrase.shape, "block");
+  if (reading.failed && STARTS_DECLARATION.test(phrase.shape)) {
+    ({ phrase, reading } = readDeclaration(scope.file.read, phrase, "block"));
+  }
+  for (const { name, type, parameters } of reading.declared) {
+    if (!parameters) scope.declare(phrase.name(name), phrase.optionalName(type));
+  }
+  if (reading.failed && readArguments(scope, phrase)) return;
+  scope.take(phrase, reading);
+  readBraces(scope, phrase, reading);
+}
+
+/**
+ * Macros take what C does not: statements, operators, nothing at all. In a phrase that does not parse, each `name(`
+ * is taken for a call and each argument read alone.
+ */
+function readArguments(scope: Scope, phrase: Phrase): boolean {
+  const { tokens, shape } = phrase;
+  if (!shape.includes("(") || STARTS_DECLARATION.test(shape.slice(0, 1))) return false;
+  const end = phrase.token(shape.length - 1) + 1;
+  let rest = phrase.token(0);
+  nested(scope, () => {
+    for (let open = tokens.find("(", rest, end); open < end; open = tokens.find("(", rest, end)) {
+      const isCall = open > rest && tokens.codes[open - 1] === "x";
+      const isMember = isCall && tokens.codes[open - 2] === ".";
+      if (isMember) scope.refer(`.${tokens.name(open - 1)}`, "indirect-call", tokens.line(open - 1));
+      else if (isCall) scope.callName(tokens.name(open - 1), tokens.line(open - 1));
+      if (open - rest > 2) readStatements(scope, tokens, rest, open);
+      for (const [first, last] of tokens.items(open)) readStatements(scope, tokens, first, last);
+      rest = tokens.close(open) + 1;
+    }
+  });
+  return rest > phrase.token(0);
+}
+
+/** Reads what a phrase's braces hold: initializers, statement expressions and local types. */
+function readBraces(scope: Scope, phrase: Phrase, reading: Reading): void {
+  const { shape, tokens } = phrase;
+  for (let index = shape.indexOf("{"); index >= 0; index = shape.indexOf("{", index + 1)) {
+    const open = phrase.token(index);
+    const variable = reading.declared.find(({ initializer }) => initializer === index);
+    const literal = reading.literals.find(({ brace }) => brace === index);
+    nested(scope, () => {
+      if (isRecordBody(tokens, open)) {
+        if (!scope.isMacro) readRecord(scope.file, tokens, open, {});
+      } else if (variable) {
+        const table = { name: phrase.name(variable.name), dimensions: variable.dimensions };
+        readInitializer(scope, tokens, open, phrase.optionalName(variable.type), table);
+      } else if (literal || shape[index - 1] === "=") {
+        readInitializer(scope, tokens, open, literal && phrase.optionalName(literal.type));
+      } else {
+        readStatements(scope, tokens, open + 1, tokens.close(open));
+      }
+    });
+  }
+}
+
+/** Runs `read` one level down, unless that is too deep for real code. */
+export function nested({ file }: Pick<Scope, "file">, read: () => void): void {
+  if (file.depth >= MAX_NESTING) {
+    file.unparsed++;
+    return;
+  }
+  file.depth++;
+  read();
+  file.depth--;
+}

@@ -1,0 +1,153 @@
+import type { Definition } from "../../../contract/source-facts.js";
+import { readDeclaration } from "./annotations.js";
+import { readInitializer } from "./initializers.js";
+import { expandName, readMacroUse } from "./macro-uses.js";
+import { Phrase } from "./phrase.js";
+import { type Declared, NONE } from "./reading.js";
+import { isLayoutAnnotation, isRecordBody, readRecord } from "./records.js";
+import { type FileContext, Scope } from "./scope.js";
+import { readStatements } from "./statements.js";
+import type { Tokens } from "./tokens.js";
+import { looksLikeMacro } from "./words.js";
+
+/** Parameter names, then their declarations, then a body: a definition in the style before C89. */
+const OLD_STYLE_PARAMETERS = /\(x(?:,x)*\)(?:[xirue][^;{}=]{1,40};){1,30}(?=\{)/y;
+
+/** Cuts the tokens in [start, end) into functions, declarations and uses of macros, and records each. */
+export function readTopLevel(file: FileContext, tokens: Tokens, start = 0, end = tokens.codes.length): void {
+  const { codes } = tokens;
+  let token = start;
+  while (token < end) {
+    if (codes[token] === ";" || codes[token] === "}") token++;
+    else if (codes.startsWith('E"{', token)) token += 3;
+    else token = readMacroUse(file, tokens, token) ?? readItem(file, tokens, token, end);
+  }
+}
+
+/** Reads the function or declaration that starts at `first`, and gives the token after it. */
+function readItem(file: FileContext, tokens: Tokens, first: number, end: number): number {
+  const { codes } = tokens;
+  // Several headers may share a body, one under each branch of an `#if`.
+  const headers = [first];
+  let token = first;
+  for (; token < end && codes[token] !== ";" && codes[token] !== "="; token = tokens.close(token) + 1) {
+    if (codes[token] === "{" && !isRecordBody(tokens, token)) {
+      for (const [index, header] of headers.entries()) {
+        readFunction(file, tokens, header, headers[index + 1] ?? token, token, index === 0);
+      }
+      return tokens.close(token) + 1;
+    }
+    if (codes[token] !== "(") continue;
+    const after = tokens.close(token) + 1;
+    if (codes[after] === ";" || codes[after] === "{") continue;
+    if (/\n#\s*el/.test(tokens.between(after - 1, after))) headers.push(after);
+    OLD_STYLE_PARAMETERS.lastIndex = token;
+    if (OLD_STYLE_PARAMETERS.test(codes)) {
+      const body = OLD_STYLE_PARAMETERS.lastIndex;
+      readFunction(file, tokens, first, after, body, true);
+      return tokens.close(body) + 1;
+    }
+  }
+  const last = tokens.find(";", token, end);
+  readGlobals(file, tokens, first, last);
+  return last + 1;
+}
+
+export function linkageOf(tokens: Tokens, first: number, end: number): Definition["linkage"] {
+  if (tokens.find("S", first, end) < end) return "static";
+  return tokens.weak.some((token) => token >= first && token <= end) ? "weak" : undefined;
+}
+
+function readFunction(
+  file: FileContext,
+  tokens: Tokens,
+  first: number,
+  end: number,
+  body: number,
+  isFirst: boolean,
+): void {
+  const close = tokens.close(body);
+  let header = Phrase.of(tokens, first, close + 1);
+  if (end < body) header = header.without((token) => token >= end && token < body);
+  const { phrase, reading } = readDeclaration(file.read, header, "file");
+  const declared = reading.failed ? undefined : reading.declared.find(({ parameters }) => parameters);
+  const nameToken = declared ? phrase.token(declared.name) : guessName(tokens, first, end);
+  if (nameToken === undefined) {
+    file.unparsed++;
+    readStatements(new Scope(file, ""), tokens, body + 1, close);
+    return;
+  }
+
+  // `FNAME(walk)(...)` has its name made by a macro.
+  const isMade = tokens.codes[nameToken + 1] === "(" && tokens.codes[tokens.close(nameToken + 1) + 1] === "(";
+  const names = isMade ? expandName(file, tokens, nameToken) : [tokens.name(nameToken)];
+  for (const name of names) {
+    file.definitions.push({
+      name,
+      kind: "function",
+      startLine: tokens.firstLine(first),
+      endLine: tokens.line(close),
+      linkage: linkageOf(tokens, first, end),
+      type: declared && phrase.optionalName(declared.type),
+      madeBy: isMade ? tokens.name(nameToken) : undefined,
+    });
+  }
+  if (!isFirst) return;
+  const scope = new Scope(file, names[0] ?? "");
+  if (declared && !isMade) declareParameters(scope, phrase, declared.parameters ?? []);
+  else declareEach(scope, tokens, isMade ? tokens.close(nameToken + 1) + 1 : nameToken + 1);
+  readStatements(scope, tokens, body + 1, close);
+}
+
+function declareParameters(scope: Scope, phrase: Phrase, parameters: readonly Declared[]): void {
+  for (const [position, { name, type }] of parameters.entries()) {
+    if (name !== NONE) scope.declare(phrase.name(name), phrase.optionalName(type), position);
+  }
+}
+
+/** Declares those of a list's parameters that parse alone. */
+export function declareEach(scope: Scope, tokens: Tokens, open: number): void {
+  for (const [position, [first, end]] of tokens.items(open).entries()) {
+    const { phrase, reading } = readDeclaration(scope.file.read, Phrase.of(tokens, first, end), "record");
+    for (const { name, type } of reading.declared)
+      scope.declare(phrase.name(name), phrase.optionalName(type), position);
+  }
+}
+
+/** In a header that does not parse, the word before a parenthesis: the last that is no macro, else the last. */
+function guessName(tokens: Tokens, first: number, end: number): number | undefined {
+  const candidates: number[] = [];
+  for (let open = tokens.find("(", first, end); open < end; open = tokens.find("(", tokens.close(open) + 1, end)) {
+    if (open > first && tokens.codes[open - 1] === "x") candidates.push(open - 1);
+  }
+  return candidates.findLast((token) => !looksLikeMacro(tokens.name(token))) ?? candidates.at(-1);
+}
+
+/** Reads the declaration in [first, last], where `last` is its semicolon. */
+function readGlobals(file: FileContext, tokens: Tokens, first: number, last: number): void {
+  const whole = Phrase.of(tokens, first, last);
+  const { phrase, reading } = readDeclaration(file.read, whole, "block");
+  const { shape } = phrase;
+  if (reading.failed) file.unparsed++;
+  const [startLine, endLine] = [tokens.firstLine(first), tokens.line(last)];
+
+  const brace = shape.indexOf("{");
+  const hasBody = brace >= 0 && isRecordBody(tokens, phrase.token(brace));
+  const declared = reading.declared.filter(({ name }) => !(hasBody && isLayoutAnnotation(phrase.name(name))));
+  const lines = shape.includes("=") ? {} : { startLine, endLine };
+  const standIn = declared[0] && phrase.name(declared[0].name);
+  const record = hasBody ? readRecord(file, tokens, phrase.token(brace), { standIn, ...lines }) : undefined;
+
+  const isTypedef = shape.includes("T");
+  for (const [index, { name: nameIndex, type: typeIndex, parameters, dimensions, initializer }] of declared.entries()) {
+    if (!isTypedef && (parameters || (shape.includes("E") && !shape.includes("=")))) continue;
+    const name = phrase.name(nameIndex);
+    const type = record ?? phrase.optionalName(typeIndex);
+    const linkage = linkageOf(tokens, first, last);
+    file.definitions.push({ name, kind: isTypedef ? "typedef" : "variable", startLine, endLine, linkage, type });
+    if (!shape.includes("=")) continue;
+    const scope = new Scope(file, name);
+    if (index === 0) scope.take(phrase, reading);
+    if (initializer !== NONE) readInitializer(scope, tokens, phrase.token(initializer), type, { name, dimensions });
+  }
+}
