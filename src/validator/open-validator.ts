@@ -1,8 +1,9 @@
-import { EnvironmentError } from "../contract/errors.js";
 import type { TargetOptions } from "../contract/operations/validation.js";
 import type { Validator } from "../contract/validation.js";
+import { createLocalValidator } from "./local-validator.js";
+import { describeMachine } from "./machine.js";
 
 /** A validator that works in this process, or through a queue if the options name one. Close it after use. */
-export async function openValidator(_home: string, _options: TargetOptions): Promise<Validator> {
-  throw new EnvironmentError("missing-tool", "Validation is not built yet.", "Try a later version.");
+export async function openValidator(home: string, options: TargetOptions): Promise<Validator> {
+  return createLocalValidator(describeMachine(home, options, "user"));
 }

@@ -6,12 +6,14 @@ const count = z.number().int().min(1);
 const words = z.array(z.string().min(1)).optional();
 
 /** How this machine builds and runs, whatever the target. */
-export const machineFields = {
+export const machineOptions = z.object({
   jobs: count.max(4096).optional().describe("Parallel compiler jobs; default: one for each core"),
   accel: z.enum(["auto", "kvm", "tcg"]).optional().describe("QEMU's accelerator; default: KVM where it works"),
   unsandboxed: z.boolean().optional().describe("Build and run without bubblewrap, even a patch that is not yours"),
   expose: words.describe("A file or folder that the sandbox may read, such as a toolchain or test data"),
-};
+  cacheLimit: z.number().positive().optional().describe("Gigabytes of build trees and compiler cache; default 40"),
+});
+export type MachineOptions = z.infer<typeof machineOptions>;
 
 /** What to build and run. None has a default here, so that they can be laid over a target from the config file. */
 export const targetOptions = z.object({
@@ -32,7 +34,7 @@ export const targetOptions = z.object({
   attempts: count.max(1000).optional().describe("Runs without the crash before it is not-reproduced; default 10"),
   seconds: z.number().positive().max(86_400).optional().describe("The time limit of one run"),
   parallel: count.max(256).optional().describe("Runs at once; default: by cores for a kernel, 1 for a program"),
-  ...machineFields,
+  ...machineOptions.shape,
   queue: z.string().min(1).optional().describe("A redis:// URL: hand the work to `faultline worker` processes"),
   remote: z.string().min(1).optional().describe("With --queue: the git URL that workers fetch; default: --repo"),
 });

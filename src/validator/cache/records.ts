@@ -1,0 +1,24 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import type { z } from "zod";
+
+export function digest(...parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
+}
+
+/** All of this can be made again, so a record that is missing, torn or in another format is simply absent. */
+export async function readRecord<Shape>(path: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {
+  try {
+    return schema.parse(JSON.parse(await readFile(path, "utf8")));
+  } catch {
+    return undefined;
+  }
+}
+
+export async function writeRecord(path: string, record: unknown): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const temporary = `${path}.${randomUUID()}`;
+  await writeFile(temporary, JSON.stringify(record));
+  await rename(temporary, path);
+}

@@ -1,0 +1,28 @@
+const FEWEST_RUNS = 3;
+const MOST_RUNS = 1000;
+
+export interface Tally {
+  crashes: number;
+  runs: number;
+}
+
+/**
+ * Fisher's exact test. If the patch changed nothing, the crashes were as likely to fall on any runs, and all of them
+ * falling on unpatched ones has a small chance. Unlike (1 - rate)^runs, this allows for the rate being an estimate.
+ */
+export function confidenceOf({ crashes, runs }: Tally, cleanRuns: number): number {
+  let chance = 1;
+  for (let index = 0; index < crashes; index++) chance *= (runs - index) / (runs + cleanRuns - index);
+  return Math.floor((1 - chance) * 1e6 + 1e-6) / 1e6;
+}
+
+export function runsNeeded(baseline: Tally, confidence: number): number {
+  let runs = FEWEST_RUNS;
+  while (runs < MOST_RUNS && confidenceOf(baseline, runs) < confidence) runs++;
+  return runs;
+}
+
+/** Three crashes give a usable rate. Once there is one, more attempts are cheaper than the patched runs they save. */
+export function baselineIsSettled({ crashes, runs }: Tally, attempts: number): boolean {
+  return crashes >= 3 || runs >= (crashes === 0 ? attempts : attempts * 6);
+}

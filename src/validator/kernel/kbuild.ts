@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { CallerError } from "../../contract/errors.js";
+import type { Supervision } from "../../contract/progress.js";
+import type { KernelTarget } from "../../contract/validation.js";
+import type { ProcessResult } from "../process.js";
+import { type BuildStep, COMMAND_SECONDS } from "../rig.js";
+import type { Workspace } from "../workspace.js";
+import { ARCHITECTURE_FACTS } from "./architectures.js";
+import { objectsOf, removeHalfWritten, syntaxCheck } from "./objects.js";
+import type { Toolchain } from "./toolchain.js";
+
+/** Fixed, so that nothing is compiled again only because time has passed. */
+const BUILD_STAMP = {
+  KBUILD_BUILD_TIMESTAMP: "Thu Jan  1 00:00:00 UTC 1970",
+  KBUILD_BUILD_USER: "faultline",
+  KBUILD_BUILD_HOST: "faultline",
+  KBUILD_BUILD_VERSION: "1",
+};
+
+export interface Kbuild {
+  build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
+  /** What QEMU boots, from the top of the output folder. */
+  image(): Promise<string>;
+  variables: Record<string, string>;
+}
+
+export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain: Toolchain, jobs: number): Kbuild {
+  const facts = ARCHITECTURE_FACTS[target.arch];
+  const out = workspace.hostPath("out");
+  const variables = { ...BUILD_STAMP, ARCH: target.arch, CROSS_COMPILE: toolchain.crossPrefix };
+
+  function make(goals: string[], { signal, onProgress }: Supervision): Promise<ProcessResult> {
+    let steps = 0;
+    return workspace.run(["make", `-j${jobs}`, `O=${workspace.path("out")}`, ...target.makeArgs, ...goals], {
+      cwd: "src",
+      writable: ["out", "ccache"],
+      env: variables,
+      seconds: COMMAND_SECONDS,
+      signal,
+      onOutput(text) {
+        const made = [...text.matchAll(/^ {2}[A-Z]{2,} +(\S+)$/gm)];
+        steps += made.length;
+        if (made.length > 0) onProgress?.({ stage: "build", message: made.at(-1)?.[1] ?? "", done: steps });
+      },
+    });
+  }
+
+  async function configure(supervision: Supervision): Promise<ProcessResult> {
+    if (!existsSync(join(workspace.hostPath("src"), "Kconfig"))) {
+      throw new CallerError("bad-input", "This is not a Linux tree: it has no Kconfig.", "For a program, use --build.");
+    }
+    const missing = facts.options.filter((name) => !target.config.includes(`CONFIG_${name}=y`));
+    const kept = target.config.split("\n").filter((line) => !missing.includes(/CONFIG_(\w+)/.exec(line)?.[1] ?? ""));
+    // The sandbox could have left a link here, which must not be written through.
+    await rm(join(out, ".config"), { force: true });
+    await writeFile(join(out, ".config"), [...kept, ...missing.map((name) => `CONFIG_${name}=y`), ""].join("\n"));
+    return make(["olddefconfig"], supervision);
+  }
+
+  /** QEMU starts a PVH kernel straight from vmlinux, which saves compressing it and unpacking it in every VM. */
+  async function bootsVmlinux(): Promise<boolean> {
+    return target.arch === "x86_64" && /^CONFIG_PVH=y/m.test(await readFile(join(out, ".config"), "utf8"));
+  }
+
+  /** Compiles the patch's own files before the rest, so that a mistake in them shows at once. */
+  async function compileFirst(step: BuildStep, supervision: Supervision): Promise<ProcessResult | undefined> {
+    const sources = step.patched.filter((path) => path.endsWith(".c"));
+    const present = sources.filter((path) => existsSync(join(workspace.hostPath("src"), path)));
+    const objects = (await Promise.all(present.map((path) => objectsOf(out, path)))).flat();
+    if (objects.length === 0) return undefined;
+
+    // Make takes seconds to start. The saved commands still hold if nothing that shapes the build has changed.
+    const ordinary = (path: string): boolean => path.endsWith(".c") && !/(offsets|bounds)\.c$/.test(path);
+    const checks = objects.map(syntaxCheck);
+    if (step.stale?.every(ordinary) && checks.length <= 4 && checks.every(Boolean)) {
+      const options = { seconds: COMMAND_SECONDS, signal: supervision.signal };
+      return workspace.run(["sh", "-ec", checks.join("\n")], { cwd: "out", writable: [], ...options });
+    }
+    // A changed Makefile may have dropped these objects.
+    if (step.stale?.some((path) => /(Makefile|Kbuild|Kconfig)[^/]*$/.test(path))) return undefined;
+    return make(
+      objects.map(({ path }) => path),
+      supervision,
+    );
+  }
+
+  async function build(step: BuildStep, supervision: Supervision): Promise<ProcessResult> {
+    if (step.interrupted) await removeHalfWritten(out);
+    if (step.stale?.some((path) => path.includes("Kconfig") || path === "Makefile") ?? true) {
+      const configured = await configure(supervision);
+      if (configured.status !== 0) return configured;
+    }
+    const first = await compileFirst(step, supervision);
+    if (first && first.status !== 0) return first;
+    const skipsImage =
+      (await bootsVmlinux()) && !target.test && !step.patched.some((path) => path.startsWith("arch/x86/boot/"));
+    const whole = await make([skipsImage ? "vmlinux" : facts.image.target], supervision);
+    return { ...whole, output: (first?.output ?? "") + whole.output };
+  }
+
+  return { build, variables, image: async () => ((await bootsVmlinux()) ? "vmlinux" : facts.image.path) };
+}

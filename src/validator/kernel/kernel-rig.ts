@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { availableParallelism, totalmem } from "node:os";
+import { join } from "node:path";
+import type { Crash, CrashKind } from "../../contract/crash.js";
+import type { KernelTarget } from "../../contract/validation.js";
+import { COMMAND_SECONDS, type Rig, type Run } from "../rig.js";
+import type { Workspace } from "../workspace.js";
+import type { Accelerator } from "./accelerator.js";
+import { ARCHITECTURE_FACTS } from "./architectures.js";
+import { makeInitramfs } from "./initramfs.js";
+import { openKbuild } from "./kbuild.js";
+import { objectsOf } from "./objects.js";
+import type { Toolchain } from "./toolchain.js";
+import { runGuest } from "./virtual-machine.js";
+
+const RUN_SECONDS = { kvm: 20, tcg: 60 };
+/** A watchdog reports these only after its own timeout, which syzbot's configs set to as much as 140 seconds. */
+const SLOW_CRASH_SECONDS: Partial<Record<CrashKind, number>> = {
+  "hung-task": 330,
+  "soft-lockup": 180,
+  "hard-lockup": 180,
+  "rcu-stall": 180,
+  "memory-leak": 120,
+};
+const BOOT_SECONDS = { unpatched: 600, patched: 60 };
+/** How long the guest waits after the reproducer. The patched one waits long only if the crash ever came that late. */
+const LINGER_SECONDS = { long: 5, short: 1 };
+
+export interface KernelSetup {
+  target: KernelTarget;
+  reported: Crash | undefined;
+  toolchain: Toolchain;
+  accelerator: Accelerator;
+  jobs: number;
+}
+
+export function kernelRig(workspace: Workspace, { target, reported, toolchain, accelerator, jobs }: KernelSetup): Rig {
+  const kbuild = openKbuild(workspace, target, toolchain, jobs);
+  const runSeconds = target.seconds ?? SLOW_CRASH_SECONDS[reported?.kind ?? "unknown"] ?? RUN_SECONDS[accelerator];
+  const { reproducer, qemuArgs, kernelArgs, memory, cpus, repeat } = target;
+  const parallel = target.parallel ?? defaultParallel(target);
+
+  async function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
+    const slowestBoot = Math.max(...(baseline ?? []).map(({ bootSeconds = 0 }) => bootSeconds));
+    const bootSeconds = baseline ? Math.max(BOOT_SECONDS.patched, slowestBoot * 5) : BOOT_SECONDS.unpatched;
+    // Only if every unpatched run crashed before the reproducer ended is it known that the crash does not come late.
+    const prompt = baseline?.every(({ outcome, status }) => outcome === "crashed" && status === null);
+    const lingerSeconds = prompt ? LINGER_SECONDS.short : LINGER_SECONDS.long;
+    const image = await kbuild.image();
+    return runGuest(workspace, target, { image, accelerator, bootSeconds, runSeconds, lingerSeconds }, signal);
+  }
+
+  return {
+    identity: { toolchain, accelerator, reproducer, qemuArgs, kernelArgs, memory, cpus, repeat, runSeconds, parallel },
+    dependsOnHost: qemuArgs.some((argument) => argument.includes("/")),
+    parallel,
+    notes:
+      reproducer === undefined ? [] : [`Each VM ran under ${accelerator.toUpperCase()} for up to ${runSeconds} s.`],
+    async build(step, supervision) {
+      if (reproducer !== undefined) await makeInitramfs(workspace, toolchain, reproducer, supervision.signal);
+      return kbuild.build(step, supervision);
+    },
+    async unbuilt(paths) {
+      const sources = paths.filter((path) => path.endsWith(".c") && existsSync(join(workspace.hostPath("src"), path)));
+      const objects = await Promise.all(sources.map((path) => objectsOf(workspace.hostPath("out"), path)));
+      return sources.filter((_, index) => objects[index]?.length === 0);
+    },
+    run,
+    test(command, signal) {
+      const out = workspace.path("out");
+      const image = `${out}/${ARCHITECTURE_FACTS[target.arch].image.path}`;
+      return workspace.run(["sh", "-c", command], {
+        cwd: "src",
+        writable: ["out"],
+        env: { ...kbuild.variables, KBUILD_OUTPUT: out, KERNEL_IMAGE: image },
+        userText: command,
+        devices: accelerator === "kvm" ? ["/dev/kvm"] : [],
+        seconds: COMMAND_SECONDS,
+        signal,
+      });
+    },
+  };
+}
+
+/** A booting guest keeps about one core busy, so even a small host does best with the usual three runs at once. */
+function defaultParallel({ cpus, memory }: KernelTarget): number {
+  const byCores = Math.max(3, Math.floor(availableParallelism() / cpus));
+  const byMemory = Math.floor((totalmem() * 0.75) / (memory * 2 ** 20));
+  return Math.max(1, Math.min(byCores, byMemory, 8));
+}

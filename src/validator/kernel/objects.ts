@@ -1,0 +1,49 @@
+import { readdir, readFile, rm, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+
+export interface KernelObject {
+  /** From the top of the output folder. */
+  path: string;
+  /** The shell command that last compiled it. */
+  command: string;
+}
+
+/** The objects that a C file went into, by kbuild's own records. Some are included by a neighbour, as in kernel/sched. */
+export async function objectsOf(out: string, source: string): Promise<KernelObject[]> {
+  const folder = join(out, dirname(source));
+  const own = `.${basename(source, ".c")}.o.cmd`;
+  const all = (await readdir(folder).catch(() => [])).filter((name) => /^\..*\.o\.cmd$/.test(name));
+  const objects: KernelObject[] = [];
+  for (const name of all.includes(own) ? [own] : all) {
+    const record = await readFile(join(folder, name), "utf8");
+    const [, path, command] = /^(?:saved)?cmd_(\S+) := (.*)/.exec(record) ?? [];
+    const uses = record.includes(`/${source}\n`) || record.includes(`/${source} `);
+    if (path && command && uses) objects.push({ path, command });
+  }
+  return objects;
+}
+
+/** The compiler's part of a saved command, made to check the source and write nothing; undefined if it is unusual. */
+export function syntaxCheck({ path, command }: KernelObject): string | undefined {
+  const [compile = ""] = command.split(/\s;\s/);
+  // `$` is make's escape, which a shell would read differently.
+  if (!compile.includes(` -c -o ${path} `) || compile.includes("$")) return undefined;
+  return compile.replace(/ -Wp,-M?MD,\S+/, "").replace(` -c -o ${path} `, " -fsyntax-only ");
+}
+
+/**
+ * Kbuild saves a target's command after making it. So a file newer than its saved command was being written when the
+ * build was killed, and make would take it for finished.
+ */
+export async function removeHalfWritten(out: string): Promise<void> {
+  for (const record of await readdir(out, { recursive: true })) {
+    const [, name] = /^\.(.+)\.cmd$/.exec(basename(record)) ?? [];
+    if (!name) continue;
+    const [saved, made] = await Promise.all(
+      [record, join(dirname(record), name)].map((path) => stat(join(out, path)).catch(() => undefined)),
+    );
+    // Without its record, or with one that was itself cut short, make builds the target again.
+    const torn = saved && !(await readFile(join(out, record), "utf8")).endsWith("\n");
+    if (torn || (saved && made && made.mtimeMs > saved.mtimeMs)) await rm(join(out, record));
+  }
+}

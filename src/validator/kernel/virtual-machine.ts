@@ -1,0 +1,95 @@
+import { randomBytes } from "node:crypto";
+import type { KernelTarget } from "../../contract/validation.js";
+import type { ProcessResult } from "../process.js";
+import { lastLines, type Run } from "../rig.js";
+import type { Workspace } from "../workspace.js";
+import type { Accelerator } from "./accelerator.js";
+import { ARCHITECTURE_FACTS } from "./architectures.js";
+import { crashesIn, findStep, judgeConsole } from "./console.js";
+import { INITRAMFS } from "./initramfs.js";
+
+const KERNEL_ARGS = ["panic=-1", "panic_on_warn=1", "oops=panic", "nokaslr", "printk.devkmsg=on", "ignore_loglevel"];
+/** Beyond the guest's own limits: it gives a killed reproducer 20 seconds to end. */
+const GRACE_SECONDS = 40;
+/** A report that does not end in a panic gets this long to finish printing. */
+const REPORT_SECONDS = 3;
+
+export interface Boot {
+  image: string;
+  accelerator: Accelerator;
+  bootSeconds: number;
+  runSeconds: number;
+  lingerSeconds: number;
+}
+
+/** Boots the workspace's kernel, runs the reproducer once, and judges the console. */
+export async function runGuest(
+  workspace: Workspace,
+  target: KernelTarget,
+  boot: Boot,
+  signal: AbortSignal | undefined,
+): Promise<Run> {
+  const token = randomBytes(6).toString("hex");
+  const stop = new AbortController();
+  const startedAt = performance.now();
+  const elapsed = (): number => (performance.now() - startedAt) / 1000;
+  let text = "";
+  let deadline = boot.bootSeconds;
+  let bootSeconds: number | undefined;
+  let searched = 0;
+
+  function onOutput(more: string): void {
+    const recent = text.slice(-100) + more;
+    text += more;
+    if (bootSeconds === undefined && findStep(recent, token, "booted")) {
+      bootSeconds = elapsed();
+      deadline = bootSeconds + boot.runSeconds + boot.lingerSeconds + GRACE_SECONDS;
+    }
+    if (findStep(recent, token, "alive")) stop.abort();
+  }
+  const watch = setInterval(() => {
+    if (elapsed() > deadline) stop.abort();
+    if (bootSeconds === undefined || text.length === searched) return;
+    const crashed = crashesIn(text.slice(Math.max(0, searched - 1000))).length > 0;
+    if (crashed) deadline = Math.min(deadline, elapsed() + REPORT_SECONDS);
+    searched = text.length;
+  }, 500);
+
+  const result = await workspace
+    .run(qemuCommand(workspace, target, boot, token), {
+      cwd: "guest",
+      writable: [],
+      userText: target.qemuArgs.join(" "),
+      devices: boot.accelerator === "kvm" ? ["/dev/kvm"] : [],
+      stop: stop.signal,
+      signal,
+      onOutput,
+    })
+    .finally(() => clearInterval(watch));
+  const run = judgeConsole(result.output, token, describeEnding(result));
+  return bootSeconds === undefined ? run : { ...run, bootSeconds };
+}
+
+function describeEnding({ ending, status, output }: ProcessResult): string {
+  if (ending === "stopped") return "the guest stopped answering";
+  if (ending === "flood") return "the console flooded";
+  return status === 0 ? "the guest reset" : `QEMU died (${lastLines(output, 1) || `status ${status}`})`;
+}
+
+function qemuCommand(workspace: Workspace, target: KernelTarget, boot: Boot, token: string): string[] {
+  const facts = ARCHITECTURE_FACTS[target.arch];
+  const forInit = { TOKEN: token, SECONDS: boot.runSeconds, LINGER: boot.lingerSeconds, REPEAT: Number(target.repeat) };
+  const commandLine = [
+    ...facts.kernelArgs,
+    ...KERNEL_ARGS,
+    ...Object.entries(forInit).map(([name, value]) => `FL_${name}=${value}`),
+    ...target.kernelArgs,
+  ];
+  return [
+    ...[facts.qemu, "-accel", boot.accelerator, ...facts.machine[boot.accelerator]],
+    ...["-m", String(target.memory), "-smp", String(target.cpus)],
+    ...["-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"],
+    ...["-kernel", `${workspace.path("out")}/${boot.image}`, "-initrd", `${workspace.path("guest")}/${INITRAMFS}`],
+    ...["-append", commandLine.join(" "), ...target.qemuArgs],
+  ];
+}

@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { CallerError, EnvironmentError } from "../contract/errors.js";
+import type { MachineOptions } from "../contract/operations/validation.js";
+import type { BaselineRequest } from "../contract/validation.js";
+import { DEFAULT_LIMIT_GIGABYTES } from "./cache/upkeep.js";
+import { sandboxWorks } from "./sandbox.js";
+import type { Confinement } from "./workspace.js";
+
+/** What the owner of this machine decides. No request can change it. */
+export interface Machine {
+  home: string;
+  jobs: number | undefined;
+  accel: "auto" | "kvm" | "tcg";
+  cacheBytes: number;
+  confine(request: BaselineRequest): Promise<Confinement>;
+}
+
+export function describeMachine(home: string, options: MachineOptions, role: "user" | "worker"): Machine {
+  const expose = (options.expose ?? []).map((path) => resolve(path));
+  const missing = expose.find((path) => !existsSync(path));
+  if (missing) throw new CallerError("not-found", `${missing} does not exist.`, "Give --expose a file or a folder.");
+  let probe: Promise<boolean> | undefined;
+
+  async function confine({ target, trusted }: BaselineRequest): Promise<Confinement> {
+    // The user's own program runs as it would in their shell. A kernel is sandboxed wherever that is possible,
+    // so that trusted patches and others can share one costly tree.
+    const inheritsEnvironment = trusted && target.kind === "program";
+    const rest = { inheritsEnvironment, expose, exposesNamedFiles: role === "user" };
+    if (inheritsEnvironment || options.unsandboxed) return { sandboxed: false, ...rest };
+    probe ??= sandboxWorks();
+    const sandboxed = await probe;
+    if (sandboxed || trusted) return { sandboxed, ...rest };
+    throw new EnvironmentError(
+      "missing-tool",
+      "A patch that is not your own is built inside bubblewrap, which is missing or may not make namespaces here.",
+      "Install it (apt install bubblewrap), or accept the risk with --unsandboxed.",
+    );
+  }
+
+  const cacheBytes = (options.cacheLimit ?? DEFAULT_LIMIT_GIGABYTES) * 1e9;
+  return { home: resolve(home), jobs: options.jobs, accel: options.accel ?? "auto", cacheBytes, confine };
+}

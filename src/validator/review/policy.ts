@@ -1,0 +1,57 @@
+import { posix } from "node:path";
+import type { BaselineRequest } from "../../contract/validation.js";
+import type { Change, Sources } from "../sources.js";
+
+const SOURCE_FILE = /(?<!\.lds?)\.(c|h|S|cc|cpp|cxx|hh|hpp)$/;
+const HOST_FOLDERS = {
+  kernel: /^(usr|samples|Documentation)\/|(^|\/)(scripts|tools)\//,
+  program: /(^|\/)(scripts|tools)\//,
+};
+const ABSENT = "000000";
+
+/** Why a patch that is not trusted may not be built, one line for each file at fault. */
+export async function forbiddenChanges(
+  changes: Change[],
+  request: BaselineRequest,
+  sources: Sources,
+): Promise<string[]> {
+  const refusals: string[] = [];
+  for (const change of changes) {
+    const reason = await objection(change, request, sources);
+    if (reason) refusals.push(`${change.path}: ${reason}`);
+  }
+  return refusals;
+}
+
+async function objection(
+  { path, oldMode, newMode }: Change,
+  { target, commit, crash }: BaselineRequest,
+  sources: Sources,
+): Promise<string | undefined> {
+  if (![oldMode, newMode].every((mode) => mode === ABSENT || mode.startsWith("100"))) return "not a regular file";
+  if (newMode !== ABSENT && newMode !== (oldMode === ABSENT ? "100644" : oldMode)) return "its mode changes";
+  if (!SOURCE_FILE.test(path)) return "not a source file";
+  // A build's wildcard would hand such a name to a shell, or to the compiler as an option.
+  if (oldMode === ABSENT && !/^(\w[\w.+-]*\/)*\w[\w.+-]*$/.test(path)) return "a new file needs a plain name";
+
+  // Some projects keep their programs in tools/. A file that is in the crash's stack is part of the target.
+  const inStack = crash?.stacks.some(({ frames }) => frames.some(({ file }) => `/${file}`.endsWith(`/${path}`)));
+  if (HOST_FOLDERS[target.kind].test(path) && !(target.kind === "program" && inStack)) return "a host tool or script";
+  if (target.kind === "kernel" && (await isHostProgram(path, commit, sources))) return "a host tool";
+  return undefined;
+}
+
+/** Kbuild lists the programs that it runs while building as `hostprogs`, and their parts as `NAME-objs`. */
+async function isHostProgram(path: string, commit: string, sources: Sources): Promise<boolean> {
+  const { dir, name } = posix.parse(path);
+  const makefiles = await Promise.all(
+    ["Makefile", "Kbuild"].map((file) => sources.read(commit, posix.join(dir, file))),
+  );
+  const text = makefiles.join("\n").replaceAll("\\\n", " ");
+  const assignments = [...text.matchAll(/^(\S+?)\s*[:+]?=(.*)$/gm)];
+  const valuesOf = (wanted: (variable: string) => boolean): string[] =>
+    assignments.flatMap(([, variable = "", values = ""]) => (wanted(variable) ? values.trim().split(/\s+/) : []));
+  const programs = valuesOf((variable) => variable.startsWith("hostprogs"));
+  const parts = valuesOf((variable) => programs.some((program) => variable === `${program}-objs`));
+  return programs.includes(name) || parts.includes(`${name}.o`);
+}

@@ -1,0 +1,103 @@
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { CallerError } from "../contract/errors.js";
+import { git, tryGit } from "../data/git/git.js";
+import { resolveCommit } from "../data/git/repository.js";
+import { normalisePatch, parseDiff } from "../parse/diff/parse-diff.js";
+
+/** The user's own settings could filter, convert or leave out the files that are built. */
+const NO_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_COUNT: "0" };
+
+export interface Change {
+  path: string;
+  /** Git's modes; 000000 where the file is absent. */
+  oldMode: string;
+  newMode: string;
+}
+
+/** A patch as git applied it. Every check reads this, and not the patch's own text, which could mislead a parser. */
+export interface AppliedPatch {
+  tree: string;
+  changes: Change[];
+  diff: string;
+}
+
+/** A repository's objects, borrowed by a scratch repository so that nothing is ever written to the user's. */
+export interface Sources {
+  apply(commit: string, patch: string): Promise<AppliedPatch | { refusal: string }>;
+  /** The paths that a checkout of `tree` in a build tree would change. */
+  differences(folder: string, tree: string): Promise<string[]>;
+  /** Writes only the files that differ, so that the rest keep their times. */
+  checkout(folder: string, tree: string): Promise<void>;
+  /** A file's text; empty if there is none. */
+  read(tree: string, path: string): Promise<string>;
+  close(): Promise<void>;
+}
+
+export async function openSources(repo: string, commit: string): Promise<Sources> {
+  await resolveCommit(repo, commit);
+  const objects = await git(repo, ["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
+  const scratch = await mkdtemp(join(tmpdir(), "faultline-sources-"));
+  const env = { ...NO_SETTINGS, GIT_DIR: scratch };
+  const format = commit.length === 64 ? "sha256" : "sha1";
+  await git(scratch, ["init", "-q", "--bare", "--template=", `--object-format=${format}`], { env });
+  await writeFile(join(scratch, "objects/info/alternates"), objects);
+  const inTree = (folder: string): Record<string, string> => ({
+    ...env,
+    GIT_INDEX_FILE: join(folder, "index"),
+    GIT_WORK_TREE: join(folder, "src"),
+  });
+
+  /** The diffs of a mailed series, in order, with any transfer encoding undone; or the text itself. */
+  async function diffsOf(patch: string): Promise<string[]> {
+    if (!/^(From [^\n]+|[\w-]+: [^\n]*)\n/.test(patch) || !/^Subject: /im.test(patch)) return [patch];
+    const count = Number(await git(scratch, ["mailsplit", "-b", "--keep-cr", `-o${scratch}`], { env, input: patch }));
+    const diffs: string[] = [];
+    for (let number = 1; number <= count; number++) {
+      const input = await readFile(join(scratch, String(number).padStart(4, "0")));
+      const { ok } = await tryGit(scratch, ["mailinfo", "-n", "message", "diff"], { env, input });
+      const diff = ok ? await readFile(join(scratch, "diff"), "utf8") : input.toString();
+      // A cover letter holds none.
+      if (/^(diff --git|\+\+\+) /m.test(diff)) diffs.push(normalisePatch(diff));
+    }
+    return diffs.length > 0 ? diffs : [patch];
+  }
+
+  async function apply(base: string, patch: string): Promise<AppliedPatch | { refusal: string }> {
+    const diffs = await diffsOf(normalisePatch(patch));
+    await git(scratch, ["read-tree", base], { env });
+    for (const input of diffs) {
+      const { ok, stderr } = await tryGit(scratch, ["apply", "--cached", "--whitespace=nowarn"], { env, input });
+      if (ok) continue;
+      // Text that is no diff at all is the caller's mistake, not a verdict.
+      if (stderr.includes("No valid patches")) parseDiff(input);
+      return { refusal: stderr };
+    }
+    const tree = (await git(scratch, ["write-tree", "--missing-ok"], { env })).trim();
+    const compare = ["diff-tree", "-r", "--no-renames", base, tree];
+    const raw = await git(scratch, [...compare, "--raw", "-z"], { env });
+    const changes = [...raw.matchAll(/:(\d+) (\d+) [^\0]*\0([^\0]*)\0/g)].map(
+      ([, oldMode = "", newMode = "", path = ""]) => ({ path, oldMode, newMode }),
+    );
+    if (changes.length === 0) throw new CallerError("bad-input", "The patch changes nothing.", "Give another.");
+    return { tree, changes, diff: await git(scratch, [...compare, "-p", "-U25"], { env }) };
+  }
+
+  return {
+    apply,
+    async differences(folder, tree) {
+      const args = ["diff-index", "--cached", "--no-renames", "--name-only", "-z", tree];
+      return (await git(scratch, args, { env: inTree(folder) })).split("\0").filter(Boolean);
+    },
+    async checkout(folder, tree) {
+      // Whoever calls this holds the tree's lock, so git's own can only be left from a killed run.
+      await rm(join(folder, "index.lock"), { force: true });
+      const args = ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", tree];
+      await git(scratch, args, { env: inTree(folder) });
+    },
+    read: async (tree, path) =>
+      (await tryGit(scratch, ["cat-file", "blob", `${tree}:${path}`], { env })).stdout.toString(),
+    close: () => rm(scratch, { recursive: true, force: true }),
+  };
+}

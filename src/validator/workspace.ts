@@ -1,0 +1,108 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { type ProcessOptions, type ProcessResult, runProcess } from "./process.js";
+import { isVisible, type Mount, sandboxCommand } from "./sandbox.js";
+
+const PARTS = ["src", "out", "guest", "ccache"] as const;
+export type Part = (typeof PARTS)[number];
+
+/** Where distributions keep the links that put ccache in front of every compiler. */
+const CCACHE_FOLDERS = ["/usr/lib/ccache/bin", "/usr/lib/ccache", "/usr/lib64/ccache"];
+const KEPT_VARIABLES = /^(\w+SAN_OPTIONS|CCACHE_DISABLE)$/;
+
+export interface Confinement {
+  sandboxed: boolean;
+  /** Whether commands get the user's whole environment. */
+  inheritsEnvironment: boolean;
+  /** Host paths that the sandbox may read. */
+  expose: string[];
+  /** Whether a file that a command names may be read too. Not on a worker, where the command is a stranger's. */
+  exposesNamedFiles: boolean;
+}
+
+export interface CommandOptions extends Omit<ProcessOptions, "cwd"> {
+  cwd: Part;
+  writable: Part[];
+  /** The user's own words in the command, which may name input files. */
+  userText?: string;
+  devices?: string[];
+}
+
+/** The folders of one build tree, and the one way to run a command on them. */
+export interface Workspace {
+  hostPath(part: Part): string;
+  /** As commands see it. In the sandbox it is the same for every tree, so ccache serves them all. */
+  path(part: Part): string;
+  run(argv: string[], options: CommandOptions): Promise<ProcessResult>;
+}
+
+export function searchPath({ sandboxed, expose }: Pick<Confinement, "sandboxed" | "expose">): string[] {
+  const folders = (process.env.PATH ?? "/usr/bin:/bin").split(delimiter).filter(Boolean);
+  return sandboxed ? folders.filter((folder) => isVisible(folder, expose)) : folders;
+}
+
+export function findTool(name: string, folders: string[]): string | undefined {
+  const candidates = name.includes("/") ? [name] : folders.map((folder) => join(folder, name));
+  return candidates.find((path) => isUsable(path, constants.X_OK));
+}
+
+function isUsable(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function namedFiles(text: string): string[] {
+  const paths = [...text.matchAll(/["'](\/[^"']+)["']|(?<![\w./])(\/[^\s"';|&<>(),]+)/g)];
+  const files = paths.map(([, quoted, bare]) => quoted ?? bare ?? "");
+  return files.filter((path) => !/^\/(proc|sys|dev)\//.test(path) && isUsable(path, constants.R_OK));
+}
+
+export function openWorkspace(
+  folder: string,
+  ccache: { folder: string; bytes: number },
+  confinement: Confinement,
+): Workspace {
+  const { sandboxed, inheritsEnvironment, expose, exposesNamedFiles } = confinement;
+  const hostPath = (part: Part): string => (part === "ccache" ? ccache.folder : join(folder, part));
+  const path = (part: Part): string => (sandboxed ? `/build/${part}` : hostPath(part));
+
+  function environment(writable: Part[]): NodeJS.ProcessEnv {
+    const kept = Object.entries(process.env).filter(([name]) => inheritsEnvironment || KEPT_VARIABLES.test(name));
+    const ccacheLinks = writable.includes("ccache") ? CCACHE_FOLDERS.filter(existsSync).slice(0, 1) : [];
+    return {
+      // A git hook's GIT_DIR would lead a build's own git commands to the user's checkout.
+      ...Object.fromEntries(kept.filter(([name]) => !name.startsWith("GIT_"))),
+      ...(inheritsEnvironment ? {} : { HOME: sandboxed ? "/tmp" : path("out") }),
+      PATH: [...ccacheLinks, ...searchPath(confinement)].join(delimiter),
+      LC_ALL: "C",
+      GIT_CEILING_DIRECTORIES: dirname(path("src")),
+      CCACHE_DIR: path("ccache"),
+      CCACHE_MAXSIZE: `${Math.ceil(ccache.bytes / 1e6)}M`,
+    };
+  }
+
+  function run(argv: string[], options: CommandOptions): Promise<ProcessResult> {
+    const { cwd, writable, userText = "", devices = [], ...rest } = options;
+    const env = { ...environment(writable), ...options.env };
+    if (!sandboxed) return runProcess(argv, { ...rest, env, cwd: hostPath(cwd) });
+
+    const named = exposesNamedFiles ? namedFiles(userText).filter((file) => !isVisible(file, expose)) : [];
+    const parts = PARTS.filter((part) => part !== "ccache" || writable.includes(part));
+    const mounts: Mount[] = [
+      ...[...expose, ...named].map((from): Mount => ({ from, to: from, access: "read" })),
+      ...devices.map((from): Mount => ({ from, to: from, access: "device" })),
+      ...parts.map(
+        (part): Mount => ({ from: hostPath(part), to: path(part), access: writable.includes(part) ? "write" : "read" }),
+      ),
+    ];
+    const [bwrap = "", ...args] = sandboxCommand(argv, path(cwd), mounts);
+    const program = findTool(bwrap, searchPath({ sandboxed: false, expose })) ?? bwrap;
+    return runProcess([program, ...args], { ...rest, env, cwd: folder });
+  }
+
+  return { hostPath, path, run };
+}
