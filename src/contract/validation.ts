@@ -90,6 +90,7 @@ export const baseline = z.object({
   reproduced: z.boolean(),
   summary: z.string(),
   ...tallyFields,
+  cleanRuns: z.number().optional().describe("Runs that ended well; the rest hung or crashed in another way"),
   log: z.string().describe("The end of the output of a typical run"),
   cached: z.boolean().describe("Remembered from an earlier validation"),
 });

@@ -85,7 +85,8 @@ function summarise(runs: Run[], reported: Crash | undefined, cached: boolean): M
     const exit = typical?.status ? `; the reproducer exited with status ${typical.status}` : "";
     return `The unpatched build did not crash in ${runs.length} runs${exit}.`;
   }
-  const tally = { runs: runs.length, crashes, crash };
+  const cleanRuns = runs.filter(({ outcome }) => outcome === "clean").length;
+  const tally = { runs: runs.length, crashes, cleanRuns, crash };
   return {
     runs,
     shows,

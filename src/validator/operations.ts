@@ -4,6 +4,7 @@ import type { Supervision } from "../contract/progress.js";
 import type { Validation } from "../contract/validation.js";
 import { openRepository, resolveCommit } from "../data/git/repository.js";
 import { requireCrashes } from "../parse/report/parse-report.js";
+import { findCulprit } from "./bisect/bisect.js";
 import { openValidator } from "./open-validator.js";
 import { requireTarget } from "./read-target.js";
 
@@ -23,18 +24,18 @@ export async function runValidate(
   const target = await requireTarget(input);
   const crash = input.report === undefined ? undefined : requireCrashes(input.report)[0];
   const validator = await openValidator(context.home, input);
-  try {
-    return await validator.validate(
-      { repo, commit, target, crash, patch: input.patch, trusted: context.trusted },
-      context,
-    );
-  } finally {
-    await validator.close();
-  }
+  const request = { repo, commit, target, crash, patch: input.patch, trusted: context.trusted };
+  return validator.validate(request, context).finally(validator.close);
 }
 
 /** The `bisect` operation. Whoever has an index fills `input.suspect` from triage. */
 export async function runBisect(input: z.output<typeof bisect.input>, context: ValidationContext): Promise<Bisection> {
-  await openValidator(context.home, input);
-  throw new Error("unreachable");
+  const { path: repo } = await openRepository(context.repo);
+  const good = await resolveCommit(repo, input.good);
+  const bad = await resolveCommit(repo, input.bad);
+  const suspects = await Promise.all((input.suspect ?? []).map((name) => resolveCommit(repo, name)));
+  const target = await requireTarget(input);
+  const crash = input.report === undefined ? undefined : requireCrashes(input.report)[0];
+  const validator = await openValidator(context.home, input);
+  return findCulprit(validator, { repo, good, bad, suspects, target, crash }, context).finally(validator.close);
 }

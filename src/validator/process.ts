@@ -22,7 +22,7 @@ marker=$1; shift
   done
   [ -n "$finished" ] || kill -9 0
 } &
-{ env "$marker=1" "$@" 2>&1 3<&-; echo $? >&3; } | cat
+{ (exec env "$marker=1" "$@" 2>&1 3<&-); echo $? >&3; } | cat
 `;
 
 export interface ProcessOptions {

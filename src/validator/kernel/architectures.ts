@@ -25,7 +25,8 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
     qemuPackage: "qemu-system-x86",
     machine: { kvm: ["-cpu", "host"], tcg: [] },
     image: { target: "bzImage", path: "arch/x86/boot/bzImage" },
-    kernelArgs: ["console=ttyS0", "earlyprintk=serial", "reboot=t"],
+    // On a busy host the timer check fails by chance, and panics.
+    kernelArgs: ["console=ttyS0", "earlyprintk=serial", "reboot=t", "no_timer_check"],
     options: [...GUEST_OPTIONS, "SERIAL_8250", "SERIAL_8250_CONSOLE"],
   },
   arm64: {

@@ -15,7 +15,7 @@ export function findStep(text: string, token: string, step: GuestStep): { at: nu
   return match ? { at: match.index, value: Number(match[1]) } : undefined;
 }
 
-export const crashesIn = (text: string): Crash[] => parseReport(text).filter(({ kind }) => kind !== "unknown");
+export const crashesIn = (text: string): Crash[] => parseReport(text, { bare: false });
 
 /** Judges a VM's console. It is clean only if init saw the reproducer start and end, and was alive afterwards. */
 export function judgeConsole(text: string, token: string, ending: string): Run {

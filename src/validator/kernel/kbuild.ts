@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CallerError } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
@@ -19,10 +19,11 @@ const BUILD_STAMP = {
   KBUILD_BUILD_VERSION: "1",
 };
 
+/** Kbuild appends -9, which takes five times as long for an image that never leaves this machine. */
+const FAST_GZIP = "KGZIP=sh -c 'exec gzip -n -f -1' gzip";
+
 export interface Kbuild {
   build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
-  /** What QEMU boots, from the top of the output folder. */
-  image(): Promise<string>;
   variables: Record<string, string>;
 }
 
@@ -33,7 +34,7 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
 
   function make(goals: string[], { signal, onProgress }: Supervision): Promise<ProcessResult> {
     let steps = 0;
-    return workspace.run(["make", `-j${jobs}`, `O=${workspace.path("out")}`, ...target.makeArgs, ...goals], {
+    return workspace.run(["make", `-j${jobs}`, `O=${workspace.path("out")}`, FAST_GZIP, ...target.makeArgs, ...goals], {
       cwd: "src",
       writable: ["out", "ccache"],
       env: variables,
@@ -57,11 +58,6 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
     await rm(join(out, ".config"), { force: true });
     await writeFile(join(out, ".config"), [...kept, ...missing.map((name) => `CONFIG_${name}=y`), ""].join("\n"));
     return make(["olddefconfig"], supervision);
-  }
-
-  /** QEMU starts a PVH kernel straight from vmlinux, which saves compressing it and unpacking it in every VM. */
-  async function bootsVmlinux(): Promise<boolean> {
-    return target.arch === "x86_64" && /^CONFIG_PVH=y/m.test(await readFile(join(out, ".config"), "utf8"));
   }
 
   /** Compiles the patch's own files before the rest, so that a mistake in them shows at once. */
@@ -94,11 +90,9 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
     }
     const first = await compileFirst(step, supervision);
     if (first && first.status !== 0) return first;
-    const skipsImage =
-      (await bootsVmlinux()) && !target.test && !step.patched.some((path) => path.startsWith("arch/x86/boot/"));
-    const whole = await make([skipsImage ? "vmlinux" : facts.image.target], supervision);
+    const whole = await make([facts.image.target], supervision);
     return { ...whole, output: (first?.output ?? "") + whole.output };
   }
 
-  return { build, variables, image: async () => ((await bootsVmlinux()) ? "vmlinux" : facts.image.path) };
+  return { build, variables };
 }

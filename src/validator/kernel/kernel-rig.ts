@@ -40,14 +40,13 @@ export function kernelRig(workspace: Workspace, { target, reported, toolchain, a
   const { reproducer, qemuArgs, kernelArgs, memory, cpus, repeat } = target;
   const parallel = target.parallel ?? defaultParallel(target);
 
-  async function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
+  function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
     const slowestBoot = Math.max(...(baseline ?? []).map(({ bootSeconds = 0 }) => bootSeconds));
     const bootSeconds = baseline ? Math.max(BOOT_SECONDS.patched, slowestBoot * 5) : BOOT_SECONDS.unpatched;
     // Only if every unpatched run crashed before the reproducer ended is it known that the crash does not come late.
     const prompt = baseline?.every(({ outcome, status }) => outcome === "crashed" && status === null);
     const lingerSeconds = prompt ? LINGER_SECONDS.short : LINGER_SECONDS.long;
-    const image = await kbuild.image();
-    return runGuest(workspace, target, { image, accelerator, bootSeconds, runSeconds, lingerSeconds }, signal);
+    return runGuest(workspace, target, { accelerator, bootSeconds, runSeconds, lingerSeconds }, signal);
   }
 
   return {

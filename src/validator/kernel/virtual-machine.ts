@@ -15,7 +15,6 @@ const GRACE_SECONDS = 40;
 const REPORT_SECONDS = 3;
 
 export interface Boot {
-  image: string;
   accelerator: Accelerator;
   bootSeconds: number;
   runSeconds: number;
@@ -87,9 +86,15 @@ function qemuCommand(workspace: Workspace, target: KernelTarget, boot: Boot, tok
   ];
   return [
     ...[facts.qemu, "-accel", boot.accelerator, ...facts.machine[boot.accelerator]],
-    ...["-m", String(target.memory), "-smp", String(target.cpus)],
+    // A kernel without ACPI finds only one processor in each socket.
+    ...["-m", String(target.memory), "-smp", `${target.cpus},sockets=${target.cpus}`],
     ...["-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"],
-    ...["-kernel", `${workspace.path("out")}/${boot.image}`, "-initrd", `${workspace.path("guest")}/${INITRAMFS}`],
+    ...[
+      "-kernel",
+      `${workspace.path("out")}/${facts.image.path}`,
+      "-initrd",
+      `${workspace.path("guest")}/${INITRAMFS}`,
+    ],
     ...["-append", commandLine.join(" "), ...target.qemuArgs],
   ];
 }

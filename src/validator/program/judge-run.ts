@@ -18,7 +18,7 @@ const TROUBLE = /^(==\d+==\s*(ERROR|FATAL)|(FATAL|SUMMARY|WARNING): \w+Sanitizer
 export function judgeRun({ status, ending, output }: ProcessResult, seconds: number): Run {
   const log = lastLines(output);
   const failed = (outcome: Run["outcome"], problem: string): Run => ({ outcome, problem, crashes: [], status, log });
-  const crashes = parseReport(output).filter(({ kind }) => kind !== "unknown");
+  const crashes = parseReport(output, { bare: false });
   if (crashes[0]) return { outcome: "crashed", crashes, status, log: crashes[0].text };
 
   if (ending === "timeout") return failed("lost", `it hung: it had not ended after ${seconds} s`);

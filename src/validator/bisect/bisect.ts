@@ -1,0 +1,100 @@
+import type { Crash } from "../../contract/crash.js";
+import { CallerError, FaultlineError } from "../../contract/errors.js";
+import type { Bisection } from "../../contract/operations/validation.js";
+import type { Supervision } from "../../contract/progress.js";
+import type { Baseline, Target, Validator } from "../../contract/validation.js";
+import { git, tryGit } from "../../data/git/git.js";
+import { runsNeeded } from "../confidence.js";
+import { type Graph, type Outcome, searchHistory } from "./search.js";
+
+type Step = Bisection["steps"][number];
+
+export interface BisectRequest {
+  repo: string;
+  /** Full hashes, like the suspects. */
+  good: string;
+  bad: string;
+  /** Likeliest first. Those outside the range are ignored. */
+  suspects: string[];
+  target: Target;
+  crash: Crash | undefined;
+}
+
+/** Finds the commit that introduced a crash by building and running commits. A suspect only changes their order. */
+export async function findCulprit(
+  validator: Validator,
+  request: BisectRequest,
+  supervision: Supervision = {},
+): Promise<Bisection> {
+  const { repo, good, bad, suspects, target } = request;
+  const startedAt = performance.now();
+  const graph = await readRange(repo, good, bad);
+  const steps: Step[] = [];
+  const describe = async (sha: string): Promise<{ sha: string; subject: string }> => ({
+    sha,
+    subject: (await git(repo, ["log", "-1", "--format=%s", sha])).trim(),
+  });
+
+  async function measure(commit: string, crash: Crash | undefined, attempts: number): Promise<Baseline> {
+    supervision.onProgress?.({ stage: "bisect", message: commit.slice(0, 12), done: steps.length });
+    return validator.baseline({ repo, commit, target: { ...target, attempts }, crash, trusted: true }, supervision);
+  }
+  async function record(sha: string, reason: Step["reason"], outcome: Outcome, detail: string): Promise<Outcome> {
+    steps.push({ ...(await describe(sha)), reason, outcome, detail: detail.replace("The unpatched", "The") });
+    return outcome;
+  }
+  async function conclude(summary: string, commits: string[] = []): Promise<Bisection> {
+    const found: Bisection["candidates"] = [];
+    for (const sha of commits.slice(0, 100)) found.push(await describe(sha));
+    const culprit = commits.length === 1 ? (found[0] ?? null) : null;
+    const seconds = Math.round(performance.now() - startedAt) / 1000;
+    const counts = { builds: steps.length, commits: graph.size, seconds };
+    return { culprit, candidates: culprit ? [] : found, summary, steps, ...counts, notes: [] };
+  }
+
+  const atBad = await measure(bad, request.crash, target.attempts);
+  await record(bad, "end", outcomeOf(atBad), atBad.summary);
+  if (!atBad.reproduced) return conclude(`The bad revision does not show the crash. ${steps[0]?.detail}`);
+
+  // Every commit is held to the crash that the bad end showed, and one wrong "good" would mislead the whole search.
+  const crash = atBad.crash ?? undefined;
+  const verdicts = Math.ceil(Math.log2(graph.size)) + 1;
+  const attempts = target.runs ?? runsNeeded(atBad, 1 - (1 - target.confidence) / verdicts);
+  async function test(sha: string, reason: Step["reason"]): Promise<Outcome> {
+    try {
+      const result = await measure(sha, crash, attempts);
+      return await record(sha, reason, outcomeOf(result), result.summary);
+    } catch (error) {
+      if (!(error instanceof FaultlineError) || error.code !== "broken-baseline" || reason === "end") throw error;
+      return record(sha, reason, "skipped", error.problem);
+    }
+  }
+
+  const atGood = await test(good, "end");
+  if (atGood !== "good") return conclude(`The good revision is not good. ${steps[1]?.detail}`);
+  const remaining = await searchHistory(graph, suspects, test);
+  const cost = `${steps.length} builds for ${graph.size} commits`;
+  if (remaining.length === 1) return conclude(`This commit introduced the crash (${cost}):`, remaining);
+  return conclude(
+    `One of ${remaining.length} commits introduced the crash; the skipped ones hide which (${cost}):`,
+    remaining,
+  );
+}
+
+/** A commit that fails in another way may never reach the crash, so it says nothing about it. */
+function outcomeOf({ reproduced, cleanRuns, runs }: Baseline): Outcome {
+  if (reproduced) return "bad";
+  return cleanRuns === runs ? "good" : "skipped";
+}
+
+async function readRange(repo: string, good: string, bad: string): Promise<Graph> {
+  if (good === bad || !(await tryGit(repo, ["merge-base", "--is-ancestor", good, bad])).ok) {
+    throw new CallerError(
+      "bad-input",
+      `The good revision, ${good.slice(0, 12)}, is not an ancestor of the bad one, ${bad.slice(0, 12)}.`,
+      "Give an older --good, such as their merge base.",
+    );
+  }
+  const lines = (await git(repo, ["rev-list", "--topo-order", "--parents", bad, `^${good}`])).trim().split("\n");
+  return new Map(lines.map((line) => line.split(" ")).map(([sha = "", ...parents]) => [sha, parents]));
+}
