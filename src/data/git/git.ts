@@ -18,6 +18,8 @@ export interface GitResult {
 const FIXED_SETTINGS = [
   "core.quotePath=false",
   "core.attributesFile=/dev/null",
+  "core.bigFileThreshold=512m",
+  "diff.suppressBlankEmpty=false",
   "core.fsmonitor=false",
   "core.hooksPath=/dev/null",
   "color.ui=false",

@@ -1,0 +1,36 @@
+import { existsSync, readFileSync } from "node:fs";
+import { git } from "./git.js";
+import { ObjectReader } from "./object-reader.js";
+
+const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
+
+/** HEAD and every branch and tag that leads to a commit, by full name. */
+export async function readRefs(folder: string): Promise<{ name: string; sha: string }[]> {
+  const listed = await git(folder, ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags", "refs/remotes"]);
+  const names = ["HEAD", ...linesOf(listed)];
+  const reader = new ObjectReader(folder, "headers");
+  const commits = await Promise.all(names.map((name) => reader.read(`${name}^{commit}`))).finally(() => reader.close());
+  return names.flatMap((name, at) => (commits[at] ? [{ name, sha: commits[at].oid }] : []));
+}
+
+/** The tags that hold `from` and that `to` holds, or that match a glob; oldest first. */
+export async function listTags(
+  folder: string,
+  which: { from: string; to: string } | { glob: string },
+): Promise<string[]> {
+  const filter = "glob" in which ? ["--", which.glob] : [`--contains=${which.from}`, `--merged=${which.to}`];
+  const args = ["tag", "--list", "--no-column", "--sort=version:refname", "--sort=creatordate", ...filter];
+  return linesOf(await git(folder, args));
+}
+
+export async function readCommitDates(folder: string, shas: string[]): Promise<Map<string, number>> {
+  const args = ["rev-list", "--no-walk", "--timestamp", "--stdin"];
+  const rows = linesOf(await git(folder, args, { input: shas.join("\n") })).map((line) => line.split(" "));
+  return new Map(rows.map(([date, sha = ""]) => [sha, Number(date)]));
+}
+
+/** The commits at which a shallow clone's history is cut off. */
+export async function readShallowEnds(folder: string): Promise<string[]> {
+  const file = (await git(folder, ["rev-parse", "--path-format=absolute", "--git-path", "shallow"])).trimEnd();
+  return existsSync(file) ? linesOf(readFileSync(file, "utf8")).sort() : [];
+}

@@ -1,0 +1,37 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+/** Where one repository's index lives. The folder can be copied into another home, under any name. */
+export interface IndexLocation {
+  name: string;
+  folder: string;
+  databaseFile: string;
+  /** Where the repository was when last indexed. It may be gone. */
+  repositoryPath: string;
+}
+
+const SOURCE_FILE = "repository-path";
+const indexesFolder = (home: string): string => join(home, "indexes");
+
+function locate(home: string, name: string, repositoryPath: string): IndexLocation {
+  const folder = join(indexesFolder(home), name);
+  return { name, folder, databaseFile: join(folder, "index.db"), repositoryPath };
+}
+
+export function listIndexes(home: string): IndexLocation[] {
+  const parent = indexesFolder(home);
+  const names = existsSync(parent) ? readdirSync(parent).sort() : [];
+  return names
+    .filter((name) => existsSync(join(parent, name, SOURCE_FILE)))
+    .map((name) => locate(home, name, readFileSync(join(parent, name, SOURCE_FILE), "utf8")));
+}
+
+/** Makes the folder of an index if need be, and records where its repository is. */
+export function registerIndex(home: string, name: string, repositoryPath: string): IndexLocation {
+  const location = locate(home, name, repositoryPath);
+  const file = join(location.folder, SOURCE_FILE);
+  mkdirSync(location.folder, { recursive: true });
+  writeFileSync(`${file}.new`, repositoryPath);
+  renameSync(`${file}.new`, file);
+  return location;
+}

@@ -1,0 +1,17 @@
+import lz4 from "lz4-napi";
+import { EnvironmentError } from "../../contract/errors.js";
+
+// LZ4 takes more room than deflate, but a search with no literal reads every byte, and LZ4 is several times quicker.
+
+export function compress(data: Buffer | string): Buffer {
+  return lz4.compressSync(data);
+}
+
+export function decompressText(data: Buffer): string {
+  try {
+    return lz4.uncompressSync(data).toString();
+  } catch {
+    const remedy = "Delete its folder and run `faultline index` again.";
+    throw new EnvironmentError("damaged-index", "The index holds text that cannot be decompressed.", remedy);
+  }
+}

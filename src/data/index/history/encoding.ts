@@ -1,0 +1,33 @@
+import type { LineEdit } from "../../../contract/history-facts.js";
+import { nameKey } from "../postings/keys.js";
+import { VarintReader, VarintWriter } from "../varint.js";
+
+/** 48 bits tell apart the versions of one path, and fit a number. */
+export const blobKey = (oid: string): number => Number.parseInt(oid.slice(0, 12), 16);
+
+/** A subject as people quote it: case, spacing and punctuation aside. */
+export const plainSubject = (subject: string): string => subject.toLowerCase().replace(/[^\p{L}\d]+/gu, "");
+export const subjectKey = (subject: string): number => nameKey(plainSubject(subject));
+
+/** Each edit is the unchanged lines before it, then its two counts. */
+export function encodeEdits(edits: readonly LineEdit[]): Uint8Array {
+  const writer = new VarintWriter();
+  let line = 1;
+  for (const { oldCount, newStart, newCount } of edits) {
+    for (const value of [newStart - line, oldCount, newCount]) writer.write(value);
+    line = newStart + newCount;
+  }
+  return writer.view().slice();
+}
+
+export function decodeEdits(data: Uint8Array): LineEdit[] {
+  const edits: LineEdit[] = [];
+  let [oldLine, newLine] = [1, 1];
+  for (const reader = new VarintReader(data); !reader.done; ) {
+    const [gap, oldCount, newCount] = [reader.read(), reader.read(), reader.read()];
+    edits.push({ oldStart: oldLine + gap, oldCount, newStart: newLine + gap, newCount });
+    oldLine += gap + oldCount;
+    newLine += gap + newCount;
+  }
+  return edits;
+}

@@ -1,0 +1,40 @@
+/** The inverted indexes. Those of code list chunks, `diff-trigrams` lists changes, and the rest list commits. */
+export const CODE_LISTS = ["code-trigrams", "definitions", "references"] as const;
+export const HISTORY_LISTS = ["diff-trigrams", "message-trigrams", "words", "frames"] as const;
+export type ListName = (typeof CODE_LISTS)[number] | (typeof HISTORY_LISTS)[number];
+
+/** FNV-1a. Names can share a key, so whoever needs certainty checks the document. */
+export function nameKey(name: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
+}
+
+export function distinctNameKeys(names: Iterable<string>): Uint32Array {
+  return Uint32Array.from([...new Set(names)], nameKey);
+}
+
+// Bytes fall into 64 classes, without case, so that a trigram is 18 bits and its tables stay in the processor's cache.
+const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789_ \t()[]{}<>-+*/=!&|.,;:#"%\\';
+const BYTE_CLASS = Uint8Array.from({ length: 256 }, (_, byte) =>
+  byte < 0x80 ? ALPHABET.indexOf(String.fromCharCode(byte).toLowerCase()) + 1 : 0,
+);
+const TRIGRAM_COUNT = 1 << 18;
+
+const seen = new Uint8Array(TRIGRAM_COUNT);
+const found = new Uint32Array(TRIGRAM_COUNT + 1);
+
+/** The distinct trigrams of a text. */
+export function trigramKeys(text: Uint8Array): Uint32Array {
+  let count = 0;
+  let key = ((BYTE_CLASS[text[0] ?? 0] ?? 0) << 6) | (BYTE_CLASS[text[1] ?? 0] ?? 0);
+  for (let at = 2; at < text.length; at++) {
+    key = ((key << 6) | (BYTE_CLASS[text[at] ?? 0] ?? 0)) & (TRIGRAM_COUNT - 1);
+    // Written without a branch, which the processor would guess wrong too often.
+    found[count] = key;
+    count += 1 - (seen[key] ?? 0);
+    seen[key] = 1;
+  }
+  for (let at = 0; at < count; at++) seen[found[at] ?? 0] = 0;
+  return found.slice(0, count);
+}

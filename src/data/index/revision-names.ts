@@ -1,0 +1,65 @@
+import { CallerError } from "../../contract/errors.js";
+import type { Database } from "./database.js";
+import { listRefs, listRevisions, type Ref, type Revision, shortRefName } from "./revisions.js";
+
+/** The indexed revisions, and the branches and tags as they stood when the repository was last indexed. */
+export class RevisionNames {
+  /** Newest first. */
+  readonly revisions: Revision[];
+  readonly #database: Database;
+  readonly #repo: string;
+  #refs: Ref[] | undefined;
+
+  constructor(database: Database, repo: string) {
+    this.#database = database;
+    this.#repo = repo;
+    this.revisions = listRevisions(database);
+  }
+
+  get refs(): Ref[] {
+    this.#refs ??= listRefs(this.#database);
+    return this.#refs;
+  }
+
+  /** The commit that a name stood for, with git's order of preference. */
+  recorded(name: string): string | undefined {
+    const candidates = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"].map((prefix) => prefix + name);
+    return candidates.map((full) => this.refs.find((ref) => ref.name === full)).find(Boolean)?.sha;
+  }
+
+  /** Tags first. */
+  namesOf(sha: string): string[] {
+    const refs = this.refs.filter((ref) => ref.sha === sha && !ref.name.endsWith("HEAD"));
+    const isTag = ({ name }: Ref): number => Number(name.startsWith("refs/tags/"));
+    return refs.sort((a, b) => isTag(b) - isTag(a)).map(({ name }) => shortRefName(name));
+  }
+
+  label(sha: string): string {
+    return this.namesOf(sha)[0] ?? sha.slice(0, 12);
+  }
+
+  withHash(sha: string | undefined): Revision | undefined {
+    return this.revisions.find((revision) => revision.sha === sha);
+  }
+
+  /** `current` is what the repository says that `rev` is now. It wins: a branch that moved is another revision. */
+  find(rev: string, current: string | undefined): Revision {
+    const byPrefix = /^[0-9a-f]{4,}$/i.test(rev)
+      ? this.revisions.filter(({ sha }) => sha.startsWith(rev.toLowerCase()))
+      : [];
+    const found = this.withHash(
+      current ?? this.recorded(rev) ?? (byPrefix.length === 1 ? byPrefix[0]?.sha : undefined),
+    );
+    if (found) return found;
+
+    const command = `Run \`faultline index ${this.#repo} --rev ${rev}\``;
+    const before = this.withHash(this.recorded(rev));
+    if (before) {
+      const remedy = `${command}, or ask --rev ${before.sha.slice(0, 12)}.`;
+      throw new CallerError("not-indexed", `${rev} has moved since it was indexed.`, remedy);
+    }
+    const others = this.revisions.slice(0, 5).map(({ sha }) => this.label(sha));
+    const remedy = others.length > 0 ? `${command}, or ask one that is, such as ${others.join(", ")}.` : `${command}.`;
+    throw new CallerError("not-indexed", `Revision "${rev}" of ${this.#repo} is not indexed.`, remedy);
+  }
+}
