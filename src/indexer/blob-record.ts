@@ -1,0 +1,63 @@
+import type { Language } from "../contract/source-facts.js";
+import type { BlobRecord, ChunkRecord } from "../data/index/code/writer.js";
+import { compress } from "../data/index/compression.js";
+import { encodeFacts } from "../data/index/fact-codec.js";
+import { distinctNameKeys, trigramKeys } from "../data/index/postings/keys.js";
+import type { Extractor } from "../parse/source/extract.js";
+
+/** A lookup reads one chunk, so this bounds its cost even in a 24 MB header. */
+const CHUNK_BYTES = 32 * 1024;
+/** git takes a file for binary if it has a NUL this early. */
+const BINARY_PROBE_BYTES = 8000;
+const LINE_FEED = 0x0a;
+
+export function emptyRecord(oid: string, language: string): BlobRecord {
+  return { oid, language, lineCount: 0, unparsed: 0, chunks: [] };
+}
+
+/** All that the index keeps of one file version. */
+export function blobRecord(oid: string, language: Language, content: Buffer, extract: Extractor): BlobRecord {
+  if (content.subarray(0, BINARY_PROBE_BYTES).includes(0)) return emptyRecord(oid, language);
+  const { definitions, references, unparsed } = extract(language === "text" ? "" : content.toString(), language);
+  const takeDefinitions = takeBefore(definitions, ({ startLine }) => startLine);
+  const takeReferences = takeBefore(references, ({ line }) => line);
+
+  const chunks: ChunkRecord[] = [];
+  let line = 1;
+  for (let start = 0; start < content.length; ) {
+    const end = content.indexOf(LINE_FEED, start + CHUNK_BYTES) + 1 || content.length;
+    const text = content.subarray(start, end);
+    const firstLine = line;
+    line += countLines(text);
+    start = end;
+
+    const [defined, referenced] = [takeDefinitions(line), takeReferences(line)];
+    chunks.push({
+      firstLine,
+      text: compress(text),
+      facts: defined.length + referenced.length > 0 ? compress(encodeFacts(defined, referenced)) : undefined,
+      keys: {
+        "code-trigrams": trigramKeys(text),
+        definitions: distinctNameKeys(defined.map(({ name }) => name)),
+        references: distinctNameKeys(referenced.map(({ name }) => name)),
+      },
+    });
+  }
+  return { oid, language, lineCount: line - 1, unparsed, chunks };
+}
+
+function countLines(text: Buffer): number {
+  let count = text.at(-1) === LINE_FEED ? 0 : 1;
+  for (let at = 0; at < text.length; at++) if (text[at] === LINE_FEED) count++;
+  return count;
+}
+
+/** Hands out facts, which are in line order, up to a line at a time. */
+function takeBefore<Fact>(facts: Fact[], lineOf: (fact: Fact) => number): (line: number) => Fact[] {
+  let taken = 0;
+  return (line) => {
+    const start = taken;
+    while (taken < facts.length && lineOf(facts[taken] as Fact) < line) taken++;
+    return facts.slice(start, taken);
+  };
+}

@@ -1,0 +1,41 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { findCommit, findRepository, openRepository, type Repository } from "../data/git/repository.js";
+import { type IndexLocation, listIndexes, registerIndex } from "../data/index/catalog.js";
+import { Database } from "../data/index/database.js";
+import { listRevisions } from "../data/index/revisions.js";
+import { lockFolder } from "../data/index/write-lock.js";
+
+/** The repository that a folder or the name of an index stands for. */
+export async function chooseRepository(home: string, repo: string): Promise<Repository> {
+  const named = listIndexes(home).find(({ name }) => name === repo);
+  const here = named && existsSync(repo) ? await findRepository(repo) : undefined;
+  // A mere subfolder that shares an index's name does not hide the index.
+  return here?.name === repo ? here : openRepository(named?.repositoryPath ?? repo);
+}
+
+/** The repository's index: the one it has, the one it had before it was moved, or a new one. */
+export async function chooseIndex(home: string, repository: Repository): Promise<IndexLocation> {
+  mkdirSync(home, { recursive: true });
+  const unlock = await lockFolder(home, "catalog", {});
+  try {
+    const indexes = listIndexes(home);
+    const own = indexes.find(({ repositoryPath }) => repositoryPath === repository.path);
+    if (own) return own;
+    for (let copy = 1; ; copy++) {
+      const name = copy === 1 ? repository.name : `${repository.name}-${copy}`;
+      const taken = indexes.find((index) => index.name === name);
+      if (!taken || (await wasMoved(taken, repository))) return registerIndex(home, name, repository.path);
+    }
+  } finally {
+    unlock();
+  }
+}
+
+async function wasMoved({ repositoryPath, databaseFile }: IndexLocation, repository: Repository): Promise<boolean> {
+  if (existsSync(repositoryPath)) return false;
+  const database = new Database(databaseFile, "write");
+  const revisions = listRevisions(database);
+  database.close();
+  for (const { sha } of revisions) if (await findCommit(repository.path, sha)) return true;
+  return revisions.length === 0;
+}

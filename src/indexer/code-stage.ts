@@ -1,0 +1,156 @@
+import { MAX_FILE_BYTES } from "../contract/history-facts.js";
+import type { Supervision } from "../contract/progress.js";
+import { ObjectReader } from "../data/git/object-reader.js";
+import { differingFiles, type FileDifference } from "../data/git/trees.js";
+import { Bitmap } from "../data/index/bitmap.js";
+import { type BlobRecord, CodeWriter, type StoredBlob, UNREAD_REASONS } from "../data/index/code/writer.js";
+import type { Database } from "../data/index/database.js";
+import { type Commit, completeCode, listRevisions, type Revision, readManifest } from "../data/index/revisions.js";
+import { EXTRACTOR_VERSION, languageOf } from "../parse/source/extract.js";
+import { emptyRecord } from "./blob-record.js";
+import type { WantedBlob } from "./code-worker.js";
+import { Workers } from "./workers.js";
+
+const TASK_BYTES = 2 ** 20;
+const HEADERS_AT_ONCE = 2000;
+const EXTRACTOR = String(EXTRACTOR_VERSION);
+
+export interface CodeCounts {
+  files: number;
+  parsed: number;
+  definitions: number;
+}
+
+interface Stage extends Supervision {
+  folder: string;
+  database: Database;
+  writer: CodeWriter;
+  headers: ObjectReader;
+  workers: Workers<WantedBlob[], BlobRecord[]>;
+  counts: CodeCounts;
+}
+
+/** A revision that lacks files is read again, since they may have been fetched since. */
+const isWhole = ({ extractor, unreadCount }: Revision): boolean => extractor === EXTRACTOR && unreadCount === 0;
+
+/** Indexes each commit's files. Only file versions that the index has never seen are read and parsed. */
+export async function indexCode(
+  folder: string,
+  database: Database,
+  commits: Commit[],
+  supervision: Supervision,
+): Promise<CodeCounts> {
+  const stage: Stage = {
+    ...supervision,
+    folder,
+    database,
+    writer: new CodeWriter(database, EXTRACTOR),
+    headers: new ObjectReader(folder, "headers"),
+    workers: new Workers("code-worker.js", supervision.signal, folder),
+    counts: { files: 0, parsed: 0, definitions: 0 },
+  };
+  const findRevision = (sha: string): Revision | undefined =>
+    listRevisions(database).find((other) => other.sha === sha);
+  try {
+    for (const [at, commit] of commits.toSorted((a, b) => a.date - b.date).entries()) {
+      supervision.signal?.throwIfAborted();
+      const known = findRevision(commit.sha);
+      const label = commits.length > 1 ? `files of revision ${at + 1} of ${commits.length}` : "files";
+      if (!known || !isWhole(known)) await indexRevision(stage, commit, label);
+      stage.counts.files += findRevision(commit.sha)?.fileCount ?? 0;
+    }
+  } finally {
+    stage.headers.close();
+    await stage.workers.close();
+  }
+  return stage.counts;
+}
+
+/** The manifest is that of the nearest indexed revision, with the files that differ exchanged. */
+async function indexRevision(stage: Stage, commit: Commit, label: string): Promise<void> {
+  const { database, writer } = stage;
+  const base = await nearestRevision(stage, commit);
+  const manifest = (base && readManifest(database, base)) || { files: new Bitmap(), chunks: new Bitmap() };
+  const differences = await differingFiles(stage.folder, base, commit.sha);
+  await addBlobs(stage, differences, label);
+
+  let unread = 0;
+  for (const { path, before } of differences) {
+    const blob = before && writer.findBlob(before, languageOf(path));
+    if (blob) writer.removeFile(manifest, path, blob);
+  }
+  for (const { path, after } of differences) {
+    if (!after) continue;
+    const read = writer.findBlob(after, languageOf(path));
+    const blob = read ?? findUnread(writer, after);
+    if (!read) unread++;
+    if (blob) writer.addFile(manifest, path, blob);
+  }
+  database.begin();
+  completeCode(database, commit, EXTRACTOR, manifest, unread);
+  writer.commit();
+}
+
+function findUnread(writer: CodeWriter, oid: string): StoredBlob | undefined {
+  return UNREAD_REASONS.map((reason) => writer.findBlob(oid, reason)).findLast(Boolean);
+}
+
+async function nearestRevision({ database, headers }: Stage, { date }: Commit): Promise<string | undefined> {
+  const candidates = listRevisions(database).filter(isWhole);
+  candidates.sort((a, b) => Math.abs(a.date - date) - Math.abs(b.date - date));
+  for (const { sha } of candidates) {
+    // After a forced push, the repository may no longer have it.
+    if (await headers.read(`${sha}^{tree}`)) return sha;
+  }
+  return undefined;
+}
+
+async function addBlobs(stage: Stage, differences: FileDifference[], label: string): Promise<void> {
+  const { writer, counts } = stage;
+  const wanted = new Map<string, WantedBlob>();
+  for (const { path, after: oid } of differences) {
+    const language = languageOf(path);
+    if (oid && !writer.findBlob(oid, language)) wanted.set(oid + language, { oid, language });
+  }
+
+  let done = 0;
+  const report = (): void => stage.onProgress?.({ stage: "code", message: label, done, total: wanted.size });
+  const add = (record: BlobRecord): void => {
+    writer.addBlob(record);
+    done++;
+  };
+  report();
+  for await (const records of stage.workers.map(tasksOf(stage.headers, [...wanted.values()], add))) {
+    records.forEach(add);
+    counts.parsed += records.length;
+    for (const { keys } of records.flatMap(({ chunks }) => chunks)) counts.definitions += keys.definitions.length;
+    report();
+  }
+}
+
+/** Groups blobs by size, so that each task takes about as long, and sets aside those that cannot be read. */
+async function* tasksOf(
+  headers: ObjectReader,
+  blobs: WantedBlob[],
+  skip: (record: BlobRecord) => void,
+): AsyncGenerator<WantedBlob[]> {
+  let task: WantedBlob[] = [];
+  let bytes = 0;
+  for (let start = 0; start < blobs.length; start += HEADERS_AT_ONCE) {
+    const some = blobs.slice(start, start + HEADERS_AT_ONCE);
+    const objects = await Promise.all(some.map(({ oid }) => headers.read(oid)));
+    for (const [at, blob] of some.entries()) {
+      const size = objects[at]?.size;
+      if (size === undefined || size > MAX_FILE_BYTES) {
+        skip(emptyRecord(blob.oid, size === undefined ? "missing" : "too-large"));
+        continue;
+      }
+      task.push(blob);
+      bytes += size;
+      if (bytes < TASK_BYTES) continue;
+      yield task;
+      [task, bytes] = [[], 0];
+    }
+  }
+  if (task.length > 0) yield task;
+}

@@ -1,0 +1,96 @@
+import type { Supervision } from "../contract/progress.js";
+import { type CommitList, listCommits } from "../data/git/log.js";
+import { readShallowEnds } from "../data/git/refs.js";
+import type { Repository } from "../data/git/repository.js";
+import type { Database } from "../data/index/database.js";
+import { countCommits } from "../data/index/history/graph.js";
+import { HistoryReader } from "../data/index/history/reader.js";
+import { HistoryWriter, historyEpoch, resetHistory, shallowEnds } from "../data/index/history/writer.js";
+import { type Commit, completeHistory, listRefs, listRevisions } from "../data/index/revisions.js";
+import type { HistoryBatch } from "./history-worker.js";
+import { Workers } from "./workers.js";
+
+/** Large enough that starting git and warming its caches is a small share of a task. */
+const COMMITS_PER_TASK = 1000;
+
+/** Indexes every commit of the revisions and of the repository's branches and tags that the index lacks. */
+export async function indexHistory(
+  repository: Repository,
+  database: Database,
+  revisions: Commit[],
+  supervision: Supervision,
+): Promise<{ commits: number; added: number }> {
+  const wanted = [...revisions, ...listRevisions(database).filter(({ commitCount }) => commitCount !== null)];
+  await startEpochIfNeeded(repository, database);
+
+  const before = new HistoryReader(database);
+  const tips = [...wanted, ...listRefs(database)].map(({ sha }) => sha);
+  const known = before.graph.heads().map((id) => before.commit(id).sha);
+  supervision.onProgress?.({ stage: "history", message: "listing commits" });
+  const list = await listCommits(repository.path, tips, known, supervision.signal);
+  if (list.length > 0) await addCommits(repository, database, list, supervision);
+
+  const after = list.length > 0 ? new HistoryReader(database) : before;
+  const complete = new Set(
+    listRevisions(database).flatMap(({ sha, commitCount }) => (commitCount === null ? [] : sha)),
+  );
+  database.transaction(() => {
+    for (const revision of wanted.filter(({ sha }) => !complete.has(sha))) {
+      const [id] = after.withHash(revision.sha);
+      if (id !== undefined) completeHistory(database, revision, after.graph.ancestors(id).count());
+    }
+  });
+  return { commits: after.graph.size, added: after.graph.size - before.graph.size };
+}
+
+/** Parents come before children, so a shallow clone that was deepened has to be numbered anew. */
+async function startEpochIfNeeded(repository: Repository, database: Database): Promise<void> {
+  const ends = await readShallowEnds(repository.path);
+  const recorded = shallowEnds(database);
+  const deepened = recorded.some((sha) => !ends.includes(sha));
+  database.transaction(() => {
+    if (deepened || !historyEpoch(database)) resetHistory(database);
+    database.setSetting("shallow-ends", ends.join(" "));
+  });
+}
+
+async function addCommits(
+  repository: Repository,
+  database: Database,
+  list: CommitList,
+  { signal, onProgress }: Supervision,
+): Promise<void> {
+  const writer = new HistoryWriter(database);
+  const workers = new Workers<string[], HistoryBatch>("history-worker.js", signal, repository.gitFolder);
+  const first = countCommits(database);
+  let skipped = 0;
+
+  function* tasks(): Generator<string[]> {
+    for (let start = 0; start < list.length; start += COMMITS_PER_TASK) {
+      // git lists known commits again when it has lost the head through which we knew them.
+      const listed = list.slice(start, start + COMMITS_PER_TASK);
+      const fresh = listed.filter((sha) => writer.idOf(sha) === undefined);
+      skipped += listed.length - fresh.length;
+      if (fresh.length > 0) yield fresh;
+    }
+  }
+
+  try {
+    for await (let batch of workers.map(tasks())) {
+      for (;;) {
+        for (const record of batch.records) writer.add(record);
+        if (batch.rest.length === 0) break;
+        batch = await workers.run(batch.rest);
+      }
+      onProgress?.({
+        stage: "history",
+        message: "commits",
+        done: countCommits(database) - first + skipped,
+        total: list.length,
+      });
+    }
+    writer.commit();
+  } finally {
+    await workers.close();
+  }
+}

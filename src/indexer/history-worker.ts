@@ -1,0 +1,58 @@
+import { workerData } from "piscina";
+import type { FileChange } from "../contract/history-facts.js";
+import { type CommitHeader, readCommitHeaders } from "../data/git/log.js";
+import { compress } from "../data/index/compression.js";
+import { blobKey, encodeEdits } from "../data/index/history/encoding.js";
+import type { ChangeRecord, CommitRecord } from "../data/index/history/writer.js";
+import { distinctNameKeys, nameKey, trigramKeys } from "../data/index/postings/keys.js";
+import { readMentions } from "../parse/commit/mentions.js";
+import { describeCommit, termsOfCommit } from "../parse/commit/words.js";
+import { quotedFrames } from "../parse/report/quoted-frames.js";
+import { type CommitChanges, readChanges } from "./commit-changes.js";
+import { workerTask } from "./worker-task.js";
+
+/** A task stops at this much diff text and hands the rest back, so that a run of huge commits cannot fill memory. */
+const TASK_BYTES = 64 * 2 ** 20;
+
+export interface HistoryBatch {
+  records: CommitRecord[];
+  rest: string[];
+}
+
+function changeRecord({ parent, path, oldPath, oid, oldOid, edits, functions, text }: FileChange): ChangeRecord {
+  return {
+    parent,
+    path,
+    oldPath,
+    blob: blobKey(oid),
+    oldBlob: blobKey(oldOid),
+    edits: edits ? encodeEdits(edits) : null,
+    functions: functions.join("\n"),
+    text: text.length > 0 ? compress(text as Buffer) : undefined,
+    trigrams: text.length > 0 ? trigramKeys(text) : undefined,
+  };
+}
+
+function commitRecord(commit: CommitHeader & CommitChanges): CommitRecord {
+  const { subject, message, changes } = commit;
+  return {
+    ...commit,
+    changes: changes.map(changeRecord),
+    mentions: readMentions(subject, message),
+    trigrams: trigramKeys(Buffer.from(message)),
+    words: new Uint32Array(termsOfCommit(describeCommit(subject, message, changes)).map(nameKey)),
+    frames: distinctNameKeys(quotedFrames(message)),
+  };
+}
+
+export default workerTask(async (shas: string[]): Promise<HistoryBatch> => {
+  const gitFolder = workerData as string;
+  const records: CommitRecord[] = [];
+  let bytes = 0;
+  for await (const commit of readChanges(gitFolder, await readCommitHeaders(gitFolder, shas))) {
+    records.push(commitRecord(commit));
+    for (const { text } of commit.changes) bytes += text.length;
+    if (bytes > TASK_BYTES) break;
+  }
+  return { records, rest: shas.slice(records.length) };
+});

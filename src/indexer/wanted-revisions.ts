@@ -1,0 +1,37 @@
+import { CallerError } from "../contract/errors.js";
+import { listTags, readCommitDates } from "../data/git/refs.js";
+import { findCommit, resolveCommit } from "../data/git/repository.js";
+import type { Commit } from "../data/index/revisions.js";
+
+export type WantedRevision = Commit & { rev: string };
+
+/** The commits that `--rev` and `--tags` name, or HEAD. */
+export async function wantedRevisions(folder: string, revs: string[] = [], tags?: string): Promise<WantedRevision[]> {
+  const wanted: { rev: string; sha: string }[] = [];
+  for (const rev of revs.length > 0 || tags !== undefined ? revs : ["HEAD"]) {
+    wanted.push({ rev, sha: await resolveCommit(folder, rev) });
+  }
+  for (const tag of tags === undefined ? [] : await findTags(folder, tags)) {
+    const sha = await findCommit(folder, `refs/tags/${tag}`);
+    // A tag may name a tree, as Linux's v2.6.11 does.
+    if (sha) wanted.push({ rev: tag, sha });
+  }
+  if (wanted.length === 0) {
+    throw new CallerError(
+      "not-found",
+      `No tag of a commit matches "${tags}".`,
+      "Give OLDER..NEWER, or a glob such as 'v6.*'.",
+    );
+  }
+  const dates = await readCommitDates(
+    folder,
+    wanted.map(({ sha }) => sha),
+  );
+  return wanted.map((revision) => ({ ...revision, date: dates.get(revision.sha) ?? 0 }));
+}
+
+async function findTags(folder: string, tags: string): Promise<string[]> {
+  const [from = "", to] = tags.split("..");
+  if (to === undefined) return listTags(folder, { glob: tags });
+  return listTags(folder, { from: await resolveCommit(folder, from), to: await resolveCommit(folder, to || "HEAD") });
+}

@@ -1,0 +1,47 @@
+import { availableParallelism } from "node:os";
+import { Piscina } from "piscina";
+import { errorOf, type Failure } from "../contract/errors.js";
+import { packageFile } from "../data/package-file.js";
+
+/** One worker thread for each core, running the default export of a file in this folder. */
+export class Workers<Task, Result> {
+  readonly #pool: Piscina;
+  readonly #signal: AbortSignal | undefined;
+
+  constructor(file: string, signal: AbortSignal | undefined, workerData?: unknown) {
+    this.#signal = signal;
+    this.#pool = new Piscina({
+      filename: packageFile(`dist/indexer/${file}`),
+      workerData,
+      minThreads: 0,
+      maxThreads: availableParallelism(),
+      idleTimeout: 60_000,
+      // A worker that blocks while it waits never runs the finalizers that free native buffers.
+      atomics: "disabled",
+    });
+  }
+
+  async run(task: Task): Promise<Result> {
+    const outcome: { result: Result } | { failure: Failure } = await this.#pool.run(task);
+    if ("failure" in outcome) throw errorOf(outcome.failure);
+    return outcome.result;
+  }
+
+  /** The results in the order of the tasks, with only a few running ahead, so that memory stays bounded. */
+  async *map(tasks: Iterable<Task> | AsyncIterable<Task>): AsyncGenerator<Result> {
+    const running: Promise<Result>[] = [];
+    for await (const task of tasks) {
+      this.#signal?.throwIfAborted();
+      const result = this.run(task);
+      // It is awaited in its turn; until then a failure must not count as unhandled.
+      result.catch(() => {});
+      running.push(result);
+      if (running.length > 2 * this.#pool.maxThreads) yield* running.splice(0, 1);
+    }
+    yield* running;
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+}

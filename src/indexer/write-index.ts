@@ -1,0 +1,23 @@
+import type { Supervision } from "../contract/progress.js";
+import type { IndexLocation } from "../data/index/catalog.js";
+import { Database, explainStorageError } from "../data/index/database.js";
+import { lockFolder } from "../data/index/write-lock.js";
+
+/** Runs work as the index's only writer. Whatever it has not committed when it ends is undone. */
+export async function writeIndex<Result>(
+  { folder, databaseFile }: IndexLocation,
+  supervision: Supervision,
+  work: (database: Database) => Promise<Result>,
+): Promise<Result> {
+  const unlock = await lockFolder(folder, "write", supervision);
+  let database: Database | undefined;
+  try {
+    database = new Database(databaseFile, "write");
+    return await work(database);
+  } catch (error) {
+    throw explainStorageError(error, folder);
+  } finally {
+    database?.close();
+    unlock();
+  }
+}
