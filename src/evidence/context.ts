@@ -1,0 +1,14 @@
+import type { QueryInput, QueryName, QueryOutput } from "../contract/queries.js";
+import type { Scope } from "../contract/scope.js";
+import type { OpenIndex } from "./open-index.js";
+import type { Snapshot } from "./snapshot.js";
+
+/** What a handler may ask for. */
+export interface Context {
+  home: string;
+  signal: AbortSignal | undefined;
+  open(repo: string | undefined): Promise<OpenIndex>;
+  snapshot(scope: Scope): Promise<Snapshot>;
+}
+
+export type Handler<Name extends QueryName> = (input: QueryInput<Name>, context: Context) => Promise<QueryOutput<Name>>;

@@ -1,0 +1,65 @@
+import { statSync } from "node:fs";
+import type { QueryInput, QueryName, QueryOutput } from "../contract/queries.js";
+import type { Scope } from "../contract/scope.js";
+import { explainStorageError } from "../data/index/database.js";
+import { findIndex } from "../data/index/find-index.js";
+import type { Context, Handler } from "./context.js";
+import { handlers } from "./handlers.js";
+import { OpenIndex } from "./open-index.js";
+
+export interface Evidence {
+  /** Answers on the calling thread, and blocks it while SQLite works. */
+  ask<Name extends QueryName>(
+    name: Name,
+    input: QueryInput<Name>,
+    options?: { signal?: AbortSignal | undefined },
+  ): Promise<QueryOutput<Name>>;
+  /** The repository's name and folder, and the commit, that a scope stands for. */
+  locate(scope: Scope): Promise<{ repo: string; path: string; commit: string }>;
+  /** For code that reads the index directly, such as an evaluation. */
+  context(signal?: AbortSignal): Context;
+  close(): void;
+}
+
+/** Opens indexes as they are asked for, and keeps them open. Without `cwd`, a repository can only be named. */
+export function createEvidence({ home, cwd }: { home: string; cwd?: string | undefined }): Evidence {
+  const opened = new Map<string, { index: OpenIndex; identity: string }>();
+
+  async function open(repo: string | undefined): Promise<OpenIndex> {
+    const location = await findIndex(home, repo, cwd);
+    // An index that was deleted and built again, or whose repository moved, is opened anew.
+    const identity = `${statSync(location.databaseFile).ino} ${location.repositoryPath}`;
+    let entry = opened.get(location.name);
+    if (entry?.identity !== identity) {
+      const replaced = entry;
+      entry = { index: new OpenIndex(location), identity };
+      opened.set(location.name, entry);
+      replaced?.index.close();
+    }
+    entry.index.refresh();
+    return entry.index;
+  }
+
+  const snapshot: Context["snapshot"] = async ({ repo, rev }) => (await open(repo)).snapshot(rev);
+  const context = (signal?: AbortSignal): Context => ({ home, signal, open, snapshot });
+
+  return {
+    context,
+    async ask(name, input, { signal } = {}) {
+      try {
+        const handler = (await handlers[name]?.()) as Handler<typeof name>;
+        return await handler(input, context(signal));
+      } catch (error) {
+        throw explainStorageError(error, home);
+      }
+    },
+    async locate(scope) {
+      const { index, revision } = await snapshot(scope);
+      return { repo: index.location.name, path: index.location.repositoryPath, commit: revision.sha };
+    },
+    close() {
+      for (const { index } of opened.values()) index.close();
+      opened.clear();
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import TinyQueue from "tinyqueue";
+import { CallerError } from "../../contract/errors.js";
+import type { Bitmap } from "../../data/index/bitmap.js";
+import { describeShallowHistory } from "../../data/index/gaps.js";
+import type { HistoryReader } from "../../data/index/history/reader.js";
+import type { RevisionNames } from "../../data/index/revision-names.js";
+import { shortRefName } from "../../data/index/revisions.js";
+
+/** History as of one commit. Commits are dense ids; `reader` holds them all, and this says which may be shown. */
+export class RevisionHistory {
+  readonly reader: HistoryReader;
+  readonly names: RevisionNames;
+  readonly tip: number;
+  /** The tip and its ancestors. */
+  readonly ancestors: Bitmap;
+  #everything: Bitmap | undefined;
+  readonly #firstTags = new Map<boolean, { names: string[]; byCommit: Uint32Array }>();
+
+  constructor(reader: HistoryReader, names: RevisionNames, tip: number) {
+    this.reader = reader;
+    this.names = names;
+    this.tip = tip;
+    this.ancestors = reader.graph.ancestors(tip);
+  }
+
+  /** With `all`, what any branch, tag or indexed revision holds: a commit that was rebased away is not among them. */
+  visible(all: boolean): Bitmap {
+    if (!all) return this.ancestors;
+    const tips = (): number[] =>
+      [...this.names.refs, ...this.names.revisions].flatMap(({ sha }) => this.idOf(sha) ?? []);
+    this.#everything ??= this.reader.graph.ancestors(this.tip, ...tips());
+    return this.#everything;
+  }
+
+  idOf(sha: string): number | undefined {
+    return this.reader.withHash(sha).find((id) => id < this.reader.graph.size);
+  }
+
+  /** The commit that a hash or a tag names. Without `all`, the error is the same for a later commit as for none. */
+  find(name: string, all: boolean): number {
+    const hash = this.names.recorded(name) ?? (/^[0-9a-f]{4,}$/i.test(name) ? name.toLowerCase() : undefined);
+    const [id, other] = hash ? this.reader.withHash(hash).filter((found) => this.visible(all).has(found)) : [];
+    if (other !== undefined)
+      throw new CallerError("bad-input", `Several commits start with ${name}.`, "Give more digits.");
+    if (id !== undefined) return id;
+    const remedy = all
+      ? "Check the hash, or index again after fetching it."
+      : "Check the hash, or look beyond the revision with --all.";
+    throw new CallerError(
+      "not-found",
+      `No commit "${name}" is in ${all ? "the index" : "this revision's history"}.`,
+      remedy,
+    );
+  }
+
+  /** By commit date; then children first; then by hash. Unlike ids, none of these depends on what else is indexed. */
+  readonly newerFirst = (a: number, b: number): number => {
+    const { dates, generations } = this.reader.graph;
+    const order = (dates[b] ?? 0) - (dates[a] ?? 0) || (generations[b] ?? 0) - (generations[a] ?? 0);
+    return order || (a === b ? 0 : this.reader.commit(a).sha < this.reader.commit(b).sha ? -1 : 1);
+  };
+
+  /** Sorts only as far as the commits are taken. It reorders `ids`. */
+  *newestFirst(ids: number[]): Generator<number> {
+    // Ids ascend roughly with the date, so reversed they are nearly a heap already.
+    const queue = new TinyQueue(ids.reverse(), this.newerFirst);
+    for (let id = queue.pop(); id !== undefined; id = queue.pop()) yield id;
+  }
+
+  /** The oldest tag that holds a commit. Without `all`, only tags in the revision's history count. */
+  firstTag(id: number, all: boolean): string | null {
+    const tags = this.#firstTags.get(all) ?? this.#findFirstTags(all);
+    this.#firstTags.set(all, tags);
+    return tags.names[(tags.byCommit[id] ?? 0) - 1] ?? null;
+  }
+
+  #findFirstTags(all: boolean): { names: string[]; byCommit: Uint32Array } {
+    const tags = this.names.refs.flatMap(({ name, sha }) => {
+      const id = name.startsWith("refs/tags/") ? this.idOf(sha) : undefined;
+      return id !== undefined && this.visible(all).has(id) ? { name: shortRefName(name), id } : [];
+    });
+    tags.sort((a, b) => this.newerFirst(b.id, a.id));
+    const byCommit = new Uint32Array(this.reader.graph.size);
+    for (const [at, tag] of tags.entries()) {
+      this.reader.graph.walk([tag.id], (id) => {
+        if (byCommit[id] !== 0) return false;
+        byCommit[id] = at + 1;
+        return true;
+      });
+    }
+    return { names: tags.map(({ name }) => name), byCommit };
+  }
+
+  /** What any answer from this history must admit. */
+  notes(): string[] {
+    return describeShallowHistory(this.reader.database);
+  }
+}

@@ -1,0 +1,77 @@
+import { existsSync } from "node:fs";
+import { ObjectReader } from "../data/git/object-reader.js";
+import type { IndexLocation } from "../data/index/catalog.js";
+import { Database } from "../data/index/database.js";
+import { HistoryReader } from "../data/index/history/reader.js";
+import { RevisionNames } from "../data/index/revision-names.js";
+import type { Revision } from "../data/index/revisions.js";
+import { Snapshot } from "./snapshot.js";
+
+const KEPT_SNAPSHOTS = 8;
+
+/** One repository's index, open for reading, with what is worth keeping between questions. */
+export class OpenIndex {
+  readonly location: IndexLocation;
+  readonly database: Database;
+  readonly #objects: ObjectReader;
+  readonly #snapshots = new Map<string, Snapshot>();
+  #version = -1;
+  #names: RevisionNames | undefined;
+  #history: HistoryReader | undefined;
+
+  constructor(location: IndexLocation) {
+    this.location = location;
+    this.database = new Database(location.databaseFile, "read");
+    this.#objects = new ObjectReader(location.repositoryPath, "headers");
+  }
+
+  /** Forgets what it has kept if an indexer has written since. */
+  refresh(): void {
+    const version = this.database.version();
+    if (version === this.#version) return;
+    this.#version = version;
+    this.#names = undefined;
+    this.#history = undefined;
+    this.#snapshots.clear();
+  }
+
+  get names(): RevisionNames {
+    this.#names ??= new RevisionNames(this.database, this.location.name);
+    return this.#names;
+  }
+
+  get history(): HistoryReader {
+    this.#history ??= new HistoryReader(this.database);
+    return this.#history;
+  }
+
+  /** The commit that a name stands for in the repository now; undefined if it has no such name, or is gone. */
+  async currentCommit(rev: string): Promise<string | undefined> {
+    if (this.names.withHash(rev)) return rev;
+    if (!existsSync(this.location.repositoryPath)) return undefined;
+    // git ends on a name such as `@{upstream}` that it cannot work out.
+    const object = await this.#objects.read(`${rev}^{commit}`).catch(() => undefined);
+    return object?.oid;
+  }
+
+  /** The named revision; by default HEAD if that is indexed, else the newest. */
+  async snapshot(rev: string | undefined): Promise<Snapshot> {
+    const current = await this.currentCommit(rev ?? "HEAD");
+    const { names } = this;
+    const fallback = rev === undefined && (names.withHash(current ?? names.recorded("HEAD")) ?? names.revisions[0]);
+    return this.snapshotOf(fallback || names.find(rev ?? "HEAD", current));
+  }
+
+  snapshotOf(revision: Revision): Snapshot {
+    const snapshot = this.#snapshots.get(revision.sha) ?? new Snapshot(this, revision);
+    this.#snapshots.delete(revision.sha);
+    this.#snapshots.set(revision.sha, snapshot);
+    for (const sha of [...this.#snapshots.keys()].slice(0, -KEPT_SNAPSHOTS)) this.#snapshots.delete(sha);
+    return snapshot;
+  }
+
+  close(): void {
+    this.#objects.close();
+    this.database.close();
+  }
+}

@@ -1,0 +1,94 @@
+import { createRequire } from "node:module";
+import { createContext, Script } from "node:vm";
+import { CallerError } from "../../contract/errors.js";
+import type { Requirement } from "../../contract/requirement.js";
+import { parsePattern } from "../../parse/pattern/syntax.js";
+import { toJavaScript } from "../../parse/pattern/to-javascript.js";
+import { toRequirement } from "../../parse/pattern/to-requirement.js";
+
+export interface PatternRequest {
+  pattern: string;
+  ignoreCase: boolean;
+}
+
+export interface MatchedLine {
+  /** From 0. */
+  index: number;
+  text: string;
+}
+
+/** V8 gets a second, and a second more for each of these many characters: far longer than a sane pattern needs. */
+const CHARACTERS_PER_SECOND = 2 ** 23;
+
+const runWork = new Script("work()");
+const sandbox = createContext({});
+
+/**
+ * Finds the lines that a pattern matches. V8's engine is many times quicker than re2js, but it backtracks, so it runs
+ * under a timer that really stops it; a pattern that runs out of time goes to re2js, which takes linear time.
+ */
+export class LineMatcher {
+  readonly requirement: Requirement;
+  readonly #request: PatternRequest;
+  readonly #expression: RegExp;
+  #linear: ((line: string) => boolean) | undefined;
+
+  constructor({ pattern, ignoreCase }: PatternRequest) {
+    const tree = parsePattern(pattern, ignoreCase);
+    this.#request = { pattern, ignoreCase };
+    this.#expression = toJavaScript(tree);
+    this.requirement = toRequirement(tree);
+  }
+
+  /** Up to `most` matching lines of each text. Starting the timer costs a thread, so give many texts at once. */
+  match(texts: string[], most: number): MatchedLine[][] {
+    if (!this.#linear) {
+      const size = texts.reduce((sum, text) => sum + text.length, 0);
+      sandbox.work = (): MatchedLine[][] => texts.map((text) => this.#scan(text, most));
+      try {
+        return runWork.runInContext(sandbox, { timeout: Math.ceil(1000 * (1 + size / CHARACTERS_PER_SECOND)) });
+      } catch {
+        // Out of time, or of stack.
+        this.#linear = compileLinear(this.#request);
+      } finally {
+        sandbox.work = undefined;
+      }
+    }
+    const matches = this.#linear;
+    return texts.map((text) => {
+      const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
+      return lines.flatMap((line, index) => (matches(line) ? { index, text: line } : [])).slice(0, most);
+    });
+  }
+
+  #scan(text: string, most: number): MatchedLine[] {
+    const found: MatchedLine[] = [];
+    let [index, start] = [0, 0];
+    while (start < text.length && found.length < most) {
+      this.#expression.lastIndex = start;
+      const at = this.#expression.exec(text)?.index;
+      if (at === undefined) break;
+      let end = text.indexOf("\n", start);
+      for (; end >= 0 && end < at; end = text.indexOf("\n", start)) {
+        start = end + 1;
+        index++;
+      }
+      // After the last line feed there is no line, not an empty one.
+      if (start === text.length) break;
+      if (end < 0) end = text.length;
+      found.push({ index: index++, text: text.slice(start, end) });
+      start = end + 1;
+    }
+    return found;
+  }
+}
+
+function compileLinear({ pattern, ignoreCase }: PatternRequest): (line: string) => boolean {
+  const { RE2JS }: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  try {
+    const compiled = RE2JS.compile(pattern, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
+    return (line) => compiled.test(line);
+  } catch (error) {
+    throw new CallerError("bad-pattern", `The pattern is too costly (${(error as Error).message}).`, "Simplify it.");
+  }
+}

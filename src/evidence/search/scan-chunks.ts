@@ -1,0 +1,22 @@
+import { type Chunk, readChunk } from "../../data/index/code/reader.js";
+import type { Database } from "../../data/index/database.js";
+import type { LineMatcher } from "./line-matcher.js";
+
+export interface FoundLine {
+  path: string;
+  line: number;
+  text: string;
+}
+
+export function scanChunks(database: Database, matcher: LineMatcher, chunks: Chunk[], most: number): FoundLine[] {
+  const read = chunks.map(({ id, path }) => ({ path, ...readChunk(database, id) }));
+  const matches = matcher.match(
+    read.map(({ text }) => text),
+    most,
+  );
+  const found = read.flatMap(({ path, firstLine }, at) =>
+    (matches[at] ?? []).map(({ index, text }) => ({ path, line: firstLine + index, text })),
+  );
+  // A slice of a string keeps the whole chunk in memory. A copy does not.
+  return structuredClone(found.slice(0, most));
+}

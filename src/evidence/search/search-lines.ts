@@ -1,0 +1,76 @@
+import { availableParallelism } from "node:os";
+import { setImmediate as yieldToEvents } from "node:timers/promises";
+import type { Chunk, RevisionCode } from "../../data/index/code/reader.js";
+import { packageFile } from "../../data/package-file.js";
+import { LineMatcher, type PatternRequest } from "./line-matcher.js";
+import { type FoundLine, scanChunks } from "./scan-chunks.js";
+
+/** About 3 MB of text. Slices start smaller, since a page of results is often found at once. */
+const LARGEST_SLICE = 256;
+/** Starting threads pays only for a scan that has already gone on this long. */
+const SINGLE_THREAD_MILLISECONDS = 150;
+
+export interface LineSearch extends PatternRequest {
+  inPath?: ((path: string) => boolean) | undefined;
+  /** Stop after this many lines. */
+  most: number;
+  signal?: AbortSignal | undefined;
+}
+
+/** The matching lines of a revision, in path order. */
+export async function searchLines(code: RevisionCode, search: LineSearch): Promise<FoundLine[]> {
+  const matcher = new LineMatcher(search);
+  const slices = slicesOf(code.chunksMeeting(matcher.requirement), search.inPath);
+  const found: FoundLine[] = [];
+  let started: number | undefined;
+  for (let slice = slices.next(); !slice.done; slice = slices.next()) {
+    started ??= performance.now();
+    for (const line of scanChunks(code.database, matcher, slice.value, search.most - found.length)) found.push(line);
+    if (found.length >= search.most) break;
+    // Native buffers are freed, and a deadline is noticed, only between turns of the event loop.
+    await yieldToEvents();
+    search.signal?.throwIfAborted();
+    if (performance.now() - started < SINGLE_THREAD_MILLISECONDS) continue;
+    return found.concat(await scanOnAllCores(code, [...slices], { ...search, most: search.most - found.length }));
+  }
+  return found;
+}
+
+function* slicesOf(chunks: Iterable<Chunk>, inPath: LineSearch["inPath"]): Generator<Chunk[]> {
+  let slice: Chunk[] = [];
+  let size = 32;
+  for (const chunk of chunks) {
+    if (inPath && !inPath(chunk.path)) continue;
+    if (slice.push(chunk) < size) continue;
+    yield slice;
+    [slice, size] = [[], Math.min(2 * size, LARGEST_SLICE)];
+  }
+  if (slice.length > 0) yield slice;
+}
+
+async function scanOnAllCores(code: RevisionCode, slices: Chunk[][], search: LineSearch): Promise<FoundLine[]> {
+  const { Piscina } = await import("piscina");
+  const { pattern, ignoreCase, most, signal } = search;
+  const pool = new Piscina({
+    filename: packageFile("dist/evidence/search/scan-worker.js"),
+    workerData: { databaseFile: code.database.file, request: { pattern, ignoreCase } },
+    minThreads: 0,
+    maxThreads: availableParallelism(),
+    idleTimeout: 60_000,
+    atomics: "disabled",
+  });
+  const scans: Promise<FoundLine[]>[] = slices.map((chunks) => pool.run({ chunks, most }));
+  // Those that are not needed fail when the pool ends.
+  for (const scan of scans) scan.catch(() => {});
+  const found: FoundLine[] = [];
+  try {
+    for (const scan of scans) {
+      for (const line of await scan) found.push(line);
+      signal?.throwIfAborted();
+      if (found.length >= most) break;
+    }
+  } finally {
+    await pool.destroy();
+  }
+  return found.slice(0, most);
+}
