@@ -1,4 +1,7 @@
-import { EnvironmentError, errorOf } from "./errors.js";
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { EnvironmentError, errorOf, FaultlineError } from "./errors.js";
+import { hasEnded, type Job, type JobEvent, type JobKind, type JobPage, type JobRequest } from "./jobs.js";
+import type { ServerSettings } from "./operations/serving.js";
 import { failureSchema } from "./problem.js";
 import { type QueryName, type QueryOutput, type QueryRequest, queries } from "./queries.js";
 
@@ -21,7 +24,21 @@ export interface Client {
     input: QueryRequest<Name>,
     options?: CallOptions,
   ): Promise<QueryOutput<Name>>;
+  /** The server's version, and the validation targets and models that a job may use. */
+  settings(options?: CallOptions): Promise<ServerSettings>;
+  jobs: {
+    start<Kind extends JobKind>(kind: Kind, input: JobRequest<Kind>, options?: CallOptions): Promise<Job<Kind>>;
+    /** Newest first. */
+    list(page?: { limit?: number; cursor?: string }, options?: CallOptions): Promise<JobPage>;
+    get(id: string, options?: CallOptions): Promise<Job>;
+    cancel(id: string, options?: CallOptions): Promise<Job>;
+    /** Every event from the first until the job ends. It reconnects by itself, so a restart of the server loses none. */
+    follow(id: string, options?: CallOptions): AsyncGenerator<JobEvent>;
+  };
 }
+
+const RECONNECT_MS = 1000;
+const RECONNECT_ATTEMPTS = 60;
 
 export function createClient({ baseUrl, token, fetch: send = (request) => fetch(request) }: ClientOptions): Client {
   async function request(path: string, init: RequestInit, { signal }: CallOptions = {}): Promise<Response> {
@@ -49,7 +66,40 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
     }
   }
 
+  async function* follow(id: string, options?: CallOptions): AsyncGenerator<JobEvent> {
+    let lastId = "0";
+    for (let failures = 0; ; failures++) {
+      try {
+        const { body } = await request(`${jobPath(id)}/events`, { headers: { "last-event-id": lastId } }, options);
+        const messages = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+        for await (const message of messages ?? []) {
+          const event: JobEvent = JSON.parse(message.data);
+          lastId = message.id ?? lastId;
+          failures = 0;
+          yield event;
+          if (event.type === "state" && hasEnded(event.state)) return;
+        }
+      } catch (error) {
+        options?.signal?.throwIfAborted();
+        if (error instanceof FaultlineError && (error.code !== "unreachable" || lastId === "0")) throw error;
+      }
+      if (failures >= RECONNECT_ATTEMPTS) throw unreachable(`${baseUrl} went away while job ${id} was running.`);
+      await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+    }
+  }
+
   return {
+    settings: (options) => requestJson("settings", {}, options),
+    jobs: {
+      start(kind, input, options) {
+        const headers = { "content-type": "application/json" };
+        return requestJson(kind, { method: "POST", headers, body: JSON.stringify(input) }, options);
+      },
+      list: (page = {}, options) => requestJson(`jobs?${searchOf(page)}`, {}, options),
+      get: (id, options) => requestJson(jobPath(id), {}, options),
+      cancel: (id, options) => requestJson(`${jobPath(id)}/cancel`, { method: "POST" }, options),
+      follow,
+    },
     query(name, input, options) {
       const bodyField: string = queries[name].body ?? "";
       const { [bodyField]: body, ...fields }: Record<string, unknown> = input;
@@ -58,6 +108,8 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
     },
   };
 }
+
+const jobPath = (id: string): string => `jobs/${encodeURIComponent(id)}`;
 
 function searchOf(fields: Record<string, unknown>): URLSearchParams {
   const search = new URLSearchParams();

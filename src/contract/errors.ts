@@ -11,8 +11,10 @@ export const FAILURES = {
   "not-indexed": { exitCode: 2, status: 404 },
   "wrong-model": { exitCode: 2, status: 409 },
   deadline: { exitCode: 2, status: 504 },
+  cancelled: { exitCode: 2, status: 409 },
   unauthorized: { exitCode: 2, status: 401 },
   forbidden: { exitCode: 2, status: 403 },
+  "wrong-method": { exitCode: 2, status: 405 },
 
   "missing-tool": { exitCode: 3, status: 503 },
   "tool-failed": { exitCode: 3, status: 500 },

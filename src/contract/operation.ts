@@ -37,3 +37,10 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodT
 ): Operation<Input, Output> {
   return operation;
 }
+
+/** An operation of unknown shape, for the views that treat all of them alike. */
+export interface AnyOperation extends Omit<Operation, "positional" | "body" | "local"> {
+  positional: readonly string[];
+  body?: string;
+  local?: readonly string[];
+}

@@ -11,6 +11,9 @@ export interface Scope {
   rev?: string | undefined;
 }
 
+/** Whether a `repo` can only be a folder, and not the name of an index. */
+export const isPath = (repo: string): boolean => /\/|^\.\.?$/.test(repo);
+
 export function pageFields(defaultLimit: number) {
   return {
     limit: z.number().int().min(0).default(defaultLimit).describe("Results to return; 0 for all"),

@@ -1,0 +1,105 @@
+import { CallerError, EnvironmentError } from "../contract/errors.js";
+import type { Job, JobKind } from "../contract/jobs.js";
+import type { ServerSettings } from "../contract/operations/serving.js";
+import { type QueryName, type QueryOutput, type QueryRequest, queries } from "../contract/queries.js";
+import { NONE, readUserConfig, repoConfig } from "../data/user-config.js";
+import { VERSION } from "../data/version.js";
+import { createJobQueue, type JobQueue, type QueueOptions } from "./jobs/job-queue.js";
+import { createQueryPool, type PoolOptions } from "./query-pool.js";
+import type { Answerer } from "./query-routes.js";
+import { choices, withTarget } from "./work/configured.js";
+
+/** What the HTTP routes and the MCP tools both stand on. */
+export interface Backend {
+  home: string;
+  answer: Answerer;
+  jobs: JobQueue;
+  /** Queues a job, unless its input is one that is bound to be refused. */
+  startJob(kind: JobKind, input: Record<string, unknown>, signal: AbortSignal): Promise<Job>;
+  settings(signal: AbortSignal): Promise<ServerSettings>;
+  warmUp(): Promise<void>;
+  close(): Promise<void>;
+}
+
+const TITLE_LENGTH = 200;
+
+export function createBackend(options: PoolOptions & QueueOptions): Backend {
+  const jobs = createJobQueue(options);
+  const pool = createQueryPool(options);
+
+  async function ask<Name extends QueryName>(
+    name: Name,
+    input: QueryRequest<Name>,
+    signal: AbortSignal,
+  ): Promise<QueryOutput<Name>> {
+    return JSON.parse(await pool.answer(name, queries[name].input.parse(input), signal));
+  }
+
+  async function indexedNames(signal: AbortSignal): Promise<string[]> {
+    return [...new Set((await ask("revisions", {}, signal)).results.map(({ repo }) => repo))];
+  }
+
+  async function requireIndexed(repo: unknown, signal: AbortSignal): Promise<string> {
+    const names = await indexedNames(signal);
+    const name = repo === undefined && names.length === 1 ? names[0] : names.find((known) => known === repo);
+    if (name) return name;
+    const remedy = names.length > 0 ? `Name one of ${names.join(", ")}.` : "Run `faultline index REPO` on the server.";
+    if (repo === undefined && names.length > 0) throw new CallerError("bad-input", "No repository was named.", remedy);
+    throw new CallerError("not-indexed", repo ? `"${repo}" is not indexed here.` : "Nothing is indexed here.", remedy);
+  }
+
+  async function requireTarget(kind: JobKind, repo: string, target: string | undefined): Promise<void> {
+    const config = repoConfig(await readServerConfig(), repo);
+    const chosen = withTarget<Parameters<typeof withTarget>[0]>({ target }, config);
+    if (kind === "fix" || chosen.config || chosen.build) return;
+    throw new CallerError("bad-input", `${kind} needs a target to build and run.`, choices(config.targets));
+  }
+
+  async function titleOf(input: Record<string, unknown>, signal: AbortSignal): Promise<string> {
+    const { report, crash = 1, patch, question, good, bad, rev, tags } = input;
+    const crashes = typeof report === "string" ? (await ask("parse", { report }, signal)).crashes : [];
+    if (typeof patch === "string") {
+      return /^Subject: (.*)/m.exec(patch)?.[1] ?? /^\+\+\+ (?:b\/)?(\S+)/m.exec(patch)?.[1] ?? "A patch";
+    }
+    return (
+      crashes[Number(crash) - 1]?.title ?? String(question ?? (good ? `${good}..${bad}` : (tags ?? rev ?? "HEAD")))
+    );
+  }
+
+  return {
+    home: options.home,
+    answer: pool.answer,
+    warmUp: pool.warmUp,
+    jobs,
+    async startJob(kind, input, signal) {
+      const title = (await titleOf(input, signal)).trim().slice(0, TITLE_LENGTH);
+      // With a folder to start from, the repository need not be indexed, and the job finds it.
+      if (options.cwd) return jobs.add({ kind, title, repo: String(input.repo ?? options.cwd), input });
+      const repo = await requireIndexed(input.repo, signal);
+      if (["fix", "validate", "bisect"].includes(kind)) await requireTarget(kind, repo, input.target as string);
+      return jobs.add({ kind, title, repo, input: { ...input, repo } });
+    },
+    async settings(signal) {
+      const config = await readServerConfig();
+      const repos = (await indexedNames(signal)).map((name) => {
+        const { targets, defaultTarget = null, model } = repoConfig(config, name);
+        const listed = [...targets].map(([targetName, { build }]) => ({
+          name: targetName,
+          kind: build ? ("program" as const) : ("kernel" as const),
+        }));
+        return { name, targets: listed, defaultTarget, model: model.model === NONE ? null : (model.model ?? null) };
+      });
+      return { version: VERSION, repos };
+    },
+    async close() {
+      await Promise.all([jobs.close(), pool.close()]);
+    },
+  };
+}
+
+/** It is read for each job, so an edit needs no restart. A bad edit is the server's fault, not the caller's. */
+function readServerConfig(): ReturnType<typeof readUserConfig> {
+  return readUserConfig().catch((error: CallerError) => {
+    throw new EnvironmentError("tool-failed", error.problem, error.remedy);
+  });
+}

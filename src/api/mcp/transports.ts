@@ -1,0 +1,32 @@
+import { once } from "node:events";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import { BODY_LIMIT_BYTES } from "../../contract/limits.js";
+import type { Backend } from "../backend.js";
+import { createMcpServer } from "./tools.js";
+
+/** Streamable HTTP without sessions: each request stands alone, so a restart of the server breaks no client. */
+export async function answerOverHttp(backend: Backend, request: Request): Promise<Response> {
+  const server = createMcpServer(backend);
+  const transport = new WebStandardStreamableHTTPServerTransport({
+    enableJsonResponse: true,
+    maxRequestBodySize: BODY_LIMIT_BYTES,
+  });
+  await server.connect(transport);
+  // Closing aborts the tool's signal, after which the transport never answers.
+  const abandoned = once(request.signal, "abort").then(() => new Response(null, { status: 499 }));
+  try {
+    return await Promise.race([transport.handleRequest(request), abandoned]);
+  } finally {
+    await server.close();
+  }
+}
+
+/** Answers until standard input ends or the signal aborts. */
+export async function answerOverStdio(backend: Backend, signal: AbortSignal): Promise<void> {
+  const server = createMcpServer(backend);
+  const over = Promise.race([once(process.stdin, "end"), once(signal, "abort")]);
+  await server.connect(new StdioServerTransport());
+  await over;
+  await server.close();
+}

@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { z } from "zod";
+import { CallerError, EnvironmentError } from "../contract/errors.js";
+import type { serve } from "../contract/operations/serving.js";
+import { readUserConfig } from "../data/user-config.js";
+import { createApp } from "./app.js";
+import { createBackend } from "./backend.js";
+import { isLoopback } from "./guards.js";
+import type { Log } from "./log.js";
+
+export interface ServerOptions extends z.output<typeof serve.input> {
+  home: string;
+  token: string | undefined;
+  log: Log;
+}
+
+export interface RunningServer {
+  url: string;
+  /** Lets queries under way finish, and leaves unfinished jobs to the next start. */
+  close(): Promise<void>;
+}
+
+/** Room for the longest parameters, percent-encoded. */
+const HEADER_LIMIT_BYTES = 256 * 1024;
+const DRAIN_MS = 5000;
+/** Longer than clients and proxies keep an idle connection, so that they never reuse one as it closes. */
+const KEEP_ALIVE_MS = 75_000;
+
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
+  const { home, host, port, token, log } = options;
+  if (!token && !isLoopback(host)) {
+    const remedy = "Set FAULTLINE_TOKEN, for example to the output of `openssl rand -hex 32`.";
+    throw new CallerError("bad-input", `Other machines can reach ${host}, so the server needs a token.`, remedy);
+  }
+  await readUserConfig();
+
+  // The port is taken first, so that a second start by mistake fails before it takes up any job.
+  const server = createServer({ maxHeaderSize: HEADER_LIMIT_BYTES, keepAliveTimeout: KEEP_ALIVE_MS });
+  await once(server.listen(port, host), "listening").catch(({ code }: NodeJS.ErrnoException) => {
+    const reason = code === "EADDRINUSE" ? "it is in use" : code;
+    throw new EnvironmentError("busy", `Cannot listen on ${host} port ${port}: ${reason}.`, "Change --port or --host.");
+  });
+  let backend: ReturnType<typeof createBackend>;
+  try {
+    backend = createBackend({ ...options, deadlineSeconds: options.deadline, durable: true });
+  } catch (error) {
+    server.close();
+    throw error;
+  }
+  const app = createApp(backend, { host, token, allowedHosts: options.allowHost }, log);
+  const ready = backend.warmUp();
+  server.on(
+    "request",
+    getRequestListener((request) => ready.then(() => app.fetch(request))),
+  );
+
+  async function close(): Promise<void> {
+    const drained = once(server.close(), "close");
+    // Node closes only the connections that are idle when it is asked.
+    const sweep = setInterval(() => server.closeIdleConnections(), 20);
+    const impatience = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+    await Promise.all([backend.jobs.stop(), drained]);
+    clearInterval(sweep);
+    clearTimeout(impatience);
+    await backend.close();
+    log("stopped");
+  }
+
+  await ready;
+  const url = `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  log("listening", { url, home });
+  return { url, close };
+}

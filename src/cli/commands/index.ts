@@ -1,0 +1,18 @@
+import type { CommandDefinition } from "../command.js";
+import { jobCommands } from "./jobs.js";
+import { queryCommands } from "./queries.js";
+import { mcpCommand, serveCommand } from "./serving.js";
+import { askCommand, bisectCommand, fixCommand, indexCommand, removeCommand, validateCommand } from "./work.js";
+
+/** Every command, under its heading in `--help`. A new query appears by itself; any other command is listed here. */
+export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
+  Indexing: [indexCommand, removeCommand],
+
+  Queries: queryCommands,
+
+  "Research and validation": [fixCommand, askCommand, validateCommand, bisectCommand],
+
+  Serving: [serveCommand, mcpCommand, ...jobCommands],
+
+  Upkeep: [],
+};

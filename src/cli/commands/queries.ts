@@ -1,0 +1,19 @@
+import type { AnyOperation } from "../../contract/operation.js";
+import { type QueryInput, type QueryName, queries } from "../../contract/queries.js";
+import { type CommandDefinition, refuseLocalOptions } from "../command.js";
+
+function queryCommand(name: QueryName): CommandDefinition {
+  const operation: AnyOperation = queries[name];
+  return {
+    name,
+    operation,
+    remote: true,
+    async run(input, session) {
+      if (!session.server) return (await session.evidence()).ask(name, input as QueryInput<QueryName>);
+      refuseLocalOptions(operation, input);
+      return (await session.client()).query(name, input as QueryInput<QueryName>);
+    },
+  };
+}
+
+export const queryCommands = (Object.keys(queries) as QueryName[]).map(queryCommand);

@@ -1,0 +1,28 @@
+import { CallerError, errorOf } from "../contract/errors.js";
+import type { Job, JobEvent } from "../contract/jobs.js";
+import { describeEvent } from "../contract/run-events.js";
+import type { Session } from "./session.js";
+
+export function showWorkEvent(event: JobEvent, session: Session): void {
+  const { onProgress } = session.supervise();
+  if (event.type === "progress") onProgress(event);
+  const line = event.type === "run" && describeEvent(event.event);
+  if (line) onProgress({ stage: line });
+}
+
+/** Shows a server's job as if it ran here, and returns it once it is done. */
+export async function followJob(id: string, session: Session): Promise<Job> {
+  const { jobs } = await session.client();
+  for await (const event of jobs.follow(id, session.supervise())) showWorkEvent(event, session);
+  const job = await jobs.get(id);
+  if (job.state === "done") return job;
+  throw job.failure
+    ? errorOf(job.failure)
+    : new CallerError("cancelled", `Job ${id} was cancelled.`, "Start it again.");
+}
+
+/** 1 where the work ran to its end without finding what it looked for. */
+export function exitCodeOf(result: unknown): number {
+  const { verdict = "crash-gone", culprit, answer } = result as Record<string, unknown>;
+  return verdict !== "crash-gone" || culprit === null || answer === null ? 1 : 0;
+}

@@ -1,0 +1,55 @@
+import { Command } from "commander";
+import { VERSION } from "../data/version.js";
+import { describeCommand } from "./command.js";
+import { COMMAND_GROUPS } from "./commands/index.js";
+
+const INTRODUCTION =
+  "Indexes a C codebase and its git history, answers questions about both, and takes a crash report to a patch " +
+  "that it has built and run.";
+
+const FIRST_STEPS = `
+Start with:
+  faultline index ~/src/linux --rev v6.1
+  faultline triage crash.txt
+  faultline COMMAND --help`;
+
+export function createProgram(): Command {
+  const program = new Command("faultline")
+    .description(INTRODUCTION)
+    .option("--home <dir>", "Where indexes, builds and runs are kept; default FAULTLINE_HOME")
+    .option("--json", "Print the result as JSON")
+    .version(VERSION)
+    .addHelpText("after", FIRST_STEPS)
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+
+  for (const [heading, definitions] of Object.entries(COMMAND_GROUPS)) {
+    program.commandsGroup(`${heading}:`);
+    for (const definition of definitions) {
+      describeCommand(definition.name.split(" ").reduce(subcommand, program), definition);
+    }
+  }
+  for (const parent of program.commands.filter((command) => !command.summary())) {
+    parent.summary(parent.commands.map((child) => `${parent.name()} ${child.name()}`).join(", "));
+  }
+  return program.helpCommand("help [command]", "Show a command's options and an example");
+}
+
+function subcommand(parent: Command, name: string): Command {
+  return parent.commands.find((command) => command.name() === name) ?? parent.command(name);
+}
+
+/** Moves options such as `--repo linux` from before the command's name to after it, where the command reads them. */
+export function withNameFirst(args: string[]): string[] {
+  let end = 0;
+  for (;;) {
+    const argument = args[end] ?? "";
+    if (/^--(home|repo|rev|limit|server)$/.test(argument)) end += 2;
+    else if (/^--(json$|(home|repo|rev|limit|server)=)/.test(argument)) end += 1;
+    else break;
+  }
+  const separator = args.includes("--") ? args.indexOf("--") : args.length;
+  if (end >= separator) return args;
+  return [...args.slice(end, separator), ...args.slice(0, end), ...args.slice(separator)];
+}

@@ -1,0 +1,75 @@
+import type { Progress } from "../contract/progress.js";
+import { oneLine } from "./terminal.js";
+
+export interface ProgressView {
+  show(progress: Progress): void;
+  /** Removes the line that is being redrawn, before anything else is printed. */
+  clear(): void;
+}
+
+export interface ProgressOutput {
+  isTTY?: boolean;
+  columns?: number;
+  write(text: string): unknown;
+}
+
+const REDRAW_MS = 100;
+/** A log file gets a count this often. */
+const LOG_MS = 10_000;
+const ERASE_LINE = "\r\x1b[K";
+
+/** Steps are printed one a line. Counts are redrawn in place on a terminal, and printed now and then elsewhere. */
+export function createProgressView(output: ProgressOutput, now: () => number = Date.now): ProgressView {
+  const counts = new Map<string, { since: number; firstDone: number; done: number; shownAt: number }>();
+  let drawn = false;
+
+  function clear(): void {
+    if (drawn) output.write(ERASE_LINE);
+    drawn = false;
+  }
+
+  function printLine(text: string): void {
+    clear();
+    output.write(`${oneLine(text)}\n`);
+  }
+
+  function show({ stage, message, done, total }: Progress): void {
+    if (done === undefined) {
+      printLine(message ? `${stage}: ${message}` : stage);
+      return;
+    }
+    let count = counts.get(stage);
+    if (!count || done < count.done) {
+      count = { since: now(), firstDone: done, done: -1, shownAt: Number.NEGATIVE_INFINITY };
+      counts.set(stage, count);
+    }
+    const finishing = done === total && count.done !== done;
+    count.done = done;
+    if (!finishing && (done === total || now() - count.shownAt < (output.isTTY ? REDRAW_MS : LOG_MS))) return;
+    count.shownAt = now();
+
+    const elapsed = now() - count.since;
+    const parts = [total ? `${amount(done)} of ${amount(total)} (${Math.floor((100 * done) / total)}%)` : amount(done)];
+    if (total && done < total && done > count.firstDone && elapsed >= 1000) {
+      parts.push(`${duration((elapsed * (total - done)) / (done - count.firstDone))} left`);
+    }
+    const text = `${stage}: ${message ? `${message} ` : ""}${parts.join(", ")}`;
+    if (!output.isTTY || finishing) {
+      printLine(text);
+      return;
+    }
+    output.write(ERASE_LINE + oneLine(text).slice(0, (output.columns || 80) - 1));
+    drawn = true;
+  }
+
+  return { show, clear };
+}
+
+const amount = (value: number): string => value.toLocaleString("en");
+
+function duration(milliseconds: number): string {
+  const seconds = Math.ceil(milliseconds / 1000);
+  if (seconds < 60) return `${seconds} s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}

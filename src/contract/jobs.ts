@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { index, remove } from "./operations/indexing.js";
+import { ask, fix } from "./operations/research.js";
+import { bisect, validate } from "./operations/validation.js";
+import { failureSchema } from "./problem.js";
+import { runEvent } from "./run-events.js";
+
+/** The operations that take long or change something. A server runs each as a job. */
+export const jobOperations = { index, remove, fix, ask, validate, bisect };
+
+export type JobKind = keyof typeof jobOperations;
+export const JOB_KINDS = Object.keys(jobOperations) as JobKind[];
+export type JobRequest<Kind extends JobKind> = z.input<(typeof jobOperations)[Kind]["input"]>;
+export type JobInput<Kind extends JobKind> = z.output<(typeof jobOperations)[Kind]["input"]>;
+export type JobOutput<Kind extends JobKind> = z.output<(typeof jobOperations)[Kind]["output"]>;
+
+const state = z
+  .enum(["queued", "running", "done", "failed", "cancelled"])
+  .describe("done: it has a result, whatever the verdict; failed: it has a failure");
+export type JobState = z.infer<typeof state>;
+
+export const hasEnded = (jobState: JobState): boolean => jobState !== "queued" && jobState !== "running";
+
+const jobSummary = z.object({
+  id: z.string(),
+  kind: z.enum(JOB_KINDS),
+  repo: z.string(),
+  title: z.string().describe("What it works on, such as the crash's title"),
+  state,
+  verdict: z.string().nullable().describe("The result's verdict, where it has one"),
+  concerns: z.number().describe("How many concerns the result has"),
+  createdAt: z.string(),
+  endedAt: z.string().nullable(),
+});
+export type JobSummary = z.infer<typeof jobSummary>;
+
+export const job = jobSummary.extend({
+  result: z.unknown().describe("The answer of the operation that `kind` names; null until the job is done"),
+  failure: failureSchema.nullable(),
+});
+export type Job<Kind extends JobKind = JobKind> = {
+  [Each in Kind]: Omit<z.infer<typeof job>, "kind" | "result"> & { kind: Each; result: JobOutput<Each> | null };
+}[Kind];
+
+export const jobPage = z.object({ results: z.array(jobSummary), truncated: z.boolean(), next: z.string().nullable() });
+export type JobPage = z.infer<typeof jobPage>;
+
+export const jobEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("state"), state }).describe("After a restart, `running` comes again and the work resumes"),
+  z.object({
+    type: z.literal("progress"),
+    stage: z.string(),
+    message: z.string().optional(),
+    done: z.number().optional(),
+    total: z.number().optional(),
+  }),
+  z.object({ type: z.literal("run"), event: runEvent }).describe("A step of `fix` or `ask`"),
+]);
+export type JobEvent = z.infer<typeof jobEvent>;
+export type WorkEvent = Exclude<JobEvent, { type: "state" }>;

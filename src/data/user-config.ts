@@ -1,0 +1,94 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import { CallerError } from "../contract/errors.js";
+import { parseInput } from "../contract/fields.js";
+import { patchFields, researchFields } from "../contract/operations/research.js";
+import { type TargetOptions, targetOptions } from "../contract/operations/validation.js";
+
+/** The name that asks for no target, or no model, where the config file gives one. */
+export const NONE = "none";
+
+const { model, modelApi, temperature, reasoningEffort, maxOutputTokens } = researchFields;
+const modelSettings = z.strictObject({
+  baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+  model,
+  synthesisModel: patchFields.synthesisModel,
+  modelApi,
+  temperature,
+  reasoningEffort,
+  maxOutputTokens,
+});
+export type ModelSettings = z.infer<typeof modelSettings>;
+
+const namedTarget = targetOptions
+  .strict()
+  .refine(({ config, build }) => (config === undefined) !== (build === undefined), 'give either "config" or "build"');
+
+const repoSettings = z
+  .strictObject({
+    ...modelSettings.shape,
+    targets: z.record(z.string(), namedTarget).default({}),
+    defaultTarget: z.string().optional(),
+  })
+  .refine(({ targets }) => !(NONE in targets), `no target may be named "${NONE}"`)
+  .refine(
+    ({ targets, defaultTarget = NONE }) => defaultTarget === NONE || Object.hasOwn(targets, defaultTarget),
+    "defaultTarget is not among its targets",
+  );
+
+const userConfig = z.strictObject({ ...modelSettings.shape, repos: z.record(z.string(), repoSettings).default({}) });
+export type UserConfig = z.infer<typeof userConfig>;
+
+/** What the config file says of one repository, with its paths made absolute. */
+export interface RepoConfig {
+  model: ModelSettings;
+  targets: Map<string, TargetOptions>;
+  defaultTarget: string | undefined;
+}
+
+export function configPath(): string {
+  const configFolder = process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+  return resolve(process.env.FAULTLINE_CONFIG || join(configFolder, "faultline", "config.json"));
+}
+
+/** Having no file is the same as having an empty one, unless FAULTLINE_CONFIG names it. */
+export async function readUserConfig(): Promise<UserConfig> {
+  const path = configPath();
+  const remedy = "Mend it; docs/configuration.md gives the format.";
+  let values: unknown = {};
+  try {
+    values = JSON.parse(new TextDecoder().decode(await readFile(path)).trim() || "{}");
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (code !== "ENOENT" || process.env.FAULTLINE_CONFIG) {
+      // The parser's message may quote the file, which a remote caller must not see.
+      const reason = code ?? `not JSON${/ at position \d+/.exec(message)?.[0] ?? ""}`;
+      throw new CallerError("bad-input", `The config file ${path} cannot be read (${reason}).`, remedy);
+    }
+  }
+  return parseInput(userConfig, values, { spell: (field) => `${field} in ${path}`, whole: path, remedy });
+}
+
+export function repoConfig({ repos, ...general }: UserConfig, name: string): RepoConfig {
+  const { targets = {}, defaultTarget, ...own } = (Object.hasOwn(repos, name) && repos[name]) || {};
+  const names = Object.keys(targets);
+  const chosen = defaultTarget ?? (names.length === 1 ? names[0] : undefined);
+  return {
+    model: { ...general, ...own },
+    targets: new Map(Object.entries(targets).map(([targetName, target]) => [targetName, withAbsolutePaths(target)])),
+    defaultTarget: chosen === NONE ? undefined : chosen,
+  };
+}
+
+function withAbsolutePaths(target: TargetOptions): TargetOptions {
+  const absolute = (path: string): string => resolve(dirname(configPath()), path.replace(/^~(?=\/)/, homedir()));
+  const { config, repro, expose } = target;
+  return {
+    ...target,
+    config: config && absolute(config),
+    repro: repro && absolute(repro),
+    expose: expose?.map(absolute),
+  };
+}
