@@ -1,0 +1,96 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Triage } from "../../contract/operations/crash.js";
+import type { CommitSummary } from "../../contract/scope.js";
+import { FileLink, useChangedUrl } from "../navigation.js";
+import { CommitRow } from "../parts/lists.js";
+import { Notes } from "../parts/states.js";
+import { suspectKey } from "./selection.js";
+
+const FIRST_SHOWN = 3;
+
+export function Suspects({ triage, selected }: { triage: Triage; selected: string | undefined }): ReactNode {
+  const changed = useChangedUrl();
+  const focus = triage.functions.map(({ name }) => name).join(" ");
+  const commitRow = (commit: CommitSummary & { score: number; reasons: string[] }): ReactNode => (
+    <CommitRow key={commit.sha} commit={commit} focus={focus} tag={<Share score={commit.score} />}>
+      <Reasons reasons={commit.reasons} />
+    </CommitRow>
+  );
+
+  return (
+    <aside className="pane suspects" aria-label="Suspects">
+      {triage.thin && <p className="note">The evidence is thin, so do not rely on this order.</p>}
+      <Notes notes={triage.notes} />
+      <Ranking title="Later commits that may fix it" rows={triage.laterFixes.map(commitRow)} />
+      <Ranking title="Suspect commits" nothing="No commit stands out." rows={triage.commits.map(commitRow)} />
+      <Ranking
+        title="Suspect functions"
+        nothing="No frame was found in this revision."
+        rows={triage.functions.map(({ name, path, line, score, reasons }, rank) => (
+          <li key={suspectKey(rank)} aria-current={suspectKey(rank) === selected}>
+            <div className="row-title">
+              <Link href={changed({ at: suspectKey(rank) })} className="mono" replace data-row>
+                {name}
+              </Link>
+              <span className="small quiet">
+                <FileLink path={path} line={line} />
+              </span>
+              <Share score={score} />
+            </div>
+            <Reasons reasons={reasons} />
+          </li>
+        ))}
+      />
+      <Ranking
+        title="Earlier commits that quote a like trace"
+        rows={triage.similarCrashes.map((commit) => (
+          <CommitRow key={commit.sha} commit={commit}>
+            <Reasons reasons={[`shares ${commit.shared.join(", ")}`]} />
+          </CommitRow>
+        ))}
+      />
+      <Ranking
+        title="Maintainers"
+        rows={triage.maintainers.map(({ section, people, lists }) => (
+          <li key={section}>
+            {section}
+            <Reasons reasons={[...people, ...lists]} />
+          </li>
+        ))}
+      />
+    </aside>
+  );
+}
+
+/** A ranking with no rows is left out, unless it has something to say about that. */
+function Ranking({ title, rows, nothing }: { title: string; rows: ReactNode[]; nothing?: string }): ReactNode {
+  if (rows.length === 0 && !nothing) return null;
+  return (
+    <section>
+      <h2>{title}</h2>
+      {rows.length === 0 && <p className="faint">{nothing}</p>}
+      <ol className="rows">{rows.slice(0, FIRST_SHOWN)}</ol>
+      {rows.length > FIRST_SHOWN && (
+        <details>
+          <summary>{rows.length - FIRST_SHOWN} more</summary>
+          <ol className="rows">{rows.slice(FIRST_SHOWN)}</ol>
+        </details>
+      )}
+    </section>
+  );
+}
+
+function Share({ score }: { score: number }): ReactNode {
+  return <meter className="push" value={score} title={`${Math.round(score * 100)}% of the evidence`} />;
+}
+
+function Reasons({ reasons }: { reasons: string[] }): ReactNode {
+  return (
+    <ul className="reasons">
+      {reasons.map((reason, index) => (
+        <li key={index}>{reason}</li>
+      ))}
+    </ul>
+  );
+}

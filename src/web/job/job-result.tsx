@@ -1,0 +1,65 @@
+import type { ReactNode } from "react";
+import { type Job, jobOperations } from "../../contract/jobs.js";
+import { type AnyOperation, PLAIN } from "../../contract/operation.js";
+import { type FixAnswer, ORIGIN_WORDS } from "../../contract/operations/research.js";
+import { renderConcerns } from "../../contract/operations/validation.js";
+import type { Concern } from "../../contract/validation.js";
+import { Patch } from "../parts/diff.js";
+import { Notes } from "../parts/states.js";
+import { OutcomeBadge } from "./outcome-badge.js";
+
+export function JobResult({ job }: { job: Job }): ReactNode {
+  if (!job.result) return null;
+  const operation: AnyOperation = jobOperations[job.kind];
+  return (
+    <section aria-label="Result">
+      {job.kind === "fix" ? (
+        <Fix answer={job.result} />
+      ) : (
+        <pre className="card message">{operation.render(job.result, PLAIN)}</pre>
+      )}
+      <Notes notes={job.result.notes} />
+    </section>
+  );
+}
+
+export function Concerns({ concerns }: { concerns: Concern[] }): ReactNode {
+  return <Notes notes={renderConcerns(concerns, PLAIN).map((line) => line.trim())} />;
+}
+
+function Fix({ answer }: { answer: FixAnswer }): ReactNode {
+  const { verdict, summary, concerns, patch, origin, candidates, report, run } = answer;
+  const diffStart = patch?.search(/^diff --git /m) ?? 0;
+  return (
+    <>
+      <div className="card verdict">
+        <div className="controls">
+          <OutcomeBadge outcome={verdict} concerns={concerns.length} />
+          {patch && origin && <span>The patch is {ORIGIN_WORDS[origin]}.</span>}
+          {patch && (
+            <button type="button" className="primary push" onClick={() => download(`faultline-${run}.patch`, patch)}>
+              Download the patch
+            </button>
+          )}
+        </div>
+        <p>{summary}</p>
+        <Concerns concerns={concerns} />
+        {verdict === "crash-gone" && (
+          <p className="faint">A patch that stops a crash may still be wrong. Review it before you send it.</p>
+        )}
+      </div>
+      {patch && <pre className="card message">{patch.slice(0, diffStart).trim()}</pre>}
+      {patch && <Patch diff={candidates[0]?.diff ?? ""} />}
+      <details>
+        <summary>The findings</summary>
+        <pre className="card message">{report}</pre>
+      </details>
+    </>
+  );
+}
+
+function download(name: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: "text/x-patch" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

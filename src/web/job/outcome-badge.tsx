@@ -1,0 +1,21 @@
+import type { ReactNode } from "react";
+
+const TONES: Record<string, string> = {
+  "crash-gone": "good",
+  done: "good",
+  unvalidated: "warn",
+  running: "accent",
+  queued: "",
+  cancelled: "",
+};
+
+/** A verdict or a job's state. A verdict is never shown without the fact that there are concerns about it. */
+export function OutcomeBadge({ outcome, concerns = 0 }: { outcome: string; concerns?: number }): ReactNode {
+  const tone = TONES[outcome] ?? "bad";
+  return (
+    <span className={`badge ${concerns > 0 && tone === "good" ? "warn" : tone}`}>
+      {outcome}
+      {concerns > 0 && `, with ${concerns === 1 ? "a concern" : `${concerns} concerns`}`}
+    </span>
+  );
+}

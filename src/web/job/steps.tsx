@@ -1,0 +1,68 @@
+import type { ReactNode } from "react";
+import { describeEvent, type RunEvent } from "../../contract/run-events.js";
+
+const MEMORY_REASONS = { budget: "to fit its budget", closed: "as the model closed items", filter: "for the patch" };
+
+export function Steps({ events }: { events: RunEvent[] }): ReactNode {
+  return (
+    <section className="steps" aria-label="Steps">
+      {events.map((event, index) => (
+        <Step key={index} event={event} />
+      ))}
+    </section>
+  );
+}
+
+function Step({ event }: { event: RunEvent }): ReactNode {
+  switch (event.type) {
+    case "started":
+      return null;
+    case "phase":
+      return <h2>{describeEvent(event)}</h2>;
+    case "step":
+      return (
+        <p>
+          <strong>Step {event.step}.</strong> {event.thought}
+        </p>
+      );
+    case "action":
+      return (
+        <details className={event.failed ? "action failed" : "action"}>
+          <summary className="mono">{event.label}</summary>
+          <pre>{event.result}</pre>
+        </details>
+      );
+    case "memory":
+      return (
+        <details className="memory" open={event.reason === "filter"}>
+          <summary>
+            Memory: kept {event.kept.length} and dropped {event.dropped.length}, {MEMORY_REASONS[event.reason]}
+          </summary>
+          <MemoryItems fate="kept" items={event.kept} />
+          <MemoryItems fate="dropped" items={event.dropped} />
+        </details>
+      );
+    case "hypothesis":
+      return (
+        <p className="hypothesis">
+          <strong>Hypothesis.</strong> {event.text}
+        </p>
+      );
+    default: {
+      const line = describeEvent(event);
+      return line && <p>{line.trim()}</p>;
+    }
+  }
+}
+
+type MemoryItem = Extract<RunEvent, { type: "memory" }>["kept"][number];
+
+function MemoryItems({ fate, items }: { fate: "kept" | "dropped"; items: MemoryItem[] }): ReactNode {
+  return items.map(({ id, label, tokens }) => (
+    <div key={id} className={`memory-item ${fate}`}>
+      <span className={fate === "kept" ? "badge good" : "badge"}>{fate}</span>
+      <span className="mono">{label}</span>
+      <span className="push faint small">{tokens.toLocaleString()} tokens</span>
+    </div>
+  ));
+}

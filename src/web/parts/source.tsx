@@ -1,0 +1,79 @@
+import type { Token } from "prism-react-renderer";
+import { type MouseEvent, type ReactNode, useEffect, useMemo, useRef } from "react";
+import { useLocation } from "wouter";
+import { useUrl } from "../navigation.js";
+import { highlight } from "./highlight.js";
+
+export interface SourceProps {
+  path: string;
+  text: string;
+  firstLine: number;
+  /** The lines to mark, each with the words to put beside it. The first is scrolled into view. */
+  marks?: Map<number, string>;
+  /** The class of a marked line. */
+  markAs?: "fault" | "chosen";
+}
+
+const NOT_A_NAME = ["comment", "string", "char", "keyword", "number", "directive"];
+
+/** Numbered, highlighted lines in which every name leads to its definition. */
+export function Source({ path, text, firstLine, marks, markAs = "chosen" }: SourceProps): ReactNode {
+  const url = useUrl();
+  const [, navigate] = useLocation();
+  const element = useRef<HTMLDivElement>(null);
+  const lines = useMemo(() => highlight(text, path), [text, path]);
+  const [firstMark] = marks?.keys() ?? [];
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: new text moves the marked line
+  useEffect(() => {
+    if (firstMark) element.current?.querySelector(`[data-line="${firstMark}"]`)?.scrollIntoView({ block: "center" });
+  }, [firstMark, text]);
+
+  // One handler for all links, since a file has tens of thousands.
+  function follow(event: MouseEvent): void {
+    const href = (event.target as HTMLElement).closest("a")?.getAttribute("href");
+    if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    navigate(href);
+  }
+
+  function words({ types, content }: Token): ReactNode {
+    if (types.some((type) => NOT_A_NAME.includes(type))) return content;
+    return content.split(/\b([A-Za-z_]\w+)/).map((part, index) =>
+      index % 2 === 0 ? (
+        part
+      ) : (
+        <a key={index} href={url("/symbol", { name: part, file: path })} tabIndex={-1} draggable={false}>
+          {part}
+        </a>
+      ),
+    );
+  }
+
+  return (
+    // biome-ignore lint/a11y: it only routes the clicks, by mouse or key, of the links inside it
+    <div className="source" ref={element} onClick={follow} tabIndex={0}>
+      <div>
+        {lines.map((tokens, index) => {
+          const line = firstLine + index;
+          const mark = marks?.get(line);
+          return (
+            <div key={line} data-line={line} className={mark === undefined ? "line" : `line ${markAs}`}>
+              <a className="line-number" href={url("/file", { path, line })} tabIndex={-1}>
+                {line}
+              </a>
+              <code>
+                {tokens.map((token, position) => (
+                  <span key={position} className={token.types.join(" ")}>
+                    {words(token)}
+                  </span>
+                ))}
+              </code>
+              {mark && <span className="mark">{mark}</span>}
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
