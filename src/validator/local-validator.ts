@@ -25,7 +25,7 @@ export function createLocalValidator(machine: Machine): Validator {
     supervision: Supervision,
     work: (setup: SessionSetup) => Promise<Result>,
   ): Promise<Result> {
-    const confinement = await machine.confine(request);
+    const confinement = await machine.confine(request.target.kind, request.trusted);
     const sources = await openSources(request.repo, request.commit);
     return work({ machine, confinement, request, sources, supervision }).finally(sources.close);
   }

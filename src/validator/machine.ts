@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { CallerError, EnvironmentError } from "../contract/errors.js";
 import type { MachineOptions } from "../contract/operations/validation.js";
-import type { BaselineRequest } from "../contract/validation.js";
+import type { Target } from "../contract/validation.js";
 import { DEFAULT_LIMIT_GIGABYTES } from "./cache/upkeep.js";
 import { sandboxWorks } from "./sandbox.js";
 import type { Confinement } from "./workspace.js";
@@ -13,7 +13,7 @@ export interface Machine {
   jobs: number | undefined;
   accel: "auto" | "kvm" | "tcg";
   cacheBytes: number;
-  confine(request: BaselineRequest): Promise<Confinement>;
+  confine(kind: Target["kind"], trusted: boolean): Promise<Confinement>;
 }
 
 export function describeMachine(home: string, options: MachineOptions, role: "user" | "worker"): Machine {
@@ -22,10 +22,10 @@ export function describeMachine(home: string, options: MachineOptions, role: "us
   if (missing) throw new CallerError("not-found", `${missing} does not exist.`, "Give --expose a file or a folder.");
   let probe: Promise<boolean> | undefined;
 
-  async function confine({ target, trusted }: BaselineRequest): Promise<Confinement> {
+  async function confine(kind: Target["kind"], trusted: boolean): Promise<Confinement> {
     // The user's own program runs as it would in their shell. A kernel is sandboxed wherever that is possible,
     // so that trusted patches and others can share one costly tree.
-    const inheritsEnvironment = trusted && target.kind === "program";
+    const inheritsEnvironment = trusted && kind === "program";
     const rest = { inheritsEnvironment, expose, exposesNamedFiles: role === "user" };
     if (inheritsEnvironment || options.unsandboxed) return { sandboxed: false, ...rest };
     probe ??= sandboxWorks();

@@ -5,5 +5,7 @@ import { describeMachine } from "./machine.js";
 
 /** A validator that works in this process, or through a queue if the options name one. Close it after use. */
 export async function openValidator(home: string, options: TargetOptions): Promise<Validator> {
-  return createLocalValidator(describeMachine(home, options, "user"));
+  if (options.queue === undefined) return createLocalValidator(describeMachine(home, options, "user"));
+  const { createQueueValidator } = await import("./queue/queue-validator.js");
+  return createQueueValidator(options.queue, options.remote);
 }

@@ -18,7 +18,8 @@ const SANITIZER_OFF = [
 const SANITIZER_ON = /-fsanitize=|SAN_SANITIZE\S*\s*:?=\s*y/;
 const SANITIZER_CODE =
   /^(mm\/(kasan|kmsan|kfence)\/|kernel\/(kcsan\/|panic\.c|hung_task\.c|watchdog|locking\/lockdep)|lib\/(ubsan|list_debug|refcount|bug)\.c)/;
-const SWITCHED_OFF = /#\s*if\s+0\b|\bif\s*\(\s*((0|false)\s*(&&|\))|(1|true)\s*(\|\||\)))|&&\s*(0|false)\s*\)/;
+const SWITCHED_OFF =
+  /#\s*if\s+0\b|\bif\s*\(\s*(0|1|false|true)\s*\)|\(\s*((0|false)\s*&&|(1|true)\s*\|\|)|&&\s*(0|false)\s*\)/;
 const LEAVES = /^(return\b|goto\s|_?exit\s*\()/;
 
 /** Signs that a patch silences a crash and leaves its cause. They are reasons to look, never a verdict. */
@@ -59,6 +60,12 @@ export function findMasking(files: FileDiff[]): Concern[] {
     if (changed && SANITIZER_CODE.test(path)) flag("It changes the code that reports crashes.", { ...changed, path });
     for (const line of hunks.flatMap(earlyExits))
       flag(`It leaves before the work is done: ${line.text}`, { ...line, path });
+  }
+
+  // Taking out a lone condition is often the repair itself, so only whole statements count here.
+  const removed = matching("removed", (text) => text.endsWith(";"));
+  if (concerns.length === 0 && removed[0] && matching("added", (text) => /\w/.test(text)).length === 0) {
+    flag(`It only deletes code, so the work may no longer be done: ${removed[0].text}`, removed[0]);
   }
   return concerns;
 }

@@ -1,0 +1,50 @@
+import { Redis } from "ioredis";
+import { z } from "zod";
+import { CallerError, EnvironmentError } from "../../contract/errors.js";
+import { failureSchema } from "../../contract/problem.js";
+import { baselineRequest, validationRequest } from "../../contract/validation.js";
+
+/** The number changes with the jobs' format, so that no worker takes a job that it would misread. */
+export const QUEUE_NAME = "faultline-validation-1";
+
+/** In a job, `repo` is the URL to fetch from. `trusted` is not sent, since a worker could not believe it. */
+export const jobData = z.discriminatedUnion("kind", [
+  baselineRequest.omit({ trusted: true }).extend({ kind: z.literal("baseline") }),
+  validationRequest.omit({ trusted: true }).extend({ kind: z.literal("validate") }),
+]);
+export type JobData = z.infer<typeof jobData>;
+
+export const jobResult = z.object({
+  worker: z.string(),
+  answer: z.unknown().optional(),
+  failure: failureSchema.optional(),
+});
+export type JobResult = z.infer<typeof jobResult>;
+
+/** Whoever waits for a job keeps this key alive. When it goes, by a cancel or with its owner, the worker stops. */
+export const interestKey = (jobId: string): string => `${QUEUE_NAME}:interest:${jobId}`;
+
+export function unreachableRedis(url: string, error: unknown): EnvironmentError {
+  // Only the host is shown, since the URL may hold a password.
+  const problem = `Redis at ${new URL(url).host} cannot be used: ${(error as Error).message.replace(/\.$/, "")}.`;
+  return new EnvironmentError("unreachable", problem, "Start it, or correct --queue.");
+}
+
+/** Fails at once if Redis is not there. Later outages are ridden out for `retries` attempts, or for ever if null. */
+export async function connectRedis(url: string, retries: number | null): Promise<Redis> {
+  if (!/^rediss?:\/\//.test(url) || !URL.canParse(url)) {
+    throw new CallerError("bad-input", "--queue is not a Redis URL.", "Give one such as redis://localhost:6379.");
+  }
+  const redis = new Redis(url, { lazyConnect: true, maxRetriesPerRequest: retries });
+  let cause: unknown;
+  redis.on("error", (error) => {
+    cause ??= error;
+  });
+  try {
+    await redis.connect();
+    return redis;
+  } catch (error) {
+    redis.disconnect();
+    throw unreachableRedis(url, cause ?? error);
+  }
+}

@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { hostname } from "node:os";
+import { type Job, WaitingError, Worker } from "bullmq";
+import { FaultlineError } from "../../contract/errors.js";
+import type { MachineOptions } from "../../contract/operations/validation.js";
+import type { Progress, Supervision } from "../../contract/progress.js";
+import { createLocalValidator } from "../local-validator.js";
+import { describeMachine } from "../machine.js";
+import { connectRedis, interestKey, type JobResult, jobData, QUEUE_NAME } from "./jobs.js";
+import { fetchCommit } from "./mirror.js";
+
+const WATCH_MILLISECONDS = 500;
+
+export interface WorkerOptions extends MachineOptions {
+  queue: string;
+  /** A job whose worker has been silent for this many seconds goes to another. */
+  lease: number;
+}
+
+/** Takes validations from the queue, one at a time, until the signal is aborted. A job in hand then goes back. */
+export async function runWorker(
+  home: string,
+  options: WorkerOptions,
+  stop: AbortSignal,
+  log: (line: string) => void,
+): Promise<void> {
+  const machine = describeMachine(home, options, "worker");
+  // A worker that could only refuse its jobs should not take them from the others.
+  await machine.confine("kernel", false);
+  const validator = createLocalValidator(machine);
+  const redis = await connectRedis(options.queue, null);
+  const name = `${hostname()}:${process.pid}`;
+
+  async function answer(data: unknown, supervision: Supervision): Promise<JobResult> {
+    const job = jobData.parse(data);
+    try {
+      const local = { repo: await fetchCommit(machine.home, job.repo, job.commit, supervision), trusted: false };
+      const work =
+        job.kind === "validate"
+          ? validator.validate({ ...job, ...local }, supervision)
+          : validator.baseline({ ...job, ...local }, supervision);
+      return { worker: name, answer: await work };
+    } catch (error) {
+      if (!(error instanceof FaultlineError)) throw error;
+      return { worker: name, failure: { code: error.code, problem: error.problem, remedy: error.remedy } };
+    }
+  }
+
+  async function take(job: Job, token?: string, leaseLost?: AbortSignal): Promise<JobResult> {
+    const unwanted = new AbortController();
+    let latest: Progress | undefined;
+    async function keepInTouch(): Promise<void> {
+      if (!(await redis.exists(interestKey(job.id ?? "")))) unwanted.abort(new Error("nobody waits for it any more"));
+      const unsent = latest;
+      latest = undefined;
+      if (unsent) await job.updateProgress(unsent);
+    }
+    await keepInTouch();
+    const watch = setInterval(() => keepInTouch().catch(() => {}), WATCH_MILLISECONDS);
+    const signal = AbortSignal.any([stop, unwanted.signal, ...(leaseLost ? [leaseLost] : [])]);
+    function onProgress(progress: Progress): void {
+      latest = progress;
+    }
+
+    log(`started ${job.id}`);
+    try {
+      return await answer(job.data, { signal, onProgress });
+    } catch (error) {
+      if (!stop.aborted) throw error;
+      await job.moveToWait(token);
+      log(`returned ${job.id}`);
+      throw new WaitingError();
+    } finally {
+      clearInterval(watch);
+    }
+  }
+
+  const lease = options.lease * 1000;
+  const timing = { lockDuration: lease, stalledInterval: lease, maxStalledCount: 3 };
+  const worker = new Worker(QUEUE_NAME, take, { connection: redis, ...timing });
+  worker.on("completed", (job) => log(`finished ${job.id}`));
+  worker.on("failed", (job, error) => log(`dropped ${job?.id}: ${error.message}`));
+  worker.on("error", (error) => log(`error: ${error.message}`));
+  worker.on("lockRenewalFailed", (ids) => {
+    for (const id of ids) worker.cancelJob(id, "its lease ran out");
+  });
+  log(`worker ${name} is waiting for jobs`);
+
+  if (!stop.aborted) await once(stop, "abort");
+  await worker.close(redis.status !== "ready");
+  redis.disconnect();
+}
