@@ -5,7 +5,13 @@ import type { Handler } from "./context.js";
 export const handlers: { [Name in QueryName]?: () => Promise<Handler<Name>> } = {
   grep: async () => (await import("./search/grep.js")).grep,
 
+  commits: async () => (await import("./history/commits.js")).commits,
+  show: async () => (await import("./history/show.js")).show,
+  history: async () => (await import("./history/line-queries.js")).history,
+  blame: async () => (await import("./history/line-queries.js")).blame,
   quoting: async () => (await import("./history/quoting.js")).quoting,
+  links: async () => (await import("./causes/links.js")).links,
+  "missing-fixes": async () => (await import("./causes/missing-fixes.js")).missingFixes,
 
   revisions: async () => (await import("./revisions.js")).revisions,
 };

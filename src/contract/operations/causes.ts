@@ -78,7 +78,6 @@ export const missingFixes = defineOperation({
         fixes: z.array(commitSummary).describe("The commits of this revision that it fixes or reverts"),
       }),
     ),
-    total: z.number(),
     ...pagedAnswerFields,
   }),
   render({ results }, style) {

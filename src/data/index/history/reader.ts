@@ -123,10 +123,10 @@ export class HistoryReader {
     return this.#changes("now.path = ? AND blob = ? AND (old_blob != blob OR old_path != changes.path)", path, blob);
   }
 
-  changeIdsTo(path: string): number[] {
+  changeIdsTo(paths: string[]): number[] {
     return this.database.column<number>(
-      "SELECT id FROM changes WHERE path = (SELECT id FROM paths WHERE path = ?)",
-      path,
+      "SELECT id FROM changes WHERE path IN (SELECT id FROM paths WHERE path IN (SELECT value FROM json_each(?)))",
+      JSON.stringify(paths),
     );
   }
 

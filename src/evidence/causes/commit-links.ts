@@ -1,0 +1,127 @@
+import type { LinkKind } from "../../contract/history-facts.js";
+import type { Bitmap } from "../../data/index/bitmap.js";
+import type { HistoryReader, Link } from "../../data/index/history/reader.js";
+
+export interface ResolvedLink {
+  kind: LinkKind;
+  /** The commit at the other end. */
+  id: number;
+  by: "hash" | "subject";
+}
+
+/** The links between commits, resolved among `visible` as if the index held no others. */
+export class CommitLinks {
+  readonly #reader: HistoryReader;
+  readonly #visible: Bitmap;
+
+  constructor(reader: HistoryReader, visible: Bitmap) {
+    this.#reader = reader;
+    this.#visible = visible;
+  }
+
+  /** What a commit's message names. */
+  from(commit: number): ResolvedLink[] {
+    return this.#reader.linksFrom(commit).flatMap((link) => this.#resolve(link) ?? []);
+  }
+
+  /** The commits whose message names this one. */
+  to(commit: number): ResolvedLink[] {
+    const { sha, subject } = this.#reader.commit(commit);
+    const hashes = [sha, ...this.#upstreamHashes(commit)];
+    const links = [
+      ...hashes.flatMap((hash) => this.#reader.linksToHash(hash)),
+      ...this.#reader.linksToSubject(subject),
+    ];
+    const found = new Map<number, ResolvedLink>();
+    for (const link of links) {
+      const target = this.#visible.has(link.source) && !found.has(link.source) ? this.#resolve(link) : undefined;
+      if (target?.id === commit) found.set(link.source, { ...target, id: link.source });
+    }
+    return [...found.values()];
+  }
+
+  /** A commit and its copies on other branches: backports and their upstream, marked as such or merely cherry-picked. */
+  copies(commit: number): number[] {
+    const copies = new Set([commit]);
+    // A set's iterator also visits what is added meanwhile.
+    for (const id of copies) {
+      const { sha, subject, author, authorDate } = this.#reader.commit(id);
+      const upstream = this.#upstreamHashes(id);
+      const picked = this.#reader
+        .withSubject(subject)
+        .filter((other) => other.author === author && other.authorDate === authorDate);
+      const others = [
+        ...upstream.flatMap((hash) => this.#reader.withHash(hash)),
+        ...[sha, ...upstream].flatMap((hash) => this.#backportsOf(hash)),
+        ...picked.flatMap((other) => (this.#onOneLine(id, other.id) ? [] : other.id)),
+      ];
+      for (const other of others) if (this.#visible.has(other)) copies.add(other);
+    }
+    return [...copies];
+  }
+
+  /** The commits that fix or revert a commit or any copy of it. */
+  remedies(commit: number): ResolvedLink[] {
+    return this.copies(commit).flatMap((copy) =>
+      this.to(copy).filter(({ kind }) => kind === "fixes" || kind === "reverts"),
+    );
+  }
+
+  /** Whether a revision holds the commit or a copy, and has not reverted it. A revert can be reverted in turn. */
+  inEffect(commit: number, revision: Bitmap): boolean {
+    return this.copies(commit).some((copy) => revision.has(copy) && !this.#undone(copy, revision));
+  }
+
+  #undone(copy: number, revision: Bitmap): boolean {
+    // A backported revert names the upstream commit. One that came before this copy undid an earlier one.
+    const reverts = this.remedies(copy).filter(({ kind, id }) => kind === "reverts" && id > copy && revision.has(id));
+    return reverts.some(({ id }) => this.#reader.graph.reaches(id, copy) && !this.#undone(id, revision));
+  }
+
+  /** A series can repeat a subject within a second; a cherry-pick is on another branch. */
+  #onOneLine(a: number, b: number): boolean {
+    const paths = (id: number): string =>
+      this.#reader
+        .changesOf(id, 20)
+        .map(({ path }) => path)
+        .join();
+    return a === b || (paths(a) !== paths(b) && this.#reader.graph.reaches(Math.max(a, b), Math.min(a, b)));
+  }
+
+  #upstreamHashes(commit: number): string[] {
+    return this.#reader.linksFrom(commit).flatMap(({ kind, hash }) => (kind === "backport-of" && hash ? hash : []));
+  }
+
+  #backportsOf(hash: string): number[] {
+    return this.#reader.linksToHash(hash).flatMap(({ kind, source }) => (kind === "backport-of" ? source : []));
+  }
+
+  #resolve({ source, kind, hash, subject }: Link): ResolvedLink | undefined {
+    const usable = (id: number): boolean => id !== source && this.#visible.has(id);
+    const quoted = subject
+      ? this.#reader
+          .withSubject(subject)
+          .map(({ id }) => id)
+          .filter(usable)
+      : [];
+    const named = hash ? this.#reader.withHash(hash).filter(usable) : [];
+    const [byHash, rival] = named.length > 1 ? named.filter((id) => quoted.includes(id)) : named;
+    if (byHash !== undefined && rival === undefined) return { kind, id: byHash, by: "hash" };
+    if (kind === "backport-of") return undefined;
+
+    // The hash is foreign. This history may hold a copy that is marked with it, or one with the subject quoted.
+    const marked = this.#nearestBefore(source, hash ? this.#backportsOf(hash).filter(usable) : []);
+    if (marked !== undefined) return { kind, id: marked, by: "hash" };
+    const titled = this.#nearestBefore(source, quoted);
+    return titled === undefined ? undefined : { kind, id: titled, by: "subject" };
+  }
+
+  /** The newest of the candidates in the source's own history; failing that the only one, if it is older. */
+  #nearestBefore(source: number, candidates: number[]): number | undefined {
+    const { graph } = this.#reader;
+    const [only, other] = candidates;
+    if (only !== undefined && other === undefined && (graph.dates[only] ?? 0) < (graph.dates[source] ?? 0)) return only;
+    const nearestFirst = candidates.toSorted((a, b) => (graph.generations[b] ?? 0) - (graph.generations[a] ?? 0));
+    return nearestFirst.find((id) => graph.reaches(source, id));
+  }
+}

@@ -1,0 +1,76 @@
+import type { QueryOutput } from "../../contract/queries.js";
+import { describeUnreadDiffs } from "../../data/index/gaps.js";
+import { type Change, type HistoryReader, isoDate } from "../../data/index/history/reader.js";
+import type { Handler } from "../context.js";
+import { pageOf } from "../paging.js";
+
+type Shown = QueryOutput<"show">;
+
+const MOST_FILES = 2000;
+/** A longer hunk, such as a new file, is served in pieces, so that a page stays a page. */
+const LINES_PER_HUNK = 100;
+
+export const show: Handler<"show"> = async (input, context) => {
+  const snapshot = await context.snapshot(input);
+  const { reader } = snapshot.history;
+  const id = snapshot.history.find(input.sha, input.all);
+  const commit = reader.commit(id);
+  const parents = reader.graph.parents(id);
+  const changes = reader.changesOf(id).filter(({ parent }) => parent === 0);
+  const focus = input.focus?.split(/\s+/).filter(Boolean) ?? [];
+
+  const notes = describeUnreadDiffs([commit]);
+  if (parents.length > 1)
+    notes.push("For a merge, only the files that differ from every parent are listed, without hunks.");
+  if (changes.length > MOST_FILES) notes.push(`Only ${MOST_FILES} of its ${changes.length} files are listed.`);
+  const hunks = hunksOf(reader, parents.length > 1 ? [] : changes);
+  const { results, ...paging } = pageOf(focus.length > 0 ? relevantFirst([...hunks], focus) : hunks, input);
+  return {
+    ...reader.summary(id),
+    authorDate: isoDate(commit.authorDate),
+    parents: parents.map((parent) => reader.commit(parent).sha),
+    message: reader.message(id),
+    files: changes.slice(0, MOST_FILES).map(describeFile),
+    hunks: results,
+    ...paging,
+    ...snapshot.answer(notes),
+  };
+};
+
+function describeFile({ path, oldPath, blob, oldBlob, edits = [] }: Change): Shown["files"][number] {
+  const counts = {
+    added: edits.reduce((sum, { newCount }) => sum + newCount, 0),
+    removed: edits.reduce((sum, { oldCount }) => sum + oldCount, 0),
+  };
+  if (oldPath !== path) return { path, oldPath, status: "renamed", ...counts };
+  return { path, status: oldBlob === 0 ? "added" : blob === 0 ? "deleted" : "modified", ...counts };
+}
+
+/** Source files come before documentation, tests and build files. */
+function* hunksOf(reader: HistoryReader, changes: Change[]): Generator<Shown["hunks"][number]> {
+  const isSource = ({ path }: Change): number => Number(/\.([chS]|rs)$/.test(path));
+  for (const change of changes.toSorted((a, b) => isSource(b) - isSource(a))) {
+    for (const [at, { oldStart, newStart, removed, added }] of reader.editsWithText(change).entries()) {
+      for (let skip = 0; skip < Math.max(removed.length, added.length); skip += LINES_PER_HUNK) {
+        yield {
+          path: change.path,
+          function: change.functions[at] ?? "",
+          oldStart: oldStart + Math.min(skip, removed.length),
+          newStart: newStart + Math.min(skip, added.length),
+          removed: removed.slice(skip, skip + LINES_PER_HUNK),
+          added: added.slice(skip, skip + LINES_PER_HUNK),
+        };
+      }
+    }
+  }
+}
+
+function relevantFirst(hunks: Shown["hunks"], focus: string[]): Shown["hunks"] {
+  const scored = hunks.map((hunk) => {
+    const lines = [...hunk.removed, ...hunk.added].join("\n");
+    const weigh = (word: string): number =>
+      4 * Number(hunk.function === word) + 2 * Number(lines.includes(word)) + Number(hunk.path.includes(word));
+    return { hunk, score: focus.reduce((sum, word) => sum + weigh(word), 0) };
+  });
+  return scored.sort((a, b) => b.score - a.score).map(({ hunk }) => hunk);
+}
