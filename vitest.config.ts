@@ -10,6 +10,7 @@ export default defineConfig({
           name: "unit",
           include: ["test/**/*.test.ts"],
           exclude: ["test/system/**"],
+          env: { HF_HUB_OFFLINE: "1" },
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },

@@ -40,3 +40,12 @@ export type UnreadDiff = "too-large" | "missing-blobs";
 
 export const MAX_DIFF_BYTES = 64 * 2 ** 20;
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
+
+/** What a commit is about, for BM25 and for embedding. */
+export interface CommitDocument {
+  subject: string;
+  /** The message after its subject, without trailers such as `Signed-off-by:` and `Fixes:`. */
+  body: string;
+  paths: string[];
+  functions: string[];
+}

@@ -9,6 +9,7 @@ export const handlers: { [Name in QueryName]?: () => Promise<Handler<Name>> } = 
   show: async () => (await import("./history/show.js")).show,
   history: async () => (await import("./history/line-queries.js")).history,
   blame: async () => (await import("./history/line-queries.js")).blame,
+  similar: async () => (await import("./history/similar.js")).similar,
   quoting: async () => (await import("./history/quoting.js")).quoting,
   links: async () => (await import("./causes/links.js")).links,
   "missing-fixes": async () => (await import("./causes/missing-fixes.js")).missingFixes,

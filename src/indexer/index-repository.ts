@@ -1,12 +1,16 @@
+import { existsSync } from "node:fs";
 import type { z } from "zod";
+import { FaultlineError } from "../contract/errors.js";
 import { type index, STAGES } from "../contract/operations/indexing.js";
 import type { Supervision } from "../contract/progress.js";
 import { readRefs } from "../data/git/refs.js";
+import { type IndexLocation, listIndexes } from "../data/index/catalog.js";
 import { describeShallowHistory, describeUnreadDiffs, describeUnreadFiles } from "../data/index/gaps.js";
 import { HistoryReader } from "../data/index/history/reader.js";
 import { listRevisions, replaceRefs } from "../data/index/revisions.js";
 import { chooseIndex, chooseRepository } from "./choose-index.js";
 import { indexCode } from "./code-stage.js";
+import { embedCommits } from "./embedding-stage.js";
 import { indexHistory } from "./history-stage.js";
 import { wantedRevisions } from "./wanted-revisions.js";
 import { writeIndex } from "./write-index.js";
@@ -16,6 +20,14 @@ type Output = z.output<typeof index.output>;
 
 /** Runs the stages in order. Each leaves a revision's part of the index complete or absent, whenever it is stopped. */
 export async function indexRepository(home: string, input: Input, supervision: Supervision = {}): Promise<Output> {
+  // Embedding reads only the index, so it also works on one that was copied here without its repository.
+  const copied = listIndexes(home).find(
+    ({ name, repositoryPath }) => name === input.repo && !existsSync(repositoryPath),
+  );
+  if (copied && onlyEmbeddings(input)) {
+    return withEmbeddings(home, copied, input, { repo: copied.name, revisions: [], notes: [] }, supervision);
+  }
+
   const repository = await chooseRepository(home, input.repo);
   const wanted = await wantedRevisions(repository.path, input.rev, input.tags);
   const location = await chooseIndex(home, repository);
@@ -44,8 +56,29 @@ export async function indexRepository(home: string, input: Input, supervision: S
       );
     }
   });
-  return output;
+  return stages.has("embeddings") ? withEmbeddings(home, location, input, output, supervision) : output;
 }
+
+/** A missing model fails the command only if embeddings were asked for by name. */
+async function withEmbeddings(
+  home: string,
+  location: IndexLocation,
+  input: Input,
+  output: Output,
+  supervision: Supervision,
+): Promise<Output> {
+  try {
+    const tips = output.revisions.map(({ commit }) => commit);
+    return { ...output, embeddings: await timed(() => embedCommits(home, location, tips, input, supervision)) };
+  } catch (error) {
+    const insisted = onlyEmbeddings(input) || input.embeddingModel || input.embeddingUrl;
+    if (insisted || !(error instanceof FaultlineError)) throw error;
+    const consequence = "Until then, `similar` ranks the commits that lack embeddings by their words alone.";
+    return { ...output, notes: [...output.notes, `${error.message} ${consequence}`] };
+  }
+}
+
+const onlyEmbeddings = ({ only }: Input): boolean => only?.every((stage) => stage === "embeddings") ?? false;
 
 async function timed<Counts>(stage: () => Promise<Counts>): Promise<Counts & { seconds: number }> {
   const start = performance.now();

@@ -12,7 +12,7 @@ export const index = defineOperation({
     "Only what is new is read, and a stopped run resumes.",
   example: "~/src/linux --tags v6.1..v6.6",
   positional: ["repo"],
-  local: ["embeddingModel", "embeddingUrl"],
+  local: ["embeddingModel", "embeddingUrl", "embedWhole", "reembed"],
   input: z.object({
     repo: z.string().min(1).describe("A git repository's folder, or the name of one that is already indexed"),
     rev: z.array(z.string().min(1)).optional().describe("A tag, branch or commit; default HEAD"),
@@ -20,7 +20,15 @@ export const index = defineOperation({
     only: z.array(z.enum(STAGES)).optional().describe("The stages to run; default all"),
     embedLimit: z.number().int().min(1).optional().describe("Embed only this many of the newest commits"),
     embeddingModel: z.string().optional().describe("The embedding model's name; default: the index's own"),
-    embeddingUrl: z.url().optional().describe("An OpenAI-compatible endpoint to embed with, in place of a local model"),
+    embeddingUrl: z
+      .url({ protocol: /^https?$/ })
+      .optional()
+      .describe("An OpenAI-compatible endpoint to embed with, in place of a local model"),
+    embedWhole: z
+      .boolean()
+      .optional()
+      .describe("Have the local model read whole commits, not each word once: far slower"),
+    reembed: z.boolean().optional().describe("Drop the index's vectors and embed again, as for another model"),
   }),
   output: z.object({
     repo: z.string(),

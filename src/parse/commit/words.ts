@@ -1,13 +1,5 @@
 import { stemmer } from "stemmer";
-
-/** What a commit is about, for BM25 and for embedding. */
-export interface CommitDocument {
-  subject: string;
-  /** The message after its subject, without trailers such as `Signed-off-by:` and `Fixes:`. */
-  body: string;
-  paths: string[];
-  functions: string[];
-}
+import type { CommitDocument } from "../../contract/history-facts.js";
 
 const MOST_NAMES = 20;
 const BODY_CHARACTERS = 2000;

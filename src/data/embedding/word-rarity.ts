@@ -1,0 +1,44 @@
+import type { HistoryReader } from "../index/history/reader.js";
+
+/** How much a word says, by how few commits use it. 0 leaves it out. */
+export interface WordRarity {
+  inCommit(word: string): number;
+  inQuery(word: string): number;
+}
+
+/** A word must be in one of this many commits to get a vector. That bounds the vocabulary, and BM25 finds the rest. */
+const RARITY_LIMIT = 50_000;
+const MOST_KEPT_COUNTS = 300_000;
+
+/** Takes its counts from BM25's index. `termsOf` gives a word's term there, or none for a stop word. */
+export function wordRarity(history: HistoryReader, termsOf: (word: string) => string[]): WordRarity {
+  const total = history.graph.size;
+  const counts = new Map<string, number>();
+
+  function commitsWith(word: string): number {
+    let count = counts.get(word);
+    if (count === undefined) {
+      const [term] = termsOf(word);
+      count = term === undefined ? Number.POSITIVE_INFINITY : countDistinct(history.withTerm("words", term));
+      if (counts.size > MOST_KEPT_COUNTS) counts.clear();
+      counts.set(word, count);
+    }
+    return count;
+  }
+
+  const rarity = (count: number): number => Math.max(0, Math.log((total + 2) / (count + 1)));
+  return {
+    inCommit(word) {
+      const count = commitsWith(word);
+      return count < Math.floor(total / RARITY_LIMIT) ? 0 : rarity(count);
+    },
+    // A word that no commit uses may still mean what one of theirs does.
+    inQuery: (word) => rarity(commitsWith(word)),
+  };
+}
+
+function countDistinct(ascending: Uint32Array): number {
+  let count = 0;
+  for (let at = 0; at < ascending.length; at++) if (ascending[at] !== ascending[at + 1]) count++;
+  return count;
+}

@@ -1,0 +1,187 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { CallerError, EnvironmentError } from "../../contract/errors.js";
+import { recipeSchema } from "../embedding/recipe.js";
+import { SideProcess } from "../side-process.js";
+import { Bitmap } from "./bitmap.js";
+import type { TablePlace, VectorFunctions } from "./vector-process.js";
+import type { Selection } from "./vector-selection.js";
+
+/** Raised with every change to how commits become vectors, or to how those are stored. */
+export const VECTOR_FORMAT = 1;
+
+const headerSchema = z.object({
+  format: z.number(),
+  recipe: recipeSchema,
+  fingerprint: z.array(z.number()),
+  /** The numbering of commits that the rows use. */
+  historyEpoch: z.string(),
+});
+export type VectorHeader = z.infer<typeof headerSchema>;
+
+/** One version of the table. The table is the only record of what is embedded, so SQLite cannot disagree with it. */
+export interface VectorTable {
+  place: TablePlace;
+  version: number;
+  header: VectorHeader;
+  embedded: Bitmap;
+  rows: number;
+  /** The rows that the approximate index covers. Every search compares with each of the others. */
+  indexed: number;
+}
+
+export interface Neighbour {
+  commit: number;
+  similarity: number;
+}
+
+const MOST_UNINDEXED_ROWS = 2000;
+const ROWS_PER_PARTITION = 4096;
+/** A search reads at least this many of the selected rows' codes, or this share of them. */
+const FEWEST_PROBED_ROWS = 130_000;
+const PROBED_SHARE = 0.25;
+
+const partitionsFor = (rows: number): number => Math.ceil(rows / ROWS_PER_PARTITION);
+
+/** The commit vectors of indexes, each a LanceDB table under `vectors/` in its index's folder. */
+export class VectorStore {
+  readonly #lance = new SideProcess<VectorFunctions>("dist/data/index/vector-process.js");
+  readonly #tables = new Map<string, VectorTable>();
+
+  /** The latest version of an index's table. The object stays the same until the table changes. */
+  async open(indexFolder: string): Promise<VectorTable | undefined> {
+    const place = findTable(indexFolder);
+    if (!place) return undefined;
+    const cached = this.#tables.get(indexFolder);
+    const known = cached?.place.name === place.name ? cached : undefined;
+    const found = await reading(place, () => this.#lance.call("read", place, known?.version));
+    if (!found) return known;
+
+    const { version, commits, indexed } = found;
+    const header = readHeader(place, found.header);
+    const table = { place, version, header, embedded: Bitmap.of(commits), rows: commits.length, indexed };
+    this.#tables.set(indexFolder, table);
+    return table;
+  }
+
+  /** The selected commits that are nearest to a vector, nearest first. `exact` compares with every one. */
+  async nearest(
+    table: VectorTable,
+    vector: Float32Array,
+    among: Selection,
+    limit: number,
+    exact = false,
+  ): Promise<Neighbour[]> {
+    checkLength(table.header, vector);
+    const wanted = Math.min(limit, among.count);
+    if (wanted === 0) return [];
+    const share = Math.max(PROBED_SHARE, FEWEST_PROBED_ROWS / among.count);
+    let probes = exact ? undefined : Math.ceil(Math.min(share, 1) * partitionsFor(table.rows));
+
+    // The ranges may let other commits through, so ask for more until enough of the selected ones are left.
+    for (let asked = wanted; ; asked *= 4) {
+      const search = { vector, ranges: among.ranges, limit: asked, probes };
+      const { commits, distances } = await reading(table.place, () => this.#lance.call("search", table.place, search));
+      const found = Array.from(commits, (commit, at) => ({ commit, similarity: 1 - (distances[at] ?? 1) }));
+      const kept = found.filter(({ commit }) => among.has(commit));
+      if (kept.length >= wanted || (commits.length < asked && !probes)) {
+        return kept.sort((a, b) => b.similarity - a.similarity || b.commit - a.commit).slice(0, wanted);
+      }
+      if (commits.length < asked) probes = undefined;
+    }
+  }
+
+  /** Adds all of the rows or none. Like every change, it needs the index's embedding lock. */
+  async add(indexFolder: string, header: VectorHeader, commits: number[], vectors: Float32Array[]): Promise<void> {
+    const values = new Float32Array(commits.length * header.fingerprint.length);
+    for (const [row, vector] of vectors.entries()) {
+      checkLength(header, vector);
+      values.set(vector, row * vector.length);
+    }
+    const ids = Int32Array.from(commits);
+
+    const existing = findTable(indexFolder);
+    if (existing) return writing(existing, this.#lance.call("append", existing, ids, values));
+    dropVectors(indexFolder);
+    // A new name each time, since a running server's LanceDB caches by name and version.
+    const place = { folder: vectorsFolder(indexFolder), name: `commits-${randomBytes(6).toString("hex")}` };
+    mkdirSync(place.folder);
+    return writing(place, this.#lance.call("create", place, JSON.stringify(header), ids, values));
+  }
+
+  /** Builds the approximate index if too many rows lie outside it. */
+  async updateIndex(indexFolder: string, onStart: () => void): Promise<void> {
+    const table = await this.open(indexFolder);
+    if (!table) return;
+    const { place, rows, indexed } = table;
+    const stale = rows - indexed > MOST_UNINDEXED_ROWS;
+    if (!stale && readdirSync(join(place.folder, `${place.name}.lance`, "data")).length < 32) return;
+    onStart();
+    await writing(place, this.#lance.call("compact", place));
+    if (stale) await writing(place, this.#lance.call("buildIndex", place, partitionsFor(rows)));
+  }
+
+  close(): void {
+    this.#lance.stop();
+  }
+}
+
+const vectorsFolder = (indexFolder: string): string => join(indexFolder, "vectors");
+
+/** A table exists from its first manifest on. A writer that was killed before then left none. */
+function findTable(indexFolder: string): TablePlace | undefined {
+  const folder = vectorsFolder(indexFolder);
+  const list = (path: string): string[] => (existsSync(path) ? readdirSync(path) : []);
+  const entry = list(folder).find((name) => /^commits-\w+\.lance$/.test(name));
+  const complete = entry && list(join(folder, entry, "_versions")).some((name) => name.endsWith(".manifest"));
+  return complete ? { folder, name: entry.replace(".lance", "") } : undefined;
+}
+
+/** Removes an index's vectors in one step. */
+export function dropVectors(indexFolder: string): void {
+  const folder = vectorsFolder(indexFolder);
+  rmSync(`${folder}.old`, { recursive: true, force: true });
+  if (existsSync(folder)) renameSync(folder, `${folder}.old`);
+  rmSync(`${folder}.old`, { recursive: true, force: true });
+}
+
+function checkLength({ recipe, fingerprint }: VectorHeader, { length }: Float32Array): void {
+  if (length === fingerprint.length) return;
+  const problem = `${recipe.model} gave a vector of ${length} dimensions, and this index holds ${fingerprint.length}.`;
+  throw new CallerError("wrong-model", problem, "Restore the model, or run `faultline index REPO --reembed`.");
+}
+
+function readHeader(place: TablePlace, text = "null"): VectorHeader {
+  const header = JSON.parse(text);
+  if (header?.format > VECTOR_FORMAT) {
+    throw new EnvironmentError(
+      "newer-format",
+      `The vectors in ${place.folder} have a newer format.`,
+      "Upgrade Faultline.",
+    );
+  }
+  const parsed = headerSchema.safeParse(header);
+  if (!parsed.success) throw damaged(place, "they do not say how they were made");
+  return parsed.data;
+}
+
+function damaged({ folder }: TablePlace, reason: string): EnvironmentError {
+  const problem = `The vectors in ${folder} cannot be read (${reason}).`;
+  return new EnvironmentError("damaged-index", problem, "Run `faultline index REPO --reembed`.");
+}
+
+/** Tries twice, because compaction may delete a version's files while it is being read. */
+function reading<Result>(place: TablePlace, read: () => Promise<Result>): Promise<Result> {
+  return read()
+    .catch(read)
+    .catch((error: Error) => Promise.reject(damaged(place, error.message)));
+}
+
+function writing({ folder }: TablePlace, write: Promise<void>): Promise<void> {
+  return write.catch((error: Error) => {
+    const problem = `The vectors in ${folder} could not be written (${error.message}).`;
+    throw new EnvironmentError("tool-failed", problem, "Check the disk's free space and permissions, and try again.");
+  });
+}
