@@ -3,6 +3,7 @@ import { jobCommands } from "./jobs.js";
 import { queryCommands } from "./queries.js";
 import { mcpCommand, serveCommand } from "./serving.js";
 import { askCommand, bisectCommand, fixCommand, indexCommand, removeCommand, validateCommand } from "./work.js";
+import { cacheCommands, workerCommand } from "./workers.js";
 
 /** Every command, under its heading in `--help`. A new query appears by itself; any other command is listed here. */
 export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
@@ -12,7 +13,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
 
   "Research and validation": [fixCommand, askCommand, validateCommand, bisectCommand],
 
-  Serving: [serveCommand, mcpCommand, ...jobCommands],
+  Serving: [serveCommand, mcpCommand, ...jobCommands, workerCommand],
 
-  Upkeep: [],
+  Upkeep: [...cacheCommands],
 };

@@ -87,7 +87,7 @@ function outcomeOf({ reproduced, cleanRuns, runs }: Baseline): Outcome {
   return cleanRuns === runs ? "good" : "skipped";
 }
 
-async function readRange(repo: string, good: string, bad: string): Promise<Graph> {
+export async function readRange(repo: string, good: string, bad: string): Promise<Graph> {
   if (good === bad || !(await tryGit(repo, ["merge-base", "--is-ancestor", good, bad])).ok) {
     throw new CallerError(
       "bad-input",

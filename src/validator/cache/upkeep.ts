@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { CacheContents } from "../../contract/operations/workers.js";
 import { cacheFolder, diskUsage, listTrees, lockEntry, removeTree } from "./trees.js";
 
 export const DEFAULT_LIMIT_GIGABYTES = 40;
@@ -25,12 +26,6 @@ async function removeIfIdle(home: string, name: string): Promise<boolean> {
   if (!lock) return false;
   await removeTree(home, name).finally(lock.release);
   return true;
-}
-
-export interface CacheContents {
-  folder: string;
-  bytes: number;
-  trees: { label: string; commit: string | null; bytes: number; usedAt: string }[];
 }
 
 export async function describeCache(home: string): Promise<CacheContents> {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { hostname } from "node:os";
 import { type Job, WaitingError, Worker } from "bullmq";
 import { FaultlineError } from "../../contract/errors.js";
-import type { MachineOptions } from "../../contract/operations/validation.js";
+import type { WorkerOptions } from "../../contract/operations/workers.js";
 import type { Progress, Supervision } from "../../contract/progress.js";
 import { createLocalValidator } from "../local-validator.js";
 import { describeMachine } from "../machine.js";
@@ -10,12 +10,6 @@ import { connectRedis, interestKey, type JobResult, jobData, QUEUE_NAME } from "
 import { fetchCommit } from "./mirror.js";
 
 const WATCH_MILLISECONDS = 500;
-
-export interface WorkerOptions extends MachineOptions {
-  queue: string;
-  /** A job whose worker has been silent for this many seconds goes to another. */
-  lease: number;
-}
 
 /** Takes validations from the queue, one at a time, until the signal is aborted. A job in hand then goes back. */
 export async function runWorker(
@@ -84,7 +78,7 @@ export async function runWorker(
   worker.on("lockRenewalFailed", (ids) => {
     for (const id of ids) worker.cancelJob(id, "its lease ran out");
   });
-  log(`worker ${name} is waiting for jobs`);
+  log(`${name} is waiting for jobs`);
 
   if (!stop.aborted) await once(stop, "abort");
   await worker.close(redis.status !== "ready");

@@ -1,0 +1,109 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { packageFile } from "../../src/data/package-file.js";
+import { temporaryFolder } from "../support/repository.js";
+import { createSleeper } from "../validator/processes.js";
+import { BUILD, createProject, MAIN, REPAIRED } from "../validator/project.js";
+
+const soon = { timeout: 60_000 };
+const project = createProject();
+const repair = project.diff({ "table.c": REPAIRED });
+const workers: ChildProcess[] = [];
+let redis: ChildProcess;
+let queue: string;
+
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+async function start(command: string, args: string[], ready: string) {
+  const child = spawn(command, args, { cwd: temporaryFolder() });
+  const chunks: Buffer[] = [];
+  const output = () => chunks.join("");
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => chunks.push(text));
+  await once(child, "spawn");
+  await vi.waitFor(() => expect(output()).toContain(ready), soon);
+  const jobs = (event: string) => [...output().matchAll(new RegExp(`${event} ([\\w-]{36})`, "g"))].map(([, id]) => id);
+  return { child, jobs };
+}
+
+async function startWorker() {
+  const args = [
+    packageFile("dist/cli/main.js"),
+    "worker",
+    "--queue",
+    queue,
+    "--lease",
+    "3",
+    "--home",
+    temporaryFolder(),
+  ];
+  const worker = await start(process.execPath, args, "waiting for jobs");
+  workers.push(worker.child);
+  return worker;
+}
+
+beforeAll(async () => {
+  const port = await freePort();
+  queue = `redis://127.0.0.1:${port}`;
+  redis = (await start("redis-server", ["--port", `${port}`, "--bind", "127.0.0.1", "--save", ""], "Ready")).child;
+});
+afterEach(() => {
+  for (const worker of workers.splice(0)) worker.kill("SIGKILL");
+});
+afterAll(() => void redis?.kill());
+
+test("two workers, one killed in the middle of a job: every job finishes once", async () => {
+  const [doomed, survivor] = await Promise.all([startWorker(), startWorker()]);
+  const patches = [repair, project.diff({ "main.c": `${MAIN}\n` }), project.diff({ "main.c": "oops\n" }), repair];
+  const options = { queue, remote: `file://${project.path}`, build: `sleep 0.5; ${BUILD}` };
+  const results = Promise.all(patches.map((patch) => project.validate(patch, options)));
+  await expect.poll(() => doomed.jobs("started"), soon).toHaveLength(1);
+  doomed.child.kill("SIGKILL");
+
+  expect((await results).map(({ verdict }) => verdict)).toEqual([
+    "crash-gone",
+    "still-crashes",
+    "build-failed",
+    "crash-gone",
+  ]);
+  await expect.poll(() => survivor.jobs("finished")).toHaveLength(4);
+  expect(new Set(survivor.jobs("finished")).size).toBe(4);
+  expect(survivor.jobs("finished")).toContain(doomed.jobs("started")[0]);
+  expect(doomed.jobs("finished")).toEqual([]);
+});
+
+test("a worker trusts no patch, passes errors back, and stops for a cancel or a signal", async () => {
+  const worker = await startWorker();
+  expect((await project.validate({ Makefile: "all:\n" }, { queue })).summary).toContain("Refused");
+  await expect(project.validate(repair, { queue, build: "false" })).rejects.toMatchObject({ code: "broken-baseline" });
+  await expect(project.validate(repair, { queue, remote: temporaryFolder() })).rejects.toThrow(/could not be fetched/);
+
+  const { command, alive } = createSleeper();
+  for (const stop of ["cancel", "signal"]) {
+    const cancel = new AbortController();
+    const running = project.validate(repair, { queue, build: command, signal: cancel.signal });
+    await expect.poll(alive, soon).toBe(1);
+    if (stop === "signal") {
+      worker.child.kill("SIGTERM");
+      await once(worker.child, "close");
+      expect(worker.jobs("returned")).toHaveLength(1);
+    }
+    cancel.abort();
+    await expect(running).rejects.toMatchObject({ name: "AbortError" });
+    await expect.poll(alive, soon).toBe(0);
+  }
+});
+
+test("a Redis that is gone is one clear line, without the password", async () => {
+  redis.kill();
+  await once(redis, "close");
+  const attempt = project.validate(repair, { queue: queue.replace("//", "//user:swordfish@") });
+  await expect(attempt).rejects.toMatchObject({ exitCode: 3, message: expect.not.stringContaining("swordfish") });
+});
