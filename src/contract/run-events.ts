@@ -19,6 +19,8 @@ export const review = z.object({
   reasoning: z.string(),
   siblings: z.string().describe("Other paths with the same fault, or what was checked"),
   locking: z.string().describe("Whether locks and lifetimes still hold"),
+  objection: z.string().nullable().describe("What the reviewer wants changed"),
+  keepHunks: z.array(z.number()).describe("Hunks, from 1, that are needed whatever the reproducer shows"),
 });
 export type Review = z.infer<typeof review>;
 

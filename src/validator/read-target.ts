@@ -20,15 +20,13 @@ const BOTH_FORMS = "Give --config FILE --repro FILE.c for a kernel, or --build C
 
 /** The target that the options describe, with its files read; undefined if they describe none. */
 export async function readTarget(options: TargetOptions): Promise<Target | undefined> {
-  const { config, repro, build, run, runs, confidence, attempts, seconds, parallel, test } = options;
-  const given = Object.entries({ runs, confidence, attempts, seconds, parallel, test });
-  const plan = Object.fromEntries(given.filter(([, value]) => value !== undefined));
+  const { config, repro, build, run, test } = options;
   const forKernel = KERNEL_ONLY.some((name) => options[name] !== undefined);
 
   if (build !== undefined || run !== undefined) {
     if (forKernel) throw new CallerError("bad-input", "Options for a kernel and for a program were mixed.", BOTH_FORMS);
     if (build === undefined) throw new CallerError("bad-input", "--run needs --build.", BOTH_FORMS);
-    return programTarget.parse({ kind: "program", build, run, ...plan });
+    return programTarget.parse({ kind: "program", build, run, ...planOf(options) });
   }
   if (config === undefined) {
     if (forKernel || test) throw new CallerError("bad-input", "Neither --config nor --build was given.", BOTH_FORMS);
@@ -36,10 +34,19 @@ export async function readTarget(options: TargetOptions): Promise<Target | undef
   }
 
   const configText = await readConfig(config);
+  return kernelTargetOf(options, configText, repro === undefined ? undefined : await readReproducer(repro));
+}
+
+function planOf({ runs, confidence, attempts, seconds, parallel, test }: TargetOptions): object {
+  const given = Object.entries({ runs, confidence, attempts, seconds, parallel, test });
+  return Object.fromEntries(given.filter(([, value]) => value !== undefined));
+}
+
+export function kernelTargetOf(options: TargetOptions, configText: string, reproducer: string | undefined): Target {
   return kernelTarget.parse({
     kind: "kernel",
     config: configText,
-    reproducer: repro === undefined ? undefined : await readReproducer(repro),
+    reproducer,
     arch: options.arch ?? architectureOf(configText),
     makeArgs: options.makeArg,
     qemuArgs: options.qemuArg?.flatMap(splitQemuOption),
@@ -47,7 +54,7 @@ export async function readTarget(options: TargetOptions): Promise<Target | undef
     memory: options.memory,
     cpus: options.cpus,
     ...(options.protocol === "paper" ? PAPER_PROTOCOL : {}),
-    ...plan,
+    ...planOf(options),
   });
 }
 

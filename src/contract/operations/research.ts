@@ -85,6 +85,8 @@ const fixAnswer = z.object({
   concerns: z.array(concern).describe("Reasons to distrust the verdict, such as masking"),
   title: z.string().describe("The crash"),
   report: z.string().describe("The findings as Markdown, with every cited line and commit checked"),
+  checkpatch: z.string().nullable().describe("What the tree's checkpatch.pl said; null if it did not run"),
+  maintainers: z.array(z.string()).describe("From the tree's get_maintainer.pl. Nothing is sent to them"),
   candidates: z.array(candidateSummary).describe("Best first"),
   explored: z
     .array(z.object({ files: z.array(z.string()), symbols: z.array(z.string()), commits: z.array(z.string()) }))
@@ -140,6 +142,8 @@ export const fix = defineOperation({
       `${style.strong(`Verdict: ${answer.verdict}`)}${origin}`,
       `  ${answer.summary}`,
       ...renderConcerns(answer.concerns, style),
+      ...(answer.checkpatch ? [`  checkpatch.pl: ${answer.checkpatch.replaceAll("\n", "\n    ")}`] : []),
+      ...answer.maintainers.map((maintainer) => style.faint(`  to: ${maintainer}`)),
       ...others.map((other) => style.faint(`  also tried: ${other.subject} (${other.verdict})`)),
       renderCost(answer, style),
     ].join("\n");

@@ -1,0 +1,154 @@
+import { z } from "zod";
+import type { Message, Model, ModelReply, ToolCall, ToolSpecification } from "./model/model.js";
+import type { Run } from "./run.js";
+
+/** What a model may call. Arguments are checked here, since servers ignore `strict`. */
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+}
+
+export interface Speaker {
+  run: Run;
+  model: Model;
+  modelName: string;
+  trajectory: number;
+}
+
+/** A function is called anew for each request, so that what memory has dropped leaves the conversation. */
+export type Text = string | (() => string);
+type Entry = { reply: ModelReply } | { text: Text; callId?: string };
+
+export interface Turn {
+  thought: string;
+  calls: ToolCall[];
+  /** Why the reply was unusable. The model has been told. */
+  broken?: string;
+}
+
+const ATTEMPTS = 3;
+
+function specificationOf({ name, description, input }: Tool): ToolSpecification {
+  const { $schema: _, ...parameters } = z.toJSONSchema(input, {
+    io: "input",
+    // Bounds cost tokens, and llama.cpp unrolls them into grammars too large to load. They are checked locally.
+    override({ jsonSchema }) {
+      for (const bound of ["minimum", "maximum", "minLength", "maxLength", "maxItems", "pattern"])
+        delete jsonSchema[bound];
+    },
+  });
+  return { name, description, parameters };
+}
+
+function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
+  try {
+    const given = z.record(z.string(), z.unknown()).parse(JSON.parse(call.arguments.trim() || "{}"));
+    // Many models write null for an argument that they mean to leave out.
+    return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
+  } catch {
+    return undefined;
+  }
+}
+
+export function readCall<Input>(tool: Tool<Input>, call: ToolCall): { input: Input } | { problem: string } {
+  const parsed = tool.input.safeParse(argumentsOf(call));
+  if (parsed.success) return { input: parsed.data };
+  const issues = parsed.error.issues.map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
+  return { problem: `Wrong arguments for ${tool.name}. ${issues.slice(0, 5).join("; ")}` };
+}
+
+export function unknownTool(call: ToolCall, tools: Tool[]): string {
+  return `There is no tool "${call.name.slice(0, 80)}". The tools are: ${tools.map(({ name }) => name).join(", ")}.`;
+}
+
+function flawOf(reply: ModelReply): string | undefined {
+  const unreadable = reply.calls.some((call) => !argumentsOf(call));
+  if (reply.cutOff && (unreadable || reply.calls.length === 0)) {
+    return "Your reply was cut off before it ended, and was discarded. Send a shorter one.";
+  }
+  if (unreadable)
+    return "The arguments of a tool call were not a JSON object, so your reply was discarded. Send it again.";
+  if (reply.calls.length === 0 && !reply.text.trim()) return "Your reply was empty. Call a tool.";
+  return undefined;
+}
+
+export class Conversation {
+  private readonly entries: Entry[] = [];
+
+  constructor(
+    private readonly speaker: Speaker,
+    private readonly instructions: string,
+  ) {}
+
+  tell(text: Text): void {
+    this.entries.push({ text });
+  }
+
+  /** Every call must be answered before the next turn. */
+  answer(call: ToolCall, text: Text): void {
+    this.entries.push({ text, callId: call.id });
+  }
+
+  reject(call: ToolCall, reason: string): void {
+    this.answer(call, reason);
+    this.report(reason);
+  }
+
+  private report(reason: string): void {
+    this.speaker.run.emit({ type: "rejected", trajectory: this.speaker.trajectory, reason });
+  }
+
+  private messages(): Message[] {
+    const messages: Message[] = [];
+    for (const entry of this.entries) {
+      if ("reply" in entry) {
+        messages.push({ role: "assistant", reply: entry.reply });
+        continue;
+      }
+      const text = typeof entry.text === "string" ? entry.text : entry.text();
+      const last = messages.at(-1);
+      if (entry.callId !== undefined) messages.push({ role: "tool", callId: entry.callId, text });
+      // Some chat templates refuse a user's turn that does not follow the assistant's.
+      else if (last && last.role !== "assistant") last.text += `\n\n${text}`;
+      else messages.push({ role: "user", text });
+    }
+    return messages;
+  }
+
+  async next(tools: Tool[]): Promise<Turn> {
+    const { run, model, modelName, trajectory } = this.speaker;
+    const request = { instructions: this.instructions, messages: this.messages(), tools: tools.map(specificationOf) };
+    const reply = await run.complete(model, [modelName, trajectory], request);
+    const broken = flawOf(reply);
+    if (!broken) {
+      this.entries.push({ reply });
+      return { thought: reply.text, calls: reply.calls };
+    }
+    // It stays out of the history: servers refuse one that holds a call they cannot parse.
+    this.tell(broken);
+    this.report(broken);
+    return { thought: "", calls: [], broken };
+  }
+
+  /** One well-formed call of one of the tools, which the caller has to answer; undefined if three replies held none. */
+  async requireCall<Input>(tools: Tool<Input>[]): Promise<{ call: ToolCall; input: Input } | undefined> {
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const { calls, broken } = await this.next(tools);
+      if (calls.length === 0 && !broken) {
+        const reason = `Reply by calling ${tools.map(({ name }) => name).join(" or ")}.`;
+        this.tell(reason);
+        this.report(reason);
+      }
+      // Taking one of several would silently lose the others, which may be half of a patch.
+      const [call, second] = calls;
+      if (second) for (const each of calls) this.reject(each, "Make exactly one call, with everything in it.");
+      if (!call || second) continue;
+      const tool = tools.find(({ name }) => name === call.name);
+      const read = tool ? readCall(tool, call) : { problem: unknownTool(call, tools) };
+      if ("input" in read) return { call, input: read.input };
+      this.reject(call, read.problem);
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,129 @@
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { CallerError } from "../../contract/errors.js";
+
+const MAX_FILE_BYTES = 500 * 1024 * 1024;
+
+/** All that the agent may know of a task. */
+export interface Problem {
+  id: string;
+  rev: string;
+  report: string;
+  config: string | undefined;
+  reproducer: string | undefined;
+  architecture: string;
+}
+
+/** For scoring only. */
+export interface Solution {
+  files: string[];
+  message: string;
+}
+
+export interface Task {
+  problem: Problem;
+  solution: Solution;
+}
+
+/** kBench spells its keys with hyphens, with underscores or in camel case. */
+function anySpelling<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const camel = (key: string): string => key.replace(/[-_](\w)/g, (_, letter: string) => letter.toUpperCase());
+  const respell = (given: Record<string, unknown>): unknown =>
+    Object.fromEntries(
+      Object.entries(given).flatMap(([key, value]) => (value === null || value === "" ? [] : [[camel(key), value]])),
+    );
+  return z
+    .record(z.string(), z.unknown())
+    .transform(respell)
+    .pipe(z.object(shape) as z.ZodType<z.output<z.ZodObject<Shape>>>);
+}
+
+const text = z.string().optional();
+const taskRecord = anySpelling({
+  id: text,
+  bugId: text,
+  parentOfFixCommit: z.string(),
+  rawCrashReport: z.string(),
+  patch: text,
+  patchMessage: text,
+  patchModifiedFiles: z.array(z.string()).optional(),
+  crashes: z
+    .array(
+      anySpelling({
+        kernelConfigData: text,
+        kernelConfig: text,
+        cReproducerData: text,
+        cReproducer: text,
+        fixedCReproducerData: text,
+        fixedCReproducer: text,
+        architecture: z.string().default("amd64"),
+      }),
+    )
+    .default([]),
+});
+
+function unreadable(where: string, reason: string): CallerError {
+  return new CallerError("bad-input", `${where} is not a kBench task: ${reason}.`, "See the format in docs/agent.md.");
+}
+
+function taskOf(record: unknown, where: string): Task {
+  const parsed = taskRecord.safeParse(record);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw unreadable(where, `${issue?.path.join(".") || "its value"} is missing or of the wrong type`);
+  }
+  const { bugId, id = bugId, parentOfFixCommit, rawCrashReport, patch, patchMessage, patchModifiedFiles } = parsed.data;
+  if (!id) throw unreadable(where, "it has no id");
+  const crashes = parsed.data.crashes.map((crash) => ({
+    config: (crash.kernelConfigData ?? crash.kernelConfig)?.replaceAll("\r\n", "\n"),
+    reproducer: crash.fixedCReproducerData ?? crash.fixedCReproducer ?? crash.cReproducerData ?? crash.cReproducer,
+    architecture: crash.architecture,
+  }));
+  const {
+    config,
+    reproducer,
+    architecture = "amd64",
+  } = crashes.find((crash) => crash.config && crash.reproducer) ?? crashes[0] ?? {};
+  const patched = [...(patch ?? "").matchAll(/^\+\+\+ b\/(\S+)/gm)].map(([, path = ""]) => path);
+  return {
+    problem: { id, rev: parentOfFixCommit, report: rawCrashReport, config, reproducer, architecture },
+    solution: { files: patchModifiedFiles ?? patched, message: patchMessage ?? "" },
+  };
+}
+
+async function readTaskFile(path: string): Promise<Task[]> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found) throw new CallerError("not-found", `${path} does not exist.`, "Give a task file or a folder of them.");
+  if (found.isDirectory()) {
+    const tasks: Task[] = [];
+    for (const name of (await readdir(path)).filter((entry) => entry.endsWith(".json")).sort()) {
+      tasks.push(...(await readTaskFile(join(path, name))));
+    }
+    return tasks;
+  }
+  if (found.size > MAX_FILE_BYTES) throw new CallerError("too-large", `${path} is over 500 MB.`, "Split it.");
+  let content: unknown;
+  try {
+    content = JSON.parse(new TextDecoder().decode(await readFile(path)));
+  } catch {
+    throw unreadable(path, "it is not JSON in UTF-8");
+  }
+  const list = z.object({ dataset: z.array(z.unknown()) }).safeParse(content).data?.dataset ?? content;
+  return Array.isArray(list)
+    ? list.map((record, index) => taskOf(record, `Entry ${index + 1} of ${path}`))
+    : [taskOf(list, path)];
+}
+
+export async function readTasks(paths: string[], only: string[] | undefined): Promise<Task[]> {
+  const tasks = new Map<string, Task>();
+  for (const task of (await Promise.all(paths.map(readTaskFile))).flat()) {
+    const { id } = task.problem;
+    if (tasks.has(id)) throw new CallerError("bad-input", `Two tasks have the id "${id}".`, "Give each task once.");
+    tasks.set(id, task);
+  }
+  const unknown = only?.find((id) => !tasks.has(id));
+  if (unknown) throw new CallerError("not-found", `No task has the id "${unknown}".`, "Check --only.");
+  if (tasks.size === 0) throw new CallerError("bad-input", "The files hold no task.", "Give kBench task files.");
+  return [...tasks.values()].filter(({ problem }) => only?.includes(problem.id) ?? true);
+}

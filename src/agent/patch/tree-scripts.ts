@@ -1,0 +1,64 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { readTreeFile } from "../../data/git/tree-files.js";
+import { runProcess } from "../../validator/process.js";
+import { sandboxCommand, sandboxWorks } from "../../validator/sandbox.js";
+import type { FixTask } from "../fix-task.js";
+import { withFiles } from "./changes.js";
+
+export interface TreeChecks {
+  checkpatch: string | null;
+  maintainers: string[];
+}
+export const NO_CHECKS: TreeChecks = { checkpatch: null, maintainers: [] };
+
+const CHECKPATCH = "scripts/checkpatch.pl";
+const GET_MAINTAINER = "scripts/get_maintainer.pl";
+const THEIR_DATA = ["scripts/spelling.txt", "scripts/const_structs.checkpatch", "MAINTAINERS", ".mailmap"];
+/** get_maintainer.pl runs only where it finds these, and older ones have no `--no-tree`. */
+const KERNEL_FILES = ["COPYING", "CREDITS", "Kbuild", "Makefile", "README"];
+const KERNEL_FOLDERS = ["Documentation", "arch", "include", "drivers", "fs", "init", "ipc", "kernel", "lib"];
+const SECONDS = 120;
+
+/** Runs the revision's own scripts on the patch, in a folder that holds only what they read. */
+export async function runTreeScripts({ run, repository, input }: FixTask, patch: string): Promise<TreeChecks> {
+  const files = [{ path: "fix.patch", text: patch }, ...KERNEL_FILES.map((path) => ({ path, text: "" }))];
+  for (const path of [CHECKPATCH, GET_MAINTAINER, ...THEIR_DATA]) {
+    const file = await readTreeFile(repository, run.scope.commit, path);
+    if (file) files.push({ path, text: file.text });
+  }
+  const has = (script: string): boolean => files.some(({ path }) => path === script);
+  if (!has(CHECKPATCH) && !has(GET_MAINTAINER)) return NO_CHECKS;
+  if (!input.unsandboxed && !(await sandboxWorks())) {
+    run.note("The tree's checkpatch.pl and get_maintainer.pl were not run. They need bubblewrap, or --unsandboxed.");
+    return NO_CHECKS;
+  }
+
+  return withFiles(files, async (folder) => {
+    for (const name of KERNEL_FOLDERS) await mkdir(join(folder, name));
+    async function perl(script: string, options: string[], lastGoodStatus: number): Promise<string | null> {
+      if (!has(script)) return null;
+      const argv = ["perl", script, ...options, "fix.patch"];
+      const command = input.unsandboxed
+        ? argv
+        : sandboxCommand(argv, "/tree", [{ from: folder, to: "/tree", access: "read" }]);
+      const env = { PATH: process.env.PATH, LC_ALL: "C" };
+      const { status, output } = await runProcess(command, { cwd: folder, env, seconds: SECONDS });
+      // Old scripts draw warnings from a new Perl.
+      const lines = output.split("\n").filter((line) => line && !/ at scripts\/\S+ line \d+/.test(line));
+      if (status !== null && status <= lastGoodStatus) return lines.join("\n");
+      run.note(`${script} failed: ${output.trim().split("\n").at(-1)?.slice(0, 200) || "no message"}`);
+      return null;
+    }
+    const checkpatch = await perl(CHECKPATCH, ["--no-tree", "--no-signoff", "--terse"], 1);
+    const maintainers = await perl(GET_MAINTAINER, ["--nogit", ...(oldScript(files) ? [] : ["--nogit-fallback"])], 0);
+    return {
+      checkpatch: checkpatch === "" ? "no errors or warnings" : checkpatch,
+      maintainers: maintainers?.split("\n").filter((line) => line.includes("@")) ?? [],
+    };
+  });
+}
+
+function oldScript(files: { path: string; text: string }[]): boolean {
+  return !files.some(({ path, text }) => path === GET_MAINTAINER && text.includes("git-fallback"));
+}

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import type { Review } from "../contract/run-events.js";
+import { parseDiff } from "../parse/diff/parse-diff.js";
+import type { Briefing } from "./briefing.js";
+import type { Candidate } from "./candidates.js";
+import type { Speaker, Tool } from "./conversation.js";
+import { diffOf } from "./patch/changes.js";
+import { abridge, prompt, quoted } from "./prompts.js";
+import { Investigation } from "./research/investigation.js";
+import type { MemoryItem } from "./research/memory.js";
+
+const STEPS = 4;
+
+const reviewTool = {
+  name: "review",
+  description: "Give your review, which ends it.",
+  input: z.object({
+    reasoning: z.string().describe("Whether the bad state can still arise, and why"),
+    siblings: z.string().describe("The sibling paths that you checked, and what you found"),
+    locking: z.string().describe("What you found about locks and lifetimes"),
+    judgement: z.enum(["removes-cause", "hides-symptom", "unsure"]),
+    objection: z.string().optional().describe("What must change before you would take it; leave out if nothing"),
+    keepHunks: z
+      .array(z.number().int())
+      .default([])
+      .describe(
+        "Hunks that correctness needs though the reproducer may not; any other that it does not need is dropped",
+      ),
+  }),
+} satisfies Tool;
+
+/** A fresh conversation, which sees the patch and the evidence but none of the author's reasoning. */
+export async function reviewPatch(
+  speaker: Speaker,
+  { number, changes, diff, subject, explanation, validation }: Candidate,
+  briefing: Briefing,
+  evidence: MemoryItem[],
+): Promise<Review | undefined> {
+  const { run, trajectory } = speaker;
+  run.emit({ type: "phase", trajectory, phase: "review" });
+  const hunks = parseDiff(diff).flatMap(({ path, hunks: inFile }) =>
+    inFile.map(({ lines }) => `${path}:${lines.find(({ kind }) => kind !== "context")?.oldLine}`),
+  );
+  const investigation = new Investigation(speaker, prompt("review"), briefing.focus);
+  for (const item of evidence) investigation.memory.add(item.label, item);
+  investigation.tell(briefing.crash);
+  await investigation.begin([]);
+  const wholeFunctions = abridge(await diffOf(changes, ["--function-context"]), 30_000);
+  investigation.tell(quoted("patch", `${subject}\n\n${explanation}\n\n${wholeFunctions}`));
+  if (hunks.length > 1)
+    investigation.tell(`Its hunks: ${hunks.map((place, index) => `${index + 1} at ${place}`).join(", ")}.`);
+  const concerns = validation.concerns.map(({ message }) => message);
+  investigation.tell([`Validation says ${validation.verdict}: ${validation.summary}`, ...concerns].join("\n"));
+
+  const { result } = await investigation.pursue({ finish: reviewTool, steps: STEPS, until: 0.9 });
+  if (!result) {
+    run.note(`The model gave no review of candidate ${number}.`);
+    return undefined;
+  }
+  const objection = result.objection?.trim() ?? "";
+  const review = { ...result, objection: /^(none|nothing|n\/a|)\.?$/i.test(objection) ? null : objection };
+  run.emit({ type: "review", candidate: number, ...review });
+  return review;
+}

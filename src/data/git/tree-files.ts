@@ -1,0 +1,55 @@
+import { git, tryGit } from "./git.js";
+
+export interface TreeFile {
+  text: string;
+  executable: boolean;
+}
+
+/** A regular file as of a commit; undefined if the path is absent, or is a folder, a link or a submodule. */
+export async function readTreeFile(folder: string, commit: string, path: string): Promise<TreeFile | undefined> {
+  const unsafe = path.includes("\0") || path.split("/").some((part) => ["", ".", "..", ".git"].includes(part));
+  if (unsafe) return undefined;
+  const { stdout } = await tryGit(folder, ["ls-tree", "-z", "--full-tree", commit, "--", path]);
+  const [, mode, blob] = /^(100\d{3}) blob (\w+)\t/.exec(stdout.toString()) ?? [];
+  if (!blob) return undefined;
+  return { text: await git(folder, ["cat-file", "blob", blob]), executable: mode === "100755" };
+}
+
+/** The paths that a commit changed against its only parent; none for a merge or a first commit. */
+export async function changedPaths(folder: string, sha: string): Promise<string[]> {
+  const listed = await git(folder, ["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--no-renames", sha]);
+  return listed.split("\0").filter(Boolean);
+}
+
+/** The files renamed between two commits, from the old path to the new. */
+export async function renamesBetween(folder: string, from: string, to: string): Promise<Map<string, string>> {
+  const options = ["-r", "-z", "-M", "-l2000", "--diff-filter=R", "--name-status"];
+  const listed = await git(folder, ["diff-tree", ...options, from, to]);
+  return new Map([...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].map(([, old = "", now = ""]) => [old, now]));
+}
+
+export interface CommitText {
+  subject: string;
+  body: string;
+  /** `Name <address>` */
+  author: string;
+  /** RFC 2822 */
+  authorDate: string;
+  name: string;
+  /** The commit date, ISO 8601 in UTC. */
+  date: string;
+}
+
+export async function readCommitText(folder: string, sha: string): Promise<CommitText> {
+  const text = await git(folder, [
+    "log",
+    "-1",
+    "--no-notes",
+    "--format=%s%x00%b%x00%an%x00%ae%x00%aD%x00%ct",
+    sha,
+    "--",
+  ]);
+  const [subject = "", body = "", name = "", address = "", authorDate = "", time = ""] = text.split("\0");
+  const date = new Date(Number(time) * 1000).toISOString();
+  return { subject, body: body.trimEnd(), author: `${name} <${address}>`, authorDate, name, date };
+}
