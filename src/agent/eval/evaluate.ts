@@ -48,8 +48,8 @@ function notRun(id: string, problem: string, attempts: number): TaskResult {
 }
 
 function summarise(results: TaskResult[], attempts: number, predictions: string): FixEvaluation {
-  const total = (valueOf: (result: TaskResult) => number): number =>
-    results.reduce((sum, result) => sum + valueOf(result), 0);
+  const total = (measure: (result: TaskResult) => number): number =>
+    results.reduce((sum, result) => sum + measure(result), 0);
   const unjudged = results.filter(({ verdict }) => [null, "not-reproduced", "unvalidated"].includes(verdict)).length;
   return {
     tasks: results.length,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Crash } from "../../contract/crash.js";
-import { type Operation, PLAIN } from "../../contract/operation.js";
+import { type AnyOperation, PLAIN } from "../../contract/operation.js";
 import type { Feature } from "../../contract/operations/research.js";
 import { type QueryInput, type QueryName, type QueryOutput, queries } from "../../contract/queries.js";
 import type { Tool } from "../conversation.js";
@@ -61,7 +61,7 @@ const answerParts = z.object({
   notes: z.array(z.string()),
 });
 
-function inputOf({ input }: Operation, limit: number, run: Run): z.ZodObject {
+function inputOf({ input }: AnyOperation, limit: number, run: Run): z.ZodObject {
   const withheld = [...PINNED, ...(run.settings.laterFixes ? [] : LOOKS_AHEAD)];
   const shape = Object.fromEntries(Object.entries(input.shape).filter(([field]) => !withheld.includes(field)));
   // A model that asks for everything gets a large page.
@@ -89,7 +89,7 @@ export function evidenceTools(run: Run, memory: Memory, focus: Focus): EvidenceT
     if (query === "def")
       return viewDefinitions((answer as QueryOutput<"def">).results, focus.crash, room(SOURCE_CHARACTERS));
     if (query === "lines") return viewLines(answer as QueryOutput<"lines">, room(SOURCE_CHARACTERS));
-    const operation: Operation = queries[query];
+    const operation: AnyOperation = queries[query];
     const lines = operation.render(answer, PLAIN).split("\n");
     const whole = lines
       .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)} [cut]` : line))
@@ -100,7 +100,7 @@ export function evidenceTools(run: Run, memory: Memory, focus: Focus): EvidenceT
 
   return OFFERS.filter(({ needs }) => needs.every((feature) => run.uses(feature))).map((offer) => {
     const { query, name = query, remark } = offer;
-    const operation: Operation = queries[query];
+    const operation: AnyOperation = queries[query];
     const limit = offer.name && !run.uses("index-tools") ? PAPER_HITS : offer.limit;
     return {
       name,
