@@ -1,0 +1,80 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { packageFile } from "../../src/data/package-file.js";
+import { listRuns, readRun } from "../../src/data/runs/read-runs.js";
+import { call, KEY, startModelServer } from "../support/model-server.js";
+import { BRIEF, DONE, type Example, OPEN, openExample, propose, RIGHT_EDIT } from "./example.js";
+
+let example: Example;
+beforeAll(async () => {
+  example = await openExample();
+});
+
+const PATCH = propose([RIGHT_EDIT]);
+const SEARCH = call("search_code", { pattern: "table_remove" });
+
+test("a run that is killed resumes without asking again, is listed and shown, and saves no key", async () => {
+  const { home } = example.home;
+  const cli = [packageFile("dist/cli/main.js"), "--home", home];
+  const kill = () => {
+    child.kill("SIGKILL");
+    return { hang: true };
+  };
+  const server = await startModelServer([OPEN, SEARCH, kill]);
+  const env = { PATH: process.env.PATH, HOME: home, OPENAI_BASE_URL: server.baseUrl, OPENAI_API_KEY: KEY };
+  const child = spawn(process.execPath, [...cli, "fix", "-", "--model", "scripted", "--without", "filter,review"], { env, cwd: home });
+  child.stdin.end(example.report);
+  await once(child, "close");
+  const [killed] = listRuns(home, { limit: 1 }).results;
+  expect(killed).toMatchObject({ kind: "fix", status: "unfinished", model: "scripted" });
+  const folder = join(home, "runs", killed!.id);
+  appendFileSync(join(folder, "journal.jsonl"), '\n{"key":"half writ');
+
+  const resumed = await example.run([DONE, PATCH], { ...BRIEF, fresh: false });
+  expect(resumed).toMatchObject({ run: killed!.id, verdict: "unvalidated", usage: { calls: 4 } });
+  expect(resumed.seen[0]!.body).toEqual(server.seen[2]!.body);
+  expect(readFileSync(join(folder, "fix.patch"), "utf8")).toBe(resumed.patch);
+  for (const name of readdirSync(folder)) expect(readFileSync(join(folder, name), "utf8")).not.toContain(KEY);
+
+  const shown = spawnSync(process.execPath, [...cli, "run", killed!.id.slice(0, 6)], { env, encoding: "utf8" });
+  expect(shown.stdout).toMatch(/unvalidated[\s\S]*search_code pattern="table_remove"[\s\S]*\+\ttable_remove/);
+  expect((await example.run([OPEN, DONE, PATCH], { ...BRIEF, fresh: false })).run).not.toBe(killed!.id);
+});
+
+test("near the token limit the model is told to conclude; at it the run stops, and a higher one resumes it", async () => {
+  const options = { ...BRIEF, model: "counted", fresh: false };
+  const stopped = await example.run([OPEN, SEARCH, DONE], { ...options, maxTokens: 3000 });
+  expect(stopped.seen[2]!.last).toContain("This is your last step");
+  expect(stopped).toMatchObject({ verdict: "no-patch", stopped: "tokens", usage: { calls: 3 } });
+  const resumed = await example.run([PATCH], { ...options, maxTokens: 100_000 });
+  expect(resumed).toMatchObject({ run: stopped.run, verdict: "unvalidated", stopped: null });
+});
+
+test("the step limit ends Analysis, and the time limit ends a call that hangs", async () => {
+  const { seen, stopped } = await example.run([OPEN, SEARCH, { hang: true }], { ...BRIEF, maxSteps: 2, maxMinutes: 0.03 });
+  expect(seen.at(-1)!.tools).toContain(seen.length === 3 ? "propose_patch" : "done");
+  expect(stopped).toBe("time");
+});
+
+test("a cancelled run rejects, and can be resumed", async () => {
+  const stop = new AbortController();
+  const cancel = () => {
+    stop.abort();
+    return { hang: true };
+  };
+  await expect(example.run([OPEN, cancel], { model: "cancelled" }, { signal: stop.signal })).rejects.toThrow(/abort/);
+  expect(listRuns(example.home.home, { limit: 1 }).results[0]).toMatchObject({ model: "cancelled", status: "unfinished" });
+});
+
+test("a run in a newer format is refused, and hides no other", async () => {
+  const { home } = example.home;
+  const { run } = await example.run(null);
+  const count = listRuns(home, { limit: 0 }).results.length;
+  writeFileSync(join(home, "runs", run, "run.json"), '{"format": 99}');
+  expect(() => readRun(home, { id: run })).toThrow(/newer Faultline/);
+  expect(listRuns(home, { limit: 0 })).toMatchObject({ results: { length: count - 1 }, notes: [expect.stringContaining(run)] });
+  expect(() => readRun(home, { id: "../runs" })).toThrow(/No run/);
+});
