@@ -17,8 +17,15 @@ async function twoTurns(settings: ModelSettings) {
   const model = modelsAt(server)(settings);
   const reply = await model.complete(REQUEST);
   const answer = { role: "tool" as const, callId: reply.calls[0]!.id, text: "A bug." };
-  const second = await model.complete({ ...REQUEST, messages: [...REQUEST.messages, { role: "assistant", reply }, answer] });
-  expect(reply).toMatchObject({ text: "Looking.", calls: [{ name: "look", arguments: '{"at":1}' }], inputTokens: 1000 });
+  const second = await model.complete({
+    ...REQUEST,
+    messages: [...REQUEST.messages, { role: "assistant", reply }, answer],
+  });
+  expect(reply).toMatchObject({
+    text: "Looking.",
+    calls: [{ name: "look", arguments: '{"at":1}' }],
+    inputTokens: 1000,
+  });
   expect(second.text).toBe("Seen.");
   return server.seen[1]!;
 }
@@ -43,7 +50,11 @@ test("Responses also serves a model that has no reasoning to encrypt", async () 
 });
 
 test("rate limits and server errors are retried, and reported", async () => {
-  const server = await startModelServer([{ status: 429, headers: NOW }, { status: 503, headers: NOW }, { text: "Here." }]);
+  const server = await startModelServer([
+    { status: 429, headers: NOW },
+    { status: 503, headers: NOW },
+    { text: "Here." },
+  ]);
   const retries: string[] = [];
   const reply = await modelsAt(server)({ name: "plain" }).complete(REQUEST, { onRetry: (text) => retries.push(text) });
   expect(reply.text).toBe("Here.");
@@ -51,16 +62,42 @@ test("rate limits and server errors are retried, and reported", async () => {
 });
 
 test.each<[string, Reply, RegExp, number, number]>([
-  ["a spent quota", { status: 429, error: { message: "Over.", code: "insufficient_quota" } }, /quota .* is spent/, 3, 1],
-  ["OpenAI's overflow", { status: 400, error: { message: "Long.", code: "context_length_exceeded" } }, /--memory-tokens/, 2, 1],
-  ["llama.cpp's overflow", { status: 400, error: { message: "Long.", type: "exceed_context_size_error" } }, /--memory-tokens/, 2, 1],
-  ["an unknown model", { status: 404, error: { message: `No such model for ${KEY}` } }, /No such model for \[key\]/, 3, 1],
+  [
+    "a spent quota",
+    { status: 429, error: { message: "Over.", code: "insufficient_quota" } },
+    /quota .* is spent/,
+    3,
+    1,
+  ],
+  [
+    "OpenAI's overflow",
+    { status: 400, error: { message: "Long.", code: "context_length_exceeded" } },
+    /--memory-tokens/,
+    2,
+    1,
+  ],
+  [
+    "llama.cpp's overflow",
+    { status: 400, error: { message: "Long.", type: "exceed_context_size_error" } },
+    /--memory-tokens/,
+    2,
+    1,
+  ],
+  [
+    "an unknown model",
+    { status: 404, error: { message: `No such model for ${KEY}` } },
+    /No such model for \[key\]/,
+    3,
+    1,
+  ],
   ["a lasting outage", { status: 500, headers: NOW }, /keeps failing/, 3, 7],
   ["a wait of a day", { status: 429, headers: { "retry-after": "86400" } }, /keeps failing: 429/, 3, 1],
   ["a reply in another form", { status: 200 }, /not in the form of OpenAI's API/, 3, 1],
 ])("%s gets its own message", async (_name, reply, message, exitCode, requests) => {
   const server = await startModelServer(Array(10).fill(reply));
-  const error = await modelsAt(server)({ name: "plain" }).complete(REQUEST).catch((thrown) => thrown);
+  const error = await modelsAt(server)({ name: "plain" })
+    .complete(REQUEST)
+    .catch((thrown) => thrown);
   expect(error.message).toMatch(message);
   expect(error.exitCode).toBe(exitCode);
   expect(server.seen).toHaveLength(requests);
@@ -68,7 +105,9 @@ test.each<[string, Reply, RegExp, number, number]>([
 
 test("a bad key is named as the cause, and is not repeated", async () => {
   const { baseUrl } = await startModelServer([]);
-  const error = await modelsAt({ baseUrl, apiKey: "sk-wrong-key" })({ name: "plain" }).complete(REQUEST).catch((thrown) => thrown);
+  const error = await modelsAt({ baseUrl, apiKey: "sk-wrong-key" })({ name: "plain" })
+    .complete(REQUEST)
+    .catch((thrown) => thrown);
   expect(error.message).toMatch(/refused the API key.*OPENAI_API_KEY/);
   expect(error.message).not.toContain("sk-wrong");
 });
@@ -78,7 +117,11 @@ test("a server that drops every connection is a broken environment", async () =>
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   const failing = modelsAt({ baseUrl })({ name: "plain" }).complete(REQUEST);
-  await expect(failing).rejects.toMatchObject({ code: "unreachable", exitCode: 3, problem: expect.stringContaining(baseUrl) });
+  await expect(failing).rejects.toMatchObject({
+    code: "unreachable",
+    exitCode: 3,
+    problem: expect.stringContaining(baseUrl),
+  });
   server.close();
 });
 

@@ -19,17 +19,36 @@ function taskFile(content: unknown, prefix = "") {
 test("both spellings and all three layouts give the same task", async () => {
   const dashed = {
     ...{ id: "a", parent_of_fix_commit: "abc", raw_crash_report: "BUG", patch: "+++ b/x.c\n", patchMessage: "Why." },
-    crashes: [{ "kernel-config-data": "CONFIG_A=y" }, { "kernel-config-data": "CONFIG_B=y", "c-reproducer-data": "old", "fixed-c-reproducer-data": "new" }],
+    crashes: [
+      { "kernel-config-data": "CONFIG_A=y" },
+      { "kernel-config-data": "CONFIG_B=y", "c-reproducer-data": "old", "fixed-c-reproducer-data": "new" },
+    ],
   };
   const camel = {
-    ...{ bugId: "a", parentOfFixCommit: "abc", rawCrashReport: "BUG", patchModifiedFiles: ["x.c"], patchMessage: "Why.", other: 1 },
+    ...{
+      bugId: "a",
+      parentOfFixCommit: "abc",
+      rawCrashReport: "BUG",
+      patchModifiedFiles: ["x.c"],
+      patchMessage: "Why.",
+      other: 1,
+    },
     crashes: [{ kernelConfig: "CONFIG_B=y", cReproducer: "new", fixedCReproducer: null, architecture: "amd64" }],
   };
-  const problem = { id: "a", rev: "abc", report: "BUG", config: "CONFIG_B=y", reproducer: "new", architecture: "amd64" };
+  const problem = {
+    id: "a",
+    rev: "abc",
+    report: "BUG",
+    config: "CONFIG_B=y",
+    reproducer: "new",
+    architecture: "amd64",
+  };
   for (const file of [taskFile(dashed), taskFile([camel], "\uFEFF"), taskFile({ dataset: [dashed] })]) {
     expect(await readTasks([file], undefined)).toEqual([{ problem, solution: { files: ["x.c"], message: "Why." } }]);
   }
-  await expect(readTasks([taskFile([{ id: "a" }])], undefined)).rejects.toThrow(/Entry 1 .* parentOfFixCommit is missing/);
+  await expect(readTasks([taskFile([{ id: "a" }])], undefined)).rejects.toThrow(
+    /Entry 1 .* parentOfFixCommit is missing/,
+  );
   await expect(readTasks([taskFile([dashed, camel])], undefined)).rejects.toThrow(/Two tasks/);
 });
 
@@ -39,7 +58,9 @@ test("pass@k is the chance that k attempts hold a success", () => {
 });
 
 test("an evaluation hides the answer, survives a spent quota, writes predictions and scores them", async () => {
-  const example = await openExample(({ commit }) => commit("cache: SECRET fix of drop_oldest\n\n same_key+0x1/0x2", { "cache.c": "" }));
+  const example = await openExample(({ commit }) =>
+    commit("cache: SECRET fix of drop_oldest\n\n same_key+0x1/0x2", { "cache.c": "" }),
+  );
   const task = {
     id: "lru-1",
     parent_of_fix_commit: example.repository.git("rev-parse", "HEAD^"),
@@ -65,8 +86,16 @@ test("an evaluation hides the answer, survives a spent quota, writes predictions
   const quota = { status: 429, error: { message: "Over.", code: "insufficient_quota" } };
   await expect(evaluate([OPEN, history, DONE, propose([RIGHT_EDIT]), quota])).rejects.toThrow(/quota/);
   const answer = await evaluate([DONE, {}, {}, {}]);
-  expect(answer).toMatchObject({ tasks: 2, passAtK: [0.25, 0.5], fileRecall: 0.5, symbolOverlap: 0.25, commitOverlap: 0.5 });
+  expect(answer).toMatchObject({
+    tasks: 2,
+    passAtK: [0.25, 0.5],
+    fileRecall: 0.5,
+    symbolOverlap: 0.25,
+    commitOverlap: 0.5,
+  });
   expect(answer.results[1]).toMatchObject({ verdict: null, problem: expect.stringContaining("has no revision") });
-  expect(JSON.parse(readFileSync(predictions, "utf8"))).toEqual({ "lru-1": expect.stringContaining("+\ttable_remove") });
+  expect(JSON.parse(readFileSync(predictions, "utf8"))).toEqual({
+    "lru-1": expect.stringContaining("+\ttable_remove"),
+  });
   expect(await evaluate([])).toEqual(answer);
 });

@@ -76,7 +76,11 @@ export const dropOldest = (...last: string[]) =>
     "}",
   ].join("\n");
 
-export const RIGHT_EDIT = { path: "cache.c", name: "drop_oldest", source: dropOldest("table_remove(cache, entry);", "free(entry);") };
+export const RIGHT_EDIT = {
+  path: "cache.c",
+  name: "drop_oldest",
+  source: dropOldest("table_remove(cache, entry);", "free(entry);"),
+};
 
 export const propose = (edits: object[], more: object = {}): Reply =>
   call("propose_patch", {
@@ -91,7 +95,13 @@ export const OPEN = call("search_definition", { name: "drop_oldest" });
 export const DONE = call("done", { findings: "drop_oldest leaves the entry in the table." });
 
 export const review = (more: object = {}): Reply =>
-  call("review", { reasoning: "No pointer is left.", siblings: "None.", locking: "No locks.", judgement: "removes-cause", ...more });
+  call("review", {
+    reasoning: "No pointer is left.",
+    siblings: "None.",
+    locking: "No locks.",
+    judgement: "removes-cause",
+    ...more,
+  });
 
 /** Leaves only Analysis and Synthesis, for tests of something else. */
 export const BRIEF = { without: ["filter", "review"] };

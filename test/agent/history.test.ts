@@ -20,7 +20,9 @@ test("with no model, the suspect is reverted through later changes, and the repo
   expect(answer.candidates.map(({ subject }) => subject)).not.toContain('Revert "cache: explain"');
   const applied = example.apply(answer.patch);
   expect(applied.read("cache.c")).toMatch(/table_remove[\s\S]*dropped\+\+[\s\S]*The end/);
-  expect(applied.git("log", "-1", "--format=%B")).toContain(`Fixes: ${example.culprit.slice(0, 12)} ("cache: empty the buckets in one sweep")`);
+  expect(applied.git("log", "-1", "--format=%B")).toContain(
+    `Fixes: ${example.culprit.slice(0, 12)} ("cache: empty the buckets in one sweep")`,
+  );
   expect(files()).toEqual(before);
 });
 
@@ -30,7 +32,10 @@ test("a later fix is preferred and keeps its author, unless later fixes are hidd
     git("checkout", "-qb", "next");
     git("mv", "cache.c", "store.c");
     commit("cache: rename to store");
-    const mended = git("show", "HEAD:store.c").replace("\tfree(entry);", "\ttable_remove(cache, entry);\n\tfree(entry);");
+    const mended = git("show", "HEAD:store.c").replace(
+      "\tfree(entry);",
+      "\ttable_remove(cache, entry);\n\tfree(entry);",
+    );
     const trace = ["same_key", "table_find", "cache_get", "execute"].map((name) => `  ${name}+0x1/0x2`).join("\n");
     later = commit(`store: fix a use after free in drop_oldest\n\n${trace}`, { "store.c": `${mended}\n` });
     git("checkout", "-q", "main");
@@ -49,7 +54,12 @@ test("a later fix is preferred and keeps its author, unless later fixes are hidd
 test("a revert restores deleted files, removes added ones, and leaves out a change log that conflicts", async () => {
   const { commit, git, path, write } = createRepository();
   const root = commit("start", { "old file.c": "int old;\n", "main.c": "int a;\n", ChangeLog: "one\n" });
-  const suspect = commit("swap", { "old file.c": null, "new.c": "long fresh;\n", "main.c": "int b;\n", ChangeLog: "two\n" });
+  const suspect = commit("swap", {
+    "old file.c": null,
+    "new.c": "long fresh;\n",
+    "main.c": "int b;\n",
+    ChangeLog: "two\n",
+  });
   const head = commit("log", { ChangeLog: "three\n" });
   const carried = await transplant(path, suspect, "revert", head);
   if ("obstacle" in carried) throw new Error(carried.obstacle);
@@ -65,7 +75,8 @@ test("a revert restores deleted files, removes added ones, and leaves out a chan
 
 test("changes to different lines merge even when they touch, and changes to one line never do", async () => {
   const line = fc.integer({ min: 0, max: 5 });
-  const text = (changes: Record<number, string>) => [0, 1, 2, 3, 4, 5].map((index) => changes[index] ?? `line ${index}\n`).join("");
+  const text = (changes: Record<number, string>) =>
+    [0, 1, 2, 3, 4, 5].map((index) => changes[index] ?? `line ${index}\n`).join("");
   await fc.assert(
     fc.asyncProperty(line, line, fc.constantFrom("", "theirs\n", "two\nlines\n"), async (mine, other, change) => {
       const merged = await mergeThreeWays(text({ [mine]: "ours\n" }), text({}), text({ [other]: change }));

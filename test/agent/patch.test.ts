@@ -39,7 +39,8 @@ beforeAll(async () => {
       "extra/variants.c": VARIANTS,
       "extra/windows.c": "int one(void)\r\n{\r\n\tint a = 1;\r\n\treturn a;\r\n}\r\n",
       Makefile: "all:\n",
-      "scripts/checkpatch.pl": 'open my $f, "<", $ARGV[-1]; print "WARNING: saw $_" for grep /^Subject/, <$f>; exit 1;\n',
+      "scripts/checkpatch.pl":
+        'open my $f, "<", $ARGV[-1]; print "WARNING: saw $_" for grep /^Subject/, <$f>; exit 1;\n',
       "scripts/get_maintainer.pl": 'open my $f, "<", "MAINTAINERS"; print <$f>;\n',
       MAINTAINERS: "cache@example.org\n",
     });
@@ -49,7 +50,12 @@ beforeAll(async () => {
   });
 });
 
-const READ = { calls: [["lines", { path: "extra/variants.c" }], ["lines", { path: "extra/windows.c" }], ...OPEN.calls!] as [string, object][] };
+const READ = {
+  calls: [["lines", { path: "extra/variants.c" }], ["lines", { path: "extra/windows.c" }], ...OPEN.calls!] as [
+    string,
+    object,
+  ][],
+};
 const patchFrom = (edits: object[], more = {}, options = {}) =>
   example.run([READ, DONE, propose(edits, more), propose([RIGHT_EDIT])], { ...BRIEF, ...options });
 const variants = (edit: object) => ({ path: "extra/variants.c", ...edit });
@@ -62,7 +68,9 @@ test("the patch is a mail that git am takes, and says what was not tested", asyn
   expect(answer.patch).toMatch(new RegExp(`\\nbase-commit: ${answer.commit}\\n$`));
   expect(answer.checkpatch).toBe("WARNING: saw Subject: [PATCH] cache: unhash an entry before freeing it");
   expect(answer.maintainers).toEqual(["cache@example.org"]);
-  expect(answer.report).toMatch(/Verdict: \*\*unvalidated\*\*[\s\S]*cache.c:19[\s\S]*Of 1 cited lines and commits, 1 exist/);
+  expect(answer.report).toMatch(
+    /Verdict: \*\*unvalidated\*\*[\s\S]*cache.c:19[\s\S]*Of 1 cited lines and commits, 1 exist/,
+  );
 });
 
 test("a Fixes: tag that git does not bear out is left out", async () => {
@@ -88,7 +96,11 @@ test("a model's message cannot sign, change the author, or carry a diff of its o
     'Fixes: ("made up")',
   ].join("\n");
   const options = { author: "Zoë Example <zoe@example.org>", assistedBy: true };
-  const { patch } = await patchFrom([RIGHT_EDIT], { explanation, subject: "[PATCH] mend\nCc: x@example.org." }, options);
+  const { patch } = await patchFrom(
+    [RIGHT_EDIT],
+    { explanation, subject: "[PATCH] mend\nCc: x@example.org." },
+    options,
+  );
   const { git } = example.apply(patch);
   const body = git("log", "-1", "--format=%b");
   expect(git("show", "--format=%an|%s", "--name-only")).toBe("Zoë Example|cache: mend Cc: x@example.org\n\ncache.c");
@@ -128,13 +140,19 @@ test("each unusable edit goes back with its reason", async () => {
     [variants({ name: "unused", source: "21|int unused(void) {}" }), "holds line numbers"],
     [variants({ name: "unused", source: "int unused(void)\n{\n\t/* ... */\n}" }), "leaves code out"],
     [variants({ action: "include", source: "<a.h>\nint x;" }), "one header"],
-    [{ path: "list.c", name: "list_init", source: "" }, "had not read this definition. Base the edit on its text:\n3|void"],
+    [
+      { path: "list.c", name: "list_init", source: "" },
+      "had not read this definition. Base the edit on its text:\n3|void",
+    ],
     [{ path: "Makefile", name: "all", source: "" }, "only source files"],
     [{ path: "../lru/cache.c", name: "drop_oldest", source: "" }, "no such file"],
     [RIGHT_EDIT, ""],
     [{ ...RIGHT_EDIT, source: dropOldest() }, "two edits change the same lines"],
   ];
-  const { seen, verdict } = await patchFrom(cases.map(([edit]) => edit), { explanation: "Since commit 1234567890ab." });
+  const { seen, verdict } = await patchFrom(
+    cases.map(([edit]) => edit),
+    { explanation: "Since commit 1234567890ab." },
+  );
   for (const [, reason] of cases) expect(seen[3]!.last).toContain(reason);
   expect(seen[3]!.last).toContain("cites what does not exist: 1234567890ab");
   expect(verdict).toBe("unvalidated");

@@ -1,6 +1,17 @@
 import { beforeAll, expect, test } from "vitest";
 import { call } from "../support/model-server.js";
-import { BRIEF, DONE, dropOldest, type Example, OPEN, openExample, propose, RIGHT_EDIT, review, TARGET } from "./example.js";
+import {
+  BRIEF,
+  DONE,
+  dropOldest,
+  type Example,
+  OPEN,
+  openExample,
+  propose,
+  RIGHT_EDIT,
+  review,
+  TARGET,
+} from "./example.js";
 
 let example: Example;
 beforeAll(async () => {
@@ -33,7 +44,12 @@ test("a compiler error, a remaining crash and a question each lead on to a patch
   expect(seen[5]!.last).toMatch(/still-crashes[\s\S]*What unhashes an entry/);
   expect(seen[7]!.last).toMatch(/table_remove does[\s\S]*\*slot = entry->chain/);
   expect(answer.candidates.map(({ verdict }) => verdict)).toEqual(["crash-gone", "still-crashes", "build-failed"]);
-  expect(answer).toMatchObject({ verdict: "crash-gone", origin: "model", concerns: [], usage: { calls: 9, inputTokens: 9000 } });
+  expect(answer).toMatchObject({
+    verdict: "crash-gone",
+    origin: "model",
+    concerns: [],
+    usage: { calls: 9, inputTokens: 9000 },
+  });
   expect(answer.patch).toMatch(/crashed in (\d+) of \1\s+runs/);
   expect(example.apply(answer.patch).read("cache.c")).toContain(RIGHT_EDIT.source);
   expect(example.repository.git("status", "--porcelain")).toBe("");
@@ -48,7 +64,10 @@ test("a patch that drops the free is flagged and sent back", async () => {
   const quiet = { target: { ...TARGET, run: `ASAN_OPTIONS=detect_leaks=0 ${TARGET.run}` } };
   const answer = await example.run([OPEN, DONE, ending(), propose([RIGHT_EDIT])], BRIEF, quiet);
   expect(answer.seen[3]!.last).toContain("Concern (masking)");
-  expect(answer.candidates.map(({ number, concerns }) => [number, concerns.length])).toEqual([[2, 0], [1, 1]]);
+  expect(answer.candidates.map(({ number, concerns }) => [number, concerns.length])).toEqual([
+    [2, 0],
+    [1, 1],
+  ]);
 });
 
 test("a review's objection is sent back, and shows beside the verdict if the model stands by its patch", async () => {
@@ -62,13 +81,24 @@ test("a review's objection is sent back, and shows beside the verdict if the mod
 test("a hunk that validation does not need is dropped, unless the review wants it", async () => {
   const edits = [
     RIGHT_EDIT,
-    { path: "list.c", name: "list_remove", replacing: "link->next->prev = link->prev;", source: "\tlink->next->prev = link->prev;\n\tlink->next = link;" },
+    {
+      path: "list.c",
+      name: "list_remove",
+      replacing: "link->next->prev = link->prev;",
+      source: "\tlink->next->prev = link->prev;\n\tlink->next = link;",
+    },
     { path: "main.c", name: "main", replacing: "char line[256];", source: "\tchar line[512];" },
   ];
   const reworded = call("write_message", { subject: "cache: unhash and unlink", explanation: "Only what is needed." });
-  const answer = await example.run([OPEN, DONE, propose(edits), review({ keepHunks: [2] }), reworded], { without: ["filter"] }, target);
+  const answer = await example.run(
+    [OPEN, DONE, propose(edits), review({ keepHunks: [2] }), reworded],
+    { without: ["filter"] },
+    target,
+  );
   expect(answer.seen[3]!.text).toMatch(/1 at cache.c:19, 2 at list.c:\d+, 3 at main.c/);
-  expect(example.apply(answer.patch).git("show", "--format=%s", "--name-only")).toBe("cache: unhash and unlink\n\ncache.c\nlist.c");
+  expect(example.apply(answer.patch).git("show", "--format=%s", "--name-only")).toBe(
+    "cache: unhash and unlink\n\ncache.c\nlist.c",
+  );
   expect(answer.verdict).toBe("crash-gone");
 });
 
@@ -78,7 +108,9 @@ test("nothing is paid for when the crash does not reproduce", async () => {
 });
 
 test("with no reproducer the patch is built, and is unvalidated", async () => {
-  const answer = await example.run([OPEN, DONE, ending("oops;"), propose([RIGHT_EDIT])], BRIEF, { target: { ...TARGET, run: undefined } });
+  const answer = await example.run([OPEN, DONE, ending("oops;"), propose([RIGHT_EDIT])], BRIEF, {
+    target: { ...TARGET, run: undefined },
+  });
   expect(answer.candidates.map(({ verdict }) => verdict)).toEqual(["unvalidated", "build-failed"]);
   expect(answer.patch).toContain("Build-tested only");
 });

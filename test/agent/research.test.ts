@@ -16,7 +16,10 @@ beforeAll(async () => {
   example = await openExample(({ git, commit }) => {
     commit("extras: add notes", { "a/far.c": "int bucket_far;\n", "z/farther.c": "int bucket_farther;\n" });
     git("checkout", "-qb", "next");
-    const mended = git("show", "HEAD:cache.c").replace("\tfree(entry);", "\ttable_remove(cache, entry);\n\tfree(entry);");
+    const mended = git("show", "HEAD:cache.c").replace(
+      "\tfree(entry);",
+      "\ttable_remove(cache, entry);\n\tfree(entry);",
+    );
     const trace = "  same_key+0x1/0x2\n  table_find+0x1/0x2\n  cache_get+0x1/0x2\n  execute+0x1/0x2";
     laterFix = commit(`cache: mend the SECRET use after free in drop_oldest\n\n${trace}`, { "cache.c": `${mended}\n` });
     git("checkout", "-q", "main");
@@ -56,7 +59,9 @@ test("a search widens from open files to the crash's files to the tree, a page a
   };
   const script = [call("search_definition", { name: "struct cache" }), call("search_code", search), more, more, more];
   const { eventsOf } = await example.run(script, { paper: true, maxSteps: 5, maxTokens: 5500 });
-  const hits = eventsOf("action").slice(1).flatMap(({ result }) => result.match(/^\S+?:\d+/gm) ?? []);
+  const hits = eventsOf("action")
+    .slice(1)
+    .flatMap(({ result }) => result.match(/^\S+?:\d+/gm) ?? []);
   const all = await example.home.ask("grep", { pattern: search.pattern, limit: 0 });
   const files = [...new Set(hits.map((hit) => hit.split(":")[0]))];
   expect(files.slice(0, 3)).toEqual(["cache.h", "cache.c", "table.c"]);
@@ -90,7 +95,14 @@ test("malformed, unknown, repeated and cut-off calls go back to the model", asyn
     [
       call("search_code", '{"pattern": "fr'),
       { ...call("search_code", '{"pattern": "fr'), cutOff: true },
-      { calls: [["shell", {}], ["search_code", { pattern: "(" }], ["callers", { nme: "x" }], ["search_definition", { name: "drop_oldest", file: null }]] },
+      {
+        calls: [
+          ["shell", {}],
+          ["search_code", { pattern: "(" }],
+          ["callers", { nme: "x" }],
+          ["search_definition", { name: "drop_oldest", file: null }],
+        ],
+      },
       OPEN,
       { status: 500, error: { message: "Failed to parse tool call arguments as JSON" } },
       DONE,
@@ -130,10 +142,20 @@ test("closed and filtered results leave the model's view, and Synthesis may have
     ],
     { without: ["triage"], synthesisModel: "writer" },
   );
-  expect(seen.map(({ body }) => body.model)).toEqual(["scripted", "scripted", "scripted", "writer", "writer", "writer"]);
+  expect(seen.map(({ body }) => body.model)).toEqual([
+    "scripted",
+    "scripted",
+    "scripted",
+    "writer",
+    "writer",
+    "writer",
+  ]);
   expect(seen.map(({ text }) => text.includes("link->prev = head"))).toEqual([false, true, false, false, false, false]);
   expect(seen.map(({ text }) => text.includes("hash * 31"))).toEqual([false, true, true, true, false, false]);
-  expect(eventsOf("memory").map(({ reason, dropped }) => [reason, dropped[0]?.id])).toEqual([["closed", 2], ["filter", 3]]);
+  expect(eventsOf("memory").map(({ reason, dropped }) => [reason, dropped[0]?.id])).toEqual([
+    ["closed", 2],
+    ["filter", 3],
+  ]);
   expect(seen[5]!.text).not.toContain("leaves the entry in the table");
 });
 
@@ -155,11 +177,16 @@ test("over its budget, memory drops old searches before source, and unread resul
 
 test("trajectories are independent, and equal patches become one candidate that ranks first", async () => {
   const other = propose([{ ...RIGHT_EDIT, source: dropOldest("entry->key[0] = 0;") }]);
-  const respaced = propose([{ ...RIGHT_EDIT, source: dropOldest("table_remove(cache,  entry); /* first */", "free(entry);") }]);
+  const respaced = propose([
+    { ...RIGHT_EDIT, source: dropOldest("table_remove(cache,  entry); /* first */", "free(entry);") },
+  ]);
   const script = [other, PATCH, respaced].flatMap((patch) => [OPEN, DONE, patch]);
   const { seen, candidates, explored } = await example.run(script, { ...BRIEF, trajectories: 3 });
   expect(seen[3]!.body).toEqual(seen[0]!.body);
-  expect(candidates.map(({ number, trajectories }) => [number, trajectories])).toEqual([[2, [2, 3]], [1, [1]]]);
+  expect(candidates.map(({ number, trajectories }) => [number, trajectories])).toEqual([
+    [2, [2, 3]],
+    [1, [1]],
+  ]);
   expect(explored).toHaveLength(3);
 });
 

@@ -25,7 +25,10 @@ test("a run that is killed resumes without asking again, is listed and shown, an
   };
   const server = await startModelServer([OPEN, SEARCH, kill]);
   const env = { PATH: process.env.PATH, HOME: home, OPENAI_BASE_URL: server.baseUrl, OPENAI_API_KEY: KEY };
-  const child = spawn(process.execPath, [...cli, "fix", "-", "--model", "scripted", "--without", "filter,review"], { env, cwd: home });
+  const child = spawn(process.execPath, [...cli, "fix", "-", "--model", "scripted", "--without", "filter,review"], {
+    env,
+    cwd: home,
+  });
   child.stdin.end(example.report);
   await once(child, "close");
   const [killed] = listRuns(home, { limit: 1 }).results;
@@ -54,7 +57,11 @@ test("near the token limit the model is told to conclude; at it the run stops, a
 });
 
 test("the step limit ends Analysis, and the time limit ends a call that hangs", async () => {
-  const { seen, stopped } = await example.run([OPEN, SEARCH, { hang: true }], { ...BRIEF, maxSteps: 2, maxMinutes: 0.03 });
+  const { seen, stopped } = await example.run([OPEN, SEARCH, { hang: true }], {
+    ...BRIEF,
+    maxSteps: 2,
+    maxMinutes: 0.03,
+  });
   expect(seen.at(-1)!.tools).toContain(seen.length === 3 ? "propose_patch" : "done");
   expect(stopped).toBe("time");
 });
@@ -66,7 +73,10 @@ test("a cancelled run rejects, and can be resumed", async () => {
     return { hang: true };
   };
   await expect(example.run([OPEN, cancel], { model: "cancelled" }, { signal: stop.signal })).rejects.toThrow(/abort/);
-  expect(listRuns(example.home.home, { limit: 1 }).results[0]).toMatchObject({ model: "cancelled", status: "unfinished" });
+  expect(listRuns(example.home.home, { limit: 1 }).results[0]).toMatchObject({
+    model: "cancelled",
+    status: "unfinished",
+  });
 });
 
 test("a run in a newer format is refused, and hides no other", async () => {
@@ -75,6 +85,9 @@ test("a run in a newer format is refused, and hides no other", async () => {
   const count = listRuns(home, { limit: 0 }).results.length;
   writeFileSync(join(home, "runs", run, "run.json"), '{"format": 99}');
   expect(() => readRun(home, { id: run })).toThrow(/newer Faultline/);
-  expect(listRuns(home, { limit: 0 })).toMatchObject({ results: { length: count - 1 }, notes: [expect.stringContaining(run)] });
+  expect(listRuns(home, { limit: 0 })).toMatchObject({
+    results: { length: count - 1 },
+    notes: [expect.stringContaining(run)],
+  });
   expect(() => readRun(home, { id: "../runs" })).toThrow(/No run/);
 });

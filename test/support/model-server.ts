@@ -74,7 +74,9 @@ function chatViolation({ model, messages = [] }: Body) {
     if (calls.some((call) => !parses(call.function.arguments))) return "A call in the history is not JSON.";
     if (role === "assistant") unanswered = calls.map(({ id }) => id);
   }
-  return messages.at(-1)?.role === "assistant" || unanswered.length > 0 ? "The last turn is not the user's." : undefined;
+  return messages.at(-1)?.role === "assistant" || unanswered.length > 0
+    ? "The last turn is not the user's."
+    : undefined;
 }
 
 function responsesViolation(body: Body) {
@@ -124,11 +126,16 @@ export async function startModelServer(script: (Reply | ((request: Seen) => Repl
     const violation = path.endsWith("/responses") ? responsesViolation(body) : chatViolation(body);
     if (violation) return send(400, { error: { message: violation } });
 
-    const told = (body.messages ?? body.input ?? []).filter(({ role, output }) => output ?? (role && role !== "assistant"));
+    const told = (body.messages ?? body.input ?? []).filter(
+      ({ role, output }) => output ?? (role && role !== "assistant"),
+    );
     const texts = [body.instructions ?? "", ...told.map((item) => item.content ?? item.output ?? "")];
     const tools = body.tools.map((tool) => (tool.function ?? tool).name);
     seen.push({ path, body, tools, text: texts.join("\n"), last: texts.at(-1)! });
-    const next = script[seen.length - 1] ?? { status: 400, error: { message: `The script has ended, at ${tools.at(-1)}.` } };
+    const next = script[seen.length - 1] ?? {
+      status: 400,
+      error: { message: `The script has ended, at ${tools.at(-1)}.` },
+    };
     const reply = typeof next === "function" ? next(seen.at(-1)!) : next;
     if (reply.hang) return;
     if (reply.status) return send(reply.status, { error: reply.error ?? { message: "Failed." } }, reply.headers);

@@ -17,7 +17,8 @@ export async function evalFix(input: EvalFixInput, context: WorkContext): Promis
       models: modelsAt(endpointOf(config)),
       repository: path,
       validator,
-      index: (commit) => indexRepository(context.home, { repo: path, rev: [commit], only: ["code", "history"] }, context),
+      index: (commit) =>
+        indexRepository(context.home, { repo: path, rev: [commit], only: ["code", "history"] }, context),
     });
   } finally {
     await validator.close();

@@ -1,4 +1,6 @@
 import type { CommandDefinition } from "../command.js";
+import { evalFixCommand } from "./eval-fix.js";
+import { runCommands } from "./runs.js";
 import { jobCommands } from "./jobs.js";
 import { queryCommands } from "./queries.js";
 import { mcpCommand, serveCommand } from "./serving.js";
@@ -11,7 +13,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
 
   Queries: queryCommands,
 
-  "Research and validation": [fixCommand, askCommand, validateCommand, bisectCommand],
+  "Research and validation": [fixCommand, askCommand, ...runCommands, validateCommand, bisectCommand, evalFixCommand],
 
   Serving: [serveCommand, mcpCommand, ...jobCommands, workerCommand],
 
