@@ -71,7 +71,8 @@ async function withEmbeddings(
     const tips = output.revisions.map(({ commit }) => commit);
     return { ...output, embeddings: await timed(() => embedCommits(home, location, tips, input, supervision)) };
   } catch (error) {
-    const insisted = onlyEmbeddings(input) || input.embeddingModel || input.embeddingUrl;
+    const { embeddingModel, embeddingUrl, embedWhole, reembed } = input;
+    const insisted = onlyEmbeddings(input) || embeddingModel || embeddingUrl || embedWhole || reembed;
     if (insisted || !(error instanceof FaultlineError)) throw error;
     const consequence = "Until then, `similar` ranks the commits that lack embeddings by their words alone.";
     return { ...output, notes: [...output.notes, `${error.message} ${consequence}`] };

@@ -48,8 +48,10 @@ export async function endpointEmbedder({ url, model, timeoutMilliseconds, retrie
   async function request(texts: string[], signal: AbortSignal | undefined): Promise<Float32Array[]> {
     // OpenAI refuses an empty text. Without a format the client asks for base64, which not every server has.
     const input = texts.map((text) => text.trim() || "-");
+    // The client never removes its listeners from a signal.
+    const ownSignal = signal && AbortSignal.any([signal]);
     const reply = await client.embeddings
-      .create({ model, input, encoding_format: "float" }, { signal })
+      .create({ model, input, encoding_format: "float" }, { signal: ownSignal })
       .catch((error: Error) => {
         signal?.throwIfAborted();
         throw failure(error.message);
