@@ -27,29 +27,35 @@ const LONGEST_QUEUE = 1000;
 
 /** Answers on worker threads, because SQLite blocks and only ending its thread stops a query. */
 export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): QueryPool {
-  const createLane = (background: boolean, maxThreads: number): Piscina<QueryTask, QueryReply> =>
+  const createLane = (background: boolean, minThreads: number, maxThreads: number): Piscina<QueryTask, QueryReply> =>
     new Piscina({
       filename: packageFile("dist/api/query-worker.js"),
       workerData: { home, cwd, background } satisfies WorkerSettings,
-      minThreads: 1,
+      minThreads,
       maxThreads,
       idleTimeout: 300_000,
       recordTiming: false,
     });
-  const lookups = createLane(false, Math.max(2, availableParallelism() >> 1));
+  const lookups = createLane(false, 1, Math.max(2, availableParallelism() >> 1));
   // More threads than cores: a short search shares a core with long ones, and does not wait for them to end.
-  const searches = createLane(true, Math.max(8, 2 * availableParallelism()));
+  const searches = createLane(true, 1, Math.max(8, 2 * availableParallelism()));
+  // Each thread that searches by meaning keeps a model in memory.
+  const meanings = createLane(true, 0, 2);
+
+  function laneFor(name: QueryName, { limit = 1 }: { limit?: number }): typeof lookups {
+    if (name === "similar") return meanings;
+    return LOOKUPS.has(name) && limit > 0 && limit <= LARGEST_LOOKUP ? lookups : searches;
+  }
 
   const answer: Answerer = async (name, input, callerSignal) => {
-    const small = input.limit !== 0 && Number(input.limit ?? 0) <= LARGEST_LOOKUP;
-    const lane = LOOKUPS.has(name) && small ? lookups : searches;
+    const lane = laneFor(name, input);
     if (lane.queueSize >= LONGEST_QUEUE) {
       throw new EnvironmentError("busy", `${LONGEST_QUEUE} queries are already waiting.`, "Try again shortly.");
     }
     const stop = new AbortController();
     const abort = (): void => stop.abort();
     const timer = setTimeout(abort, deadlineSeconds * 1000);
-    // A lookup whose caller has left is finished anyway: that is cheaper than starting a new thread.
+    // Only a search is stopped when its caller leaves: finishing the others is cheaper than starting a new thread.
     const abandoned = lane === searches ? callerSignal : undefined;
     abandoned?.addEventListener("abort", abort);
     try {
@@ -72,7 +78,7 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
       await Promise.allSettled([lookups, searches].map((lane) => lane.run({ name: "revisions", input: {} })));
     },
     async close() {
-      await Promise.all([lookups.destroy(), searches.destroy()]);
+      await Promise.all([lookups, searches, meanings].map((lane) => lane.destroy()));
     },
   };
 }

@@ -79,12 +79,23 @@ export function parseInput<Schema extends z.ZodType>(
   throw new CallerError("bad-input", `${subject || whole} ${complaint(issue)}.`, remedy);
 }
 
+const TYPE_WORDS: Record<string, string> = {
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "an object",
+  record: "an object",
+};
+
 function complaint(issue: z.core.$ZodIssue): string {
   if (issue.code === "unrecognized_keys") return `has no field "${issue.keys[0]}"`;
   if (issue.input === undefined) return "is missing";
   if (issue.input === "") return "is empty";
   if (issue.code === "invalid_value") return `must be one of ${issue.values.join(", ")}`;
   if (issue.code === "invalid_type" && Array.isArray(issue.input)) return "takes only one value";
+  if (issue.code === "invalid_type") return `must be ${TYPE_WORDS[issue.expected] ?? `a ${issue.expected}`}`;
+  if (issue.code === "too_small" && issue.origin === "number" && issue.inclusive)
+    return `must be at least ${issue.minimum}`;
   const reason = issue.message.replace(/^Invalid input: /, "").replace(/\.$/, "");
   return `is not valid: ${reason.charAt(0).toLowerCase()}${reason.slice(1)}`;
 }

@@ -1,8 +1,9 @@
 import type { CommandDefinition } from "../command.js";
+import { doctorCommand } from "./doctor.js";
 import { evalFixCommand } from "./eval-fix.js";
-import { runCommands } from "./runs.js";
 import { jobCommands } from "./jobs.js";
 import { queryCommands } from "./queries.js";
+import { runCommands } from "./runs.js";
 import { mcpCommand, serveCommand } from "./serving.js";
 import { askCommand, bisectCommand, fixCommand, indexCommand, removeCommand, validateCommand } from "./work.js";
 import { cacheCommands, workerCommand } from "./workers.js";
@@ -17,5 +18,5 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
 
   Serving: [serveCommand, mcpCommand, ...jobCommands, workerCommand],
 
-  Upkeep: [...cacheCommands],
+  Upkeep: [doctorCommand, ...cacheCommands],
 };

@@ -5,7 +5,7 @@ import { isVisible } from "../sandbox.js";
 import { type Confinement, findTool, searchPath } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
 
-const BUILD_TOOLS = ["make", "flex", "bison", "bc"];
+export const BUILD_TOOLS = ["make", "flex", "bison", "bc"];
 
 export interface Toolchain {
   crossPrefix: string;
