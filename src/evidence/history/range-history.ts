@@ -81,11 +81,11 @@ function takeStep(
 }
 
 /** A removal counts only inside the range: one just before or after it belongs to a neighbour. */
-function touches({ newStart, newCount }: LineEdit, { first, last }: LineRange): boolean {
+export function touches({ newStart, newCount }: LineEdit, { first, last }: LineRange): boolean {
   return newStart <= last && newStart + newCount > first;
 }
 
-function rangeBefore({ edits = [] }: Change, { first, last }: LineRange): LineRange {
+export function rangeBefore({ edits = [] }: Change, { first, last }: LineRange): LineRange {
   const [top, bottom] = [edits[editAtOrBefore(edits, first)], edits[editAtOrBefore(edits, last)]];
   return {
     first: lineBefore(edits, first) ?? top?.oldStart ?? first,

@@ -1,0 +1,77 @@
+import type { Change } from "../../data/index/history/reader.js";
+import { BackwardWalk } from "../history/backward-walk.js";
+import { versionAtTip } from "../history/blame-lines.js";
+import { type LineRange, rangeBefore, touches } from "../history/range-history.js";
+import type { RevisionHistory } from "../history/revision-history.js";
+import { editAtOrBefore, versionBefore } from "../history/versions.js";
+import type { Outlines, Routine } from "./outlines.js";
+
+/** One commit's change to one function. */
+export interface Touch {
+  change: Change;
+  /** The function's lines just after it. */
+  range: LineRange;
+  /** Whether the function was not in this file before. */
+  added: boolean;
+}
+
+export interface FileChanges {
+  /** Merges left out, children first. */
+  commits: number[];
+  touches: Map<Routine, Touch[]>;
+}
+
+type Ranges = Map<Routine, LineRange>;
+
+/** A commit that brings a whole tree says nothing of when its code was written. */
+const IMPORT_FILES = 1000;
+
+export function isImport({ reader }: RevisionHistory, commit: number): boolean {
+  return reader.graph.parents(commit).length === 0 || (reader.changeCount(commit) > IMPORT_FILES && reader.commit(commit).unread === "too-large");
+}
+
+function isTouched({ edits = [], oldBlob }: Change, range: LineRange): boolean {
+  const nearest = edits[editAtOrBefore(edits, range.last)];
+  return oldBlob === 0 || (nearest !== undefined && touches(nearest, range));
+}
+
+/** The changes to every function of a file, in one walk back through at most so many of its versions. Unlike blame, it sees removals. */
+export function readFileChanges(history: RevisionHistory, outlines: Outlines, path: string, mostVersions: number): FileChanges {
+  const routines = outlines.routinesIn(path);
+  const found: FileChanges = { commits: [], touches: new Map(routines.map((routine) => [routine, []])) };
+  const file = outlines.code.file(path);
+  if (!file) return found;
+
+  const walk = new BackwardWalk<Ranges>(history, (one, other) => new Map([...one, ...other]));
+  const atTip = new Map(routines.map((routine) => [routine, { first: routine.startLine, last: routine.endLine }]));
+  walk.send(versionAtTip(history, file), atTip);
+  // The walk's order across branches depends on what else is indexed, so the limit is on depth, which does not.
+  const depths = new Map<string, number>();
+  for (const { changes, cargo } of walk) {
+    const [first] = changes;
+    const depth = depths.get(`${first.path} ${first.blob}`) ?? 0;
+    const passed = changes.map((): Ranges => new Map());
+    for (const [routine, range] of cargo) {
+      const untouched = changes.findIndex((change) => !isTouched(change, range));
+      for (const [parent, change] of changes.entries()) {
+        if (untouched >= 0 && parent !== untouched) continue;
+        const before = rangeBefore(change, range);
+        const added = change.oldBlob === 0 || before.last - before.first < Math.min(2, range.last - range.first);
+        if (!added) passed[parent]?.set(routine, before);
+        if (untouched < 0 && changes.length === 1) found.touches.get(routine)?.push({ change, range, added });
+      }
+    }
+    if (changes.length === 1) found.commits.push(first.commit);
+    for (const [parent, change] of changes.entries()) {
+      const version = versionBefore(history, change);
+      const ranges = passed[parent];
+      if (!version || !ranges?.size || depth + 1 >= mostVersions) continue;
+      const key = `${version.path} ${version.blob}`;
+      depths.set(key, Math.max(depth + 1, depths.get(key) ?? 0));
+      walk.send(version, ranges);
+    }
+  }
+  found.commits.sort(history.newerFirst);
+  for (const list of found.touches.values()) list.sort((one, other) => history.newerFirst(one.change.commit, other.change.commit));
+  return found;
+}

@@ -1,0 +1,61 @@
+import type { Crash } from "../../contract/crash.js";
+import { type Binding, bindFrames } from "./bind-frames.js";
+import { Candidates, type Evidence } from "./candidates.js";
+import { noteCalls } from "./features/calls.js";
+import { addLatestChanges, noteChanges, notePastFixes } from "./features/changes.js";
+import { addWriters, noteLikeness } from "./features/likeness.js";
+import { noteStacks, type Seed } from "./features/stacks.js";
+import { addFileMates, noteTraits } from "./features/traits.js";
+import { findLikeCrashes, type LikeCrash } from "./like-crashes.js";
+import type { Outlines, Routine } from "./outlines.js";
+import type { Past } from "./past.js";
+import type { Features } from "./ranker.js";
+
+export interface FunctionSuspect {
+  routine: Routine;
+  evidence: Evidence;
+  features: Features;
+}
+
+export interface Survey {
+  binding: Binding;
+  seeds: Seed[];
+  alike: LikeCrash[];
+  suspects: FunctionSuspect[];
+}
+
+const MOST_OTHER_CRASHES = 3;
+
+/** Later crashes of a report often follow from the same fault, so their stacks count as other stacks of this one. */
+function withOtherCrashes(crash: Crash, others: Crash[]): Crash {
+  const stacks = others
+    .filter((other) => other.function !== crash.function || other.frames[1]?.function !== crash.frames[1]?.function)
+    .slice(0, MOST_OTHER_CRASHES)
+    .flatMap((other) => other.stacks.slice(0, 1))
+    .map((stack) => ({ ...stack, role: "other" as const }));
+  return { ...crash, stacks: [...crash.stacks.slice(0, 12), ...stacks] };
+}
+
+/** Every function that may be at fault, with what is known of it. First all are gathered, then all are compared. */
+export function surveyFunctions(outlines: Outlines, past: Past | undefined, chosen: Crash, others: Crash[]): Survey {
+  const crash = withOtherCrashes(chosen, others);
+  const binding = bindFrames(outlines, crash);
+  const candidates = new Candidates();
+  const seeds = noteStacks(outlines, crash, binding.bound, candidates);
+  const alike = past ? findLikeCrashes(past.history.reader, past.history.ancestors, seeds, past.history.newerFirst) : [];
+
+  noteCalls(outlines, seeds, candidates);
+  addFileMates(outlines, seeds, candidates);
+  addWriters(outlines, seeds, candidates);
+  // With no frame in the tree, the report is of something else, and recent changes are no evidence.
+  if (past && seeds.length > 0) {
+    addLatestChanges(outlines, past, candidates);
+    notePastFixes(outlines, past, alike, candidates);
+    noteChanges(past, seeds, candidates);
+  }
+  noteLikeness(crash, seeds, candidates);
+  noteTraits(outlines, crash, seeds, candidates);
+
+  const suspects = [...candidates].map(([routine, evidence]) => ({ routine, evidence, features: evidence.features }));
+  return { binding, seeds, alike, suspects };
+}
