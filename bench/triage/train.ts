@@ -35,14 +35,21 @@ interface Sparse {
 }
 
 /** Adds the gradient of one lesson's loss: minus the log of the softmax share of each target. */
-function addGradient(candidates: Sparse[], lesson: Lesson, weights: Float64Array, gradient: Float64Array, width: number): void {
+function addGradient(
+  candidates: Sparse[],
+  lesson: Lesson,
+  weights: Float64Array,
+  gradient: Float64Array,
+  width: number,
+): void {
   // The first row holds the output weights.
   const sums = new Float64Array(candidates.length * width);
   const scores = candidates.map(({ rows, values }, index) => {
     const base = index * width;
     for (let feature = 0; feature < rows.length; feature++) {
       const [row, value] = [at(rows, feature), at(values, feature)];
-      for (let unit = 0; unit < width; unit++) sums[base + unit] = at(sums, base + unit) + value * at(weights, row + unit);
+      for (let unit = 0; unit < width; unit++)
+        sums[base + unit] = at(sums, base + unit) + value * at(weights, row + unit);
     }
     let score = at(sums, base);
     for (let unit = 1; unit < width; unit++) score += at(weights, unit) * Math.max(0, at(sums, base + unit));
@@ -103,7 +110,8 @@ export function train(lessons: Lesson[], { hidden, epochs, decay, hiddenDecay }:
       queue = queue.concat(shuffled.map(({ item }) => item));
     }
     const gradient = new Float64Array(size);
-    for (const { lesson, candidates } of queue.splice(0, BATCH)) addGradient(candidates, lesson, weights, gradient, width);
+    for (const { lesson, candidates } of queue.splice(0, BATCH))
+      addGradient(candidates, lesson, weights, gradient, width);
     const rate = RATE * (1 - step / steps);
     for (let place = 0; place < size; place++) {
       const slope = at(gradient, place) / BATCH + (place % width ? hiddenDecay : decay) * at(weights, place);
@@ -114,6 +122,10 @@ export function train(lessons: Lesson[], { hidden, epochs, decay, hiddenDecay }:
     }
   }
 
-  const row = (start: number): number[] => [...weights.slice(start, start + width)].map((value) => Number(value.toFixed(2)));
-  return { weights: Object.fromEntries([...rowOf].map(([name, start]) => [name, row(start)])), output: row(0).slice(1) };
+  const row = (start: number): number[] =>
+    [...weights.slice(start, start + width)].map((value) => Number(value.toFixed(2)));
+  return {
+    weights: Object.fromEntries([...rowOf].map(([name, start]) => [name, row(start)])),
+    output: row(0).slice(1),
+  };
 }

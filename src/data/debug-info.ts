@@ -32,7 +32,11 @@ async function binutil(tool: string, args: string[], binary: string, signal?: Ab
 }
 
 /** The functions of these names in an ELF file. Static functions may share a name. */
-export async function readSymbols(binary: string, names: Set<string>, signal?: AbortSignal): Promise<Map<string, BinarySymbol[]>> {
+export async function readSymbols(
+  binary: string,
+  names: Set<string>,
+  signal?: AbortSignal,
+): Promise<Map<string, BinarySymbol[]>> {
   const listing = await binutil("nm", ["--defined-only", "--numeric-sort", resolve(binary)], binary, signal);
   const all = [...listing.matchAll(/^([0-9a-f]+) [TtWw] (\S+)$/gm)];
   const symbols = new Map<string, BinarySymbol[]>();
@@ -47,7 +51,11 @@ export async function readSymbols(binary: string, names: Set<string>, signal?: A
 }
 
 /** For each address, the functions inlined there and last the one that holds them. Empty without debug information. */
-export async function readSourcePlaces(binary: string, addresses: bigint[], signal?: AbortSignal): Promise<SourcePlace[][]> {
+export async function readSourcePlaces(
+  binary: string,
+  addresses: bigint[],
+  signal?: AbortSignal,
+): Promise<SourcePlace[][]> {
   if (addresses.length === 0) return [];
   const wanted = addresses.map((address) => `0x${address.toString(16)}`);
   const listing = await binutil("addr2line", ["-a", "-f", "-i", "-e", resolve(binary), ...wanted], binary, signal);

@@ -14,5 +14,8 @@ export const handlers: { [Name in QueryName]?: () => Promise<Handler<Name>> } = 
   links: async () => (await import("./causes/links.js")).links,
   "missing-fixes": async () => (await import("./causes/missing-fixes.js")).missingFixes,
 
+  parse: async () => (await import("./triage/parse.js")).parse,
+  triage: async () => (await import("./triage/triage.js")).triage,
+
   revisions: async () => (await import("./revisions.js")).revisions,
 };

@@ -36,5 +36,7 @@ export function maintainersOf(lines: string[], path: string): MaintainedArea[] {
     return { depth, area: { section: name, people: values("M", "R"), lists: values("L") } };
   });
   const specific = covering.filter(({ depth }) => depth !== 1);
-  return (specific.length > 0 ? specific : covering).sort((one, other) => other.depth - one.depth).map(({ area }) => area);
+  return (specific.length > 0 ? specific : covering)
+    .sort((one, other) => other.depth - one.depth)
+    .map(({ area }) => area);
 }

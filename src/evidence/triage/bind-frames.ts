@@ -33,7 +33,13 @@ export interface Binding {
 const MOST_FRAMES = 40;
 /** The names by which an entry point's wrapper shows the function that the source defines. */
 const WRAPPER = /^(?:__(?:x64|ia32|arm64|riscv|s390x?|do|se)_|(?=Sy[Ss]_|SYSC_))(?:(compat_)?(?:sys|SyS|SYSC)_)/;
-const ARCHITECTURE_FOLDERS = { x86: /^(?:x86|i386)/, arm64: /^arm64$/, arm: /^arm$/, riscv: /^riscv$/, powerpc: /^p(?:owerpc|pc)/ };
+const ARCHITECTURE_FOLDERS = {
+  x86: /^(?:x86|i386)/,
+  arm64: /^arm64$/,
+  arm: /^arm$/,
+  riscv: /^riscv$/,
+  powerpc: /^p(?:owerpc|pc)/,
+};
 const SIDE_FOLDER = /(?:^|\/)(?:tools|tests?|samples|examples|Documentation|scripts|staging)\//;
 
 /** The file of the tree that a printed path names, whatever build folder precedes it. */
@@ -50,7 +56,13 @@ function namesOf({ function: name }: Frame): string[] {
 }
 
 /** Of the functions with a frame's name, the one that its file, module, architecture and neighbours point to. */
-function choose(outlines: Outlines, crash: Crash, frame: Frame, neighbours: Frame[], anchors: string[]): Routine | undefined {
+function choose(
+  outlines: Outlines,
+  crash: Crash,
+  frame: Frame,
+  neighbours: Frame[],
+  anchors: string[],
+): Routine | undefined {
   const name = namesOf(frame).find((candidate) => outlines.homesOf(candidate).length > 0);
   if (!name) return undefined;
   const beside = neighbours.flatMap((other) => outlines.homesOf(other.function));
@@ -75,7 +87,9 @@ function choose(outlines: Outlines, crash: Crash, frame: Frame, neighbours: Fram
 }
 
 function findLine(frame: Frame, routine: Routine, inner: Frame | undefined): number | undefined {
-  const byOffset = frame.size ? routine.startLine + Math.min(1, (frame.offset ?? 0) / frame.size) * (lengthOf(routine) - 1) : undefined;
+  const byOffset = frame.size
+    ? routine.startLine + Math.min(1, (frame.offset ?? 0) / frame.size) * (lengthOf(routine) - 1)
+    : undefined;
   const calls = routine.references.filter(({ name, kind }) => kind === "call" && name === inner?.function);
   const distance = (line: number): number => Math.abs(line - (byOffset ?? routine.startLine));
   const [call] = calls.map(({ line }) => line).sort((one, other) => distance(one) - distance(other));
@@ -86,7 +100,9 @@ function findLine(frame: Frame, routine: Routine, inner: Frame | undefined): num
 export function bindFrames(outlines: Outlines, crash: Crash): Binding {
   const binding: Binding = { bound: [], missing: [], linesOff: 0, linesRight: 0 };
   const own = crash.stacks.flatMap(({ frames }) => frames.slice(0, 8));
-  const anchors = own.flatMap(({ function: name }) => (outlines.homesOf(name).length === 1 ? outlines.homesOf(name) : []));
+  const anchors = own.flatMap(({ function: name }) =>
+    outlines.homesOf(name).length === 1 ? outlines.homesOf(name) : [],
+  );
   const foreign = new Map<string, boolean>();
 
   for (const stack of crash.stacks) {
@@ -109,7 +125,18 @@ export function bindFrames(outlines: Outlines, crash: Crash): Binding {
       if (sameFile) binding[exact ? "linesRight" : "linesOff"]++;
       const line = exact ? frame.line : findLine(frame, routine, inner);
       const depth = above.size - Number(above.has(routine));
-      binding.bound.push({ frame, routine, stack, part, depth, index: at - stack.machinery.length, inner, outer, line, exact });
+      binding.bound.push({
+        frame,
+        routine,
+        stack,
+        part,
+        depth,
+        index: at - stack.machinery.length,
+        inner,
+        outer,
+        line,
+        exact,
+      });
       if (part === "frames") above.add(routine);
     }
   }

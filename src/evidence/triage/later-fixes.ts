@@ -43,18 +43,28 @@ const KIND_WORDS: Partial<Record<CrashKind, RegExp>> = {
   abort: /assert|abort|crash/i,
 };
 const ANY_CRASH = /crash|oops|panic|warn|\bbug/i;
-const TRACE_LINE = /\+ ?0x|0x[0-9a-f]+:? |#\d+ |\.[ch]:\d|\[<|BUG: |WARNING: |Sanitizer:|runtime error|==\d+==|INFO: |Oops: |nable to handle/i;
+const TRACE_LINE =
+  /\+ ?0x|0x[0-9a-f]+:? |#\d+ |\.[ch]:\d|\[<|BUG: |WARNING: |Sanitizer:|runtime error|==\d+==|INFO: |Oops: |nable to handle/i;
 
 const pointsOf = ({ features }: Evidence): number =>
   Object.entries(POINTS).reduce((sum, [name, points]) => sum + points * Math.min(1, features[name] ?? 0), 0);
 
-function noteChanges(history: RevisionHistory, isLater: (id: number) => boolean, suspects: Suspects, candidates: Candidates<number>): void {
+function noteChanges(
+  history: RevisionHistory,
+  isLater: (id: number) => boolean,
+  suspects: Suspects,
+  candidates: Candidates<number>,
+): void {
   const { reader } = history;
   const best = suspects.functions[0]?.share ?? 1;
   for (const file of suspects.files.slice(0, SEARCHED_FILES)) {
     for (const { commit, functions } of reader.changesTo(file.path)) {
       if (!isLater(commit) || reader.graph.parents(commit).length !== 1) continue;
-      const focus = Math.min(1, Math.sqrt(FOCUSED_FILES / 3 / reader.changeCount(commit)), Math.sqrt(8 / functions.length));
+      const focus = Math.min(
+        1,
+        Math.sqrt(FOCUSED_FILES / 3 / reader.changeCount(commit)),
+        Math.sqrt(8 / functions.length),
+      );
       const evidence = candidates.of(commit);
       evidence.note("changesFile", focus * Math.sqrt(file.share));
       evidence.explain("change", 0.01, `changes ${file.path}`);
@@ -87,7 +97,12 @@ function noteMessage(message: string, crash: Crash, suspects: Suspects, evidence
  * The commits that the revision lacks and that may fix the crash, best first. How soon after the revision a commit
  * comes is no evidence. `byQuotes` is turned off to measure what is found when the fix quotes no trace.
  */
-export function findLaterFixes(history: RevisionHistory, crash: Crash, suspects: Suspects, { limit, byQuotes = true }: { limit: number; byQuotes?: boolean }): Triage["laterFixes"] {
+export function findLaterFixes(
+  history: RevisionHistory,
+  crash: Crash,
+  suspects: Suspects,
+  { limit, byQuotes = true }: { limit: number; byQuotes?: boolean },
+): Triage["laterFixes"] {
   const { reader, ancestors } = history;
   const everything = history.visible(true);
   const isLater = (id: number): boolean => everything.has(id) && !ancestors.has(id);
@@ -106,7 +121,9 @@ export function findLaterFixes(history: RevisionHistory, crash: Crash, suspects:
       // A large commit gathers many fixes, of which one at most is for this crash.
       const strength = (0.6 * Math.sqrt(suspect.share / likeliest)) / remedies.length ** 0.25;
       candidates.of(id).note("remedies", strength);
-      candidates.of(id).explain("remedies", 0.4 + strength, `${kind} the suspect ${reader.commit(suspect.id).sha.slice(0, 12)}`);
+      candidates
+        .of(id)
+        .explain("remedies", 0.4 + strength, `${kind} the suspect ${reader.commit(suspect.id).sha.slice(0, 12)}`);
     }
   }
   noteChanges(history, isLater, suspects, candidates);
@@ -128,10 +145,16 @@ export function findLaterFixes(history: RevisionHistory, crash: Crash, suspects:
     for (const copy of copies) listed.add(copy);
     if (links.inEffect(id, ancestors)) continue;
     // Of a fix and its backports, the one on the revision's own branch is the one to take.
-    const nearest = copies.length > 1 ? copies.find((copy) => isLater(copy) && reader.graph.reaches(copy, history.tip)) : id;
+    const nearest =
+      copies.length > 1 ? copies.find((copy) => isLater(copy) && reader.graph.reaches(copy, history.tip)) : id;
     const shown = nearest ?? id;
     const score = Number((Math.exp(pointsOf(evidence)) / total).toFixed(3));
-    fixes.push({ ...reader.summary(shown), score, reasons: evidence.reasons(), firstTag: history.firstTag(shown, true) });
+    fixes.push({
+      ...reader.summary(shown),
+      score,
+      reasons: evidence.reasons(),
+      firstTag: history.firstTag(shown, true),
+    });
   }
   return fixes;
 }

@@ -70,7 +70,12 @@ export class Outlines {
       .definitionsIn(file)
       .filter(({ kind }) => kind === "function")
       .map(({ name, startLine, endLine, linkage }, position): Routine => {
-        const uses = { references: [], calls: new Set<string>(), writes: new Set<string>(), members: new Set<string>() };
+        const uses = {
+          references: [],
+          calls: new Set<string>(),
+          writes: new Set<string>(),
+          members: new Set<string>(),
+        };
         return { name, path, startLine, endLine, isStatic: linkage === "static", position, ...uses };
       });
     let at = 0;

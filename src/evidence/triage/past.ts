@@ -78,7 +78,8 @@ export class Past {
   when(commit: number): string {
     const [days, steps] = [Math.round(this.daysAgo(commit)), this.stepsAgo(commit)];
     if (steps === 0) return "in this revision's own commit";
-    const span = days >= 730 ? counted(Math.round(days / 365), "year") : days >= 1 ? counted(days, "day") : "less than a day";
+    const span =
+      days >= 730 ? counted(Math.round(days / 365), "year") : days >= 1 ? counted(days, "day") : "less than a day";
     return `${span} before this revision`;
   }
 }

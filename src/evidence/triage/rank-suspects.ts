@@ -48,14 +48,27 @@ export function rankFiles<Suspect extends { routine: { path: string }; share: nu
   return [...files.values()].sort((one, other) => other.share - one.share);
 }
 
-export function rankCommits<Suspect extends Pick<CommitSuspect, "features" | "unlikely">>(ranker: Ranker, commits: Suspect[]): Ranked<Suspect>[] {
-  const likely = rank(ranker, commits.filter(({ unlikely }) => !unlikely));
-  const rest = rank(ranker, commits.filter(({ unlikely }) => unlikely));
+export function rankCommits<Suspect extends Pick<CommitSuspect, "features" | "unlikely">>(
+  ranker: Ranker,
+  commits: Suspect[],
+): Ranked<Suspect>[] {
+  const likely = rank(
+    ranker,
+    commits.filter(({ unlikely }) => !unlikely),
+  );
+  const rest = rank(
+    ranker,
+    commits.filter(({ unlikely }) => unlikely),
+  );
   return [...likely, ...rest.map((commit) => ({ ...commit, share: 0 }))];
 }
 
 /** The three rankings. They read only the revision's code and its ancestors. */
-export function rankSuspects(snapshot: Snapshot, crash: Crash, { others = [], good, functionRanker = FUNCTION_RANKER }: RankingOptions = {}): Suspects {
+export function rankSuspects(
+  snapshot: Snapshot,
+  crash: Crash,
+  { others = [], good, functionRanker = FUNCTION_RANKER }: RankingOptions = {},
+): Suspects {
   const outlines = new Outlines(snapshot.code);
   const past = snapshot.hasHistory ? new Past(snapshot.history, outlines, good) : undefined;
   const survey = surveyFunctions(outlines, past, crash, others);

@@ -25,7 +25,10 @@ export function scoreOf({ weights, output }: Ranker, features: Features): number
 export type Ranked<Candidate> = Candidate & { share: number };
 
 /** The candidates, best first, each with its share of a softmax over all. Ties keep their order. */
-export function rank<Candidate extends { features: Features }>(ranker: Ranker, candidates: Candidate[]): Ranked<Candidate>[] {
+export function rank<Candidate extends { features: Features }>(
+  ranker: Ranker,
+  candidates: Candidate[],
+): Ranked<Candidate>[] {
   const scores = candidates.map(({ features }) => scoreOf(ranker, features));
   const best = scores.reduce((most, score) => Math.max(most, score), Number.NEGATIVE_INFINITY);
   const odds = scores.map((score) => Math.exp(score - best));

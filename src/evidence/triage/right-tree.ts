@@ -14,8 +14,12 @@ const builtCommit = ({ release }: Crash): string | undefined => /-g([0-9a-f]{7,4
 
 function findMatching({ names }: OpenIndex, crash: Crash): Revision | undefined {
   const hash = builtCommit(crash);
-  const spellings = [crash.release, crash.version, crash.version && asTagged(crash.version)].flatMap((name) => name ?? []);
-  const tagged = spellings.flatMap((name) => [`v${name}`, name]).map((tag) => names.withHash(names.recorded(`refs/tags/${tag}`)));
+  const spellings = [crash.release, crash.version, crash.version && asTagged(crash.version)].flatMap(
+    (name) => name ?? [],
+  );
+  const tagged = spellings
+    .flatMap((name) => [`v${name}`, name])
+    .map((tag) => names.withHash(names.recorded(`refs/tags/${tag}`)));
   const built = hash ? names.revisions.find(({ sha }) => sha.startsWith(hash)) : undefined;
   return [built, ...tagged].find((revision) => revision && revision.fileCount !== null);
 }
@@ -51,14 +55,19 @@ export function compareTrees(snapshot: Snapshot, crash: Crash, notes: string[]):
   const hash = builtCommit(crash);
   if (hash && snapshot.revision.sha.startsWith(hash)) return { match: "same", report, revision };
   if (crash.version === seriesOf(crash.version) && crash.version === seriesOf(revision)) {
-    notes.push(`${crash.release} is a distribution's kernel of the ${report} series; the report does not say which release.`);
+    notes.push(
+      `${crash.release} is a distribution's kernel of the ${report} series; the report does not say which release.`,
+    );
     return { match: "unknown", report, revision };
   }
   if (report !== revision) {
     const wanted = `faultline index ${snapshot.index.location.name} --rev v${report}`;
-    notes.push(`The report is from ${report} and this revision is ${revision}, so lines and commits may be wrong. Run \`${wanted}\`.`);
+    notes.push(
+      `The report is from ${report} and this revision is ${revision}, so lines and commits may be wrong. Run \`${wanted}\`.`,
+    );
     return { match: "different", report, revision };
   }
-  if (hash) notes.push(`The kernel was built from commit ${hash}, which has this revision's version but is another commit.`);
+  if (hash)
+    notes.push(`The kernel was built from commit ${hash}, which has this revision's version but is another commit.`);
   return { match: hash ? "unknown" : "same", report, revision };
 }

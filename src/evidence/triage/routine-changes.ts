@@ -27,7 +27,10 @@ type Ranges = Map<Routine, LineRange>;
 const IMPORT_FILES = 1000;
 
 export function isImport({ reader }: RevisionHistory, commit: number): boolean {
-  return reader.graph.parents(commit).length === 0 || (reader.changeCount(commit) > IMPORT_FILES && reader.commit(commit).unread === "too-large");
+  return (
+    reader.graph.parents(commit).length === 0 ||
+    (reader.changeCount(commit) > IMPORT_FILES && reader.commit(commit).unread === "too-large")
+  );
 }
 
 function isTouched({ edits = [], oldBlob }: Change, range: LineRange): boolean {
@@ -36,7 +39,12 @@ function isTouched({ edits = [], oldBlob }: Change, range: LineRange): boolean {
 }
 
 /** The changes to every function of a file, in one walk back through at most so many of its versions. Unlike blame, it sees removals. */
-export function readFileChanges(history: RevisionHistory, outlines: Outlines, path: string, mostVersions: number): FileChanges {
+export function readFileChanges(
+  history: RevisionHistory,
+  outlines: Outlines,
+  path: string,
+  mostVersions: number,
+): FileChanges {
   const routines = outlines.routinesIn(path);
   const found: FileChanges = { commits: [], touches: new Map(routines.map((routine) => [routine, []])) };
   const file = outlines.code.file(path);
@@ -72,6 +80,7 @@ export function readFileChanges(history: RevisionHistory, outlines: Outlines, pa
     }
   }
   found.commits.sort(history.newerFirst);
-  for (const list of found.touches.values()) list.sort((one, other) => history.newerFirst(one.change.commit, other.change.commit));
+  for (const list of found.touches.values())
+    list.sort((one, other) => history.newerFirst(one.change.commit, other.change.commit));
   return found;
 }

@@ -22,7 +22,8 @@ type Functions = Ranked<FunctionSuspect>[];
 const BLAMED_FUNCTIONS = 12;
 const MOST_COMMITS = 120;
 const LATEST = 20;
-const CLEANUP = /\b(?:clean ?-?ups?|typos?|spelling|whitespace|style|renam\w+|comments?|checkpatch|sparse|warnings?|unused|cosmetic|constify|treewide|trivial)\b/i;
+const CLEANUP =
+  /\b(?:clean ?-?ups?|typos?|spelling|whitespace|style|renam\w+|comments?|checkpatch|sparse|warnings?|unused|cosmetic|constify|treewide|trivial)\b/i;
 const FEATURE = /\b(?:add|adds|support|implement|introduce|new|allow|enable)\b/i;
 const REWORK = /\b(?:convert|rework|refactor|rewrite|replace|use|switch|move|split|simplify|optimi[sz]e)\b/i;
 
@@ -35,14 +36,25 @@ const changesCode = (edits: EditText[]): boolean =>
   codeOf(edits.flatMap(({ removed }) => removed)) !== codeOf(edits.flatMap(({ added }) => added));
 
 /** Notes who wrote the lines that the likeliest functions have now, and above all those near a frame. */
-function noteBlame(outlines: Outlines, past: Past, survey: Survey, functions: Functions, candidates: Candidates<number>): void {
+function noteBlame(
+  outlines: Outlines,
+  past: Past,
+  survey: Survey,
+  functions: Functions,
+  candidates: Candidates<number>,
+): void {
   const blamed = functions.slice(0, BLAMED_FUNCTIONS);
   for (const path of new Set(blamed.map(({ routine }) => routine.path))) {
     const file = outlines.code.file(path);
     if (!file) continue;
     const owned = blamed
       .filter(({ routine }) => routine.path === path)
-      .flatMap((suspect) => Array.from({ length: lengthOf(suspect.routine) }, (_, at) => ({ suspect, line: suspect.routine.startLine + at })));
+      .flatMap((suspect) =>
+        Array.from({ length: lengthOf(suspect.routine) }, (_, at) => ({
+          suspect,
+          line: suspect.routine.startLine + at,
+        })),
+      );
     const lines = owned.map(({ line }) => line);
     const origins = blameLines(past.history, versionAtTip(past.history, file), lines, { pastCleanups: true });
     for (const [slot, { suspect, line }] of owned.entries()) {
@@ -51,7 +63,8 @@ function noteBlame(outlines: Outlines, past: Past, survey: Survey, functions: Fu
       const { routine, share } = suspect;
       const evidence = candidates.of(commit);
       evidence.add("lines", share / lengthOf(routine));
-      for (const { line: at, exact, index, stack } of survey.seeds.find((seed) => seed.routine === routine)?.frames ?? []) {
+      for (const { line: at, exact, index, stack } of survey.seeds.find((seed) => seed.routine === routine)?.frames ??
+        []) {
         if (at === undefined) continue;
         const distance = Math.abs(at - line);
         const near = Math.sqrt(share) * freshness(distance, 3);
@@ -59,14 +72,19 @@ function noteBlame(outlines: Outlines, past: Past, survey: Survey, functions: Fu
         if (distance === 0) evidence.add("wroteFrameLine", Math.sqrt(share));
         if (!exact || distance > 10) continue;
         const place = index === 0 && stack.role === "access" ? "the fault" : `the frame in ${routine.name}`;
-        const text = distance === 0 ? `wrote the line of ${place}` : `wrote a line ${counted(distance, "line")} from ${place}`;
+        const text =
+          distance === 0 ? `wrote the line of ${place}` : `wrote a line ${counted(distance, "line")} from ${place}`;
         evidence.explain("line", near, `${text} (${path}:${line})`);
       }
     }
   }
 }
 
-function noteTouches(past: Past, functions: Functions, candidates: Candidates<number>): Map<number, { touch: Touch; suspect: Functions[number] }[]> {
+function noteTouches(
+  past: Past,
+  functions: Functions,
+  candidates: Candidates<number>,
+): Map<number, { touch: Touch; suspect: Functions[number] }[]> {
   const touched = new Map<number, { touch: Touch; suspect: Functions[number] }[]>();
   for (const { routine } of functions.slice(0, BLAMED_FUNCTIONS)) past.file(routine.path, DEEP);
   for (const suspect of functions) {
@@ -84,12 +102,21 @@ function noteTouches(past: Past, functions: Functions, candidates: Candidates<nu
   return touched;
 }
 
-function noteCommit(past: Past, id: number, evidence: Evidence, touched: { touch: Touch; suspect: Functions[number] }[]): boolean {
+function noteCommit(
+  past: Past,
+  id: number,
+  evidence: Evidence,
+  touched: { touch: Touch; suspect: Functions[number] }[],
+): boolean {
   const { reader } = past.history;
   const { subject, unread } = reader.commit(id);
   const files = reader.changeCount(id);
   const { touched: share = 0, touchedLast = 0, lines = 0, created = 0 } = evidence.features;
-  Object.assign(evidence.features, { touchedLast: Math.sqrt(touchedLast), lines: Math.sqrt(lines), created: Math.sqrt(created) });
+  Object.assign(evidence.features, {
+    touchedLast: Math.sqrt(touchedLast),
+    lines: Math.sqrt(lines),
+    created: Math.sqrt(created),
+  });
   evidence.note("touchedScale", 1 + Math.log10(share + lines + 1e-4) / 4);
   evidence.note("fresh", freshness(past.daysAgo(id), 30));
   evidence.note("young", 1 - Math.log1p(past.daysAgo(id)) / 9);
@@ -119,7 +146,9 @@ function noteCommit(past: Past, id: number, evidence: Evidence, touched: { touch
   evidence.explain("age", 0.5, `committed ${past.when(id)}`);
 
   const mayChangeCode = (): boolean =>
-    files > FOCUSED_FILES || unread !== null || reader.changesOf(id).some((change) => !change.edits?.length || changesCode(reader.editsWithText(change)));
+    files > FOCUSED_FILES ||
+    unread !== null ||
+    reader.changesOf(id).some((change) => !change.edits?.length || changesCode(reader.editsWithText(change)));
   if (first || mayChangeCode()) return false;
   evidence.explain("inert", 2, "changed only comments or spacing");
   return true;
@@ -136,7 +165,9 @@ export function surveyCommits(outlines: Outlines, past: Past, survey: Survey, fu
     const { touched: share = 0, lines = 0 } = candidates.of(id).features;
     return (share + 2 * lines) * (0.2 + freshness(past.daysAgo(id), 200));
   };
-  const promising = [...candidates.keys()].sort((one, other) => promise(other) - promise(one) || past.history.newerFirst(one, other));
+  const promising = [...candidates.keys()].sort(
+    (one, other) => promise(other) - promise(one) || past.history.newerFirst(one, other),
+  );
   const ids = [...new Set([...promising.slice(0, MOST_COMMITS), ...past.latest(LATEST)])];
 
   // A change to a struct, a macro or a table is in no function, and counts through its file.
@@ -146,8 +177,16 @@ export function surveyCommits(outlines: Outlines, past: Past, survey: Survey, fu
   return ids.map((id) => {
     const evidence = candidates.of(id);
     const files = changed.filter(({ commits }) => commits.has(id));
-    evidence.note("touchedFiles", files.reduce((sum, { share }) => sum + share, 0));
+    evidence.note(
+      "touchedFiles",
+      files.reduce((sum, { share }) => sum + share, 0),
+    );
     if (files[0] && !touched.has(id)) evidence.explain("touch", 0.6, `changed ${files[0].path}`);
-    return { id, evidence, features: evidence.features, unlikely: noteCommit(past, id, evidence, touched.get(id) ?? []) };
+    return {
+      id,
+      evidence,
+      features: evidence.features,
+      unlikely: noteCommit(past, id, evidence, touched.get(id) ?? []),
+    };
   });
 }

@@ -42,7 +42,9 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
   const binding = bindFrames(outlines, crash);
   const candidates = new Candidates();
   const seeds = noteStacks(outlines, crash, binding.bound, candidates);
-  const alike = past ? findLikeCrashes(past.history.reader, past.history.ancestors, seeds, past.history.newerFirst) : [];
+  const alike = past
+    ? findLikeCrashes(past.history.reader, past.history.ancestors, seeds, past.history.newerFirst)
+    : [];
 
   noteCalls(outlines, seeds, candidates);
   addFileMates(outlines, seeds, candidates);

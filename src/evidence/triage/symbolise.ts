@@ -22,14 +22,22 @@ export async function symbolise(crash: Crash, vmlinux: string, notes: string[], 
   });
   // Small functions keep their size from build to build, so a few matches prove nothing.
   if (located.length < raw.length * 0.7) {
-    notes.push(`${vmlinux} is not the build that crashed, and was ignored: only ${located.length} of ${raw.length} frames have the same size in it.`);
+    notes.push(
+      `${vmlinux} is not the build that crashed, and was ignored: only ${located.length} of ${raw.length} frames have the same size in it.`,
+    );
     return crash;
   }
   if (located.length < raw.length) {
-    notes.push(`${raw.length - located.length} frames have no one function of their size in ${vmlinux}, and got no line.`);
+    notes.push(
+      `${raw.length - located.length} frames have no one function of their size in ${vmlinux}, and got no line.`,
+    );
   }
 
-  const places = await readSourcePlaces(vmlinux, located.map(({ address }) => address), signal);
+  const places = await readSourcePlaces(
+    vmlinux,
+    located.map(({ address }) => address),
+    signal,
+  );
   if (raw.length > 0 && places.every((found) => found.length === 0)) {
     notes.push(`${vmlinux} has no line information. Build it with CONFIG_DEBUG_INFO.`);
   }
@@ -38,7 +46,10 @@ export async function symbolise(crash: Crash, vmlinux: string, notes: string[], 
     const found = placesOf.get(frame) ?? [];
     const own = found.at(-1);
     if (!own) return [frame];
-    return [...found.slice(0, -1).map((place) => ({ ...place, inlined: true })), { ...frame, file: own.file, line: own.line }];
+    return [
+      ...found.slice(0, -1).map((place) => ({ ...place, inlined: true })),
+      { ...frame, file: own.file, line: own.line },
+    ];
   };
   const stacks = crash.stacks.map((stack): Stack => {
     const frames = stack.frames.flatMap(expand);

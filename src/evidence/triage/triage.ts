@@ -23,7 +23,11 @@ async function commitsOfGood(snapshot: Snapshot, good: string): Promise<Bitmap> 
   const id = history.find((await snapshot.index.currentCommit(good)) ?? good, true);
   const commits = history.reader.graph.ancestors(id);
   if (!commits.has(history.tip)) return commits;
-  throw new CallerError("bad-input", `${good} holds every commit of the revision that crashed.`, "Give --good an earlier revision.");
+  throw new CallerError(
+    "bad-input",
+    `${good} holds every commit of the revision that crashed.`,
+    "Give --good an earlier revision.",
+  );
 }
 
 function explainThinness(crash: Crash, { survey, functions }: Suspects): string | undefined {
@@ -31,7 +35,8 @@ function explainThinness(crash: Crash, { survey, functions }: Suspects): string 
   if (crash.stacks.length === 0) return "The report has no stack trace.";
   if (survey.seeds.length === 0) return "None of the report's frames is in this tree: is it the right repository?";
   if (frames < 2) return `Only ${counted(frames, "frame")} of the report can be found in this tree.`;
-  if (survey.binding.missing.some((frame) => frame.function === crash.function)) return `${crash.function}, where it crashed, is not in this tree.`;
+  if (survey.binding.missing.some((frame) => frame.function === crash.function))
+    return `${crash.function}, where it crashed, is not in this tree.`;
   return (functions[0]?.share ?? 0) < THIN_SHARE ? "No function stands out." : undefined;
 }
 
@@ -44,7 +49,9 @@ function listSimilar({ past, survey }: Suspects): Triage["similarCrashes"] {
   const { reader } = past.history;
   const close = survey.alike.filter(({ likeness, shared }) => likeness >= SIMILAR_ENOUGH && shared.length > 1);
   return close.slice(0, 50).map(({ id, shared }) => {
-    const changed = reader.changesOf(id, FOCUSED_FILES).flatMap(({ path, functions }) => functions.map((name) => name || path));
+    const changed = reader
+      .changesOf(id, FOCUSED_FILES)
+      .flatMap(({ path, functions }) => functions.map((name) => name || path));
     return { ...reader.summary(id), shared, changed: [...new Set(changed)] };
   });
 }
@@ -74,7 +81,9 @@ export const triage: Handler<"triage"> = async (input, context) => {
   const thinness = explainThinness(crash, suspects);
   if (thinness) notes.push(thinness);
   if (linesOff > linesRight) {
-    notes.push(`In ${linesOff} of ${linesOff + linesRight} frames the line is outside the function here: the report is from other source.`);
+    notes.push(
+      `In ${linesOff} of ${linesOff + linesRight} frames the line is outside the function here: the report is from other source.`,
+    );
   }
   notes.push(...(past?.history.notes() ?? ["This revision's history is not indexed, so no commit is ranked."]));
 

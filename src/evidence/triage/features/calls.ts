@@ -14,7 +14,9 @@ function createResolver(outlines: Outlines): (from: Routine, name: string, mayLe
   return (from, name, mayLeave) => {
     const local = outlines.routine(from.path, name);
     if (local || !mayLeave || outlines.spreadOf(name) > WIDELY_USED) return local;
-    const [path] = outlines.homesOf(name).toSorted((one, other) => nearness(other, from.path) - nearness(one, from.path));
+    const [path] = outlines
+      .homesOf(name)
+      .toSorted((one, other) => nearness(other, from.path) - nearness(one, from.path));
     if (!path || (!opened.has(path) && opened.size >= MOST_CALLEE_FILES)) return undefined;
     opened.add(path);
     const routine = outlines.routine(path, name);
@@ -30,11 +32,17 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
   for (const [place, { routine, weight, frames }] of seeds.slice(0, 2 * FOLLOWED_SEEDS).entries()) {
     const callees = calleesOf(routine, place < FOLLOWED_SEEDS);
     // The compiler inlined whatever lies between a frame and the next, if the one does not call the other.
-    const unreached = frames.flatMap(({ inner }) => (inner && !routine.calls.has(inner.function) ? inner.function : []));
-    const isInnermost = frames.some(({ index, part, frame }) => index === 0 && part === "frames" && frame.line === undefined);
+    const unreached = frames.flatMap(({ inner }) =>
+      inner && !routine.calls.has(inner.function) ? inner.function : [],
+    );
+    const isInnermost = frames.some(
+      ({ index, part, frame }) => index === 0 && part === "frames" && frame.line === undefined,
+    );
     const bridge = (through: Routine, target: string): void => {
       candidates.of(through).note("inlinedBetween", 0.5 + weight / 2);
-      candidates.of(through).explain("inlined", 0.6 * weight, `lies between the frames ${routine.name} and ${target}, probably inlined`);
+      candidates
+        .of(through)
+        .explain("inlined", 0.6 * weight, `lies between the frames ${routine.name} and ${target}, probably inlined`);
     };
 
     for (const callee of callees) {
@@ -47,7 +55,12 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
         for (const { line: at, exact } of frames) {
           if (at === undefined || line > at) continue;
           evidence.note("calledBefore", weight / (1 + (at - line) / 10));
-          if (exact) evidence.explain("call", 0.4 * weight, `is called by ${routine.name} at line ${line}, before its frame's line ${at}`);
+          if (exact)
+            evidence.explain(
+              "call",
+              0.4 * weight,
+              `is called by ${routine.name} at line ${line}, before its frame's line ${at}`,
+            );
         }
       }
       for (const target of unreached.filter((name) => callee.calls.has(name))) bridge(callee, target);
@@ -75,7 +88,9 @@ function noteCallers(outlines: Outlines, seeds: Seed[], candidates: Candidates):
     for (const caller of callers.slice(0, MOST_CALLERS)) {
       const stores = caller.references.some(({ name, kind }) => name === routine.name && kind === "stored");
       candidates.of(caller).note(stores ? "registers" : "caller", weight / Math.sqrt(callers.length));
-      candidates.of(caller).explain("caller", 0.25 * weight, `${stores ? "sets up the callback" : "calls"} ${routine.name}`);
+      candidates
+        .of(caller)
+        .explain("caller", 0.25 * weight, `${stores ? "sets up the callback" : "calls"} ${routine.name}`);
     }
   }
 }

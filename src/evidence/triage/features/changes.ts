@@ -1,4 +1,3 @@
-import { languageOf } from "../../../parse/source/languages.js";
 import type { Candidates } from "../candidates.js";
 import { FOCUSED_FILES, type LikeCrash, quotersOf } from "../like-crashes.js";
 import type { Outlines } from "../outlines.js";
@@ -15,8 +14,12 @@ const MOST_LATEST_FILES = 40;
 /** Adds the functions that the newest commits changed, since a fault need not be near any stack. */
 export function addLatestChanges(outlines: Outlines, past: Past, candidates: Candidates): void {
   const { reader } = past.history;
-  const latest = past.latest(past.hasGood ? LATEST.bounded : LATEST.open).filter((id) => reader.changeCount(id) <= FOCUSED_FILES);
-  const paths = latest.flatMap((id) => reader.changesOf(id).map(({ path }) => path)).filter((path) => languageOf(path) === "c");
+  const latest = past
+    .latest(past.hasGood ? LATEST.bounded : LATEST.open)
+    .filter((id) => reader.changeCount(id) <= FOCUSED_FILES);
+  const paths = latest
+    .flatMap((id) => reader.changesOf(id).map(({ path }) => path))
+    .filter((path) => /\.[ch]$/.test(path));
   for (const path of [...new Set(paths)].slice(0, MOST_LATEST_FILES)) {
     for (const routine of outlines.routinesIn(path)) {
       if (past.touches(routine).some(({ change }) => latest.includes(change.commit))) candidates.of(routine);
@@ -55,7 +58,8 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
     let file = files.get(routine.path);
     if (!file) {
       const commits = past.file(routine.path).commits.filter(counts).slice(0, 25);
-      const most = (value: (commit: number) => number): number => Math.max(0, ...commits.map((commit) => focus(commit) * value(commit)));
+      const most = (value: (commit: number) => number): number =>
+        Math.max(0, ...commits.map((commit) => focus(commit) * value(commit)));
       file = {
         heat: Math.log1p(heatOf(commits, 60)),
         days: most((commit) => freshness(past.daysAgo(commit), 20)),
@@ -78,12 +82,17 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
       const days = past.daysAgo(newest);
       evidence.note("fresh", freshness(days, 20));
       evidence.note("latest", freshness(past.stepsAgo(newest), 10));
-      evidence.explain("change", 0.55 * freshness(days, 120), `changed ${past.when(newest)}, by ${reader.commit(newest).sha.slice(0, 12)}`);
+      evidence.explain(
+        "change",
+        0.55 * freshness(days, 120),
+        `changed ${past.when(newest)}, by ${reader.commit(newest).sha.slice(0, 12)}`,
+      );
     }
     const birth = touches.find(({ added }) => added);
     if (birth) evidence.note("young", freshness(past.daysAgo(birth.change.commit), 120));
     // Frames that every report has are on every stack, and at fault in few.
-    if (evidence.features.onStack) evidence.note("oftenQuoted", Math.log1p(quotersOf(reader, history.ancestors, routine.name).length) / 3);
+    if (evidence.features.onStack)
+      evidence.note("oftenQuoted", Math.log1p(quotersOf(reader, history.ancestors, routine.name).length) / 3);
   }
 
   const total = heats.reduce((sum, heat) => sum + heat, 0.5);

@@ -15,7 +15,8 @@ function membersNearFault({ routine, frames }: Seed): Map<string, number> {
   const near = new Map<string, number>();
   for (const { name, line } of routine.references.filter((reference) => routine.members.has(reference.name))) {
     for (const { line: at, exact } of frames) {
-      const closeness = at === undefined ? 0 : exact ? 1 / (1 + Math.abs(at - line) / 2) : 0.6 / (1 + Math.abs(at - line) / 6);
+      const closeness =
+        at === undefined ? 0 : exact ? 1 / (1 + Math.abs(at - line) / 2) : 0.6 / (1 + Math.abs(at - line) / 6);
       near.set(name, Math.max(closeness, near.get(name) ?? 0));
     }
   }
@@ -26,7 +27,9 @@ function membersNearFault({ routine, frames }: Seed): Map<string, number> {
 export function addWriters(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
   const members = seeds
     .slice(0, 3)
-    .flatMap((seed) => [...membersNearFault(seed)].map(([name, closeness]) => ({ name, weight: closeness * seed.weight })))
+    .flatMap((seed) =>
+      [...membersNearFault(seed)].map(([name, closeness]) => ({ name, weight: closeness * seed.weight })),
+    )
     .sort((one, other) => other.weight - one.weight)
     .map(({ name }) => name);
   const rare = [...new Set(members)].slice(0, 20).filter((name) => outlines.spreadOf(name) <= RARE_MEMBER);
@@ -51,7 +54,8 @@ export function noteLikeness(crash: Crash, seeds: Seed[], candidates: Candidates
   const memberRarity = rarities(routines, ({ members }) => members);
   const callRarity = rarities(routines, ({ calls }) => calls);
   const wordRarity = rarities(routines, ({ name }) => wordsOf(name));
-  const sum = (items: string[], rarity: (item: string) => number): number => items.reduce((total, item) => total + rarity(item), 0);
+  const sum = (items: string[], rarity: (item: string) => number): number =>
+    items.reduce((total, item) => total + rarity(item), 0);
 
   for (const seed of seeds.slice(0, COMPARED_SEEDS)) {
     const { routine: source, weight } = seed;
@@ -69,17 +73,29 @@ export function noteLikeness(crash: Crash, seeds: Seed[], candidates: Candidates
         const telling = weight * (near.get(member) ?? 0) * memberRarity(member);
         const writes = routine.writes.has(member);
         evidence.note(writes ? "writesFaultMember" : "readsFaultMember", 3 * telling);
-        evidence.explain("member", (writes ? 1 : 0.3) * telling, `${writes ? "writes" : "reads"} ${member}, which ${source.name} uses`);
+        evidence.explain(
+          "member",
+          (writes ? 1 : 0.3) * telling,
+          `${writes ? "writes" : "reads"} ${member}, which ${source.name} uses`,
+        );
       }
       const sharedWords = wordsOf(routine.name).filter((word) => words.includes(word));
       evidence.note("likeName", (weight * sum(sharedWords, wordRarity)) / (sum(words, wordRarity) + 0.2));
-      if (routine.path === source.path) evidence.note("besideSeed", weight / Math.abs(routine.position - source.position));
+      if (routine.path === source.path)
+        evidence.note("besideSeed", weight / Math.abs(routine.position - source.position));
     }
   }
 
   // Lockdep names the locks, an assertion its operands, a slab report the cache.
-  const prose = crash.text.split("\n").filter((line) => !/\+0x|0x[0-9a-f]+ in |(?:at|by) 0x/i.test(line) || line.includes("}, at:"));
-  const named = new Set(prose.join(" ").replace(/\S+\+0x\S+/g, "").match(/(?<=->|\.)[a-z]\w{2,}|\b[a-z]+_\w+/g));
+  const prose = crash.text
+    .split("\n")
+    .filter((line) => !/\+0x|0x[0-9a-f]+ in |(?:at|by) 0x/i.test(line) || line.includes("}, at:"));
+  const named = new Set(
+    prose
+      .join(" ")
+      .replace(/\S+\+0x\S+/g, "")
+      .match(/(?<=->|\.)[a-z]\w{2,}|\b[a-z]+_\w+/g),
+  );
   for (const [routine, evidence] of candidates) {
     for (const member of routine.members) {
       if (!named.has(member.slice(1))) continue;

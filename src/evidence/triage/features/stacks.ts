@@ -42,7 +42,10 @@ function noteNeighbours(found: BoundFrame, peers: BoundFrame[], candidates: Cand
   evidence.note("callsInner", callsInner);
   evidence.note("calledByOuter", isCalled);
   evidence.note("callback", caller !== undefined && !isCalled);
-  evidence.note("dispatcher", callee !== undefined && !callsInner && routine.references.some(({ kind }) => kind === "indirect-call"));
+  evidence.note(
+    "dispatcher",
+    callee !== undefined && !callsInner && routine.references.some(({ kind }) => kind === "indirect-call"),
+  );
   evidence.note("leavesFile", callee !== undefined && callee.path !== routine.path);
   evidence.note("entersFile", caller !== undefined && caller.path !== routine.path);
   evidence.note("callsOutOfTree", inner !== undefined && !callee);
@@ -57,10 +60,16 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
   const seeds = new Map<Routine, Seed>();
   const sow = (routine: Routine, weight: number, frames: BoundFrame[]): void => {
     const known = seeds.get(routine);
-    seeds.set(routine, { routine, weight: Math.max(weight, known?.weight ?? 0), frames: [...(known?.frames ?? []), ...frames] });
+    seeds.set(routine, {
+      routine,
+      weight: Math.max(weight, known?.weight ?? 0),
+      frames: [...(known?.frames ?? []), ...frames],
+    });
   };
   const anyModule = bound.some(({ frame }) => frame.size !== undefined && frame.module);
-  const accessed = new Set(bound.filter(({ stack, part }) => stack.role === "access" && part === "frames").map(({ routine }) => routine));
+  const accessed = new Set(
+    bound.filter(({ stack, part }) => stack.role === "access" && part === "frames").map(({ routine }) => routine),
+  );
 
   for (const stack of crash.stacks) {
     const role = ROLES[stack.role];
@@ -76,9 +85,14 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
       const isSpecific = (routine.isStatic && !routine.path.endsWith(".h")) || spread <= SPECIFIC_SPREAD;
       const generality = isSpecific ? 1 : 1 / Math.log2(spread / 2);
       const outside = anyModule && !frame.module ? 0.5 : 1;
-      const standing = part === "frames" ? 1 / (1 + 0.6 * specificAbove + 0.1 * depth) : part === "guesses" ? 0.15 : 0.3;
+      const standing =
+        part === "frames" ? 1 / (1 + 0.6 * specificAbove + 0.1 * depth) : part === "guesses" ? 0.15 : 0.3;
       sow(routine, role.weight * standing * generality * outside, [found]);
-      evidence.explain(`stack ${role.feature}`, part === "frames" ? role.weight * (0.5 + 0.5 / (1 + depth)) : 0.1, describe(found));
+      evidence.explain(
+        `stack ${role.feature}`,
+        part === "frames" ? role.weight * (0.5 + 0.5 / (1 + depth)) : 0.1,
+        describe(found),
+      );
       if (part !== "frames") {
         evidence.note(part, 1);
         continue;

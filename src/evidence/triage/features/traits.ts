@@ -17,9 +17,24 @@ const FAMILIES: Record<string, CrashKind[]> = {
 /** What a function does, by the names of its callees or by its own. */
 const HABITS = [
   { name: "Frees", pattern: /free|destroy|release|unref|_put$|uninit/, byCalls: true, families: ["leak", "lifetime"] },
-  { name: "Locks", pattern: /(?<!b)lock|mutex|irq_(?:save|disable)|^down/, byCalls: true, families: ["locking", "check"] },
-  { name: "SetsUp", pattern: /(?<!un)(?:init|register)|probe|create|setup|open|alloc|_new/, byCalls: false, families: ["pointer", "leak"] },
-  { name: "TearsDown", pattern: /free|destr|release|remove|close|exit|unreg|_del|clean|stop|disconn/, byCalls: false, families: ["leak", "lifetime", "pointer"] },
+  {
+    name: "Locks",
+    pattern: /(?<!b)lock|mutex|irq_(?:save|disable)|^down/,
+    byCalls: true,
+    families: ["locking", "check"],
+  },
+  {
+    name: "SetsUp",
+    pattern: /(?<!un)(?:init|register)|probe|create|setup|open|alloc|_new/,
+    byCalls: false,
+    families: ["pointer", "leak"],
+  },
+  {
+    name: "TearsDown",
+    pattern: /free|destr|release|remove|close|exit|unreg|_del|clean|stop|disconn/,
+    byCalls: false,
+    families: ["leak", "lifetime", "pointer"],
+  },
 ];
 
 const MOST_FILES = 8;
@@ -59,7 +74,10 @@ export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], cand
     const size = Math.log(lengthOf(routine)) / 3;
     const folder = posix.dirname(path);
     const spread = isStatic && !isHeader ? 0 : Math.log1p(outlines.spreadOf(name)) / 3;
-    const folderShare = [...files].reduce((sum, [other, share]) => sum + (posix.dirname(other) === folder ? share : 0), 0);
+    const folderShare = [...files].reduce(
+      (sum, [other, share]) => sum + (posix.dirname(other) === folder ? share : 0),
+      0,
+    );
     evidence.note(onStack ? "frameSize" : "size", size);
     evidence.note(onStack ? "frameSpread" : "spread", spread);
     evidence.note("static", isStatic);
@@ -76,7 +94,10 @@ export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], cand
     evidence.note(`${family}OnStack`, onStack);
     for (const habit of habits) {
       const names = habit.byCalls ? [...routine.calls] : [name];
-      evidence.note(`${family}${habit.name}`, names.some((other) => habit.pattern.test(other)));
+      evidence.note(
+        `${family}${habit.name}`,
+        names.some((other) => habit.pattern.test(other)),
+      );
     }
   }
 }
