@@ -34,7 +34,7 @@ async function seconds(work: () => unknown): Promise<number> {
 /** The whole command, on a patch that no compiler cache has seen. */
 function validate(extraLine: string, expected: Verdict): void {
   const novel = `${repaired}static const long bench_stamp __used = ${Date.now()};\n${extraLine}`;
-  const target = ["--config", config, "--repro", repro, "--runs", `${RUNS}`, "--accel", "tcg"];
+  const target = ["--config", config, "--repro", repro, "--runs", `${RUNS}`, "--accel", "tcg", "--cpus", "1"];
   const args = [packageFile("dist/cli/main.js"), "validate", "-", "--repo", repo, "--rev", rev, ...target];
   const input = createTwoFilesPatch(`a/${path}`, `b/${path}`, original, novel);
   const { stdout, stderr } = spawnSync(process.execPath, [...args, "--home", home, "--json"], {
@@ -66,7 +66,7 @@ async function cleanBuildAndRuns(): Promise<number> {
     const build = await seconds(() => execFileSync("make", make));
     const host = { sandboxed: false, inheritsEnvironment: true, expose: [], exposesNamedFiles: false };
     const workspace = openWorkspace(folder, { folder, bytes: 0 }, host);
-    const boot = { accelerator: "tcg", bootSeconds: 600, runSeconds: 60, lingerSeconds: 1 } as const;
+    const boot = { accelerator: "tcg", cpus: 1, runSeconds: 60, lingerSeconds: 1 } as const;
     const runs = await seconds(async () => {
       await makeInitramfs(workspace, { crossPrefix: "", identity: null }, target.reproducer ?? "", undefined);
       const results = await Promise.all(

@@ -27,7 +27,7 @@ export const kernelTarget = z.object({
   qemuArgs: z.array(z.string()).default([]),
   kernelArgs: z.array(z.string()).default([]),
   memory: z.number().int().min(64).default(2048),
-  cpus: z.number().int().min(1).default(2),
+  cpus: z.number().int().min(1).optional(),
   repeat: z.boolean().default(false).describe("Start the reproducer again whenever it ends, until the time is up"),
   ...runPlan,
 });

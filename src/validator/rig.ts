@@ -12,7 +12,6 @@ export const run = z.object({
   /** The reproducer's exit status; null if it had not ended. */
   status: z.number().nullable(),
   log: z.string(),
-  bootSeconds: z.number().optional(),
 });
 /** One run of the reproducer. */
 export type Run = z.infer<typeof run>;

@@ -24,7 +24,10 @@ export const targetOptions = z.object({
   qemuArg: words.describe("Kernel: more arguments for QEMU, such as '-device edu'"),
   kernelArg: words.describe("Kernel: more for its command line, such as slub_debug=FZ"),
   memory: z.number().int().min(64).optional().describe("Kernel: megabytes for each VM; default 2048"),
-  cpus: count.max(255).optional().describe("Kernel: processors for each VM; default 2"),
+  cpus: count
+    .max(255)
+    .optional()
+    .describe("Kernel: processors for each VM; default 2, or 1 for a lone thread under TCG"),
   protocol: z.enum(["paper"]).optional().describe("Kernel: the paper's protocol, 4 VMs for 10 minutes"),
   build: z.string().min(1).optional().describe("Program: the shell command that builds it, at the top of the tree"),
   run: z.string().min(1).optional().describe("Program: the shell command that crashes it"),

@@ -22,7 +22,7 @@ const SLOW_CRASH_SECONDS: Partial<Record<CrashKind, number>> = {
   "rcu-stall": 180,
   "memory-leak": 120,
 };
-const BOOT_SECONDS = { unpatched: 600, patched: 60 };
+const CONCURRENT = /\b(pthread_create|v?fork|clone3?|(__NR|SYS)_(clone3?|fork)|sched_setaffinity)\b/;
 /** How long the guest waits after the reproducer. The patched one waits long only if the crash ever came that late. */
 const LINGER_SECONDS = { long: 5, short: 1 };
 
@@ -37,16 +37,16 @@ export interface KernelSetup {
 export function kernelRig(workspace: Workspace, { target, reported, toolchain, accelerator, jobs }: KernelSetup): Rig {
   const kbuild = openKbuild(workspace, target, toolchain, jobs);
   const runSeconds = target.seconds ?? SLOW_CRASH_SECONDS[reported?.kind ?? "unknown"] ?? RUN_SECONDS[accelerator];
-  const { reproducer, qemuArgs, kernelArgs, memory, cpus, repeat } = target;
-  const parallel = target.parallel ?? defaultParallel(target);
+  const { reproducer, qemuArgs, kernelArgs, memory, repeat } = target;
+  // Emulating a second processor doubles the cost of a boot.
+  const cpus = target.cpus ?? (accelerator === "kvm" || CONCURRENT.test(reproducer ?? "") ? 2 : 1);
+  const parallel = target.parallel ?? defaultParallel(cpus, memory);
 
   function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
-    const slowestBoot = Math.max(...(baseline ?? []).map(({ bootSeconds = 0 }) => bootSeconds));
-    const bootSeconds = baseline ? Math.max(BOOT_SECONDS.patched, slowestBoot * 5) : BOOT_SECONDS.unpatched;
     // Only if every unpatched run crashed before the reproducer ended is it known that the crash does not come late.
     const prompt = baseline?.every(({ outcome, status }) => outcome === "crashed" && status === null);
     const lingerSeconds = prompt ? LINGER_SECONDS.short : LINGER_SECONDS.long;
-    return runGuest(workspace, target, { accelerator, bootSeconds, runSeconds, lingerSeconds }, signal);
+    return runGuest(workspace, target, { accelerator, cpus, runSeconds, lingerSeconds }, signal);
   }
 
   return {
@@ -54,7 +54,9 @@ export function kernelRig(workspace: Workspace, { target, reported, toolchain, a
     dependsOnHost: qemuArgs.some((argument) => argument.includes("/")),
     parallel,
     notes:
-      reproducer === undefined ? [] : [`Each VM ran under ${accelerator.toUpperCase()} for up to ${runSeconds} s.`],
+      reproducer === undefined
+        ? []
+        : [`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${runSeconds} s.`],
     async build(step, supervision) {
       if (reproducer !== undefined) await makeInitramfs(workspace, toolchain, reproducer, supervision.signal);
       return kbuild.build(step, supervision);
@@ -81,9 +83,10 @@ export function kernelRig(workspace: Workspace, { target, reported, toolchain, a
   };
 }
 
-/** A booting guest keeps about one core busy, so even a small host does best with the usual three runs at once. */
-function defaultParallel({ cpus, memory }: KernelTarget): number {
-  const byCores = Math.max(3, Math.floor(availableParallelism() / cpus));
+/** A guest's processors spin while they wait for each other, so only guests with one may outnumber the cores. */
+function defaultParallel(cpus: number, memory: number): number {
+  const cores = availableParallelism();
+  const byCores = cpus === 1 ? cores + 1 : Math.floor(cores / cpus);
   const byMemory = Math.floor((totalmem() * 0.75) / (memory * 2 ** 20));
   return Math.max(1, Math.min(byCores, byMemory, 8));
 }

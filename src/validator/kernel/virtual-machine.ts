@@ -9,14 +9,17 @@ import { crashesIn, findStep, judgeConsole } from "./console.js";
 import { INITRAMFS } from "./initramfs.js";
 
 const KERNEL_ARGS = ["panic=-1", "panic_on_warn=1", "oops=panic", "nokaslr", "printk.devkmsg=on", "ignore_loglevel"];
-/** Beyond the guest's own limits: it gives a killed reproducer 20 seconds to end. */
-const GRACE_SECONDS = 40;
+/** Limits are wide, since a busy host slows a guest tenfold and its clock with it. They are reached only by a hang. */
+const BOOT_SECONDS = 1200;
+const BOOT_SILENCE_SECONDS = { kvm: 60, tcg: 180 };
+const CLOCK_SLACK = 3;
+const GRACE_SECONDS = 60;
 /** A report that does not end in a panic gets this long to finish printing. */
 const REPORT_SECONDS = 3;
 
 export interface Boot {
   accelerator: Accelerator;
-  bootSeconds: number;
+  cpus: number;
   runSeconds: number;
   lingerSeconds: number;
 }
@@ -33,22 +36,24 @@ export async function runGuest(
   const startedAt = performance.now();
   const elapsed = (): number => (performance.now() - startedAt) / 1000;
   let text = "";
-  let deadline = boot.bootSeconds;
-  let bootSeconds: number | undefined;
+  let deadline = BOOT_SILENCE_SECONDS[boot.accelerator];
+  let booted = false;
   let searched = 0;
 
   function onOutput(more: string): void {
     const recent = text.slice(-100) + more;
     text += more;
-    if (bootSeconds === undefined && findStep(recent, token, "booted")) {
-      bootSeconds = elapsed();
-      deadline = bootSeconds + boot.runSeconds + boot.lingerSeconds + GRACE_SECONDS;
+    if (!booted) {
+      booted = findStep(recent, token, "booted") !== undefined;
+      deadline = booted
+        ? elapsed() + (boot.runSeconds + boot.lingerSeconds) * CLOCK_SLACK + GRACE_SECONDS
+        : Math.min(BOOT_SECONDS, elapsed() + BOOT_SILENCE_SECONDS[boot.accelerator]);
     }
     if (findStep(recent, token, "alive")) stop.abort();
   }
   const watch = setInterval(() => {
     if (elapsed() > deadline) stop.abort();
-    if (bootSeconds === undefined || text.length === searched) return;
+    if (!booted || text.length === searched) return;
     const crashed = crashesIn(text.slice(Math.max(0, searched - 1000))).length > 0;
     if (crashed) deadline = Math.min(deadline, elapsed() + REPORT_SECONDS);
     searched = text.length;
@@ -65,8 +70,7 @@ export async function runGuest(
       onOutput,
     })
     .finally(() => clearInterval(watch));
-  const run = judgeConsole(result.output, token, describeEnding(result));
-  return bootSeconds === undefined ? run : { ...run, bootSeconds };
+  return judgeConsole(result.output, token, describeEnding(result));
 }
 
 function describeEnding({ ending, status, output }: ProcessResult): string {
@@ -87,7 +91,7 @@ function qemuCommand(workspace: Workspace, target: KernelTarget, boot: Boot, tok
   return [
     ...[facts.qemu, "-accel", boot.accelerator, ...facts.machine[boot.accelerator]],
     // A kernel without ACPI finds only one processor in each socket.
-    ...["-m", String(target.memory), "-smp", `${target.cpus},sockets=${target.cpus}`],
+    ...["-m", String(target.memory), "-smp", `${boot.cpus},sockets=${boot.cpus}`],
     ...["-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"],
     ...[
       "-kernel",
