@@ -1,12 +1,7 @@
 import type { CommitDocument } from "../../contract/history-facts.js";
-import { addScaled, type Embedder, normalize } from "./embedder.js";
+import { addAll, addScaled, type Embedder, normalize, type Weighted } from "./embedder.js";
 import { type Encoder, startOfBody, startOfQuery } from "./encoder.js";
 import type { WordRarity } from "./word-rarity.js";
-
-interface WeightedWord {
-  vector: Float32Array;
-  weight: number;
-}
 
 /** Each field is scaled to length 1 first, so that a long body cannot drown the subject. */
 const FIELDS: { weight: number; text(commit: CommitDocument): string }[] = [
@@ -27,9 +22,12 @@ const SENTENCE_WEIGHT = 0.5;
 const MOST_QUERY_WORDS = 32;
 const MOST_KEPT_WORDS = 100_000;
 
+/** Up to 25 letters and digits, starting with a letter. Hashes and addresses are not words. */
+const WORD = /(?<![\p{L}\d])(?![\da-f]{8})\p{L}[\p{L}\d]{1,24}/gu;
+
 function countWords(text: string): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const word of text.toLowerCase().match(/\p{L}[\p{L}\d]{1,24}/gu) ?? []) {
+  for (const word of text.toLowerCase().match(WORD) ?? []) {
     counts.set(word, (counts.get(word) ?? 0) + 1);
   }
   return counts;
@@ -37,6 +35,17 @@ function countWords(text: string): Map<string, number> {
 
 function weigh(words: Iterable<string>, weightOf: (word: string) => number): [string, number][] {
   return [...words].map((word): [string, number] => [word, weightOf(word)]).filter(([, weight]) => weight > 0);
+}
+
+/** Overwrites `sum` with the direction of the words that the table has. A repeated word counts less each time. */
+function sumOf(words: Map<string, number>, table: Map<string, Weighted>, sum: Float32Array): Float32Array {
+  const terms: Weighted[] = [];
+  for (const [word, times] of words) {
+    const entry = table.get(word);
+    if (entry) terms.push(times === 1 ? entry : { vector: entry.vector, weight: entry.weight * Math.sqrt(times) });
+  }
+  addAll(sum.fill(0), terms);
+  return normalize(sum);
 }
 
 /** What the model makes of single words, each asked once. It outlives any one history. */
@@ -82,16 +91,7 @@ export class WordVectors {
  * storing, and commits embedded at different times can be compared.
  */
 export function wordEncoder(vectors: WordVectors, rarity: WordRarity): Encoder {
-  function sumOf(words: Map<string, number>, table: Map<string, WeightedWord>, sum: Float32Array): Float32Array {
-    sum.fill(0);
-    for (const [word, times] of words) {
-      const entry = table.get(word);
-      if (entry) addScaled(sum, entry.vector, entry.weight * Math.sqrt(times));
-    }
-    return normalize(sum);
-  }
-
-  async function tableOf(words: [string, number][], signal?: AbortSignal): Promise<Map<string, WeightedWord>> {
+  async function tableOf(words: [string, number][], signal?: AbortSignal): Promise<Map<string, Weighted>> {
     const names = words.map(([word]) => word);
     const found = await vectors.of(names, signal);
     return new Map(words.map(([word, weight], at) => [word, { weight, vector: found[at] as Float32Array }]));

@@ -6,13 +6,13 @@ export interface WordRarity {
   inQuery(word: string): number;
 }
 
-/** A word must be in one of this many commits to get a vector. That bounds the vocabulary, and BM25 finds the rest. */
-const RARITY_LIMIT = 50_000;
 const MOST_KEPT_COUNTS = 300_000;
 
 /** Takes its counts from BM25's index. `termsOf` gives a word's term there, or none for a stop word. */
 export function wordRarity(history: HistoryReader, termsOf: (word: string) => string[]): WordRarity {
   const total = history.graph.size;
+  // Most distinct words are names used once or twice. The model knows nothing of them, and BM25 finds them.
+  const fewestCommits = Math.floor(Math.sqrt(total / 5000));
   const counts = new Map<string, number>();
 
   function commitsWith(word: string): number {
@@ -30,7 +30,7 @@ export function wordRarity(history: HistoryReader, termsOf: (word: string) => st
   return {
     inCommit(word) {
       const count = commitsWith(word);
-      return count < Math.floor(total / RARITY_LIMIT) ? 0 : rarity(count);
+      return count < fewestCommits ? 0 : rarity(count);
     },
     // A word that no commit uses may still mean what one of theirs does.
     inQuery: (word) => rarity(commitsWith(word)),
