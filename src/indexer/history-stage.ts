@@ -1,7 +1,6 @@
 import type { Supervision } from "../contract/progress.js";
 import { type CommitList, listCommits } from "../data/git/log.js";
 import { readShallowEnds } from "../data/git/refs.js";
-import type { Repository } from "../data/git/repository.js";
 import type { Database } from "../data/index/database.js";
 import { countCommits } from "../data/index/history/graph.js";
 import { HistoryReader } from "../data/index/history/reader.js";
@@ -10,25 +9,24 @@ import { type Commit, completeHistory, listRefs, listRevisions } from "../data/i
 import type { HistoryBatch } from "./history-worker.js";
 import { Workers } from "./workers.js";
 
-/** Large enough that starting git and warming its caches is a small share of a task. */
-const COMMITS_PER_TASK = 1000;
+const COMMITS_PER_TASK = 400;
 
 /** Indexes every commit of the revisions and of the repository's branches and tags that the index lacks. */
 export async function indexHistory(
-  repository: Repository,
+  folder: string,
   database: Database,
   revisions: Commit[],
   supervision: Supervision,
 ): Promise<{ commits: number; added: number }> {
   const wanted = [...revisions, ...listRevisions(database).filter(({ commitCount }) => commitCount !== null)];
-  await startEpochIfNeeded(repository, database);
+  await startEpochIfNeeded(folder, database);
 
   const before = new HistoryReader(database);
   const tips = [...wanted, ...listRefs(database)].map(({ sha }) => sha);
   const known = before.graph.heads().map((id) => before.commit(id).sha);
   supervision.onProgress?.({ stage: "history", message: "listing commits" });
-  const list = await listCommits(repository.path, tips, known, supervision.signal);
-  if (list.length > 0) await addCommits(repository, database, list, supervision);
+  const list = await listCommits(folder, tips, known, supervision.signal);
+  if (list.length > 0) await addCommits(folder, database, list, supervision);
 
   const after = list.length > 0 ? new HistoryReader(database) : before;
   const complete = new Set(
@@ -44,8 +42,8 @@ export async function indexHistory(
 }
 
 /** Parents come before children, so a shallow clone that was deepened has to be numbered anew. */
-async function startEpochIfNeeded(repository: Repository, database: Database): Promise<void> {
-  const ends = await readShallowEnds(repository.path);
+async function startEpochIfNeeded(folder: string, database: Database): Promise<void> {
+  const ends = await readShallowEnds(folder);
   const recorded = shallowEnds(database);
   const deepened = recorded.some((sha) => !ends.includes(sha));
   database.transaction(() => {
@@ -55,13 +53,13 @@ async function startEpochIfNeeded(repository: Repository, database: Database): P
 }
 
 async function addCommits(
-  repository: Repository,
+  folder: string,
   database: Database,
   list: CommitList,
   { signal, onProgress }: Supervision,
 ): Promise<void> {
   const writer = new HistoryWriter(database);
-  const workers = new Workers<string[], HistoryBatch>("history-worker.js", signal, repository.gitFolder);
+  const workers = new Workers<string[], HistoryBatch>("history-worker.js", signal, folder);
   const first = countCommits(database);
   let skipped = 0;
 

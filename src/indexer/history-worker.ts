@@ -1,6 +1,5 @@
 import { workerData } from "piscina";
 import type { FileChange } from "../contract/history-facts.js";
-import { type CommitHeader, readCommitHeaders } from "../data/git/log.js";
 import { compress } from "../data/index/compression.js";
 import { blobKey, encodeEdits } from "../data/index/history/encoding.js";
 import type { ChangeRecord, CommitRecord } from "../data/index/history/writer.js";
@@ -8,7 +7,7 @@ import { distinctNameKeys, nameKey, trigramKeys } from "../data/index/postings/k
 import { readMentions } from "../parse/commit/mentions.js";
 import { describeCommit, termsOfCommit } from "../parse/commit/words.js";
 import { quotedFrames } from "../parse/report/quoted-frames.js";
-import { type CommitChanges, readChanges } from "./commit-changes.js";
+import { CommitReader, type ReadCommit } from "./commit-reader.js";
 import { workerTask } from "./worker-task.js";
 
 /** A task stops at this much diff text and hands the rest back, so that a run of huge commits cannot fill memory. */
@@ -33,7 +32,7 @@ function changeRecord({ parent, path, oldPath, oid, oldOid, edits, functions, te
   };
 }
 
-function commitRecord(commit: CommitHeader & CommitChanges): CommitRecord {
+function commitRecord(commit: ReadCommit): CommitRecord {
   const { subject, message, changes } = commit;
   return {
     ...commit,
@@ -45,11 +44,12 @@ function commitRecord(commit: CommitHeader & CommitChanges): CommitRecord {
   };
 }
 
+const reader = new CommitReader(workerData as string);
+
 export default workerTask(async (shas: string[]): Promise<HistoryBatch> => {
-  const gitFolder = workerData as string;
   const records: CommitRecord[] = [];
   let bytes = 0;
-  for await (const commit of readChanges(gitFolder, await readCommitHeaders(gitFolder, shas))) {
+  for await (const commit of reader.read(shas)) {
     records.push(commitRecord(commit));
     for (const { text } of commit.changes) bytes += text.length;
     if (bytes > TASK_BYTES) break;

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { z } from "zod";
 import { FaultlineError } from "../contract/errors.js";
 import { type index, STAGES } from "../contract/operations/indexing.js";
 import type { Supervision } from "../contract/progress.js";
+import { withObjectView } from "../data/git/object-view.js";
 import { readRefs } from "../data/git/refs.js";
 import { type IndexLocation, listIndexes } from "../data/index/catalog.js";
 import { describeShallowHistory, describeUnreadDiffs, describeUnreadFiles } from "../data/index/gaps.js";
@@ -43,13 +45,14 @@ export async function indexRepository(home: string, input: Input, supervision: S
 
   await writeIndex(location, supervision, async (database) => {
     replaceRefs(database, await readRefs(repository.path));
-    if (stages.has("code")) {
-      output.code = await timed(() => indexCode(repository.path, database, wanted, supervision));
-      const indexed = listRevisions(database).filter(({ sha }) => wanted.some((revision) => revision.sha === sha));
-      output.notes.push(...indexed.flatMap(describeUnreadFiles));
-    }
-    if (stages.has("history")) {
-      output.history = await timed(() => indexHistory(repository, database, wanted, supervision));
+    const view = join(location.folder, "objects.git");
+    await withObjectView(repository.path, view, async () => {
+      if (stages.has("code")) output.code = await timed(() => indexCode(view, database, wanted, supervision));
+      if (stages.has("history")) output.history = await timed(() => indexHistory(view, database, wanted, supervision));
+    });
+    const indexed = listRevisions(database).filter(({ sha }) => wanted.some((revision) => revision.sha === sha));
+    if (output.code) output.notes.push(...indexed.flatMap(describeUnreadFiles));
+    if (output.history) {
       output.notes.push(
         ...describeShallowHistory(database),
         ...describeUnreadDiffs(new HistoryReader(database).withUnreadDiff()),

@@ -7,7 +7,6 @@ export interface Repository {
   name: string;
   /** The top of the work tree, or the git folder of a bare repository. */
   path: string;
-  gitFolder: string;
 }
 
 /** The repository at or around a folder. */
@@ -24,7 +23,7 @@ export async function findRepository(folder: string): Promise<Repository | undef
     );
   }
   const path = top || (basename(gitFolder) === ".git" ? dirname(gitFolder) : gitFolder);
-  return { name: basename(path).replace(/\.git$/, ""), path, gitFolder };
+  return { name: basename(path).replace(/\.git$/, ""), path };
 }
 
 export async function openRepository(folder: string): Promise<Repository> {

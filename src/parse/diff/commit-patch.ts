@@ -99,23 +99,26 @@ export function parseMergePatch(output: Buffer): FileChange[] {
       newLine = 0;
     } else if (line.startsWith("@@@")) {
       newLine = Number(/ \+(\d+)/.exec(line)?.[1]);
-    } else if (newLine > 0 && /^[ +-]/.test(line)) {
-      const marks = line.slice(0, parents.length);
-      for (const [parent, { edits = [] }] of parents.entries()) {
-        if (marks[parent] !== " ") extendEdits(edits, newLine, marks[parent] === "+" ? "newCount" : "oldCount");
+    } else if (newLine > 0 && line !== "" && line[0] !== "\\") {
+      let inResult = true;
+      for (let parent = 0; parent < parents.length; parent++) {
+        const mark = line[parent];
+        if (mark !== " ") extendEdits(parents[parent]?.edits ?? [], newLine, mark === "+");
+        if (mark === "-") inResult = false;
       }
-      if (!marks.includes("-")) newLine++;
+      if (inResult) newLine++;
     }
   }
   return [...byPath.values()].flat();
 }
 
-function extendEdits(edits: LineEdit[], newLine: number, side: "oldCount" | "newCount"): void {
+function extendEdits(edits: LineEdit[], newLine: number, added: boolean): void {
   let edit = edits.at(-1);
   if (!edit || edit.newStart + edit.newCount < newLine) {
     const shift = edit ? edit.oldStart + edit.oldCount - edit.newStart - edit.newCount : 0;
     edit = { oldStart: newLine + shift, oldCount: 0, newStart: newLine, newCount: 0 };
     edits.push(edit);
   }
-  edit[side]++;
+  if (added) edit.newCount++;
+  else edit.oldCount++;
 }

@@ -1,0 +1,92 @@
+import { MAX_DIFF_BYTES } from "../../contract/history-facts.js";
+import { type GitProcess, startGit } from "./git.js";
+
+/** git echoes an input line that is no hash, and flushes. No line of a diff starts like this one. */
+const END_OF_COMMIT = "#";
+const [END_BYTE, LINE_FEED] = [END_OF_COMMIT.charCodeAt(0), 0x0a];
+
+export type DiffOutcome = { sha: string; output: Buffer } | { sha: string; failure: "too-large" | "unreadable" };
+
+/**
+ * One long-lived `git diff-tree --stdin`. Starting it anew for each batch would empty git's caches, and every fork
+ * makes all of this process's memory fault in again.
+ */
+export class DiffTree {
+  readonly #folder: string;
+  readonly #options: string[];
+  #running: { git: GitProcess; output: AsyncIterator<Buffer> } | undefined;
+
+  constructor(folder: string, options: string[]) {
+    this.#folder = folder;
+    this.#options = options;
+  }
+
+  /** Each commit's output, in order. A commit that kills git, or whose diff is too large, costs only itself. */
+  async *read(shas: string[]): AsyncGenerator<DiffOutcome> {
+    let next = 0;
+    try {
+      while (next < shas.length) {
+        this.#running ??= this.#start();
+        const { git, output } = this.#running;
+        git.child.stdin.write(
+          shas
+            .slice(next)
+            .map((sha) => `${sha}\n${END_OF_COMMIT}\n`)
+            .join(""),
+        );
+        const splitter = new CommitSplitter();
+        while (next < shas.length && splitter.pendingBytes <= MAX_DIFF_BYTES) {
+          const { done, value } = await output.next();
+          if (done) break;
+          for (const commit of splitter.push(value)) yield { sha: shas[next++] ?? "", output: commit };
+        }
+        if (next === shas.length) break;
+        this.close();
+        await git.ended;
+        yield { sha: shas[next++] ?? "", failure: splitter.pendingBytes > MAX_DIFF_BYTES ? "too-large" : "unreadable" };
+      }
+    } finally {
+      // What git has yet to print would be taken for the next request's.
+      if (next < shas.length) this.close();
+    }
+  }
+
+  async readOne(sha: string): Promise<Buffer | undefined> {
+    for await (const outcome of this.read([sha])) if ("output" in outcome) return outcome.output;
+    return undefined;
+  }
+
+  close(): void {
+    this.#running?.git.child.kill();
+    this.#running?.git.child.stdout.destroy();
+    this.#running = undefined;
+  }
+
+  #start(): { git: GitProcess; output: AsyncIterator<Buffer> } {
+    const git = startGit(this.#folder, ["diff-tree", "--stdin", ...this.#options]);
+    return { git, output: git.child.stdout[Symbol.asyncIterator]() };
+  }
+}
+
+class CommitSplitter {
+  pendingBytes = 0;
+  #parts: Buffer[] = [];
+  #atLineStart = true;
+
+  /** The commits that this piece of output completes. */
+  push(data: Buffer): Buffer[] {
+    const commits: Buffer[] = [];
+    let start = 0;
+    for (let at = data.indexOf(END_BYTE); at >= 0; at = data.indexOf(END_BYTE, at + 1)) {
+      if (!(at === 0 ? this.#atLineStart : data[at - 1] === LINE_FEED)) continue;
+      const commit = Buffer.concat([...this.#parts, data.subarray(start, at)]);
+      // The line feed that ends the mark before may arrive with this commit.
+      commits.push(commit[0] === LINE_FEED ? commit.subarray(1) : commit);
+      [this.#parts, this.pendingBytes, start] = [[], 0, at + 1];
+    }
+    this.#parts.push(data.subarray(start));
+    this.pendingBytes += data.length - start;
+    this.#atLineStart = data.at(-1) === LINE_FEED;
+    return commits;
+  }
+}
