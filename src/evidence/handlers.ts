@@ -13,6 +13,8 @@ export const handlers: { [Name in QueryName]?: () => Promise<Handler<Name>> } = 
   quoting: async () => (await import("./history/quoting.js")).quoting,
   links: async () => (await import("./causes/links.js")).links,
   "missing-fixes": async () => (await import("./causes/missing-fixes.js")).missingFixes,
+  introduced: async () => (await import("./causes/introduced.js")).introduced,
+  "introduced-diff": async () => (await import("./causes/introduced.js")).introducedByDiff,
 
   parse: async () => (await import("./triage/parse.js")).parse,
   triage: async () => (await import("./triage/triage.js")).triage,

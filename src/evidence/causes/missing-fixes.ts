@@ -31,7 +31,11 @@ function* findMissingFixes(
 
   for (const id of history.newestFirst(elsewhere)) {
     if (inPath && !reader.changesOf(id).some(({ path }) => inPath(path))) continue;
-    const targets = graph.from(id).filter(({ kind }) => kind === "fixes" || kind === "reverts");
+    // Reverting a revert brings a change back; it mends nothing in a revision that did without the change.
+    const isRevert = (commit: number): boolean => reader.linksFrom(commit).some(({ kind }) => kind === "reverts");
+    const targets = graph
+      .from(id)
+      .filter((link) => link.kind === "fixes" || (link.kind === "reverts" && !isRevert(link.id)));
     const held = targets.flatMap((target) => (graph.inEffect(target.id, ancestors) ? graph.copies(target.id) : []));
     const fixes = [...new Set(held.filter((copy) => ancestors.has(copy)))];
     if (fixes.length === 0) continue;
