@@ -37,6 +37,16 @@ export function createRepository(name = "project") {
     return execFileSync("git", args, { cwd: path, env, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 28 }).trimEnd();
   }
 
+  /** For commands such as `grep`, which exit with 1 when they have nothing to say. */
+  function gitOrNothing(...args: string[]) {
+    try {
+      return git(...args);
+    } catch (error) {
+      if ((error as { status: number }).status === 1) return "";
+      throw error;
+    }
+  }
+
   function write(files: Files) {
     for (const [file, content] of Object.entries(files)) {
       const target = join(path, file);
@@ -55,5 +65,5 @@ export function createRepository(name = "project") {
   }
 
   git("init", "-q", "-b", "main");
-  return { path, git, write, commit };
+  return { path, git, gitOrNothing, write, commit };
 }
