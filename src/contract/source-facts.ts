@@ -41,14 +41,14 @@ export interface Definition {
 
 /**
  * A *slot* is a place that can hold a function: a member (`.read`), an array (`handlers[]`), a global pointer
- * (`pm_power_off`), a function's local (`run:handler`), or by position from 0 a function's parameter (`kref_put#1`) or a struct's member (`proto_ops@3`).
+ * (`pm_power_off`), a function's local (`run:handler`), or by position from 0 a function's parameter (`kref_put#1`) or a struct's member (`@3`).
  *
  * | kind | name | link |
  * |---|---|---|
  * | `call` | the function or macro | |
  * | `indirect-call` | the slot called through | |
  * | `read`, `write` | the member, as `.len` | |
- * | `stored` | a name that may be a function | the slot it is put in |
+ * | `stored` | a name that may be a function, or a parameter's slot that is passed on | the slot it is put in |
  * | `holds` | the slot | the name put in it |
  * | `macro-argument` | `(` and a word given to a macro that stands for a declaration | the macro |
  *

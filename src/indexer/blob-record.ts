@@ -1,7 +1,7 @@
 import type { Language } from "../contract/source-facts.js";
 import type { BlobRecord, ChunkRecord } from "../data/index/code/writer.js";
 import { compress } from "../data/index/compression.js";
-import { encodeFacts } from "../data/index/fact-codec.js";
+import { definitionKey, encodeFacts, referenceKey } from "../data/index/fact-codec.js";
 import { distinctNameKeys, trigramKeys } from "../data/index/postings/keys.js";
 import type { Extractor } from "../parse/source/extract.js";
 
@@ -38,8 +38,8 @@ export function blobRecord(oid: string, language: Language, content: Buffer, ext
       facts: defined.length + referenced.length > 0 ? compress(encodeFacts(defined, referenced)) : undefined,
       keys: {
         "code-trigrams": trigramKeys(text),
-        definitions: distinctNameKeys(defined.map(({ name }) => name)),
-        references: distinctNameKeys(referenced.map(({ name }) => name)),
+        definitions: distinctNameKeys(defined.map(definitionKey)),
+        references: distinctNameKeys(referenced.map(referenceKey)),
       },
     });
   }

@@ -1,11 +1,17 @@
-import { DEFINITION_KINDS, type Definition, REFERENCE_KINDS, type Reference } from "../../contract/source-facts.js";
+import {
+  DEFINITION_KINDS,
+  type Definition,
+  REFERENCE_KINDS,
+  type Reference,
+  type ReferenceKind,
+} from "../../contract/source-facts.js";
 
 /*
  * Facts as lines of text, so that one name is found by `indexOf` without reading the rest:
  *
- *   NAME \t KIND START [\t LENGTH \t LINKAGE \t PARENT \t TYPE \t CONDITION \t MADE_BY]    one line a definition
+ *   KEY \t KIND START [\t LENGTH \t LINKAGE \t PARENT \t TYPE \t CONDITION \t MADE_BY]    one line a definition
  *   \f STRING \t STRING ...                                                               strings that references share
- *   NAME { \t KIND LINE_STEP [, FROM [, OWNER [, LINK]]] }                                one line a referenced name
+ *   KEY { \t KIND LINE_STEP [, FROM [, OWNER [, LINK]]] }                                one line a referenced name
  *
  * Numbers are in base 36. FROM, OWNER and LINK index the strings; FROM is left out where it repeats.
  */
@@ -18,6 +24,18 @@ const DEFINITION_CODES = codesOf(DEFINITION_KINDS);
 const REFERENCE_CODES = codesOf(REFERENCE_KINDS);
 const LINKAGES: Record<string, Definition["linkage"]> = { s: "static", w: "weak" };
 
+/** What a definition is filed under. Members, which share their names by the thousand, are kept apart as `.name`. */
+export function definitionKey({ name, kind }: Pick<Definition, "name" | "kind">): string {
+  return kind === "member" ? `.${name}` : name;
+}
+
+const KEY_SUFFIXES: Partial<Record<ReferenceKind, string>> = { "indirect-call": "(", holds: "=" };
+
+/** What a reference is filed under. The few calls through a slot are kept apart from its many reads. */
+export function referenceKey({ name, kind }: Pick<Reference, "name" | "kind">): string {
+  return kind === "indirect-call" || kind === "holds" ? name + KEY_SUFFIXES[kind] : name;
+}
+
 export function encodeFacts(definitions: readonly Definition[], references: readonly Reference[]): string {
   let text = "\n";
   for (const definition of definitions) text += encodeDefinition(definition);
@@ -25,8 +43,8 @@ export function encodeFacts(definitions: readonly Definition[], references: read
 }
 
 function encodeDefinition(definition: Definition): string {
-  const { name, kind, startLine, endLine, linkage, parent, type, condition, madeBy } = definition;
-  const head = `${name}\t${DEFINITION_CODES.get(kind)}${startLine.toString(RADIX)}`;
+  const { kind, startLine, endLine, linkage, parent, type, condition, madeBy } = definition;
+  const head = `${definitionKey(definition)}\t${DEFINITION_CODES.get(kind)}${startLine.toString(RADIX)}`;
   if (endLine === startLine && !(linkage || parent || type || condition || madeBy)) return `${head}\n`;
   const length = (endLine - startLine).toString(RADIX);
   const rest = `${length}\t${linkage?.[0] ?? ""}\t${parent ?? ""}\t${type ?? ""}\t${condition ?? ""}\t${madeBy ?? ""}`;
@@ -46,11 +64,13 @@ function encodeReferences(references: readonly Reference[]): string {
   };
 
   const rows = new Map<string, { text: string; line: number; from: string | undefined }>();
-  for (const { name, kind, line, from, owner, link } of references) {
-    let row = rows.get(name);
+  for (const reference of references) {
+    const { kind, line, from, owner, link } = reference;
+    const key = referenceKey(reference);
+    let row = rows.get(key);
     if (!row) {
-      row = { text: name, line: 0, from: undefined };
-      rows.set(name, row);
+      row = { text: key, line: 0, from: undefined };
+      rows.set(key, row);
     }
     row.text += `\t${REFERENCE_CODES.get(kind)}${(line - row.line).toString(RADIX)}`;
     const changedFrom = from === row.from ? "" : share(from);
@@ -66,17 +86,17 @@ function encodeReferences(references: readonly Reference[]): string {
   return text;
 }
 
-/** The definitions in encoded facts, in their first order: all, or those of one name. */
-export function decodeDefinitions(text: string, name?: string): Definition[] {
+/** The definitions in encoded facts, in their first order: all, or those of one key. */
+export function decodeDefinitions(text: string, key?: string): Definition[] {
   const end = text.indexOf("\f");
-  return rowsOf(end < 0 ? text : text.slice(0, end), name).map(decodeDefinition);
+  return rowsOf(end < 0 ? text : text.slice(0, end), key).map(decodeDefinition);
 }
 
 function decodeDefinition(row: string): Definition {
-  const [name = "", head = "", length, linkage, parent, type, condition, madeBy] = row.split("\t");
+  const [key = "", head = "", length, linkage, parent, type, condition, madeBy] = row.split("\t");
   const startLine = Number.parseInt(head.slice(1), RADIX);
   const definition: Definition = {
-    name,
+    name: key.startsWith(".") ? key.slice(1) : key,
     kind: DEFINITION_KINDS[head.charCodeAt(0) - FIRST_KIND] ?? "macro",
     startLine,
     endLine: startLine + Number.parseInt(length ?? "0", RADIX),
@@ -89,19 +109,20 @@ function decodeDefinition(row: string): Definition {
   return definition;
 }
 
-/** The references in encoded facts, in line order: all, or those of one name. */
-export function decodeReferences(text: string, name?: string): Reference[] {
+/** The references in encoded facts, in line order: all, or those of one key. */
+export function decodeReferences(text: string, key?: string): Reference[] {
   const start = text.indexOf("\f");
   if (start < 0) return [];
   const stringsEnd = text.indexOf("\n", start);
-  const rows = rowsOf(text.slice(stringsEnd), name);
+  const rows = rowsOf(text.slice(stringsEnd), key);
   if (rows.length === 0) return [];
   const strings = text.slice(start + 1, stringsEnd).split("\t");
   const shared = (index: string): string => strings[Number.parseInt(index, RADIX)] ?? "";
 
   const references: Reference[] = [];
   for (const row of rows) {
-    const [rowName = "", ...entries] = row.split("\t");
+    const [rowKey = "", ...entries] = row.split("\t");
+    const name = rowKey.replace(/[(=]$/, "");
     let line = 0;
     let from = "";
     for (const entry of entries) {
@@ -109,7 +130,7 @@ export function decodeReferences(text: string, name?: string): Reference[] {
       line += Number.parseInt(head.slice(1), RADIX);
       if (changedFrom) from = shared(changedFrom);
       const kind = REFERENCE_KINDS[head.charCodeAt(0) - FIRST_KIND] ?? "call";
-      const reference: Reference = { name: rowName, kind, line, from };
+      const reference: Reference = { name, kind, line, from };
       if (owner) reference.owner = shared(owner);
       if (link) reference.link = shared(link);
       references.push(reference);
@@ -119,11 +140,11 @@ export function decodeReferences(text: string, name?: string): Reference[] {
 }
 
 /** `section` starts and ends with a newline. */
-function rowsOf(section: string, name: string | undefined): string[] {
-  if (name === undefined) return section.split("\n").slice(1, -1);
-  const key = `\n${name}\t`;
+function rowsOf(section: string, key: string | undefined): string[] {
+  if (key === undefined) return section.split("\n").slice(1, -1);
+  const start = `\n${key}\t`;
   const rows: string[] = [];
-  for (let at = section.indexOf(key); at >= 0; at = section.indexOf(key, at + 1)) {
+  for (let at = section.indexOf(start); at >= 0; at = section.indexOf(start, at + 1)) {
     rows.push(section.slice(at + 1, section.indexOf("\n", at + 1)));
   }
   return rows;

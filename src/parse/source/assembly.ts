@@ -66,6 +66,7 @@ export function assemblyFacts(text: string): SourceFacts {
       label = undefined;
     } else {
       const labelName = LABEL.exec(code)?.[1];
+      if (labelName && globals.has(labelName) && symbol && symbol.endLine > symbol.startLine) symbol = undefined;
       if (labelName) label = define(labelName, "function", line);
       for (const made of madeByMacro(macros.get(first), operands)) define(made, "function", line, first);
       // Without a closing macro, a symbol ends at the last instruction before the next.

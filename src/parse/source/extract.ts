@@ -1,6 +1,7 @@
-import type { Language, SourceFacts } from "../../contract/source-facts.js";
+import type { Definition, Language, SourceFacts } from "../../contract/source-facts.js";
 import { assemblyFacts } from "./assembly.js";
 import { cFacts } from "./c/c-facts.js";
+import type { MacroLookup } from "./c/expansion.js";
 import { loadGrammar } from "./c/grammar.js";
 import { createShapeReader } from "./c/phrase.js";
 import { kconfigFacts } from "./kconfig.js";
@@ -32,4 +33,12 @@ export async function createExtractor(): Promise<Extractor> {
     text: () => ({ definitions: [], references: [], unparsed: 0 }),
   };
   return (text, language) => extractors[language](text);
+}
+
+/** The definitions in a piece of C, given the macros that other files define. */
+export type Expander = (text: string, macros: MacroLookup) => Definition[];
+
+export async function createExpander(): Promise<Expander> {
+  const read = createShapeReader(await loadGrammar());
+  return (text, macros) => cFacts(text, read, macros).definitions;
 }

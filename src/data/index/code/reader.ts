@@ -70,14 +70,14 @@ export class RevisionCode {
     return this.#files;
   }
 
-  /** The definitions of a name, read only as far as they are taken. */
+  /** The definitions of a name (for members, of a `definitionKey`), read only as far as they are taken. */
   *definitions(name: string): Generator<Located<Definition>> {
     for (const { id, path } of this.#locate(documentsWith(this.database, "definitions", name))) {
       for (const definition of decodeDefinitions(this.#facts(id), name)) yield { ...definition, path };
     }
   }
 
-  /** The references to a name, read only as far as they are taken. */
+  /** The references under a `referenceKey`, read only as far as they are taken. */
   *references(name: string, inPath?: (path: string) => boolean): Generator<Located<Reference>> {
     for (const { id, path } of this.#locate(documentsWith(this.database, "references", name))) {
       if (inPath && !inPath(path)) continue;

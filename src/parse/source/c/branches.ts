@@ -10,6 +10,7 @@ interface Conditional {
 }
 
 const SEMICOLON = ";".charCodeAt(0);
+const CLOSING_BRACE = "}".charCodeAt(0);
 const OPENERS = new Set([..."([{"].map((bracket) => bracket.charCodeAt(0)));
 const CLOSERS = new Set([...")]}"].map((bracket) => bracket.charCodeAt(0)));
 
@@ -30,6 +31,9 @@ export class Branches {
     if (!left) return depth;
     const redundant = (left.settled || left.never) && depth !== left.depth;
     if (redundant) neutralise(codes, left.first, count);
+    // Prose under `#if 0` must not run on into the next declaration.
+    const isProse = left.never && left.depth === 0 && count > left.first && codes[count - 1] !== CLOSING_BRACE;
+    if (isProse && branching === "endif") codes[count - 1] = SEMICOLON;
     const after = redundant ? left.depth : depth;
     if (branching === "else") {
       this.open.push({ first: count, depth: after, settled: left.settled || after !== left.depth, never: false });

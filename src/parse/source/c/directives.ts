@@ -35,6 +35,7 @@ interface Branch {
 }
 
 const MAX_CONDITION_LENGTH = 400;
+const ASSEMBLER_MACRO = /\.macro[ \t]+(\w+)[\s\S]{0,20000}?\.endm/y;
 const GUARD = /^!defined ?\(? ?(\w+)/;
 const GUARD_DEFINITION = /(?:\s|\/\*[^*]*\*\/)*#\s*define\s+(\w+)[ \t]*1?[ \t]*(?:\r?\n|\/[*/])/y;
 
@@ -69,6 +70,15 @@ export class Directives {
     const branching = this.branch(word, flatten(text.slice(wordEnd, this.end)));
     this.changes.push({ line, condition: this.branches.at(-1)?.condition });
     return branching;
+  }
+
+  /** If an assembler's `.macro` starts at `dot`, records it and gives its end. */
+  readAssemblerMacro(dot: number, line: number): number | undefined {
+    ASSEMBLER_MACRO.lastIndex = dot;
+    const [whole, name] = ASSEMBLER_MACRO.exec(this.text) ?? [];
+    if (!whole || !name) return undefined;
+    this.definitions.push({ name, kind: "macro", startLine: line, endLine: line + countLines(whole, 0, whole.length) });
+    return dot + whole.length;
   }
 
   /** Gives each definition, which must be in line order, the condition in force at its first line. */

@@ -58,7 +58,7 @@ export function readInitializer(
 }
 
 function positional(type: string | undefined, position: number): Slot | undefined {
-  return type && !type.includes(".") ? { slot: `${type}@${position}` } : undefined;
+  return type ? { slot: `@${position}`, owner: type } : undefined;
 }
 
 /** Reads `.a.b[2] =`, `[2] =` or the old `a:`, and gives the token after it. */

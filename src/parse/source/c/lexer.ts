@@ -22,6 +22,7 @@ const PASTED = codeOf("p");
 const NUMBER = codeOf("0");
 const TYPE = codeOf("i");
 const HASH = codeOf("#");
+const DOT = codeOf(".");
 const OPEN = codeOf("(");
 const CLOSE = codeOf(")");
 
@@ -74,6 +75,8 @@ class Lexer {
   /** The depth within an annotation's arguments, -1 just before them, and 0 elsewhere. */
   private dropping = 0;
   private pasting = false;
+  /** The end of the last assembler `.macro`, which headers share with assembly files and which is not C. */
+  private assemblerEnd = 0;
 
   constructor(text: string, firstLine: number, directives: Directives | undefined) {
     this.tokens = new Tokens(text);
@@ -122,7 +125,7 @@ class Lexer {
     const { text, tokens } = this;
     if (this.dropping > 0 && WEAK_WORDS.has(text.slice(start, end))) tokens.weak.push(this.count);
     const code = MAY_BE_WORD[fingerprint(text, start, end)] ? WORDS.get(text.slice(start, end)) : undefined;
-    if (code === undefined || this.pasting) {
+    if (code === undefined || this.pasting || codes[this.count - 1] === DOT) {
       this.add(NAME, start, end);
     } else if (this.dropping > 0 || (this.dropping < 0 && code === "g")) {
       // Within dropped arguments, or the `goto` of `asm goto`.
@@ -147,6 +150,9 @@ class Lexer {
   }
 
   private operator(character: number, start: number): number {
+    if (character === DOT && this.text[start + 1] === "m" && this.directives) {
+      this.assemblerEnd = this.directives.readAssemblerMacro(start, this.line) ?? this.assemblerEnd;
+    }
     for (const operator of OPERATORS[character] ?? []) {
       const spelling = operator[0];
       if (spelling.length > 1 && !this.text.startsWith(spelling, start)) continue;
@@ -169,7 +175,7 @@ class Lexer {
   }
 
   private add(code: number, start: number, end: number): void {
-    if (this.dropping !== 0 && this.drop(code, end)) return;
+    if (start < this.assemblerEnd || (this.dropping !== 0 && this.drop(code, end))) return;
     const { tokens, count } = this;
     const last = count > 0 ? codes[count - 1] : 0;
     const joinsString = last === QUOTE ? code === QUOTE || code === NAME : code === QUOTE && last === NAME;

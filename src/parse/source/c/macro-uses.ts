@@ -22,18 +22,20 @@ interface MacroUse {
 
 /** How many of an unknown macro's arguments it is filed under, for expansion when a name is asked for. */
 const FILED_ARGUMENTS = 4;
+const LEAST_EXPANSION_COST = 500;
 const MAX_EXPANSION_DEPTH = 10;
 
 /** If a macro stands at `first` in place of a declaration, records what it defines and gives the token after it. */
 export function readMacroUse(file: FileContext, tokens: Tokens, first: number): number | undefined {
   const { codes } = tokens;
-  const name = codes[first] === "S" || codes[first] === "E" ? first + 1 : first;
+  const name = /[SET]/.test(codes[first] ?? "") ? first + 1 : first;
   if (codes[name] !== "x") return undefined;
   if (codes[name + 1] !== "(") return name === first && standsAlone(tokens, name) ? name + 1 : undefined;
 
   const use = delimit(tokens, first, name);
   if (!use) return undefined;
   const made = madeNamesOf(use.macro);
+  if (codes[first] === "T" && !made) return undefined;
   if (codes[first] === "E") return use.last + 1;
   if (DECLARATION_WRAPPERS.has(use.macro)) {
     nested({ file }, () => readTopLevel(file, tokens, use.open + 1, tokens.close(use.open)));
@@ -85,7 +87,7 @@ function defineListed(file: FileContext, tokens: Tokens, use: MacroUse, made: Ma
       if (!name) continue;
       file.definitions.push({
         name,
-        kind,
+        kind: tokens.codes[use.first] === "T" ? "typedef" : kind,
         startLine: tokens.firstLine(use.first),
         endLine: tokens.line(use.last),
         linkage: made.weak ? "weak" : linkageOf(tokens, use.first, use.open),
@@ -99,7 +101,7 @@ function defineListed(file: FileContext, tokens: Tokens, use: MacroUse, made: Ma
 function expandAt(file: FileContext, tokens: Tokens, macro: Macro, open: number): string {
   const line = tokens.line(open);
   const text = expand(macro, tokens.between(open, tokens.close(open)), (name) => file.macros(name, line)[0]);
-  file.expansionBudget -= text.length;
+  file.expansionBudget -= Math.max(text.length, LEAST_EXPANSION_COST);
   return text;
 }
 
@@ -162,7 +164,7 @@ function readReferences(
     readStatements(scope, tokens, body + 1, use.last);
   } else if (tokens.codes.startsWith("={", tokens.close(open) + 1)) {
     readInitializer(scope, tokens, tokens.close(open) + 2, main?.type);
-  } else if (main?.kind === "tracepoint" || defined.some(({ kind }) => kind === "tracepoint")) {
+  } else if (defined.some(({ kind }) => kind === "tracepoint")) {
     readStatements(scope, tokens, open - 1, use.last);
   }
 }

@@ -24,6 +24,8 @@ export interface Declared {
   dimensions: number;
   /** Present for a function. */
   parameters: Declared[] | undefined;
+  /** A function or a pointer to one, as far as the declarator shows. */
+  callable: boolean;
   /** The brace that opens its initializer. */
   initializer: number;
 }
@@ -93,7 +95,14 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
   }
 
   function declare(declarator: SyntaxNode | undefined, type: number): Declared {
-    const declared: Declared = { name: NONE, type, dimensions: 0, parameters: undefined, initializer: NONE };
+    const declared: Declared = {
+      name: NONE,
+      type,
+      dimensions: 0,
+      parameters: undefined,
+      callable: false,
+      initializer: NONE,
+    };
     // The declarator nearest to the name decides: `(*f)(void)` is a pointer, and `*f(void)` a function.
     for (let node = declarator; node; node = fieldOf(node, "declarator") ?? node.children[0]) {
       if (node.type.endsWith("identifier")) declared.name = nameAt(node);
@@ -101,6 +110,7 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
       else if (node.type === "array_declarator") declared.dimensions++;
       else if (node.type === "function_declarator") declared.parameters = parametersOf(node);
       else if (node.type.startsWith("abstract")) break;
+      declared.callable ||= node.type === "function_declarator";
     }
     const value = fieldOf(declarator, "value");
     if (value?.type === "initializer_list") declared.initializer = value.at;

@@ -29,11 +29,13 @@ export const MAX_NESTING = 100;
 interface Local {
   type: string | undefined;
   position: number;
+  callable: boolean;
   /** The member or array that it was loaded from, and the names assigned to it: what a call through it may reach. */
   source: Slot | undefined;
   values: { name: string; line: number }[] | undefined;
 }
 
+const CALLBACK_TYPE = /(fn|func|_cb|callback|handler)_t$|_(fn|cb|callback)$/;
 const NEVER_FUNCTIONS = /^([^a-z]*|true|false|current|jiffies|errno|stderr|stdout|__func__|[us]\d+|bool|\w+_t)$/;
 
 /** The names visible in one function, macro or initializer, and the references made from it. */
@@ -49,9 +51,9 @@ export class Scope {
     this.isMacro = isMacro;
   }
 
-  declare(name: string, type: string | undefined, position = NONE): void {
+  declare(name: string, type: string | undefined, position = NONE, callable = false): void {
     if (this.isMacro && this.isParameter(name)) return;
-    this.locals.set(name, { type, position, source: undefined, values: undefined });
+    this.locals.set(name, { type, position, callable, source: undefined, values: undefined });
   }
 
   refer(name: string, kind: ReferenceKind, line: number, owner?: string, link?: string): void {
@@ -59,8 +61,9 @@ export class Scope {
   }
 
   /** Records that `name` is put in a slot, if it can be a function. */
-  store(name: string, line: number, target: Slot): void {
-    if (this.locals.has(name) || NEVER_FUNCTIONS.test(name)) return;
+  store(value: string, line: number, target: Slot): void {
+    const name = this.asFunction(value);
+    if (!name) return;
     const { slot, owner } = CALLBACK_SLOTS.get(target.slot) ?? target;
     this.refer(name, "stored", line, owner, slot);
     this.refer(slot, "holds", line, owner, name);
@@ -73,7 +76,7 @@ export class Scope {
     for (const callee of reading.calls) this.call(phrase, callee);
     for (const { name, callee, position } of reading.passed) {
       const passed = phrase.name(name);
-      if (this.locals.has(passed) || NEVER_FUNCTIONS.test(passed)) continue;
+      if (!this.asFunction(passed)) continue;
       const receiver = phrase.optionalName(callee.members.at(-1) ?? callee.root);
       if (receiver) this.pass(passed, phrase.line(name), receiver, position);
     }
@@ -81,6 +84,15 @@ export class Scope {
 
   pass(name: string, line: number, receiver: string, position: number): void {
     if (!TAKES_NO_CALLBACK.test(receiver)) this.store(name, line, { slot: `${receiver}#${position}` });
+  }
+
+  /** The name, if it can be a function's; for a callback that this function was given, its slot. */
+  private asFunction(name: string): string | undefined {
+    const local = this.locals.get(name);
+    if (!local) return NEVER_FUNCTIONS.test(name) ? undefined : name;
+    if (local.position === NONE) return undefined;
+    const isCallback = local.callable || (local.type !== undefined && CALLBACK_TYPE.test(local.type));
+    return isCallback ? `${this.from}#${local.position}` : undefined;
   }
 
   private isParameter(name: string): boolean {
@@ -111,7 +123,7 @@ export class Scope {
     }
     if (value.rootKind !== "name" || value.root === NONE) return;
     const name = phrase.name(value.root);
-    if (this.locals.has(name) || NEVER_FUNCTIONS.test(name)) return;
+    if (!this.asFunction(name)) return;
     const line = phrase.line(value.root);
     if (local) {
       local.values ??= [];

@@ -55,6 +55,7 @@ function endOfStatement(tokens: Tokens, first: number, end: number): number {
 }
 
 export function readPhrase(scope: Scope, whole: Phrase): void {
+  if (whole.shape.includes(";") && readArguments(scope, whole)) return;
   let phrase = whole;
   let reading = scope.file.read(phrase.shape, "block");
   if (reading.failed && STARTS_DECLARATION.test(phrase.shape)) {

@@ -78,6 +78,9 @@ function readFunction(
     return;
   }
 
+  const brace = tokens.find("{", first, end);
+  if (brace < end) readRecord(file, tokens, brace, {});
+
   // `FNAME(walk)(...)` has its name made by a macro.
   const isMade = tokens.codes[nameToken + 1] === "(" && tokens.codes[tokens.close(nameToken + 1) + 1] === "(";
   const names = isMade ? expandName(file, tokens, nameToken) : [tokens.name(nameToken)];
@@ -100,8 +103,8 @@ function readFunction(
 }
 
 function declareParameters(scope: Scope, phrase: Phrase, parameters: readonly Declared[]): void {
-  for (const [position, { name, type }] of parameters.entries()) {
-    if (name !== NONE) scope.declare(phrase.name(name), phrase.optionalName(type), position);
+  for (const [position, { name, type, callable }] of parameters.entries()) {
+    if (name !== NONE) scope.declare(phrase.name(name), phrase.optionalName(type), position, callable);
   }
 }
 

@@ -1,0 +1,114 @@
+import type { Reference } from "../../contract/source-facts.js";
+import type { Located } from "../../data/index/code/reader.js";
+import type { Snapshot } from "../snapshot.js";
+import { definitionsOf, type Found, fileAt } from "./definitions.js";
+import { rankDefinitions, visibilityOf } from "./ranking.js";
+import { callsThrough, contentsOf, describeSlot, type Slot, slotAt, slotsReached } from "./slots.js";
+
+export interface Call {
+  caller: string;
+  callee: string;
+  /** Where the call stands. */
+  path: string;
+  line: number;
+  /** What an indirect call goes through. It starts with `?` where the types do not show the struct. */
+  via?: string | undefined;
+  /** For an indirect call found from its caller, the file that stores the callee. */
+  storedIn?: string | undefined;
+}
+
+export interface CallOptions {
+  /** Leave out indirect calls. */
+  direct?: boolean | undefined;
+  /** Told of each place that stores the function, once the direct calls have all been taken. */
+  onStored?: ((place: Located<Reference>, slot: Slot) => void) | undefined;
+}
+
+/**
+ * The calls of a name, or of one definition and not its namesakes: direct ones in path order, then indirect ones.
+ * They are read only as far as they are taken.
+ */
+export function* callersOf(snapshot: Snapshot, target: string | Found, options: CallOptions = {}): Generator<Call> {
+  const callee = typeof target === "string" ? target : target.name;
+  const isVisible = typeof target === "string" ? undefined : visibilityOf(target, callablesNamed(snapshot, callee));
+  const stores: Located<Reference>[] = [];
+  let last: Located<Reference> | undefined;
+  for (const reference of snapshot.code.references(callee, isVisible)) {
+    const { kind, from, path, line } = reference;
+    if (kind === "stored") stores.push(reference);
+    if (kind !== "call" || (last?.line === line && last.path === path && last.from === from)) continue;
+    last = reference;
+    yield { caller: from, callee, path, line };
+  }
+  if (options.direct || stores.length === 0) return;
+  // The extractor takes any stored name for a function that might be one.
+  if (definitionsOf(snapshot, callee).length > 0 && callablesNamed(snapshot, callee).length === 0) return;
+  const slots = stores.map((store) => {
+    const slot = slotAt(snapshot, store.link ?? "", store.owner, store.path);
+    options.onStored?.(store, slot);
+    return slot;
+  });
+  yield* callsThroughSlots(snapshot, callee, slots);
+}
+
+export function* callsThroughSlots(snapshot: Snapshot, callee: string, slots: readonly Slot[]): Generator<Call> {
+  const seen = new Set<string>();
+  for (const slot of slotsReached(snapshot, slots)) {
+    for (const { from, path, line, type } of callsThrough(snapshot, slot)) {
+      if (seen.has(`${path}:${line}`)) continue;
+      seen.add(`${path}:${line}`);
+      yield { caller: from, callee, path, line, via: describeSlot({ ...slot, type: slot.type && type }) };
+    }
+  }
+}
+
+export function callablesNamed(snapshot: Snapshot, name: string): Found[] {
+  return definitionsOf(snapshot, name).filter(({ kind }) => kind === "function" || kind === "macro");
+}
+
+/** The functions and macros that a name can mean in a file, best first. */
+export function callablesSeenFrom(snapshot: Snapshot, name: string, file: string, arch?: string): Found[] {
+  const namesakes = callablesNamed(snapshot, name);
+  const own = namesakes.filter(({ path }) => path === file);
+  const ranked = rankDefinitions(own.length > 0 ? own : namesakes, { file, arch });
+  return ranked.slice(0, 8).filter((found) => visibilityOf(found, namesakes)(file));
+}
+
+/**
+ * The calls in a definition: first as written, in line order, with a call through a pointer under the pointer's name;
+ * then the functions that those pointers may hold.
+ */
+export function* calleesOf(snapshot: Snapshot, definition: Found, options: CallOptions = {}): Generator<Call> {
+  const { name: caller, path, startLine, endLine, madeBy } = definition;
+  const file = fileAt(snapshot, path);
+  const within = file ? snapshot.code.referencesIn(file, startLine, endLine) : [];
+  // Several functions made by one macro share its lines.
+  const own = madeBy ? within.filter(({ from }) => from === caller) : within;
+  const pointers: { slot: Slot; line: number }[] = [];
+  const seen = new Set<string>();
+  for (const { name, kind, line, owner } of own) {
+    if ((kind !== "call" && kind !== "indirect-call") || seen.has(`${name}:${line}`)) continue;
+    seen.add(`${name}:${line}`);
+    if (kind === "call") yield { caller, callee: name, path, line };
+    if (options.direct || (kind === "call" && !isPointer(snapshot, name))) continue;
+    const slot = slotAt(snapshot, name, owner, path);
+    pointers.push({ slot, line });
+    if (kind !== "call") yield { caller, callee: describeSlot(slot), path, line, via: describeSlot(slot) };
+  }
+  for (const { slot, line } of pointers) {
+    for (const held of contentsOf(snapshot, slot)) {
+      const callee = held.link ?? "";
+      const key = `${callee}:${held.path}:${describeSlot(slot)}`;
+      if (seen.has(key) || callablesNamed(snapshot, callee).length === 0) continue;
+      seen.add(key);
+      const isTyped = held.type || !held.name.startsWith(".");
+      const via = describeSlot(isTyped ? slot : { ...slot, type: undefined });
+      yield { caller, callee, path, line, via, storedIn: held.path };
+    }
+  }
+}
+
+function isPointer(snapshot: Snapshot, name: string): boolean {
+  const definitions = definitionsOf(snapshot, name);
+  return definitions.some(({ kind }) => kind === "variable") && !definitions.some(({ kind }) => kind === "function");
+}

@@ -1,0 +1,19 @@
+import { describeUnreadFiles } from "../../data/index/gaps.js";
+import type { Handler } from "../context.js";
+import { itemsNeeded, mapPage, pageOf } from "../paging.js";
+import { cleanPath, fileAt, findMembers, withSource } from "./definitions.js";
+import { findOrExpand } from "./made-definitions.js";
+
+export const def: Handler<"def"> = async (input, context) => {
+  const snapshot = await context.snapshot(input);
+  const symbols = await findOrExpand(snapshot, input.name, input);
+  const members = symbols.length < itemsNeeded(input) ? findMembers(snapshot, input.name, input) : [];
+  const page = mapPage(pageOf([...symbols, ...members], input), (found) => withSource(snapshot, found));
+
+  const notes = describeUnreadFiles(snapshot.revision);
+  if (input.file && !fileAt(snapshot, cleanPath(input.file))) {
+    notes.push(`There is no file ${input.file} in this revision, so it swayed the order only by its folder.`);
+  }
+  if (symbols.length > 1) notes.push(`${symbols.length} definitions have this name; the likeliest is first.`);
+  return { ...page, ...snapshot.answer(notes) };
+};

@@ -1,0 +1,122 @@
+import type { USES } from "../../contract/operations/symbols.js";
+import { type Chunk, readChunk } from "../../data/index/code/reader.js";
+import { referenceKey } from "../../data/index/fact-codec.js";
+import { describeUnreadFiles } from "../../data/index/gaps.js";
+import type { Handler } from "../context.js";
+import { mapPage, pageOf } from "../paging.js";
+import { pathFilter } from "../search/path-filter.js";
+import type { Snapshot } from "../snapshot.js";
+import { definitionsAt, type Found, fileAt, linesOf } from "./definitions.js";
+import { readName } from "./names.js";
+import { mayBeSame, resolveOwner } from "./types.js";
+
+type UseKind = (typeof USES)[number];
+
+interface Use {
+  path: string;
+  line: number;
+  use: UseKind;
+  /** The definition that it stands in. */
+  from: string;
+  isUntyped?: boolean;
+}
+
+/** The order of several uses on one line. */
+const STORED_USES: readonly UseKind[] = ["call", "indirect-call", "stored", "write", "read"];
+const NOT_CODE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\/\*[\s\S]*?(?:\*\/|$)|\/\/.*|#[ \t]*include[ \t]*<.*/g;
+const NOT_KCONFIG = /"[^"\n]*"|#.*|^[ \t]*help\n(?:(?:\t {2}|\t\t| {10}).*\n|\n)*/gm;
+const BUILD_FILE = /(^|\/)(Makefile|Kbuild)[^/]*$/;
+
+export const refs: Handler<"refs"> = async (input, context) => {
+  const snapshot = await context.snapshot(input);
+  const { name, parent } = readName(input.name);
+  const inPath = pathFilter(input.path)?.accepts ?? (() => true);
+  const uses = parent ? memberUses(snapshot, parent, name, inPath) : usesOf(snapshot, name, inPath);
+  const found = pageOf(ofKind(uses, input.use), input);
+  const page = mapPage(found, ({ path, line, use, from }) => {
+    return { name: from, path, line, text: linesOf(snapshot, path, line, line)[0] ?? "", use };
+  });
+  const notes = describeUnreadFiles(snapshot.revision);
+  const untyped = found.results.filter(({ isUntyped }) => isUntyped).length;
+  if (untyped > 0)
+    notes.push(`The last ${untyped} match by the member's name alone: the types do not show the struct.`);
+  return { ...page, ...snapshot.answer(notes) };
+};
+
+function* ofKind(uses: Iterable<Use>, kind: UseKind | undefined): Generator<Use> {
+  let last: Use | undefined;
+  for (const use of uses) {
+    if ((kind && use.use !== kind) || (last?.line === use.line && last.path === use.path && last.use === use.use))
+      continue;
+    last = use;
+    yield use;
+  }
+}
+
+/** The uses that the types give to this struct, then those that they give to none. */
+function* memberUses(
+  snapshot: Snapshot,
+  struct: string,
+  member: string,
+  inPath: (path: string) => boolean,
+): Generator<Use> {
+  const wanted = resolveOwner(snapshot, struct, "");
+  const untyped: Use[] = [];
+  for (const keyKind of ["read", "indirect-call"] as const) {
+    const key = referenceKey({ name: `.${member}`, kind: keyKind });
+    for (const { kind, owner, path, line, from } of snapshot.code.references(key, inPath)) {
+      const type = resolveOwner(snapshot, owner, path);
+      const use = { path, line, from, use: kind as UseKind };
+      if (!type) untyped.push({ ...use, isUntyped: true });
+      else if (type.name === struct || mayBeSame(type, wanted)) yield use;
+    }
+  }
+  yield* untyped;
+}
+
+/** Plain uses are not stored. The trigram index finds the text, and the facts then say what each use is. */
+function* usesOf(snapshot: Snapshot, name: string, inPath: (path: string) => boolean): Generator<Use> {
+  if (!/^[\w$]+$/.test(name)) return;
+  const option = /^CONFIG_(\w+)/.exec(name)?.[1];
+  const defined = new Set<Found>();
+  for (const chunk of snapshot.code.chunksMeeting(option ?? name)) {
+    const { path } = chunk;
+    const file = inPath(path) ? fileAt(snapshot, path) : undefined;
+    if (!file || (file.language === "text" && !(option && BUILD_FILE.test(path)))) continue;
+    const isKconfig = file.language === "kconfig";
+    const lines = linesWithWord(
+      snapshot,
+      chunk,
+      isKconfig ? (option ?? name) : name,
+      isKconfig ? NOT_KCONFIG : NOT_CODE,
+    );
+    if (lines.length === 0) continue;
+    const references = snapshot.code
+      .referencesIn(file, lines[0], lines.at(-1))
+      .filter((reference) => reference.name === name || reference.name === `.${name}`);
+    for (const line of lines) {
+      const holders = definitionsAt(snapshot, path, line);
+      const from = holders[0]?.name ?? "";
+      const own = holders.find((holder) => holder.name === name && !defined.has(holder));
+      if (own) {
+        defined.add(own);
+        yield { path, line, from, use: "definition" };
+      }
+      const kinds = STORED_USES.filter((use) => references.some((found) => found.line === line && found.kind === use));
+      for (const use of kinds) yield { path, line, from, use };
+      if (!own && kinds.length === 0) yield { path, line, from, use: "use" };
+    }
+  }
+}
+
+function linesWithWord(snapshot: Snapshot, chunk: Chunk, word: string, notCode: RegExp): number[] {
+  const { firstLine, text } = readChunk(snapshot.code.database, chunk.id);
+  const pattern = new RegExp(`(?<![\\w$])${word.replaceAll("$", "\\$")}(?![\\w$])`);
+  if (!pattern.test(text)) return [];
+  // A chunk may begin inside a comment.
+  const startsInComment = firstLine > 1 && /\/\*|\*\/|$/.exec(text)?.[0] === "*/";
+  const code = `${startsInComment ? "/*" : ""}${text.replaceAll("\r", "")}`.replace(notCode, (skipped) =>
+    skipped.replace(/[^\n]+/g, " "),
+  );
+  return code.split("\n").flatMap((line, index) => (pattern.test(line) ? [firstLine + index] : []));
+}

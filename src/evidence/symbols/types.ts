@@ -1,0 +1,102 @@
+import type { Snapshot } from "../snapshot.js";
+import { definitionsInFile, definitionsOf, type Found } from "./definitions.js";
+import { memoize } from "./memo.js";
+import { isFileLocal, rankDefinitions } from "./ranking.js";
+
+/** A struct or union. `definition` is absent for one that the tree only names. */
+export interface RecordType {
+  name: string;
+  definition: Found | undefined;
+}
+
+const MAX_TYPEDEFS = 6;
+
+/** Globals that are macros over inline assembly, whose type no declaration shows. */
+const MACRO_TYPES: Readonly<Record<string, string>> = { current: "task_struct" };
+
+/** The struct that a `Reference.owner` leads to from its file, or undefined where the types do not show it. */
+export function resolveOwner(snapshot: Snapshot, owner: string | undefined, path: string): RecordType | undefined {
+  if (!owner) return undefined;
+  const [root = "", ...members] = owner.split(".");
+  let type = root.startsWith("@") ? typeOfGlobal(snapshot, root.slice(1), path) : typeNamed(snapshot, root, path);
+  for (const name of members) {
+    const member = type && membersOf(snapshot, type).find((candidate) => candidate.name === name);
+    if (!member?.type) return undefined;
+    type = member.type === type?.name ? type : typeNamed(snapshot, member.type, path, member.path);
+  }
+  return type;
+}
+
+function best(candidates: readonly Found[], file: string): Found | undefined {
+  return rankDefinitions(
+    candidates.filter((found) => found.path === file || !isFileLocal(found)),
+    { file },
+  )[0];
+}
+
+function typeOfGlobal(snapshot: Snapshot, name: string, path: string): RecordType | undefined {
+  const candidates = definitionsOf(snapshot, name).filter(({ kind }) => kind === "variable" || kind === "function");
+  const global = Object.hasOwn(MACRO_TYPES, name) ? { type: MACRO_TYPES[name], path, name } : best(candidates, path);
+  return global?.type ? typeNamed(snapshot, global.type, path, global.path) : undefined;
+}
+
+const typesNamed = memoize(20_000, (snapshot, name) =>
+  definitionsOf(snapshot, name).filter(
+    ({ kind, type }) =>
+      kind === "struct" || kind === "union" || kind === "typedef" || (kind === "variable" && type === name),
+  ),
+);
+
+/** A type as `path` sees it, or failing that as `namedIn` does. A variable stands for its own untagged struct. */
+function typeNamed(snapshot: Snapshot, name: string, path: string, namedIn = path, depth = 0): RecordType {
+  const candidates = typesNamed(snapshot, name);
+  const definition = candidates.length === 1 ? candidates[0] : (best(candidates, namedIn) ?? best(candidates, path));
+  const target = definition?.type;
+  if (!definition || !target || depth > MAX_TYPEDEFS) return { name, definition };
+  if (target !== name) return typeNamed(snapshot, target, path, definition.path, depth + 1);
+  const tagged = candidates.filter(({ kind }) => kind === "struct" || kind === "union");
+  return { name, definition: best(tagged, definition.path) ?? definition };
+}
+
+const memberLists = new WeakMap<Found, readonly Found[]>();
+
+/** In order of declaration, those of untagged inner structs among them. */
+export function membersOf(snapshot: Snapshot, { name, definition }: RecordType): readonly Found[] {
+  if (!definition) return [];
+  let members = memberLists.get(definition);
+  if (!members) {
+    const near = definitionsInFile(snapshot, definition.path);
+    members = near.filter(({ kind, parent }) => kind === "member" && parent === name);
+    memberLists.set(definition, members);
+  }
+  return members;
+}
+
+/** False only where the types show that they differ: by name, or as namesakes of which one is private to a file. */
+export function mayBeSame(one: RecordType | undefined, other: RecordType | undefined): boolean {
+  if (!one || !other) return true;
+  if (one.name !== other.name) return false;
+  if (!one.definition || !other.definition || one.definition.path === other.definition.path) return true;
+  return !isFileLocal(one.definition) && !isFileLocal(other.definition);
+}
+
+export interface MemberAccess {
+  member: string;
+  /** Absent where the types do not show it. */
+  struct: string | undefined;
+  written: boolean;
+  line: number;
+}
+
+/** The members that a function reads and writes, in line order. A call through a member reads it. */
+export function memberAccesses(snapshot: Snapshot, { path, startLine, endLine }: Found): MemberAccess[] {
+  const file = snapshot.code.file(path);
+  const references = file ? snapshot.code.referencesIn(file, startLine, endLine) : [];
+  const structs = new Map<string | undefined, string | undefined>();
+  return references
+    .filter(({ name, kind }) => name.startsWith(".") && kind !== "holds")
+    .map(({ name, kind, owner, line }) => {
+      if (!structs.has(owner)) structs.set(owner, resolveOwner(snapshot, owner, path)?.name);
+      return { member: name.slice(1), struct: structs.get(owner), written: kind === "write", line };
+    });
+}
