@@ -1,6 +1,7 @@
 import { FRAME_HINT, readFrames } from "./frames.js";
+import { findHeadline } from "./headlines.js";
 import { isReporting } from "./machinery.js";
-import { NOT_A_FRAME } from "./stack-headings.js";
+import { findHeading, NOT_A_FRAME } from "./stack-headings.js";
 
 const MOST_FRAMES = 200;
 const LONGEST_LINE = 500;
@@ -19,4 +20,14 @@ export function quotedFrames(message: string): string[] {
   // Without frame pointers an old kernel marks every frame as a guess.
   const names = new Set((sure.length > 1 ? sure : frames).map((frame) => frame.function));
   return [...names].slice(0, MOST_FRAMES);
+}
+
+/** The lines of a commit message that were printed by the crash, without the author's prose, which tells the answer. */
+export function quotedReport(message: string): string {
+  const isPrinted = (line: string): boolean =>
+    readFrames(line).length > 0 ||
+    Boolean(findHeadline(line) ?? findHeading(line)) ||
+    /Not tainted|Tainted: /.test(line);
+  const [, ...body] = message.split("\n");
+  return body.filter((line) => isPrinted(line.slice(0, LONGEST_LINE))).join("\n");
 }
