@@ -1,6 +1,6 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
-import { build, type Plugin } from "esbuild";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 
 /** Small and loaded by every command. The other dependencies stay in node_modules, and load when they are needed. */
 const BUNDLED = ["commander", "zod"];
@@ -13,24 +13,40 @@ const withoutLocales: Plugin = {
   },
 };
 
-/** Loading hundreds of modules one by one would take most of a lookup's time, so the command line is bundled. */
+/** Loading hundreds of modules one by one would take most of a lookup's time, so the command line is one file. */
 async function bundleCommandLine(): Promise<void> {
   const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-  await build({
-    entryPoints: ["src/cli/main.ts"],
-    // Two folders below the root, as `packageFile` expects.
-    outdir: "dist/cli",
+  const options: BuildOptions = {
     bundle: true,
-    splitting: true,
-    format: "esm",
+    format: "cjs",
     platform: "node",
     target: "node20",
+    logLevel: "warning",
+  };
+  await build({ ...options, entryPoints: ["src/cli/launcher.ts"], outfile: "dist/cli/main.js" });
+  await build({
+    ...options,
+    entryPoints: ["src/cli/main.ts"],
+    // Two folders below the root, as `packageFile` expects.
+    outfile: "dist/cli/bundle.js",
     external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
     plugins: [withoutLocales],
-    // commander is CommonJS, and requires Node's own modules.
-    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-    logLevel: "warning",
+    // A script that the launcher compiles has neither `import()` nor `import.meta`.
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "bundleUrl" },
+    banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
   });
+  // Node starts a CommonJS file sooner than a module.
+  writeFileSync("dist/cli/package.json", '{ "type": "commonjs" }\n');
+}
+
+/** V8 compiles a function when it is first called, so the bytecode is saved after a lookup in an empty home. */
+function saveBytecode(): void {
+  const lookup = `
+    process.argv = ["node", "faultline", "def", "main", "--home", "dist/cli/empty"];
+    const { script, bytecodeFile } = require("./dist/cli/main.js");
+    process.on("exit", () => require("node:fs").writeFileSync(bytecodeFile, script.createCachedData()));`;
+  spawnSync(process.execPath, ["--input-type=commonjs", "--eval", lookup]);
 }
 
 async function bundleWebPage(): Promise<void> {
@@ -49,3 +65,4 @@ async function bundleWebPage(): Promise<void> {
 rmSync("dist/cli", { recursive: true, force: true });
 execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });
 await Promise.all([bundleCommandLine(), bundleWebPage()]);
+saveBytecode();

@@ -40,7 +40,7 @@ const flagOf = (name: string): string => name.replace(/[A-Z]/g, (capital) => `-$
 export function describeCommand(command: Command, definition: CommandDefinition): void {
   const { operation } = definition;
   const fields = fieldsOf(operation.input);
-  command.summary(operation.summary).description(`${operation.summary}.\n\n${operation.description}`);
+  command.description(`${operation.summary}.\n\n${operation.description}`);
   command.addHelpText("after", `\nExample:\n  faultline ${definition.name} ${operation.example}`.trimEnd());
 
   for (const name of operation.positional) {

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { CallerError, errorOf, failureOf } from "../contract/errors.js";
 import { createProgram, withNameFirst } from "./program.js";
@@ -11,14 +10,14 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 process.stderr.on("error", () => {});
 
-try {
-  const args = withNameFirst(process.argv.slice(2));
-  await createProgram().parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
-} catch (error) {
-  if (!(error instanceof CommanderError)) fail(error);
-  else if (error.code === "commander.help" && error.exitCode !== 0) process.exitCode = 2;
-  else if (error.exitCode !== 0) fail(usageError(error));
-}
+const args = withNameFirst(process.argv.slice(2));
+createProgram(args)
+  .parseAsync(args.length > 0 ? args : ["--help"], { from: "user" })
+  .catch((error) => {
+    if (!(error instanceof CommanderError)) fail(error);
+    else if (error.code === "commander.help" && error.exitCode !== 0) process.exitCode = 2;
+    else if (error.exitCode !== 0) fail(usageError(error));
+  });
 
 function fail(error: unknown): void {
   const failure = errorOf(failureOf(error));

@@ -13,7 +13,8 @@ Start with:
   faultline triage crash.txt
   faultline COMMAND --help`;
 
-export function createProgram(): Command {
+/** Only a command that `args` name is given its options: making those of all would slow every start. */
+export function createProgram(args: string[]): Command {
   const program = new Command("faultline")
     .description(INTRODUCTION)
     .option("--home <dir>", "Where indexes, builds and runs are kept; default FAULTLINE_HOME")
@@ -27,7 +28,9 @@ export function createProgram(): Command {
   for (const [heading, definitions] of Object.entries(COMMAND_GROUPS)) {
     program.commandsGroup(`${heading}:`);
     for (const definition of definitions) {
-      describeCommand(definition.name.split(" ").reduce(subcommand, program), definition);
+      const words = definition.name.split(" ");
+      const command = words.reduce(subcommand, program).summary(definition.operation.summary);
+      if (words.every((word) => args.includes(word))) describeCommand(command, definition);
     }
   }
   for (const parent of program.commands.filter((command) => !command.summary())) {

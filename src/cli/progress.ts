@@ -20,7 +20,10 @@ const ERASE_LINE = "\r\x1b[K";
 
 /** Steps are printed one a line. Counts are redrawn in place on a terminal, and printed now and then elsewhere. */
 export function createProgressView(output: ProgressOutput, now: () => number = Date.now): ProgressView {
-  const counts = new Map<string, { since: number; firstDone: number; done: number; shownAt: number }>();
+  const counts = new Map<
+    string,
+    { since: number; firstDone: number; done: number; shownAt: number; finished?: boolean }
+  >();
   let drawn = false;
 
   function clear(): void {
@@ -39,12 +42,13 @@ export function createProgressView(output: ProgressOutput, now: () => number = D
       return;
     }
     let count = counts.get(stage);
-    if (!count || done < count.done) {
+    if (!count || done < count.done || (count.finished && done !== count.done)) {
       count = { since: now(), firstDone: done, done: -1, shownAt: Number.NEGATIVE_INFINITY };
       counts.set(stage, count);
     }
     const finishing = done === total && count.done !== done;
     count.done = done;
+    count.finished = done === total;
     if (!finishing && (done === total || now() - count.shownAt < (output.isTTY ? REDRAW_MS : LOG_MS))) return;
     count.shownAt = now();
 
