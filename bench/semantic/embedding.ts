@@ -9,7 +9,7 @@ import { commitText } from "../../src/data/embedding/encoder.js";
 import { DEFAULT_MODEL, ensureModel } from "../../src/data/embedding/model-files.js";
 import { openEmbedder, type Recipe } from "../../src/data/embedding/recipe.js";
 import { commitDocument, embedCommits, encoderFor } from "../../src/indexer/embedding-stage.js";
-import { evenSample, INDEX_OPTIONS, openHistory, timed } from "./measure.js";
+import { evenSample, INDEX_OPTIONS, openHistory, timed } from "../measure.js";
 
 const { values: options } = parseArgs({
   options: {

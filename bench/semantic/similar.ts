@@ -5,7 +5,7 @@ import { queries } from "../../src/contract/queries.js";
 import { openMeaningSearch } from "../../src/evidence/history/rank-by-meaning.js";
 import { rankByWords } from "../../src/evidence/history/rank-by-words.js";
 import { USUAL_DEPTH } from "../../src/evidence/history/similar.js";
-import { evenSample, INDEX_OPTIONS, mean, openHistory, percentile, timed } from "./measure.js";
+import { evenSample, INDEX_OPTIONS, mean, openHistory, percentile, timed } from "../measure.js";
 
 const { values: options } = parseArgs({
   options: {

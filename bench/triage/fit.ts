@@ -9,15 +9,15 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { renderMeasures } from "../../src/contract/operations/triage-evaluation.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
+import { type Features, type Ranker, rank } from "../../src/evidence/ranker.js";
 import { measure, type Outcome, ranksOf } from "../../src/evidence/triage/evaluation/measures.js";
 import { Outlines } from "../../src/evidence/triage/outlines.js";
 import { Past } from "../../src/evidence/triage/past.js";
 import { rankCommits, rankFiles, rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
-import { type Features, type Ranker, rank } from "../../src/evidence/triage/ranker.js";
 import { surveyFunctions } from "../../src/evidence/triage/suspect-functions.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
+import { type Lesson, type Settings, train } from "../train-ranker.js";
 import { baselineOf, type Case, openCase, readCases } from "./cases.js";
-import { type Lesson, type Settings, train } from "./train.js";
 
 const FUNCTION_SETTINGS: Settings = { hidden: 0, epochs: 25, decay: 0.01, hiddenDecay: 0.02 };
 const COMMIT_SETTINGS: Settings = { hidden: 0, epochs: 150, decay: 0.01, hiddenDecay: 0 };
@@ -130,7 +130,7 @@ for (const repo of [...repos, ""]) {
 
 if (values.write) {
   const source = `// Written by bench/triage/fit.ts from ${cases.length} crashes, of which ${commits.size} have a known cause.
-import type { Ranker } from "./ranker.js";
+import type { Ranker } from "../ranker.js";
 
 export const FUNCTION_RANKER: Ranker = ${JSON.stringify(functionRanker(""))};
 

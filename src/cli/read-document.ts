@@ -1,6 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { MAX_REPORT_BYTES } from "../contract/crash.js";
 import { CallerError } from "../contract/errors.js";
+import { printNote } from "./terminal.js";
 
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
@@ -27,5 +29,7 @@ export async function readDocument(path: string): Promise<string> {
     const problem = `${path} is larger than ${MAX_REPORT_BYTES / 2 ** 20} MiB.`;
     throw new CallerError("too-large", problem, "Cut it down to the part that matters.");
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  if (!isUtf8(bytes)) printNote(`Not all of ${path} is UTF-8, and the bytes that are not were replaced.`);
+  return new TextDecoder().decode(bytes);
 }

@@ -3,7 +3,7 @@ import type { QueryInput, QueryName, QueryOutput } from "../contract/queries.js"
 import type { Scope } from "../contract/scope.js";
 import { explainStorageError } from "../data/index/database.js";
 import { findIndex } from "../data/index/find-index.js";
-import type { Context, Handler } from "./context.js";
+import type { Context } from "./context.js";
 import { handlers } from "./handlers.js";
 import { OpenIndex } from "./open-index.js";
 
@@ -47,7 +47,7 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
     context,
     async ask(name, input, { signal } = {}) {
       try {
-        const handler = (await handlers[name]?.()) as Handler<typeof name>;
+        const handler = await handlers[name]();
         return await handler(input, context(signal));
       } catch (error) {
         throw explainStorageError(error, home);

@@ -2,7 +2,7 @@ import type { QueryName } from "../contract/queries.js";
 import type { Handler } from "./context.js";
 
 /** Each handler is loaded when first asked, so that a command pays only for its own. */
-export const handlers: { [Name in QueryName]?: () => Promise<Handler<Name>> } = {
+export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
   def: async () => (await import("./symbols/def.js")).def,
   callers: async () => (await import("./symbols/call-lists.js")).callers,
   callees: async () => (await import("./symbols/call-lists.js")).callees,

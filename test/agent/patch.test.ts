@@ -64,7 +64,33 @@ test("the patch is a mail that git am takes, and says what was not tested", asyn
   const answer = await patchFrom([RIGHT_EDIT], { fixes: example.culprit.slice(0, 8) });
   const applied = example.apply(answer.patch);
   expect(applied.read("cache.c")).toContain(RIGHT_EDIT.source);
-  expect(applied.git("log", "-1", "--format=%B")).toMatchInlineSnapshot();
+  expect(applied.git("log", "-1", "--format=%B")).toMatchInlineSnapshot(`
+    "cache: unhash an entry before freeing it
+
+    A dropped entry stays in its bucket. Remove it from the table first.
+
+    The crash:
+
+      AddressSanitizer: heap-use-after-free Read in same_key
+       same_key
+       table_find
+       cache_get
+       execute
+       main
+      Freed by:
+       drop_oldest
+       cache_put
+       execute
+       main
+      Allocated by:
+       cache_put
+       execute
+       main
+
+    Written by Faultline with scripted. Not tested: neither built nor run.
+
+    Fixes: 186a49acef6e ("cache: empty the buckets in one sweep")"
+  `);
   expect(answer.patch).toMatch(new RegExp(`\\nbase-commit: ${answer.commit}\\n$`));
   expect(answer.checkpatch).toBe("WARNING: saw Subject: [PATCH] cache: unhash an entry before freeing it");
   expect(answer.maintainers).toEqual(["cache@example.org"]);

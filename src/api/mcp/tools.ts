@@ -37,14 +37,21 @@ const verdictInput = z.strictObject({
   cancel: z.boolean().default(false).describe("Stop the job"),
 });
 
-export function createMcpServer(backend: Backend): McpServer {
+/** `calls` is kept filled with the tool calls that are under way. */
+export function createMcpServer(backend: Backend, calls = new Set<Promise<unknown>>()): McpServer {
   const server = new McpServer({ name: "faultline", version: VERSION }, { instructions: INSTRUCTIONS });
+
+  function reply(text: Promise<string>): Promise<CallToolResult> {
+    const call = asResult(text).finally(() => calls.delete(call));
+    calls.add(call);
+    return call;
+  }
 
   for (const { name, operation, input } of QUERY_TOOLS) {
     const description = `${operation.summary}. ${operation.description}`;
     const annotations = { readOnlyHint: true, openWorldHint: false };
     server.registerTool(name, { description, inputSchema: input, annotations }, (values, { signal }) =>
-      asResult(fittedToolText(operation, values, async (page) => JSON.parse(await backend.answer(name, page, signal)))),
+      reply(fittedToolText(operation, values, async (page) => JSON.parse(await backend.answer(name, page, signal)))),
     );
   }
 
@@ -55,14 +62,14 @@ export function createMcpServer(backend: Backend): McpServer {
   server.registerTool("validate", { description, inputSchema: validateInput, annotations }, (values, { signal }) => {
     const { wait, ...input } = values;
     const started = backend.startJob("validate", input, signal);
-    return asResult(started.then(({ id }) => awaitVerdict(backend, id, Number(wait), signal)));
+    return reply(started.then(({ id }) => awaitVerdict(backend, id, Number(wait), signal)));
   });
   server.registerTool(
     "verdict",
     { description: "Wait for a validation that is still running, or stop it.", inputSchema: verdictInput, annotations },
     ({ job, wait, cancel }, { signal }) => {
       const stopped = Promise.resolve().then(() => cancel && backend.jobs.cancel(job));
-      return asResult(stopped.then(() => awaitVerdict(backend, job, wait, signal)));
+      return reply(stopped.then(() => awaitVerdict(backend, job, wait, signal)));
     },
   );
   return server;

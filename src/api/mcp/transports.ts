@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { BODY_LIMIT_BYTES } from "../../contract/limits.js";
@@ -22,10 +23,19 @@ export async function answerOverHttp(backend: Backend, request: Request): Promis
   }
 }
 
-/** Answers until standard input ends or the signal aborts. */
+/** Answers until the signal aborts, or until standard input has ended and every call made before has its answer. */
 export async function answerOverStdio(backend: Backend, signal: AbortSignal): Promise<void> {
-  const server = createMcpServer(backend);
-  const over = Promise.race([once(process.stdin, "end"), once(signal, "abort")]);
+  const calls = new Set<Promise<unknown>>();
+  const server = createMcpServer(backend, calls);
+  async function drain(): Promise<void> {
+    await once(process.stdin, "end");
+    do {
+      await Promise.all(calls);
+      // The SDK starts a call, and sends its answer, a few turns later.
+      await setImmediate();
+    } while (calls.size > 0);
+  }
+  const over = Promise.race([drain(), once(signal, "abort")]);
   await server.connect(new StdioServerTransport());
   await over;
   await server.close();

@@ -1,6 +1,7 @@
 import type { CommandDefinition } from "../command.js";
 import { doctorCommand } from "./doctor.js";
 import { evalFixCommand } from "./eval-fix.js";
+import { evalTriageCommand } from "./eval-triage.js";
 import { jobCommands } from "./jobs.js";
 import { queryCommands } from "./queries.js";
 import { runCommands } from "./runs.js";
@@ -14,7 +15,15 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
 
   Queries: queryCommands,
 
-  "Research and validation": [fixCommand, askCommand, ...runCommands, validateCommand, bisectCommand, evalFixCommand],
+  "Research and validation": [
+    fixCommand,
+    askCommand,
+    ...runCommands,
+    validateCommand,
+    bisectCommand,
+    evalFixCommand,
+    evalTriageCommand,
+  ],
 
   Serving: [serveCommand, mcpCommand, ...jobCommands, workerCommand],
 

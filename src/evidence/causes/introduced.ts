@@ -1,11 +1,11 @@
 import type { QueryOutput } from "../../contract/queries.js";
 import type { Handler } from "../context.js";
-import type { RevisionHistory } from "../history/revision-history.js";
 import { mapPage, type PageRequest, pageOf } from "../paging.js";
+import { rank } from "../ranker.js";
 import type { Snapshot } from "../snapshot.js";
 import { type Fix, fixOfCommit, fixOfDiff } from "./fix-edits.js";
-import { FEATURES, type Features, suspectFeatures } from "./suspect-features.js";
-import { SUSPECT_WEIGHTS } from "./suspect-weights.js";
+import { type Features, suspectFeatures } from "./suspect-features.js";
+import { SUSPECT_RANKER } from "./suspect-ranker.js";
 
 /** Each reason is given when its feature passes the threshold. */
 const REASONS: readonly [keyof Features, number, string][] = [
@@ -31,26 +31,18 @@ export const introducedByDiff: Handler<"introduced-diff"> = async (input, contex
 
 function answer(snapshot: Snapshot, fix: Fix, request: PageRequest): QueryOutput<"introduced"> {
   const { history } = snapshot;
-  const suspects = rankSuspects(history, fix);
+  const suspects = rank(
+    SUSPECT_RANKER,
+    [...suspectFeatures(history, fix)].map(([id, features]) => ({ id, features })),
+  );
   const notes =
     suspects.length > 0 ? [] : ["The fix is a merge, only adds files, or changes lines whose history was not read."];
   return {
-    ...mapPage(pageOf(suspects, request), ({ id, score, features }) => ({
+    ...mapPage(pageOf(suspects, request), ({ id, share, features }) => ({
       ...history.reader.summary(id),
-      score,
+      score: Math.round(1000 * share) / 1000,
       reasons: REASONS.flatMap(([feature, threshold, reason]) => (features[feature] > threshold ? reason : [])),
     })),
     ...snapshot.answer([...notes, ...history.notes()]),
   };
-}
-
-/** Best first. The scores add up to 1. */
-function rankSuspects(history: RevisionHistory, fix: Fix): { id: number; score: number; features: Features }[] {
-  const suspects = [...suspectFeatures(history, fix)].map(([id, features]) => {
-    const odds = Math.exp(FEATURES.reduce((sum, name) => sum + SUSPECT_WEIGHTS[name] * features[name], 0));
-    return { id, features, odds };
-  });
-  const total = suspects.reduce((sum, { odds }) => sum + odds, 0);
-  suspects.sort((a, b) => b.odds - a.odds);
-  return suspects.map(({ id, features, odds }) => ({ id, features, score: Math.round((1000 * odds) / total) / 1000 }));
 }

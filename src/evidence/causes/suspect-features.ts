@@ -3,7 +3,7 @@ import { blameLines } from "../history/blame-lines.js";
 import type { RevisionHistory } from "../history/revision-history.js";
 import type { Fix } from "./fix-edits.js";
 
-export const FEATURES = [
+const FEATURES = [
   "wroteRemoved",
   "touchedRemoved",
   "wroteAdjacent",

@@ -1,6 +1,7 @@
 import { CallerError } from "../../contract/errors.js";
 import type { SourceFile } from "../../data/index/code/reader.js";
 import type { Snapshot } from "../snapshot.js";
+import { findDefinitions } from "../symbols/definitions.js";
 import type { LineRange } from "./range-history.js";
 
 export interface TargetLines {
@@ -18,7 +19,7 @@ export function findTargetLines(
   const [, path, first, last = first] = /^(.+):(\d+)(?:[-,](\d+))?$/s.exec(target) ?? [];
   if (path) return linesOfFile(snapshot, path, { first: Number(first), last: Number(last) });
 
-  const all = [...snapshot.code.definitions(target)];
+  const all = findDefinitions(snapshot, target, { file: inFile });
   const [definition, ...others] = all.filter((found) => inFile === undefined || found.path === inFile);
   const file = definition && snapshot.code.file(definition.path);
   if (!file) return undefined;

@@ -1,5 +1,5 @@
+import type { Features } from "../ranker.js";
 import type { Routine } from "./outlines.js";
-import type { Features } from "./ranker.js";
 
 /** A reason that a person can check, and how telling it is from 0 to 1. */
 export interface Reason {

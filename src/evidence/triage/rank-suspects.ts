@@ -1,9 +1,9 @@
 import type { Crash } from "../../contract/crash.js";
 import type { Bitmap } from "../../data/index/bitmap.js";
+import { type Ranked, type Ranker, rank } from "../ranker.js";
 import type { Snapshot } from "../snapshot.js";
 import { Outlines } from "./outlines.js";
 import { Past } from "./past.js";
-import { type Ranked, type Ranker, rank } from "./ranker.js";
 import { type CommitSuspect, surveyCommits } from "./suspect-commits.js";
 import { type FunctionSuspect, type Survey, surveyFunctions } from "./suspect-functions.js";
 import { COMMIT_RANKER, FUNCTION_RANKER } from "./weights.js";

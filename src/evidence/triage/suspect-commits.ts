@@ -1,11 +1,11 @@
 import type { EditText } from "../../data/index/history/reader.js";
 import { blameLines, versionAtTip } from "../history/blame-lines.js";
 import { touches } from "../history/range-history.js";
+import type { Features, Ranked } from "../ranker.js";
 import { Candidates, counted, type Evidence } from "./candidates.js";
 import { FOCUSED_FILES } from "./like-crashes.js";
 import { lengthOf, type Outlines, remembered } from "./outlines.js";
 import { DEEP, freshness, type Past } from "./past.js";
-import type { Features, Ranked } from "./ranker.js";
 import { isImport, type Touch } from "./routine-changes.js";
 import type { FunctionSuspect, Survey } from "./suspect-functions.js";
 

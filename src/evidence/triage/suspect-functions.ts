@@ -1,4 +1,5 @@
 import type { Crash } from "../../contract/crash.js";
+import type { Features } from "../ranker.js";
 import { type Binding, bindFrames } from "./bind-frames.js";
 import { Candidates, type Evidence } from "./candidates.js";
 import { noteCalls } from "./features/calls.js";
@@ -9,7 +10,6 @@ import { addFileMates, noteTraits } from "./features/traits.js";
 import { findLikeCrashes, type LikeCrash } from "./like-crashes.js";
 import type { Outlines, Routine } from "./outlines.js";
 import type { Past } from "./past.js";
-import type { Features } from "./ranker.js";
 
 export interface FunctionSuspect {
   routine: Routine;

@@ -1,4 +1,4 @@
-import type { Ranker } from "./ranker.js";
+import type { Ranker } from "../ranker.js";
 
 // Set by hand until bench/triage/fit.ts has run.
 export const FUNCTION_RANKER: Ranker = {

@@ -1,4 +1,4 @@
-import type { Features, Ranker } from "../../src/evidence/triage/ranker.js";
+import type { Features, Ranker } from "../src/evidence/ranker.js";
 
 /** The candidates of one case. Each target is a set of right candidates, of which any one is good enough. */
 export interface Lesson {

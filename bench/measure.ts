@@ -1,6 +1,6 @@
-import { resolveHome } from "../../src/data/home.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
-import type { Scored } from "../../src/evidence/history/rank-by-words.js";
+import { resolveHome } from "../src/data/home.js";
+import { createEvidence } from "../src/evidence/evidence.js";
+import type { Scored } from "../src/evidence/history/rank-by-words.js";
 
 /** The options of every benchmark here, for `parseArgs`. */
 export const INDEX_OPTIONS = { home: { type: "string" }, repo: { type: "string" }, rev: { type: "string" } } as const;

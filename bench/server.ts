@@ -1,0 +1,109 @@
+/**
+ * A lookup as a whole process, over HTTP alone, and over HTTP among 32 clients with mixed queries.
+ * Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]
+ */
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { Pool } from "undici";
+import { createClient } from "../src/contract/client.js";
+import { packageFile } from "../src/data/package-file.js";
+
+const CLIENTS = 32;
+const [home, repo, rev, reportFile, seconds = "30"] = process.argv.slice(2);
+if (!home || !repo || !rev || !reportFile) throw new Error("Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]");
+const report = readFileSync(reportFile, "utf8");
+const faultline = [packageFile("dist/cli/main.js"), "--home", home];
+
+let seed = 1;
+function pick<Item>(items: Item[]): Item {
+  seed = (seed * 48_271) % 2_147_483_647;
+  return items[seed % items.length] as Item;
+}
+
+function printRow(label: string, times: number[]): void {
+  const sorted = times.toSorted((a, b) => a - b);
+  const at = (share: number): string => (sorted[Math.ceil(share * sorted.length) - 1] ?? 0).toFixed(2);
+  console.log(`| ${label} | ${times.length} | ${at(0.5)} | ${at(0.95)} | ${at(1)} |`);
+}
+
+async function timed(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+async function repeat(label: string, count: number, work: () => unknown): Promise<void> {
+  const times: number[] = [];
+  while (times.length < count) times.push(await timed(work));
+  printRow(label, times);
+}
+
+const server = spawn(process.execPath, [...faultline, "serve", "--port", "0", "--json"], {
+  stdio: ["ignore", "pipe", "ignore"],
+});
+try {
+  const { url } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
+  const connections = new Pool(url, { connections: CLIENTS });
+  const errors: string[] = [];
+
+  async function send(route: string, parameters: Record<string, string> = {}, body?: string): Promise<void> {
+    const path = `${route}?${new URLSearchParams({ ...parameters, repo, rev } as Record<string, string>)}`;
+    const reply = await connections.request({ path, method: body ? "POST" : "GET", body });
+    const text = await reply.body.text();
+    if (reply.statusCode !== 200) errors.push(`${path}: ${text}`);
+  }
+
+  // Functions from all over the tree, so that few lookups find their file in a cache.
+  const client = createClient({ baseUrl: url });
+  const found = await client.query("grep", { repo, rev, pattern: "^static int [a-z]\\w+\\(", path: ["*.c"], limit: 0 });
+  const functions = found.results.map(({ path, text }) => ({ name: /(\w+)\(/.exec(text)?.[1] ?? "", path }));
+  const name = (): string => pick(functions).name;
+  const def = (): Promise<void> => send("/v1/def", { name: name() });
+  const history = ({ name: chosen, path }: (typeof functions)[number]): Promise<void> =>
+    send("/v1/history", { name: chosen, file: path });
+
+  const mix: [string, number, () => Promise<void>][] = [
+    ["def", 40, def],
+    ["callers", 15, () => send("/v1/callers", { name: name() })],
+    ["refs", 5, () => send("/v1/refs", { name: name() })],
+    ["grep, a name", 15, () => send("/v1/grep", { pattern: `\\b${name()}\\(` })],
+    ["grep, broad", 2, () => send("/v1/grep", { pattern: "kfree\\(\\w+->\\w+\\)", limit: "0" })],
+    ["commits", 10, () => send("/v1/commits", { pattern: name() })],
+    ["history", 6, () => history(pick(functions))],
+    ["similar", 4, () => send("/v1/similar", { text: `fix a leak in ${name().replaceAll("_", " ")}` })],
+    ["triage", 3, () => send("/v1/triage", {}, report)],
+  ];
+
+  console.log(
+    `${functions.length} function names\n\n| Milliseconds | Count | p50 | p95 | Longest |\n|---|---|---|---|---|`,
+  );
+  await repeat("`node -e 0`", 40, () => execFileSync(process.execPath, ["-e", "0"]));
+  await repeat("`faultline def`, the whole process", 40, () =>
+    execFileSync(process.execPath, [...faultline, "def", name(), "--repo", repo, "--rev", rev], { stdio: "pipe" }),
+  );
+  await repeat("`def` over HTTP, the first calls", 2000, def);
+  await repeat("`def` over HTTP, the next calls", 3000, def);
+  await repeat("`/healthz`", 2000, () => send("/healthz"));
+
+  const weighted = mix.flatMap(([label, weight, ask]) => Array.from({ length: weight }, () => ({ label, ask })));
+  const times = new Map(mix.map(([label]) => [label, [] as number[]]));
+  const end = performance.now() + Number(seconds) * 1000;
+  async function keepAsking(): Promise<void> {
+    while (performance.now() < end) {
+      const { label, ask } = pick(weighted);
+      times.get(label)?.push(await timed(ask));
+    }
+  }
+  await Promise.all(Array.from({ length: CLIENTS }, keepAsking));
+  for (const [label, measured] of times) printRow(`${CLIENTS} clients: ${label}`, measured);
+
+  const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))?.[1];
+  console.log(`\n${errors.length} errors; the server's peak memory was ${Math.round(Number(peak) / 1024)} MB`);
+  for (const error of errors.slice(0, 5)) console.log(error);
+  await connections.close();
+  process.exitCode = errors.length > 0 ? 1 : 0;
+} finally {
+  server.kill();
+}

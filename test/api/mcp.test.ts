@@ -1,0 +1,85 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { TOOL_TEXT_LIMIT } from "../../src/api/mcp/tool-text.js";
+import { queries } from "../../src/contract/queries.js";
+import { configured, environmentOf, faultline, MAIN_FILE, serve } from "../support/command-line.js";
+import { createRingProject, REPORT, TARGET } from "../support/ring-project.js";
+
+const WIDE_LINES = 300;
+const wide = Array.from({ length: WIDE_LINES }, (_, index) => `wide ${index} ${"x".repeat(300)}\n`).join("");
+const project = await createRingProject(undefined, { "wide.txt": wide });
+const env = { ...configured({ repos: { ring: { targets: { asan: TARGET } } } }), FAULTLINE_TOKEN: "for-tests" };
+const place = { home: project.home, env };
+
+const transports = {
+  stdio: async () =>
+    new StdioClientTransport({
+      command: process.execPath,
+      args: [MAIN_FILE, "mcp"],
+      cwd: project.repository.path,
+      env: environmentOf(place),
+      stderr: "ignore",
+    }),
+  http: async () =>
+    new StreamableHTTPClientTransport(new URL("/mcp", (await serve(place)).url), {
+      requestInit: { headers: { authorization: "Bearer for-tests" } },
+    }),
+};
+
+describe.each(["stdio", "http"] as const)("over %s", (transport) => {
+  const client = new Client({ name: "test", version: "1" });
+  beforeAll(async () => client.connect(await transports[transport]()));
+  afterAll(() => client.close());
+
+  async function call(name: string, input: Record<string, unknown>) {
+    const { content, isError = false } = await client.callTool({ name, arguments: input });
+    return { text: (content as { text: string }[])[0]!.text, isError };
+  }
+
+  test("every query and validation is a tool, without local options", async () => {
+    const { tools } = await client.listTools();
+    expect(tools.map(({ name }) => name)).toEqual([...Object.keys(queries), "validate", "verdict"]);
+    const fields = tools.flatMap(({ inputSchema }) => Object.keys(inputSchema.properties ?? {}));
+    for (const local of ["vmlinux", "build", "run", "config"]) expect(fields).not.toContain(local);
+    expect((await call("validate", { patch: project.patch, run: "true" })).isError).toBe(true);
+  });
+
+  test("an answer is text that names its revision", async () => {
+    const { text } = await call("def", { name: "ring_sum" });
+    expect(text).toMatch(new RegExp(`^\\[ring at ${project.culprit.slice(0, 12)}\\]\nring.c:8-17 function ring_sum`));
+    expect((await call("triage", { report: REPORT })).text).toContain("ring: include the last slot");
+  });
+
+  test("a mistake comes back with its remedy", async () => {
+    expect(await call("def", { name: "main", repo: "linux" })).toEqual({
+      text: expect.stringContaining("Choose one of ring"),
+      isError: true,
+    });
+  });
+
+  test("a long answer comes in pages that fit, and they lose no line", async () => {
+    const lines: string[] = [];
+    let cursor: string | undefined;
+    do {
+      const { text } = await call("grep", { pattern: "^wide", limit: 1000, cursor });
+      expect(text.length).toBeLessThan(TOOL_TEXT_LIMIT + 200);
+      lines.push(...text.match(/wide \d+/g)!);
+      cursor = /cursor "(.+)"/.exec(text)?.[1];
+    } while (cursor);
+    expect(lines).toEqual(wide.match(/wide \d+/g));
+  });
+
+  test("a validation that outlasts the wait is picked up by its job", async () => {
+    const started = await call("validate", { patch: project.patch, wait: 0 });
+    const job = /job "(\w+)"/.exec(started.text)![1];
+    expect((await call("verdict", { job, wait: 55 })).text).toMatch(/^crash-gone: /);
+  });
+});
+
+test("a call that is piped in is answered before the server exits", async () => {
+  const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "def", arguments: { name: "main" } } };
+  const { status, stdout } = await faultline(["mcp"], place, `${JSON.stringify(request)}\n`);
+  expect([status, JSON.parse(stdout).result.content[0].text]).toEqual([0, expect.stringContaining("main.c:3")]);
+});

@@ -1,0 +1,142 @@
+import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import type { TargetOptions } from "../../src/contract/operations/validation.js";
+import type { Supervision } from "../../src/contract/progress.js";
+import { packageFile } from "../../src/data/package-file.js";
+import { openValidator } from "../../src/validator/open-validator.js";
+import { runValidate } from "../../src/validator/operations.js";
+import { requireTarget } from "../../src/validator/read-target.js";
+import { temporaryFolder } from "../support/repository.js";
+import { createLinuxTree, FAULTY_LINES, SOUND_LINE } from "./linux-tree.js";
+
+const fixture = (name: string) => packageFile(`test/fixtures/kernel/${name}`);
+const config = fixture("kasan.config");
+const repro = fixture("pipe.c");
+const reportFile = fixture("pipe-report.txt");
+const report = readFileSync(reportFile, "utf8");
+const scratch = temporaryFolder();
+/** A home that is kept between runs saves the kernel build. In a new one, ccache could only cost time. */
+const home = process.env.FAULTLINE_TEST_HOME ?? temporaryFolder();
+let linux: ReturnType<typeof createLinuxTree>;
+
+beforeAll(() => {
+  if (!process.env.FAULTLINE_TEST_HOME) vi.stubEnv("CCACHE_DISABLE", "1");
+  linux = createLinuxTree();
+});
+
+function file(name: string, text: string) {
+  writeFileSync(join(scratch, name), text);
+  return join(scratch, name);
+}
+
+function validate(patch: string, options: TargetOptions = {}, supervision: Supervision = {}) {
+  const input = { patch, report, config, repro, runs: 1, ...options };
+  return runValidate(input, { home, repo: linux.path, trusted: false, ...supervision });
+}
+const replaceFault = (lines: string) => linux.patch("fs/pipe.c", FAULTY_LINES, lines);
+
+test("from a report to a patch that git am takes, with no model", async () => {
+  async function faultline(...args: string[]) {
+    const env = { ...process.env, FAULTLINE_HOME: home, XDG_CONFIG_HOME: scratch };
+    const argv = [packageFile("dist/cli/main.js"), ...args, "--json"];
+    return JSON.parse((await promisify(execFile)(process.execPath, argv, { env, maxBuffer: 2 ** 26 })).stdout);
+  }
+  await faultline("index", linux.path, "--only", "code,history");
+  const result = await faultline("fix", reportFile, "--repo", linux.path, "--config", config, "--repro", repro);
+  expect(result).toMatchObject({ verdict: "crash-gone", concerns: [] });
+  expect(result.patch).toContain(linux.culprit.slice(0, 12));
+
+  linux.git("am", file("fix.patch", result.patch));
+  expect(linux.git("show", "HEAD:fs/pipe.c")).not.toContain(FAULTY_LINES);
+  linux.git("reset", "-q", "--hard", "HEAD^");
+});
+
+describe("a patched kernel", () => {
+  test("build-failed, and a file outside the sandbox cannot be included", async () => {
+    const secret = file("secret.h", "swordfish\n");
+    const result = await validate(replaceFault(`#include "${secret}"\n`));
+    expect(result).toMatchObject({ verdict: "build-failed", sandboxed: true, baseline: { reproduced: true } });
+    expect(result.log).toMatch(/^fs\/pipe\.c:\d+:\d+: fatal error: .*secret\.h: No such file/m);
+  });
+
+  test("still-crashes, with a new warning and a file that is not built, after a cancelled build", async () => {
+    const cancel = new AbortController();
+    const onProgress = ({ message = "" }) => void (message.includes("vmlinux") && cancel.abort());
+    const cancelled = validate(replaceFault(SOUND_LINE), {}, { signal: cancel.signal, onProgress });
+    await expect(cancelled).rejects.toMatchObject({ name: "AbortError" });
+
+    const unbuilt = linux.patch("fs/aio.c", "#include", "\n#include");
+    const result = await validate(unbuilt + replaceFault(`\t{ int unused; }\n${FAULTY_LINES}`));
+    expect(result).toMatchObject({
+      verdict: "still-crashes",
+      baseline: { cached: true },
+      patched: { crash: { function: "pipe_write" } },
+      concerns: [
+        { kind: "new-warning", path: "fs/pipe.c" },
+        { kind: "not-built", path: "fs/aio.c" },
+      ],
+    });
+  });
+
+  test("different-crash", async () => {
+    const result = await validate(replaceFault(`${SOUND_LINE}\tWARN_ON(nr_slots == 2);\n`));
+    expect(result).toMatchObject({ verdict: "different-crash", patched: { crash: { kind: "warning" } } });
+  });
+
+  test("boot-failed", async () => {
+    const start = "\tint err = register_filesystem(&pipe_fs_type);\n";
+    const result = await validate(linux.patch("fs/pipe.c", start, `${start}\n\tpanic("no pipes");\n`));
+    expect(result).toMatchObject({ verdict: "boot-failed", patched: null });
+  });
+
+  describe("under a reproducer that loops for ever", () => {
+    const looping = { repro: fixture("looping.c"), seconds: 6 };
+
+    test("running until the time is up is clean, and the tests get the image", async () => {
+      const result = await validate(replaceFault(SOUND_LINE), { ...looping, test: 'test -s "$KERNEL_IMAGE"' });
+      expect(result).toMatchObject({ verdict: "crash-gone", tests: "passed", concerns: [{ kind: "low-confidence" }] });
+    });
+
+    test("waiting for ever in the kernel is not", async () => {
+      const start = "\tunsigned int head, tail, mask, n;\n";
+      const wait = linux.patch("fs/pipe.c", start, `${start}\n\twait_event_killable(pipe->rd_wait, !nr_slots);\n`);
+      const result = await validate(wait, looping);
+      expect(result).toMatchObject({ verdict: "different-crash", summary: expect.stringContaining("hung") });
+    });
+  });
+});
+
+describe("an unpatched kernel", () => {
+  async function baseline(body: string, options: TargetOptions = {}) {
+    const source = `#include <fcntl.h>\n#include <unistd.h>\n#include <sys/reboot.h>\nint main(void) { ${body} }\n`;
+    const target = await requireTarget({ config, repro: file("repro.c", source), attempts: 1, ...options });
+    const commit = linux.git("rev-parse", "HEAD");
+    return (await openValidator(home, {})).baseline({ repo: linux.path, commit, target, trusted: true });
+  }
+
+  test("that crashes in another way is not-reproduced, and shown", async () => {
+    const provoke = 'write(open("/sys/kernel/debug/provoke-crash/DIRECT", O_WRONLY), "WARNING", 7);';
+    const other = file("other.c", `#include <fcntl.h>\n#include <unistd.h>\nint main(void) { ${provoke} }\n`);
+    const result = await validate(replaceFault(SOUND_LINE), { repro: other, attempts: 1 });
+    expect(result).toMatchObject({ verdict: "not-reproduced", baseline: { crash: { kind: "warning" } } });
+    expect(result.log).toContain("lkdtm_WARNING");
+  });
+
+  test("that goes away in silence has not run clean", async () => {
+    expect(await baseline("reboot(RB_AUTOBOOT);")).toMatchObject({ reproduced: false, cleanRuns: 0, runs: 1 });
+  });
+
+  test("that QEMU will not start is a broken environment", async () => {
+    await expect(baseline("", { qemuArg: ["-device no-such-device"] })).rejects.toMatchObject({
+      exitCode: 3,
+      message: expect.stringContaining("no-such-device"),
+    });
+  });
+
+  test("needs a reproducer that compiles", async () => {
+    await expect(baseline("oops;")).rejects.toMatchObject({ exitCode: 2, message: expect.stringContaining("oops") });
+  });
+});
