@@ -5,6 +5,7 @@
 // Queries are timed in one process that keeps the index open, as the server does. Hits are compared with git's.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { basename } from "node:path";
 import { parseArgs } from "node:util";
 import { type QueryName, type QueryRequest, queries } from "../../src/contract/queries.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
@@ -40,6 +41,7 @@ const { values, positionals } = parseArgs({
 });
 const { home, rev } = values;
 const [repository = "."] = positionals;
+const repo = basename(repository, ".git");
 
 async function gitLog(...args: string[]): Promise<[milliseconds: number, shas: string[]]> {
   const command = ["-C", repository, "log", "-s", "--format=%H", ...args, rev];
@@ -63,7 +65,7 @@ async function compare<Name extends "commits" | "history">(
   request: QueryRequest<Name>,
   [gitTime, gitHits]: [number, string[] | undefined],
 ): Promise<void> {
-  const input = queries[name].input.parse({ ...request, rev, limit: 0 });
+  const input = queries[name].input.parse({ ...request, repo, rev, limit: 0 });
   const runs: number[] = [];
   let hits: string[] = [];
   for (let run = 0; run < 9; run++) {
@@ -89,7 +91,7 @@ for (const [at, pattern] of DIFF_PATTERNS.entries())
 for (const pattern of MESSAGE_PATTERNS)
   await compare("commits", { pattern, in: "message" }, await gitLog("-E", `--grep=${pattern}`));
 for (const [name, file] of FUNCTIONS) {
-  const [definition] = (await evidence.ask("def", queries.def.input.parse({ name, file, rev }))).results;
+  const [definition] = (await evidence.ask("def", queries.def.input.parse({ name, file, repo, rev }))).results;
   const range = `-L${definition?.startLine},${definition?.endLine}:${file}`;
   await compare("history", { name, file }, await gitLog("--no-merges", range));
 }
