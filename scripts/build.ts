@@ -3,7 +3,13 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 
 /** Small and loaded by every command. The other dependencies stay in node_modules, and load when they are needed. */
-const BUNDLED = ["commander", "zod"];
+const ALWAYS_LOADED = ["commander", "zod"];
+
+/** The bundle loads packages with `require`, which would lose the default export of one that is only an ES module. */
+function isBundled(name: string): boolean {
+  const { type, exports = {} } = JSON.parse(readFileSync(`node_modules/${name}/package.json`, "utf8"));
+  return ALWAYS_LOADED.includes(name) || (type === "module" && !JSON.stringify(exports).includes('"require"'));
+}
 
 /** zod exports its messages in fifty languages, and keeps them all reachable through `z`. */
 const withoutLocales: Plugin = {
@@ -15,7 +21,7 @@ const withoutLocales: Plugin = {
 
 /** Loading hundreds of modules one by one would take most of a lookup's time, so the command line is one file. */
 async function bundleCommandLine(): Promise<void> {
-  const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const { dependencies, optionalDependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
   const options: BuildOptions = {
     bundle: true,
     format: "cjs",
@@ -29,7 +35,7 @@ async function bundleCommandLine(): Promise<void> {
     entryPoints: ["src/cli/main.ts"],
     // Two folders below the root, as `packageFile` expects.
     outfile: "dist/cli/bundle.js",
-    external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
+    external: [...Object.keys(dependencies).filter((name) => !isBundled(name)), ...Object.keys(optionalDependencies)],
     plugins: [withoutLocales],
     // A script that the launcher compiles has neither `import()` nor `import.meta`.
     supported: { "dynamic-import": false },

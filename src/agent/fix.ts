@@ -76,7 +76,7 @@ async function conclude(task: FixTask, { candidates, explored, baseline }: Findi
       ? { verdict: "not-reproduced" as const, summary: baseline.summary }
       : { verdict: "no-patch" as const, summary: "No candidate patch was found." });
   for (const note of best?.validation.notes ?? []) run.note(note);
-  if (best?.review?.objection) run.note("The review's objection to this patch still stands: see the report.");
+  if (best?.review?.objection) run.note("The review's objection to this patch still stands: see the findings.");
   const patch = best && passes(best.validation) ? await patchOf(task, best) : null;
   const checks = patch && run.uses("tree-scripts") ? await runTreeScripts(task, patch) : NO_CHECKS;
   return {
@@ -86,7 +86,7 @@ async function conclude(task: FixTask, { candidates, explored, baseline }: Findi
     origin: best?.origin ?? null,
     concerns: best ? concernsOf(best) : [],
     title: triage.crash.title,
-    report: await reportOf(task, { verdict, summary }, candidates, checks),
+    findings: await reportOf(task, { verdict, summary }, candidates, checks),
     ...checks,
     candidates: candidates.map(summaryOf),
     explored,
@@ -98,7 +98,7 @@ export async function runFix(input: FixInput, parts: FixParts): Promise<FixAnswe
   const { client, repository, validator, target, signal, onProgress } = parts;
   const voices = voicesOf(input, parts);
   const { report, crash, good, laterFixes, rev } = input;
-  const limit = Math.max(10, voices ? 0 : input.candidates);
+  const limit = Math.max(10, voices ? 0 : input.maxCandidates);
   const found = await client.query(
     "triage",
     { report, crash, good, laterFixes, limit, repo: input.repo, rev },

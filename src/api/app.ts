@@ -8,7 +8,7 @@ import { openApiDocument } from "./openapi.js";
 import { addOperationRoute } from "./operation-route.js";
 import { respondWithProblem } from "./problems.js";
 import { queryRoutes } from "./query-routes.js";
-import { SERVER_READS } from "./server-reads.js";
+import { STATE_ROUTES } from "./state-routes.js";
 import { webPage } from "./web-page.js";
 
 export function createApp(backend: Backend, access: Access, log: Log): Hono {
@@ -28,16 +28,14 @@ export function createApp(backend: Backend, access: Access, log: Log): Hono {
   if (access.token) app.use(requireToken(access.token));
   app.post("*", limitBody);
 
-  const reads = new Hono();
-  for (const { name, operation, read } of SERVER_READS) {
-    addOperationRoute(reads, {
-      name,
-      operation,
-      method: "GET",
-      respond: async (input, { req }) => Response.json(await read(input, backend, req.raw.signal)),
+  const state = new Hono();
+  for (const route of STATE_ROUTES) {
+    addOperationRoute(state, {
+      ...route,
+      respond: async (input, { req }) => Response.json(await route.answer(input, backend, req.raw.signal)),
     });
   }
-  app.route("/v1", queryRoutes(backend.answer)).route("/v1", jobRoutes(backend)).route("/v1", reads);
+  app.route("/v1", queryRoutes(backend.answer)).route("/v1", jobRoutes(backend, log)).route("/v1", state);
 
   app.all("/mcp", async ({ req, header }) => {
     if (req.method === "POST") return (await import("./mcp/transports.js")).answerOverHttp(backend, req.raw);

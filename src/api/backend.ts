@@ -58,6 +58,13 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
   async function titleOf(input: Record<string, unknown>, signal: AbortSignal): Promise<string> {
     const { report, crash = 1, patch, question, good, bad, rev, tags } = input;
     const crashes = typeof report === "string" ? (await ask("parse", { report }, signal)).crashes : [];
+    if (crashes.length > 0 && Number(crash) > crashes.length) {
+      throw new CallerError(
+        "bad-input",
+        `The report has no crash ${crash}.`,
+        `Choose one from 1 to ${crashes.length}.`,
+      );
+    }
     if (typeof patch === "string") {
       return /^Subject: (.*)/m.exec(patch)?.[1] ?? /^\+\+\+ (?:b\/)?(\S+)/m.exec(patch)?.[1] ?? "A patch";
     }

@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { JOB_KINDS, job, jobEvent, jobOperations } from "../contract/jobs.js";
+import { job, jobEvent, jobOperations } from "../contract/jobs.js";
 import type { AnyOperation } from "../contract/operation.js";
+import { followJob } from "../contract/operations/serving.js";
 import { PROBLEM_TYPE, problemSchema } from "../contract/problem.js";
 import { queries } from "../contract/queries.js";
 import { VERSION } from "../data/version.js";
+import type { Address } from "./operation-route.js";
 import { remoteInput } from "./remote-input.js";
-import { SERVER_READS } from "./server-reads.js";
+import { STATE_ROUTES } from "./state-routes.js";
 
 type Json = Record<string, unknown>;
 
@@ -28,7 +30,12 @@ function responses(status: number, description: string, schema: Json, type?: str
   };
 }
 
-function readPath(name: string, operation: AnyOperation, tag: string): Json {
+interface Entry extends Address {
+  operationId: string;
+  operation: AnyOperation;
+}
+
+function pathItem({ operationId, method, path, operation }: Entry, tag: string, answers?: Json): [string, Json] {
   const { summary, description, body, output } = operation;
   const input = jsonSchema(remoteInput(operation), "input");
   const { properties, required = [] } = input as { properties: Record<string, Json>; required?: string[] };
@@ -36,65 +43,64 @@ function readPath(name: string, operation: AnyOperation, tag: string): Json {
     .filter(([field]) => field !== body)
     .map(([field, { description: meaning, ...schema }]) => ({
       name: field,
-      in: "query",
+      in: path.includes(`:${field}`) ? "path" : "query",
       required: required.includes(field),
       description: meaning,
       schema,
     }));
-  const requestBody = body && { required: true, content: content(properties[body] as Json, "text/plain") };
-  const answers = responses(200, "The answer", jsonSchema(output));
-  return {
-    [body ? "post" : "get"]: {
-      operationId: name,
-      tags: [tag],
-      summary,
-      description,
-      parameters,
-      requestBody,
-      responses: answers,
-    },
+  const request =
+    tag === "jobs"
+      ? { requestBody: { required: true, content: content(input) } }
+      : {
+          parameters,
+          requestBody: body && { required: true, content: content(properties[body] as Json, "text/plain") },
+        };
+  const item = {
+    operationId,
+    tags: [tag],
+    summary,
+    description,
+    ...request,
+    responses: answers ?? responses(200, "The answer", jsonSchema(output)),
   };
+  return [`/v1/${path.replace(/:(\w+)/, "{$1}")}`, { [method.toLowerCase()]: item }];
 }
 
-function startPath(name: string, operation: AnyOperation): Json {
-  const result = jsonSchema(job.extend({ kind: z.literal(name), result: operation.output.nullable() }));
-  return {
-    post: {
-      operationId: name,
-      tags: ["jobs"],
-      summary: operation.summary,
-      description: operation.description,
-      requestBody: { required: true, content: content(jsonSchema(remoteInput(operation), "input")) },
-      responses: responses(202, "The job, whose `result` is set once it is done", result),
-    },
-  };
+function queryItem([name, operation]: [string, AnyOperation]): [string, Json] {
+  return pathItem({ operationId: name, method: operation.body ? "POST" : "GET", path: name, operation }, "queries");
 }
 
-function jobPath(method: string, operationId: string, summary: string, answers: Json): Json {
-  const parameters = [{ name: "id", in: "path", required: true, schema: { type: "string" } }];
-  return { [method]: { operationId, tags: ["jobs"], summary, parameters, responses: answers } };
+function startItem([kind, operation]: [string, AnyOperation]): [string, Json] {
+  const started = jsonSchema(job.extend({ kind: z.literal(kind), result: operation.output.nullable() }));
+  const answers = responses(202, "The job, whose `result` is set once it is done", started);
+  return pathItem({ operationId: kind, method: "POST", path: kind, operation }, "jobs", answers);
+}
+
+function eventsItem(): [string, Json] {
+  const description = "Server-sent events, from the first or from Last-Event-ID, until the job ends.";
+  const operation = { ...followJob, summary: "Follow a job", description };
+  return pathItem({ operationId: "follow-job", method: "GET", path: "jobs/:id/events", operation }, "server", {
+    ...responses(200, "Each event's data is one JobEvent", named("JobEvent"), "text/event-stream"),
+    204: { description: "The job has ended, and has no later event" },
+  });
 }
 
 export function openApiDocument(): Json {
-  const theJob = responses(200, "The job", named("Job"));
-  const events = responses(200, "Each event's data is one JobEvent", named("JobEvent"), "text/event-stream");
   const ready = responses(200, "Ready", jsonSchema(z.object({ status: z.literal("ok") })));
   return {
     openapi: "3.1.0",
     info: { title: "Faultline", version: VERSION },
     security: [{ token: [] }, {}],
     paths: Object.fromEntries([
-      ...Object.entries(queries).map(([name, operation]) => [`/v1/${name}`, readPath(name, operation, "queries")]),
-      ...JOB_KINDS.map((kind) => [`/v1/${kind}`, startPath(kind, jobOperations[kind])]),
-      ...SERVER_READS.map(({ name, operation }) => [`/v1/${name}`, readPath(name, operation, "server")]),
-      ["/v1/jobs/{id}", jobPath("get", "job", "Show a job", theJob)],
-      ["/v1/jobs/{id}/cancel", jobPath("post", "cancel-job", "Stop a job", theJob)],
-      ["/v1/jobs/{id}/events", jobPath("get", "follow-job", "Follow a job, from its start or Last-Event-ID", events)],
+      ...Object.entries(queries).map(queryItem),
+      ...Object.entries(jobOperations).map(startItem),
+      ...STATE_ROUTES.map((route) => pathItem(route, "server")),
+      eventsItem(),
       ["/healthz", { get: { operationId: "health", tags: ["server"], security: [], responses: ready } }],
     ]),
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
-      schemas: { Problem: jsonSchema(problemSchema), Job: jsonSchema(job), JobEvent: jsonSchema(jobEvent) },
+      schemas: { Problem: jsonSchema(problemSchema), JobEvent: jsonSchema(jobEvent) },
     },
   };
 }

@@ -4,37 +4,45 @@ import { type Field, fieldsOf, parseInput, valueOfText } from "../contract/field
 import type { AnyOperation } from "../contract/operation.js";
 import { remoteInput } from "./remote-input.js";
 
-export interface OperationRoute {
-  name: string;
-  operation: AnyOperation;
+export interface Address {
   method: "GET" | "POST";
-  /** Also takes all its fields as one JSON object in the body. */
-  takesJson?: boolean;
+  /** Below `/v1/`. A part such as `:id` is the field of that name. */
+  path: string;
+}
+
+export interface OperationRoute extends Address {
+  operation: AnyOperation;
   respond(input: Record<string, unknown>, context: Context): Promise<Response> | Response;
 }
 
-/** Adds `/NAME`, which takes the operation's fields as parameters and its document as the body. */
+/** Adds a route that takes the fields as parameters and the document as its body, or all as one JSON object. */
 export function addOperationRoute(routes: Hono, route: OperationRoute): void {
-  const { name, operation, method, takesJson, respond } = route;
+  const { path, operation, method, respond } = route;
   const { body } = operation;
   const fields = new Map(fieldsOf(remoteInput(operation)).map((field) => [field.name, field]));
-  fields.delete(body ?? "");
+  for (const name of fields.keys()) {
+    if (name === body || path.includes(`:${name}`)) fields.delete(name);
+  }
   const parameters = [...fields.keys()].join(", ") || "no parameters";
-  const remedy = `/v1/${name} takes ${parameters}${body ? `, and the ${body} as its body` : ""}.`;
+  const remedy = `/v1/${path} takes ${parameters}${body ? `, and the ${body} as its body` : ""}.`;
   const spell = (field: string): string => (field === body ? "The body" : `The parameter "${field}"`);
 
   function fieldNamed(key: string): Field {
     const field = fields.get(key);
     if (field) return field;
-    const reason = operation.local?.includes(key) ? "is taken only on the command line" : "is unknown";
+    const reason = operation.local?.includes(key)
+      ? "is taken only on the command line"
+      : key === body
+        ? "belongs in the body"
+        : "is unknown";
     throw new CallerError("bad-input", `The parameter "${key}" ${reason}.`, remedy);
   }
 
-  routes.on(method, `/${name}`, async (context) => {
+  routes.on(method, `/${path}`, async (context) => {
     const { req } = context;
-    const values: Record<string, unknown> = {};
+    const values: Record<string, unknown> = { ...req.param() };
     for (const [key, texts] of Object.entries(req.queries())) values[key] = valueOfText(fieldNamed(key), texts);
-    if (takesJson && req.header("content-type")?.startsWith("application/json")) {
+    if (method === "POST" && /^application\/json/i.test(req.header("content-type") ?? "")) {
       for (const [key, value] of Object.entries(await readObject(req))) {
         values[key === body ? key : fieldNamed(key).name] = value;
       }
@@ -43,13 +51,14 @@ export function addOperationRoute(routes: Hono, route: OperationRoute): void {
     }
     return respond(parseInput(operation.input, values, { spell, remedy }), context);
   });
-  routes.all(`/${name}`, (context) => {
+  routes.all(`/${path}`, (context) => {
     context.header("allow", method);
-    throw new CallerError("wrong-method", `/v1/${name} does not take ${context.req.method}.`, `Use ${method}.`);
+    throw new CallerError("wrong-method", `${context.req.path} does not take ${context.req.method}.`, `Use ${method}.`);
   });
 }
 
 async function readObject(request: HonoRequest): Promise<object> {
+  if ((await request.text()) === "") return {};
   const value: unknown = await request.json().catch(() => undefined);
   if (value !== null && typeof value === "object" && !Array.isArray(value)) return value;
   throw new CallerError("bad-input", "The body is not a JSON object.", "Send one, or send the text as text/plain.");

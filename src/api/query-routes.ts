@@ -10,7 +10,7 @@ export function queryRoutes(answer: Answerer): Hono {
   const routes = new Hono();
   for (const name of Object.keys(queries) as QueryName[]) {
     addOperationRoute(routes, {
-      name,
+      path: name,
       operation: queries[name],
       method: queries[name].body ? "POST" : "GET",
       async respond(input, { req }) {

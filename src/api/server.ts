@@ -10,6 +10,7 @@ import { createApp } from "./app.js";
 import { createBackend } from "./backend.js";
 import { isLoopback } from "./guards.js";
 import type { Log } from "./log.js";
+import { refuseUnreadable } from "./problems.js";
 
 export interface ServerOptions extends z.output<typeof serve.input> {
   home: string;
@@ -54,7 +55,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const ready = backend.warmUp();
   server.on(
     "request",
-    getRequestListener((request) => ready.then(() => app.fetch(request))),
+    getRequestListener((request) => ready.then(() => app.fetch(request)), { errorHandler: refuseUnreadable }),
   );
 
   async function close(): Promise<void> {

@@ -1,8 +1,9 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { EnvironmentError, errorOf, FaultlineError } from "./errors.js";
+import { CallerError, EnvironmentError, errorOf, FaultlineError } from "./errors.js";
 import { hasEnded, type Job, type JobEvent, type JobKind, type JobPage, type JobRequest } from "./jobs.js";
+import type { Run, RunPage } from "./operations/runs.js";
 import type { ServerSettings } from "./operations/serving.js";
-import { failureSchema } from "./problem.js";
+import { receivedFailure } from "./problem.js";
 import { type QueryName, type QueryOutput, type QueryRequest, queries } from "./queries.js";
 
 export interface ClientOptions {
@@ -17,6 +18,8 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
 }
 
+export type PageRequest = { limit?: number | undefined; cursor?: string | undefined };
+
 export interface Client {
   /** Asks one query. A refusal is thrown as a `CallerError` or an `EnvironmentError`. */
   query<Name extends QueryName>(
@@ -29,11 +32,17 @@ export interface Client {
   jobs: {
     start<Kind extends JobKind>(kind: Kind, input: JobRequest<Kind>, options?: CallOptions): Promise<Job<Kind>>;
     /** Newest first. */
-    list(page?: { limit?: number; cursor?: string }, options?: CallOptions): Promise<JobPage>;
+    list(page?: PageRequest, options?: CallOptions): Promise<JobPage>;
     get(id: string, options?: CallOptions): Promise<Job>;
     cancel(id: string, options?: CallOptions): Promise<Job>;
     /** Every event from the first until the job ends. It reconnects by itself, so a restart of the server loses none. */
     follow(id: string, options?: CallOptions): AsyncGenerator<JobEvent>;
+  };
+  /** The saved runs of `fix` and `ask`, which outlast their jobs. */
+  runs: {
+    /** Newest first. */
+    list(page?: PageRequest, options?: CallOptions): Promise<RunPage>;
+    get(id: string, options?: CallOptions): Promise<Run>;
   };
 }
 
@@ -42,6 +51,9 @@ const RECONNECT_ATTEMPTS = 60;
 
 export function createClient({ baseUrl, token, fetch: send = (request) => fetch(request) }: ClientOptions): Client {
   async function request(path: string, init: RequestInit, { signal }: CallOptions = {}): Promise<Response> {
+    if (token && !/^[ -~]+$/.test(token)) {
+      throw new CallerError("bad-input", "The token cannot be sent in a header.", "Use only printable ASCII in it.");
+    }
     const outgoing = new Request(`${baseUrl.replace(/\/+$/, "")}/v1/${path}`, { ...init, signal });
     if (token) outgoing.headers.set("authorization", `Bearer ${token}`);
     let response: Response;
@@ -52,7 +64,7 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
       throw unreachable(`No server answers at ${baseUrl}.`);
     }
     if (response.ok) return response;
-    const failure = failureSchema.safeParse(await response.json().catch(() => undefined));
+    const failure = receivedFailure.safeParse(await response.json().catch(() => undefined));
     throw failure.success ? errorOf(failure.data) : unreachable(`${baseUrl} answered with status ${response.status}.`);
   }
 
@@ -99,6 +111,10 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
       get: (id, options) => requestJson(jobPath(id), {}, options),
       cancel: (id, options) => requestJson(`${jobPath(id)}/cancel`, { method: "POST" }, options),
       follow,
+    },
+    runs: {
+      list: (page = {}, options) => requestJson(`runs?${searchOf(page)}`, {}, options),
+      get: (id, options) => requestJson(`runs/${encodeURIComponent(id)}`, {}, options),
     },
     query(name, input, options) {
       const bodyField: string = queries[name].body ?? "";

@@ -4,6 +4,8 @@ import { ask, fix } from "./operations/research.js";
 import { bisect, validate } from "./operations/validation.js";
 import { failureSchema } from "./problem.js";
 import { runEvent } from "./run-events.js";
+import { pageEndFields } from "./scope.js";
+import { verdict } from "./validation.js";
 
 /** The operations that take long or change something. A server runs each as a job. */
 export const jobOperations = { index, remove, fix, ask, validate, bisect };
@@ -27,8 +29,8 @@ const jobSummary = z.object({
   repo: z.string(),
   title: z.string().describe("What it works on, such as the crash's title"),
   state,
-  verdict: z.string().nullable().describe("The result's verdict, where it has one"),
-  concerns: z.number().describe("How many concerns the result has"),
+  verdict: verdict.nullable().describe("The result's verdict, where it has one"),
+  concernCount: z.number().describe("How many concerns the result has"),
   createdAt: z.string(),
   endedAt: z.string().nullable(),
 });
@@ -42,7 +44,7 @@ export type Job<Kind extends JobKind = JobKind> = {
   [Each in Kind]: Omit<z.infer<typeof job>, "kind" | "result"> & { kind: Each; result: JobOutput<Each> | null };
 }[Kind];
 
-export const jobPage = z.object({ results: z.array(jobSummary), truncated: z.boolean(), next: z.string().nullable() });
+export const jobPage = z.object({ results: z.array(jobSummary), ...pageEndFields });
 export type JobPage = z.infer<typeof jobPage>;
 
 export const jobEvent = z.discriminatedUnion("type", [

@@ -9,6 +9,9 @@ export const failureSchema = z.object({
   remedy: z.string().describe("What to do about it"),
 });
 
+/** A newer server may have codes that this client does not know. Its words are still worth passing on. */
+export const receivedFailure = failureSchema.extend({ code: failureSchema.shape.code.catch("internal") });
+
 /** A failure over HTTP, in the form of RFC 9457. */
 export const problemSchema = z.object({
   type: z.string(),

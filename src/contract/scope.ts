@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CallerError } from "./errors.js";
 
 /** The fields that say which tree a question is about. */
 export const scopeFields = {
@@ -21,6 +22,10 @@ export function pageFields(defaultLimit: number) {
   };
 }
 
+export function foreignCursor(): CallerError {
+  return new CallerError("bad-input", "The cursor is not one of ours.", "Pass the `next` of the page before.");
+}
+
 /** What every answer says about itself. */
 export const answerFields = {
   repo: z.string(),
@@ -28,11 +33,12 @@ export const answerFields = {
   notes: z.array(z.string()).describe("What was cut, skipped, unparsed or ambiguous"),
 };
 
-export const pagedAnswerFields = {
-  ...answerFields,
+export const pageEndFields = {
   truncated: z.boolean().describe("More results exist"),
   next: z.string().nullable().describe("Pass as `cursor` for the next page"),
 };
+
+export const pagedAnswerFields = { ...answerFields, ...pageEndFields };
 
 export const commitSummary = z.object({
   sha: z.string(),

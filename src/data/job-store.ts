@@ -13,7 +13,7 @@ const SCHEMA = `
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL, repo TEXT NOT NULL, title TEXT NOT NULL, state TEXT NOT NULL,
-    verdict TEXT, concerns INTEGER NOT NULL DEFAULT 0, createdAt TEXT NOT NULL, endedAt TEXT,
+    verdict TEXT, concernCount INTEGER NOT NULL DEFAULT 0, createdAt TEXT NOT NULL, endedAt TEXT,
     result TEXT, failure TEXT
   );
   -- A row for each job that has not ended. It is small, since a lease is renewed every second.
@@ -29,7 +29,7 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS events_by_job ON events (job, number);
   PRAGMA user_version = ${FORMAT};`;
 
-const SUMMARY = "id, kind, repo, title, state, verdict, concerns, createdAt, endedAt";
+const SUMMARY = "id, kind, repo, title, state, verdict, concernCount, createdAt, endedAt";
 
 export interface NewJob {
   kind: JobKind;
@@ -90,7 +90,7 @@ export class JobStore {
       const { verdict = null, concerns = [] } = (result ?? {}) as { verdict?: string; concerns?: unknown[] };
       const endedAt = hasEnded(state) ? new Date().toISOString() : null;
       this.#run(
-        "UPDATE jobs SET state = ?, verdict = ?, concerns = ?, endedAt = ?, result = ?, failure = ? WHERE id = ?",
+        "UPDATE jobs SET state = ?, verdict = ?, concernCount = ?, endedAt = ?, result = ?, failure = ? WHERE id = ?",
         ...[state, verdict, concerns.length, endedAt, JSON.stringify(result), JSON.stringify(failure), id],
       );
       this.addEvent(id, { type: "state", state });

@@ -1,4 +1,4 @@
-import { CallerError } from "../contract/errors.js";
+import { foreignCursor } from "../contract/scope.js";
 
 export interface PageRequest {
   limit: number;
@@ -13,7 +13,7 @@ export interface Page<Item> {
 
 function offsetOf({ cursor = "0" }: PageRequest): number {
   if (/^\d{1,9}$/.test(cursor)) return Number(cursor);
-  throw new CallerError("bad-input", "The cursor is not one of ours.", "Pass the `next` of the page before.");
+  throw foreignCursor();
 }
 
 /** How many items must be found to fill the page and to know whether another follows. */

@@ -37,8 +37,8 @@ export async function readTarget(options: TargetOptions): Promise<Target | undef
   return kernelTargetOf(options, configText, repro === undefined ? undefined : await readReproducer(repro));
 }
 
-function planOf({ runs, confidence, attempts, seconds, parallel, test }: TargetOptions): object {
-  const given = Object.entries({ runs, confidence, attempts, seconds, parallel, test });
+function planOf({ runs, confidence, attempts, timeout, parallel, test }: TargetOptions): object {
+  const given = Object.entries({ runs, confidence, attempts, seconds: timeout, parallel, test });
   return Object.fromEntries(given.filter(([, value]) => value !== undefined));
 }
 

@@ -94,7 +94,7 @@ test("the patch is a mail that git am takes, and says what was not tested", asyn
   expect(answer.patch).toMatch(new RegExp(`\\nbase-commit: ${answer.commit}\\n$`));
   expect(answer.checkpatch).toBe("WARNING: saw Subject: [PATCH] cache: unhash an entry before freeing it");
   expect(answer.maintainers).toEqual(["cache@example.org"]);
-  expect(answer.report).toMatch(
+  expect(answer.findings).toMatch(
     /Verdict: \*\*unvalidated\*\*[\s\S]*cache.c:19[\s\S]*Of 1 cited lines and commits, 1 exist/,
   );
 });

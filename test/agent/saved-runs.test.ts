@@ -42,7 +42,10 @@ test("a run that is killed resumes without asking again, is listed and shown, an
   expect(readFileSync(join(folder, "fix.patch"), "utf8")).toBe(resumed.patch);
   for (const name of readdirSync(folder)) expect(readFileSync(join(folder, name), "utf8")).not.toContain(KEY);
 
-  const shown = spawnSync(process.execPath, [...cli, "run", killed!.id.slice(0, 6)], { env, encoding: "utf8" });
+  const shown = spawnSync(process.execPath, [...cli, "runs", "show", killed!.id.slice(0, 6)], {
+    env,
+    encoding: "utf8",
+  });
   expect(shown.stdout).toMatch(/unvalidated[\s\S]*search_code pattern="table_remove"[\s\S]*\+\ttable_remove/);
   expect((await example.run([OPEN, DONE, PATCH], { ...BRIEF, fresh: false })).run).not.toBe(killed!.id);
 });

@@ -64,9 +64,16 @@ describe("queries", () => {
     });
   });
 
-  test("a near miss gets a suggestion, and is no failure", async () => {
-    const { status, stderr } = await faultline(["def", "ring_smu"], project);
-    expect([status, stderr]).toEqual([0, expect.stringContaining("ring_sum")]);
+  test.each([
+    ["def", "ring_smu", 0],
+    ["def", "RING_SUM", 0],
+    ["callers", "sum_ring", 0],
+    ["refs", "rng_sum", 0],
+    ["history", "ring_som", 0],
+    ["callees", "__ring_sum", 2],
+  ])("%s %s suggests the name that was meant", async (command, name, expected) => {
+    const { status, stderr } = await faultline([command, name], project);
+    expect([status, stderr]).toEqual([expected, expect.stringContaining("Did you mean ring_sum?")]);
   });
 
   test("a commit's escapes never reach the terminal, and JSON keeps them", async () => {

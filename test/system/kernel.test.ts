@@ -93,7 +93,7 @@ describe("a patched kernel", () => {
   });
 
   describe("under a reproducer that loops for ever", () => {
-    const looping = { repro: fixture("looping.c"), seconds: 6 };
+    const looping = { repro: fixture("looping.c"), timeout: 6 };
 
     test("running until the time is up is clean, and the tests get the image", async () => {
       const result = await validate(replaceFault(SOUND_LINE), { ...looping, test: 'test -s "$KERNEL_IMAGE"' });

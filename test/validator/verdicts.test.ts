@@ -87,7 +87,7 @@ describe("with AddressSanitizer", () => {
 
   test("a hang is never a pass", async () => {
     const result = await project.validate(repairedWith("for (;;) { extern int pause(void); pause(); }"), {
-      seconds: 2,
+      timeout: 2,
     });
     expect(result.verdict).toBe("different-crash");
     expect(result.summary).toContain("hung");

@@ -17,7 +17,7 @@ interface Lead {
 
 /** Later fixes first, as they keep what a revert would take away. Past the suspects, only a reproducer can tell. */
 async function leadsOf({ run, triage, input, repository, reproduces }: FixTask): Promise<Lead[]> {
-  const fixes = triage.laterFixes.slice(0, Math.ceil(input.candidates / 2));
+  const fixes = triage.laterFixes.slice(0, Math.ceil(input.maxCandidates / 2));
   const leads: Lead[] = [
     ...fixes.map(({ sha, reasons }) => ({ sha, reasons, origin: "later-fix" as const })),
     ...triage.commits.map(({ sha, reasons }) => ({ sha, reasons, origin: "revert" as const })),
@@ -47,8 +47,8 @@ export async function tryHistory(task: FixTask, candidates: Candidates): Promise
   let passed = false;
   for (const { sha, origin, reasons } of await leadsOf(task)) {
     run.signal.throwIfAborted();
-    if (candidates.all.length >= input.candidates) {
-      run.note(`Stopped after ${input.candidates} patches from history; --candidates allows more.`);
+    if (candidates.all.length >= input.maxCandidates) {
+      run.note(`Stopped after ${input.maxCandidates} patches from history; --max-candidates allows more.`);
       break;
     }
     const original = await readCommitText(repository, sha);

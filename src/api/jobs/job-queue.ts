@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CallerError, EnvironmentError, failureOf } from "../../contract/errors.js";
 import { hasEnded, type Job, type JobEvent, type JobKind, type JobPage } from "../../contract/jobs.js";
+import { foreignCursor } from "../../contract/scope.js";
 import { type HeldJob, hasJobStore, JobStore, type NewJob } from "../../data/job-store.js";
 import type { Log } from "../log.js";
 import { type RunningJob, spawnJob } from "./spawn-job.js";
@@ -22,6 +23,8 @@ export interface JobQueue {
   cancel(id: string): Job;
   /** The events after number `after`, until the job ends, the signal aborts or the queue closes. */
   follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<{ number: number; event: JobEvent }>;
+  /** Whether the job has ended, and has no event after number `after`. */
+  isSpent(id: string, after: number): boolean;
   /** Ends the jobs' processes and all following. Jobs can still be read and queued, until `close`. */
   stop(): Promise<void>;
   close(): Promise<void>;
@@ -126,6 +129,7 @@ export function createJobQueue({ home, cwd, parallelJobs, durable, log }: QueueO
       return get(id);
     },
     list({ limit, cursor }) {
+      if (cursor !== undefined && !existingStore()?.get(cursor)) throw foreignCursor();
       const found = existingStore()?.list(limit ? limit + 1 : -1, cursor) ?? [];
       const results = limit ? found.slice(0, limit) : found;
       const truncated = found.length > results.length;
@@ -152,6 +156,7 @@ export function createJobQueue({ home, cwd, parallelJobs, durable, log }: QueueO
         await sleep(FOLLOW_MS);
       }
     },
+    isSpent: (id, after) => hasEnded(get(id).state) && existingStore()?.eventsAfter(id, after).length === 0,
     stop: stopAll,
     async close() {
       await stopAll();

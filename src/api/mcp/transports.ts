@@ -2,8 +2,10 @@ import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import { CallerError } from "../../contract/errors.js";
 import { BODY_LIMIT_BYTES } from "../../contract/limits.js";
 import type { Backend } from "../backend.js";
+import type { Log } from "../log.js";
 import { createMcpServer } from "./tools.js";
 
 /** Streamable HTTP without sessions: each request stands alone, so a restart of the server breaks no client. */
@@ -24,7 +26,7 @@ export async function answerOverHttp(backend: Backend, request: Request): Promis
 }
 
 /** Answers until the signal aborts, or until standard input has ended and every call made before has its answer. */
-export async function answerOverStdio(backend: Backend, signal: AbortSignal): Promise<void> {
+export async function answerOverStdio(backend: Backend, log: Log, signal: AbortSignal): Promise<void> {
   const calls = new Set<Promise<unknown>>();
   const server = createMcpServer(backend, calls);
   async function drain(): Promise<void> {
@@ -35,8 +37,17 @@ export async function answerOverStdio(backend: Backend, signal: AbortSignal): Pr
       await setImmediate();
     } while (calls.size > 0);
   }
-  const over = Promise.race([drain(), once(signal, "abort")]);
-  await server.connect(new StdioServerTransport());
-  await over;
+  server.server.onerror = ({ message }) => log("mcp", { level: "error", problem: message.slice(0, 500) });
+  // The SDK closes the transport by itself only for a message over its limit.
+  const overflow = new Promise<"overflow">((resolve) => {
+    server.server.onclose = () => resolve("overflow");
+  });
+  const over = Promise.race([drain(), once(signal, "abort"), overflow]);
+  await server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: BODY_LIMIT_BYTES }));
+  const ending = await over;
   await server.close();
+  process.stdin.destroy();
+  if (ending !== "overflow") return;
+  const problem = `A message is larger than ${BODY_LIMIT_BYTES / 2 ** 20} MiB.`;
+  throw new CallerError("too-large", problem, "Send only the part that matters.");
 }

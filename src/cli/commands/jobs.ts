@@ -1,6 +1,6 @@
 import { jobOperations } from "../../contract/jobs.js";
 import { DEFAULT_PORT } from "../../contract/limits.js";
-import { cancelJob, followJob as follow, listJobs } from "../../contract/operations/serving.js";
+import { cancelJob, followJob as follow, listJobs, showJob } from "../../contract/operations/serving.js";
 import { defineCommand } from "../command.js";
 import { exitCodeOf, followJob } from "../follow-job.js";
 import { printAnswer } from "../terminal.js";
@@ -13,6 +13,12 @@ export const jobCommands = [
     operation: listJobs,
     ...remote,
     run: async (page, session) => (await session.client()).jobs.list(page),
+  }),
+  defineCommand({
+    name: "jobs show",
+    operation: showJob,
+    ...remote,
+    run: async ({ id }, session) => (await session.client()).jobs.get(id),
   }),
   defineCommand({
     name: "jobs follow",

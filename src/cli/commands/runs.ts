@@ -5,11 +5,19 @@ export const runCommands = [
   defineCommand({
     name: "runs",
     operation: runs,
-    run: async (input, { home }) => (await import("../../data/runs/read-runs.js")).listRuns(home, input),
+    remote: true,
+    async run(page, { home, server, client }) {
+      if (server) return (await client()).runs.list(page);
+      return (await import("../../data/runs/read-runs.js")).listRuns(home, page);
+    },
   }),
   defineCommand({
-    name: "run",
+    name: "runs show",
     operation: showRun,
-    run: async (input, { home }) => (await import("../../data/runs/read-runs.js")).readRun(home, input),
+    remote: true,
+    async run({ id }, { home, server, client }) {
+      if (server) return (await client()).runs.get(id);
+      return (await import("../../data/runs/read-runs.js")).readRun(home, { id });
+    },
   }),
 ];

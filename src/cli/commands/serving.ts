@@ -30,15 +30,16 @@ export const mcpCommand = defineCommand({
       import("../../api/log.js"),
       import("../../api/mcp/transports.js"),
     ]);
+    const log = createLog(process.stderr);
     const backend = createBackend({
       home: session.home,
       cwd: process.cwd(),
       deadlineSeconds: deadline,
       parallelJobs: 1,
       durable: false,
-      log: createLog(process.stderr),
+      log,
     });
-    await answerOverStdio(backend, session.supervise().signal).finally(backend.close);
+    await answerOverStdio(backend, log, session.supervise().signal).finally(backend.close);
     return undefined;
   },
 });

@@ -45,7 +45,7 @@ export const patchFields = {
   synthesisModel: z.string().min(1).optional().describe("The model that writes and reviews patches; default `model`"),
   trajectories: positive.max(20).default(1).describe("Independent attempts; the best patch of all is chosen"),
   repairs: z.number().int().min(0).max(20).default(3).describe("Times a trajectory may try again after a failed patch"),
-  candidates: positive.max(200).default(10).describe("With no model: the most patches from history to try"),
+  maxCandidates: positive.max(200).default(10).describe("With no model: the most patches from history to try"),
 };
 
 const runFields = {
@@ -84,7 +84,7 @@ const fixAnswer = z.object({
   origin: z.enum(ORIGINS).nullable().describe("Where the best candidate came from"),
   concerns: z.array(concern).describe("Reasons to distrust the verdict, such as masking"),
   title: z.string().describe("The crash"),
-  report: z.string().describe("The findings as Markdown, with every cited line and commit checked"),
+  findings: z.string().describe("A write-up in Markdown, with every cited line and commit checked"),
   checkpatch: z.string().nullable().describe("What the tree's checkpatch.pl said; null if it did not run"),
   maintainers: z.array(z.string()).describe("From the tree's get_maintainer.pl. Nothing is sent to them"),
   candidates: z.array(candidateSummary).describe("Best first"),

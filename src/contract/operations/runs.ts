@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
 import { describeEvent, runEvent } from "../run-events.js";
+import { pageEndFields, pageFields } from "../scope.js";
 import { verdict } from "../validation.js";
 import { ask, fix } from "./research.js";
 
@@ -11,16 +12,16 @@ export const runSummary = z.object({
   repo: z.string(),
   commit: z.string(),
   model: z.string().nullable(),
-  started: z.string(),
+  startedAt: z.string(),
   status: z.enum(["running", "unfinished", "finished"]).describe("The same command resumes an unfinished run"),
   verdict: verdict.nullable(),
 });
 export type RunSummary = z.infer<typeof runSummary>;
 
 function renderSummary(saved: RunSummary, style: Style): string {
-  const { id, kind, title, repo, started, status } = saved;
+  const { id, kind, title, repo, startedAt, status } = saved;
   const outcome = status === "finished" ? (saved.verdict ?? status) : status;
-  const when = style.faint(started.slice(0, 16).replace("T", " "));
+  const when = style.faint(startedAt.slice(0, 16).replace("T", " "));
   return `${style.location(id)} ${when} ${kind} ${repo} ${style.strong(outcome)} ${title}`;
 }
 
@@ -29,14 +30,16 @@ export const runs = defineOperation({
   description: "Every saved run, newest first, with its status and verdict.",
   example: "--limit 5",
   positional: [],
-  input: z.object({ limit: z.number().int().min(0).default(20).describe("Results to return; 0 for all") }),
-  output: z.object({ results: z.array(runSummary), truncated: z.boolean(), notes: z.array(z.string()) }),
+  input: z.object(pageFields(20)),
+  output: z.object({ results: z.array(runSummary), ...pageEndFields, notes: z.array(z.string()) }),
   render: ({ results }, style) =>
     results.map((saved) => renderSummary(saved, style)).join("\n") || "No runs are saved.",
 });
 
+export type RunPage = z.infer<typeof runs.output>;
+
 export const showRun = defineOperation({
-  summary: "Show a saved run: its steps, its report and its patch",
+  summary: "Show a saved run: its steps, its findings and its patch",
   description: "Everything that a run has done so far. With `--json`, each action comes with its full result.",
   example: "3f9c2a1b",
   positional: ["id"],
@@ -49,7 +52,8 @@ export const showRun = defineOperation({
   render({ events, result, ...summary }, style) {
     const steps = events.flatMap((event) => describeEvent(event) ?? []);
     const outcome =
-      result && ("verdict" in result ? `${result.report}\n${fix.render(result, style)}` : ask.render(result, style));
+      result && ("verdict" in result ? `${result.findings}\n${fix.render(result, style)}` : ask.render(result, style));
     return [renderSummary(summary, style), ...steps, ...(outcome ? ["", outcome] : [])].join("\n");
   },
 });
+export type Run = z.infer<typeof showRun.output>;

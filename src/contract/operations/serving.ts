@@ -58,8 +58,11 @@ export const settings = defineOperation({
 });
 export type ServerSettings = z.infer<typeof settings.output>;
 
-function renderJob({ id, kind, repo, title, state, verdict, concerns, createdAt }: JobSummary, style: Style): string {
-  const outcome = style.strong(verdict ?? state) + (concerns > 0 ? style.warning(" with concerns") : "");
+function renderJob(
+  { id, kind, repo, title, state, verdict, concernCount, createdAt }: JobSummary,
+  style: Style,
+): string {
+  const outcome = style.strong(verdict ?? state) + (concernCount > 0 ? style.warning(" with concerns") : "");
   return `${style.location(id)} ${style.faint(createdAt.slice(0, 16).replace("T", " "))} ${kind} ${repo} ${outcome} ${title}`;
 }
 
@@ -74,6 +77,16 @@ export const listJobs = defineOperation({
 });
 
 const jobInput = z.object({ id: z.string().min(1).describe("The job's id") });
+
+export const showJob = defineOperation({
+  summary: "Show a server's job",
+  description: "Its state, and its result or its failure once it has ended. It does not wait.",
+  example: "5f0c81d2a9e4 --json",
+  positional: ["id"],
+  input: jobInput,
+  output: job,
+  render: renderJob,
+});
 
 export const followJob = defineOperation({
   summary: "Watch a server's job, and print its result",

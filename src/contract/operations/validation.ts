@@ -35,7 +35,7 @@ export const targetOptions = z.object({
   runs: count.max(1000).optional().describe("Runs of the patched build; default: what --confidence needs"),
   confidence: z.number().gt(0).lt(1).optional().describe("The confidence to reach for crash-gone; default 0.95"),
   attempts: count.max(1000).optional().describe("Runs without the crash before it is not-reproduced; default 10"),
-  seconds: z.number().positive().max(86_400).optional().describe("The time limit of one run"),
+  timeout: z.number().positive().max(86_400).optional().describe("Seconds that one run may take"),
   parallel: count.max(256).optional().describe("Runs at once; default: by cores for a kernel, 1 for a program"),
   ...machineOptions.shape,
   queue: z.string().min(1).optional().describe("A redis:// URL: hand the work to `faultline worker` processes"),

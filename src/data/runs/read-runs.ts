@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { CallerError, FaultlineError } from "../../contract/errors.js";
 import { runSummary, type runs, showRun } from "../../contract/operations/runs.js";
 import { runEvent } from "../../contract/run-events.js";
+import { foreignCursor } from "../../contract/scope.js";
 import { type RunHeader, readHeader, readJson, readRecords, runFolder, runIds } from "./run-folder.js";
 
 /** Newest first. A run that cannot be read is named in `notes`, and hides no other. */
@@ -17,13 +18,16 @@ export function readHeaders(home: string): { headers: RunHeader[]; notes: string
       notes.push(error.message);
     }
   }
-  return { headers: headers.sort((a, b) => b.started.localeCompare(a.started)), notes };
+  return { headers: headers.sort((a, b) => b.startedAt.localeCompare(a.startedAt)), notes };
 }
 
-export function listRuns(home: string, { limit }: z.output<typeof runs.input>): z.output<typeof runs.output> {
+export function listRuns(home: string, { limit, cursor }: z.output<typeof runs.input>): z.output<typeof runs.output> {
   const { headers, notes } = readHeaders(home);
-  const results = headers.slice(0, limit || undefined).map((header) => runSummary.parse(header));
-  return { results, truncated: results.length < headers.length, notes };
+  const start = headers.findIndex(({ id }) => id === cursor) + 1;
+  if (cursor !== undefined && start === 0) throw foreignCursor();
+  const results = headers.slice(start, limit ? start + limit : undefined).map((header) => runSummary.parse(header));
+  const truncated = start + results.length < headers.length;
+  return { results, truncated, next: (truncated && results.at(-1)?.id) || null, notes };
 }
 
 export function readRun(home: string, { id }: z.output<typeof showRun.input>): z.output<typeof showRun.output> {

@@ -29,12 +29,12 @@ export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: bo
     saved.fingerprint === task.fingerprint && saved.status === "unfinished";
   const earlier = fresh ? undefined : readHeaders(home).headers.find(resumable);
   const id = earlier?.id ?? randomBytes(5).toString("hex");
-  const started = earlier?.started ?? new Date().toISOString();
+  const startedAt = earlier?.startedAt ?? new Date().toISOString();
   const folder = runFolder(home, id);
   const file = (name: string): string => join(folder, name);
 
   function writeHeader(status: RunHeader["status"], verdict: RunHeader["verdict"]): void {
-    const header: RunHeader = { format: RUN_FORMAT, id, ...task, started, status, verdict, pid: process.pid };
+    const header: RunHeader = { format: RUN_FORMAT, id, ...task, startedAt, status, verdict, pid: process.pid };
     replaceFile(file("run.json"), `${JSON.stringify(header, null, 2)}\n`);
   }
 
@@ -43,7 +43,7 @@ export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: bo
   heldHere.add(folder);
   // Replaying the journal makes all of these again.
   writeFileSync(file("events.jsonl"), "");
-  for (const name of ["result.json", "report.md", "fix.patch"]) rmSync(file(name), { force: true });
+  for (const name of ["result.json", "findings.md", "fix.patch"]) rmSync(file(name), { force: true });
   const journal = new Map(readRecords(file("journal.jsonl"), journalEntry).map(({ key, value }) => [key, value]));
 
   return {
@@ -59,7 +59,7 @@ export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: bo
     close(answer) {
       heldHere.delete(folder);
       const outcome = answer && "verdict" in answer ? answer : undefined;
-      if (outcome) replaceFile(file("report.md"), outcome.report);
+      if (outcome) replaceFile(file("findings.md"), outcome.findings);
       if (outcome?.patch) replaceFile(file("fix.patch"), outcome.patch);
       if (answer) replaceFile(file("result.json"), JSON.stringify(answer));
       writeHeader(answer && !answer.stopped ? "finished" : "unfinished", outcome?.verdict ?? null);

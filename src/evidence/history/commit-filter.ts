@@ -59,7 +59,7 @@ function changesTo(reader: HistoryReader, { prefixes, accepts }: PathFilter): Bi
 async function commitsChanging(snapshot: Snapshot, symbol: string): Promise<{ commits: Bitmap; notes: string[] }> {
   const { describeUnknownName, findTargetLines } = await import("./target-lines.js");
   const target = findTargetLines(snapshot, symbol, undefined);
-  if (!target) return { commits: new Bitmap(), notes: [describeUnknownName(symbol, undefined)] };
+  if (!target) return { commits: new Bitmap(), notes: [describeUnknownName(snapshot, symbol, undefined)] };
   const { changes } = rangeHistory(snapshot.history, versionAtTip(snapshot.history, target.file), target.range);
   return { commits: Bitmap.of(changes.map(({ id }) => id)), notes: target.notes };
 }

@@ -13,7 +13,7 @@ export const history: Handler<"history"> = async (input, context) => {
   const past = snapshot.history;
   const target = findTargetLines(snapshot, input.name, input.file);
   if (!target) {
-    const note = `${describeUnknownName(input.name, input.file)} \`commits --in diff\` finds code that is gone.`;
+    const note = `${describeUnknownName(snapshot, input.name, input.file)} \`commits --in diff\` finds code that is gone.`;
     return { ...pageOf([], input), ...snapshot.answer([note]) };
   }
   const { changes, whole } = rangeHistory(past, versionAtTip(past, target.file), target.range);
@@ -30,7 +30,7 @@ export const blame: Handler<"blame"> = async (input, context) => {
   if (!target) {
     throw new CallerError(
       "not-found",
-      describeUnknownName(input.target, input.file),
+      describeUnknownName(snapshot, input.target, input.file),
       "Give a name that `def` finds, or path:first-last.",
     );
   }

@@ -2,6 +2,7 @@ import { CallerError } from "../../contract/errors.js";
 import type { SourceFile } from "../../data/index/code/reader.js";
 import type { Snapshot } from "../snapshot.js";
 import { findDefinitions } from "../symbols/definitions.js";
+import { suggestNames } from "../symbols/near-misses.js";
 import type { LineRange } from "./range-history.js";
 
 export interface TargetLines {
@@ -32,8 +33,8 @@ export function findTargetLines(
   };
 }
 
-export function describeUnknownName(name: string, inFile: string | undefined): string {
-  return `${inFile ?? "This revision"} has no definition of ${name}.`;
+export function describeUnknownName(snapshot: Snapshot, name: string, inFile: string | undefined): string {
+  return [`${inFile ?? "This revision"} has no definition of ${name}.`, ...suggestNames(snapshot, name)].join(" ");
 }
 
 function linesOfFile({ code }: Snapshot, path: string, { first, last }: LineRange): TargetLines {

@@ -8,6 +8,7 @@ import { type Call, callablesNamed, calleesOf, callersOf, callsThroughSlots } fr
 import { cleanPath, type Found, findSymbols, linesOf } from "./definitions.js";
 import { requireDefinition } from "./made-definitions.js";
 import { readName } from "./names.js";
+import { suggestNames } from "./near-misses.js";
 import { isFileLocal } from "./ranking.js";
 import { describeSlot, slotNamed } from "./slots.js";
 
@@ -63,7 +64,8 @@ export const callers: Handler<"callers"> = async (input, context) => {
     if (input.file === undefined && files.size > 1 && namesakes.some(isFileLocal)) {
       notes.push(`${files.size} files define ${name}, and the callers of all are listed. Pass \`file\` to choose one.`);
     }
-    if (defined.length === 0) notes.push(`No definition of ${name} was found in this revision.`);
+    if (defined.length === 0)
+      notes.push(`No definition of ${name} was found in this revision.`, ...suggestNames(snapshot, name));
   }
 
   const page = pageOf(calls, input);

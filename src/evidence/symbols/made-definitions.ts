@@ -7,6 +7,7 @@ import type { Snapshot } from "../snapshot.js";
 import { definitionsOf, type Found, findMembers, findSymbols, linesOf, type Wanted } from "./definitions.js";
 import { memoize } from "./memo.js";
 import { readName } from "./names.js";
+import { suggestNames } from "./near-misses.js";
 import { isFileLocal, rankDefinitions, remoteness } from "./ranking.js";
 
 const MAX_NAME_PARTS = 12;
@@ -32,7 +33,8 @@ export async function requireDefinition(snapshot: Snapshot, name: string, wanted
   const best = (await findOrExpand(snapshot, name, wanted))[0] ?? findMembers(snapshot, name, wanted)[0];
   if (best) return best;
   const problem = `Nothing named ${name} is defined at ${snapshot.revision.sha.slice(0, 12)}.`;
-  throw new CallerError("not-found", problem, "Check the spelling, or look for it with `faultline grep`.");
+  const [remedy = "Check the spelling, or look for it with `faultline grep`."] = suggestNames(snapshot, name);
+  throw new CallerError("not-found", problem, remedy);
 }
 
 /**

@@ -8,6 +8,7 @@ import { pathFilter } from "../search/path-filter.js";
 import type { Snapshot } from "../snapshot.js";
 import { definitionsAt, type Found, fileAt, linesOf } from "./definitions.js";
 import { readName } from "./names.js";
+import { suggestNames } from "./near-misses.js";
 import { mayBeSame, resolveOwner } from "./types.js";
 
 type UseKind = (typeof USES)[number];
@@ -37,6 +38,7 @@ export const refs: Handler<"refs"> = async (input, context) => {
     return { name: from, path, line, text: linesOf(snapshot, path, line, line)[0] ?? "", use };
   });
   const notes = describeUnreadFiles(snapshot.revision);
+  if (found.results.length === 0) notes.push(...suggestNames(snapshot, input.name));
   const untyped = found.results.filter(({ isUntyped }) => isUntyped).length;
   if (untyped > 0)
     notes.push(`The last ${untyped} match by the member's name alone: the types do not show the struct.`);

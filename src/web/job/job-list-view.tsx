@@ -27,14 +27,14 @@ export function JobListView(): ReactNode {
           <div className="page">
             <h1>Jobs</h1>
             <ul className="rows card">
-              {jobs.map(({ id, kind, repo, title, state, verdict, concerns, createdAt }) => (
+              {jobs.map(({ id, kind, repo, title, state, verdict, concernCount, createdAt }) => (
                 <li key={id}>
                   <div className="row-title">
                     <Link href={urlOf(`/jobs/${id}`, { repo })} data-row>
                       {title}
                     </Link>
                     <span className="push">
-                      <OutcomeBadge outcome={verdict ?? state} concerns={concerns} />
+                      <OutcomeBadge outcome={verdict ?? state} concerns={concernCount} />
                     </span>
                   </div>
                   <div className="faint small">

@@ -28,7 +28,7 @@ export function Concerns({ concerns }: { concerns: Concern[] }): ReactNode {
 }
 
 function Fix({ answer }: { answer: FixAnswer }): ReactNode {
-  const { verdict, summary, concerns, patch, origin, candidates, report, run } = answer;
+  const { verdict, summary, concerns, patch, origin, candidates, findings, run } = answer;
   const diffStart = patch?.search(/^diff --git /m) ?? 0;
   return (
     <>
@@ -52,7 +52,7 @@ function Fix({ answer }: { answer: FixAnswer }): ReactNode {
       {patch && <Patch diff={candidates[0]?.diff ?? ""} />}
       <details>
         <summary>The findings</summary>
-        <pre className="card message">{report}</pre>
+        <pre className="card message">{findings}</pre>
       </details>
     </>
   );

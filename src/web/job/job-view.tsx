@@ -67,7 +67,7 @@ export function JobView({ id }: { id: string }): ReactNode {
             )}
           </div>
           <p className="facts">
-            <OutcomeBadge outcome={data.verdict ?? data.state} concerns={data.concerns} />
+            <OutcomeBadge outcome={data.verdict ?? data.state} concerns={data.concernCount} />
             <span>{data.kind}</span>
             {started ? <AsOf repo={started.repo} commit={started.commit} /> : <span>{data.repo}</span>}
             {started && <span>{started.model ?? "no model"}</span>}

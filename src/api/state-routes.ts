@@ -1,0 +1,36 @@
+import type { z } from "zod";
+import type { AnyOperation, Operation } from "../contract/operation.js";
+import { runs, showRun } from "../contract/operations/runs.js";
+import { cancelJob, listJobs, settings, showJob } from "../contract/operations/serving.js";
+import { listRuns, readRun } from "../data/runs/read-runs.js";
+import type { Backend } from "./backend.js";
+import type { Address } from "./operation-route.js";
+
+export interface StateRoute extends Address {
+  operationId: string;
+  operation: AnyOperation;
+  answer(input: Record<string, unknown>, backend: Backend, signal: AbortSignal): unknown;
+}
+
+function stateRoute<Input extends z.ZodObject, Output extends z.ZodType>(
+  operationId: string,
+  [method, path]: [Address["method"], string],
+  operation: Operation<Input, Output>,
+  answer: (
+    input: z.output<Input>,
+    backend: Backend,
+    signal: AbortSignal,
+  ) => z.output<Output> | Promise<z.output<Output>>,
+): StateRoute {
+  return { operationId, method, path, operation, answer } as StateRoute;
+}
+
+/** The operations on the server's own state, and not on an index. */
+export const STATE_ROUTES = [
+  stateRoute("settings", ["GET", "settings"], settings, (_input, backend, signal) => backend.settings(signal)),
+  stateRoute("list-jobs", ["GET", "jobs"], listJobs, (page, { jobs }) => jobs.list(page)),
+  stateRoute("show-job", ["GET", "jobs/:id"], showJob, ({ id }, { jobs }) => jobs.get(id)),
+  stateRoute("cancel-job", ["POST", "jobs/:id/cancel"], cancelJob, ({ id }, { jobs }) => jobs.cancel(id)),
+  stateRoute("list-runs", ["GET", "runs"], runs, (page, { home }) => listRuns(home, page)),
+  stateRoute("show-run", ["GET", "runs/:id"], showRun, (input, { home }) => readRun(home, input)),
+];
