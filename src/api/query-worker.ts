@@ -1,4 +1,4 @@
-import { setPriority } from "node:os";
+import { getPriority, setPriority } from "node:os";
 import { Piscina } from "piscina";
 import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
@@ -7,7 +7,7 @@ import { createEvidence } from "../evidence/evidence.js";
 export interface WorkerSettings {
   home: string;
   cwd: string | undefined;
-  background: boolean;
+  niceness: number;
 }
 
 export interface QueryTask {
@@ -17,9 +17,9 @@ export interface QueryTask {
 
 export type QueryReply = string | { failure: Failure; stack: string | undefined };
 
-const { home, cwd, background }: WorkerSettings = Piscina.workerData;
+const { home, cwd, niceness }: WorkerSettings = Piscina.workerData;
 // On Linux a priority belongs to one thread; elsewhere this would slow the whole server.
-if (background && process.platform === "linux") setPriority(19);
+if (process.platform === "linux") setPriority(Math.min(19, getPriority() + niceness));
 const evidence = createEvidence({ home, cwd });
 
 export default async function answer({ name, input }: QueryTask): Promise<QueryReply> {

@@ -3,6 +3,8 @@ import type { z } from "zod";
 import { CallerError } from "../contract/errors.js";
 import { type Field, fieldsOf, parseInput, valueOfText } from "../contract/fields.js";
 import type { AnyOperation, Operation } from "../contract/operation.js";
+import { patchFields, researchFields } from "../contract/operations/research.js";
+import { targetFields } from "../contract/operations/validation.js";
 import { readDocument } from "./read-document.js";
 import { createSession, type Session } from "./session.js";
 import { printAnswer } from "./terminal.js";
@@ -34,6 +36,13 @@ export function defineCommand<Input extends z.ZodObject, Output extends z.ZodTyp
 
 const SHORT_FLAGS: Record<string, string> = { ignoreCase: "-i", context: "-C", limit: "-n", output: "-o" };
 
+/** A longer list of options is given headings. */
+const SHORT_LIST = 15;
+const OPTION_GROUPS: [heading: string, fields: object][] = [
+  ["What to build and run:", targetFields],
+  ["The model and its limits:", { ...researchFields, ...patchFields }],
+];
+
 const flagOf = (name: string): string => name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 
 /** Gives a commander command the arguments, options, help and action of its operation. */
@@ -48,7 +57,10 @@ export function describeCommand(command: Command, definition: CommandDefinition)
     command.addArgument(argumentOf(field, definition));
   }
   for (const field of fields) {
-    if (!operation.positional.includes(field.name)) command.addOption(optionOf(field, definition));
+    if (operation.positional.includes(field.name)) continue;
+    const [heading = "Options:"] =
+      OPTION_GROUPS.find(([, names]) => fields.length > SHORT_LIST && field.name in names) ?? [];
+    command.addOption(optionOf(field, definition).helpGroup(heading));
   }
   if (definition.remote) command.option("--server <url>", "Ask this server, with the token in FAULTLINE_TOKEN");
   command.action(() => execute(command, definition, fields));
@@ -64,8 +76,8 @@ function helpOf(
 ): string {
   const remarks = [
     documentsOf(definition).includes(name) && "a file, or - for standard input",
-    choices?.join(repeats ? "," : " or "),
-    repeats && !choices && "one or more",
+    choices?.join(repeats ? "," : ", "),
+    repeats && !choices && "may repeat",
     defaultValue !== undefined && type !== "boolean" && String(defaultValue) && `default ${defaultValue}`,
   ].filter(Boolean);
   return remarks.length > 0 ? `${description} (${remarks.join("; ")})` : description;
@@ -81,7 +93,8 @@ function optionOf(field: Field, definition: CommandDefinition): Option {
   const flag = flagOf(field.name);
   const help = helpOf(field, definition);
   if (field.type !== "boolean") {
-    const option = new Option(`${short}--${flag} <${field.type === "number" ? "n" : "value"}>`, help);
+    const placeholder = documentsOf(definition).includes(field.name) ? "file" : field.type === "number" ? "n" : "value";
+    const option = new Option(`${short}--${flag} <${placeholder}>`, help);
     return option.argParser((text, earlier: string[] = []) => [...earlier, text]);
   }
   return field.defaultValue === true

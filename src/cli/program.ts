@@ -33,8 +33,9 @@ export function createProgram(args: string[]): Command {
       if (words.every((word) => args.includes(word))) describeCommand(command, definition);
     }
   }
-  for (const parent of program.commands.filter((command) => !command.summary())) {
-    parent.summary(parent.commands.map((child) => `${parent.name()} ${child.name()}`).join(", "));
+  for (const parent of program.commands.filter(({ commands }) => commands.length > 0)) {
+    const children = parent.commands.map((child) => `${parent.name()} ${child.name()}`).join(", ");
+    parent.summary(parent.summary() ? `${parent.summary()} (also ${children})` : `Measure Faultline: ${children}`);
   }
   return program.helpCommand("help [command]", "Show a command's options and an example");
 }

@@ -36,6 +36,8 @@ describe("queries", () => {
     expect(body.commit).toBe(project.repository.git("rev-parse", "v1"));
     const triage = await send("/v1/triage?limit=1", { authorization }, REPORT);
     expect(triage.body.commits).toMatchObject([{ sha: project.culprit }]);
+    const json = { authorization, "content-type": "application/json" };
+    expect((await send("/v1/triage", json, JSON.stringify({ report: REPORT, limit: 1 }))).body).toEqual(triage.body);
   });
 
   test("the client carries lists, switches and awkward text, and a cursor gives the rest", async () => {
@@ -62,6 +64,9 @@ describe("queries", () => {
     ["/v1/triage", 405, "does not take GET"],
     ["/v1/nothing", 404, "There is no route"],
     ["/v1/jobs/123", 404, "There is no job"],
+    ["/v1/jobs/123/cancel", 405, "does not take GET"],
+    ["/v1/jobs?cursor=123", 400, "cursor"],
+    ["/v1/runs/123", 404, "No run"],
   ])("%s is refused as a problem", async (path, status, problem) => {
     const reply = await send(path);
     expect(reply.headers["content-type"]).toBe("application/problem+json");
@@ -75,6 +80,8 @@ describe("queries", () => {
     expect(refusal).toMatchObject({ code: "no-crash", exitCode: 1 });
     const proxy = createClient({ baseUrl: server.url, fetch: () => new Response("<h1>Bad gateway", { status: 502 }) });
     await expect(proxy.query("revisions", {})).rejects.toBeInstanceOf(EnvironmentError);
+    const fetch = () => Response.json({ code: "of-the-future", problem: "No.", remedy: "Wait." }, { status: 429 });
+    await expect(createClient({ baseUrl: server.url, fetch }).settings()).rejects.toThrow("No. Wait.");
   });
 
   test("a tag that is indexed while the server runs can be asked at once", async () => {
@@ -90,6 +97,7 @@ describe("queries", () => {
     for (const [name, { body }] of Object.entries(queries))
       expect(paths[`/v1/${name}`]).toHaveProperty(body ? "post" : "get");
     for (const kind of JOB_KINDS) expect(paths[`/v1/${kind}`].post.responses).toHaveProperty("202");
+    expect(paths["/v1/jobs/{id}/cancel"].post.parameters).toMatchObject([{ name: "id", in: "path", required: true }]);
     expect(paths["/v1/def"].get.parameters[0]).toMatchObject({ name: "name", in: "query", required: true });
     expect(JSON.stringify(paths["/v1/triage"].post.parameters)).not.toContain("vmlinux");
     const { properties } = paths["/v1/validate"].post.requestBody.content["application/json"].schema;
@@ -112,6 +120,7 @@ describe("guards", () => {
     [{ host: "[::1]:1" }, 200],
     [{ host: "faultline.test", origin: "https://faultline.test" }, 200],
     [{ host: "localhost:1", origin: "http://localhost:1", "sec-fetch-site": "same-origin" }, 200],
+    [{ host: "not a name" }, 400],
     [{ host: "other.test" }, 403],
     [{ host: "localhost.other.test" }, 403],
     [{ origin: "http://other.test" }, 403],

@@ -54,6 +54,7 @@ test("what is bound to fail is refused at once, and makes no job", async () => {
   await expect(jobs.start("validate", { patch: project.patch })).rejects.toThrow("asan, gated");
   await expect(jobs.start("validate", { patch: project.patch, target: "constructor" })).rejects.toThrow("no target");
   await expect(jobs.start("fix", { report: "all is well" })).rejects.toMatchObject({ code: "no-crash" });
+  await expect(jobs.start("fix", { report: REPORT, crash: 2 })).rejects.toThrow("no crash 2");
   expect((await jobs.list()).results).toEqual([]);
 });
 
@@ -74,6 +75,13 @@ test("a fix is started with the report as its body, and followed to its patch", 
     result: { patch: expect.stringContaining("+\tfor (int i = 0; i < slots; i++)") },
   });
   expect(await eventsOf(id)).toEqual(events);
+
+  const eventsAfter = (last: string) =>
+    fetch(`${server.url}/v1/jobs/${id}/events`, { headers: { "last-event-id": last } });
+  const lastId = (await (await eventsAfter("0")).text()).match(/(?<=^id: )\d+/gm)!.at(-1)!;
+  expect((await eventsAfter(lastId)).status).toBe(204);
+  const [run] = (await server.client.runs.list()).results;
+  expect(await server.client.runs.get(run!.id)).toMatchObject({ verdict: "crash-gone", title });
 });
 
 test("the command line hands indexing to the server, and a failure comes back with its exit code", async () => {

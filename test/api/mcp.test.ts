@@ -3,6 +3,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { TOOL_TEXT_LIMIT } from "../../src/api/mcp/tool-text.js";
+import { BODY_LIMIT_BYTES } from "../../src/contract/limits.js";
 import { queries } from "../../src/contract/queries.js";
 import { configured, environmentOf, faultline, MAIN_FILE, serve } from "../support/command-line.js";
 import { createRingProject, REPORT, TARGET } from "../support/ring-project.js";
@@ -48,7 +49,7 @@ describe.each(["stdio", "http"] as const)("over %s", (transport) => {
 
   test("an answer is text that names its revision", async () => {
     const { text } = await call("def", { name: "ring_sum" });
-    expect(text).toMatch(new RegExp(`^\\[ring at ${project.culprit.slice(0, 12)}\\]\nring.c:8-17 function ring_sum`));
+    expect(text).toMatch(new RegExp(`^\\[ring at ${project.culprit.slice(0, 12)}\\]\nring.c:8: function ring_sum`));
     expect((await call("triage", { report: REPORT })).text).toContain("ring: include the last slot");
   });
 
@@ -82,4 +83,12 @@ test("a call that is piped in is answered before the server exits", async () => 
   const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "def", arguments: { name: "main" } } };
   const { status, stdout } = await faultline(["mcp"], place, `${JSON.stringify(request)}\n`);
   expect([status, JSON.parse(stdout).result.content[0].text]).toEqual([0, expect.stringContaining("main.c:3")]);
+});
+
+test("on stdio a line that is not a message is logged, and one over the limit ends the server with the cause", async () => {
+  const { status, stderr } = await faultline(["mcp"], place, `hello\n${"x".repeat(BODY_LIMIT_BYTES + 1)}`);
+  expect([status, stderr]).toEqual([
+    2,
+    expect.stringMatching(/"event":"mcp".*faultline: A message is larger than 16 MiB/s),
+  ]);
 });

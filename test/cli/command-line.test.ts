@@ -104,7 +104,7 @@ describe("queries", () => {
       cwd: repository.path,
     });
     expect(remote).toEqual(await faultline(args, { home, cwd: repository.path }));
-    expect(remote.stdout).toMatch(/^ring.c:10 ring_sum/);
+    expect(remote.stdout).toMatch(/^ring.c:10: ring_sum/);
     await server.stop();
     expect(await faultline(["revisions", "--server", server.url], project)).toMatchObject({ status: 3 });
   });

@@ -35,7 +35,7 @@ export async function checkIndexes(home: string, evidence: Evidence): Promise<Ch
   const checks: Check[] = [];
   for (const { name, repositoryPath } of listIndexes(home)) {
     try {
-      const { length } = (await evidence.ask("revisions", { repo: name })).results;
+      const { length } = (await evidence.ask("revisions", { repo: name, limit: 0 })).results;
       const detail = `${length} indexed ${length === 1 ? "revision" : "revisions"} of ${repositoryPath}`;
       const remedy = "Queries work, but indexing and building need it. Run `faultline index` on a clone.";
       if (existsSync(repositoryPath)) checks.push({ name, status: "ok", detail });

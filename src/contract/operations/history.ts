@@ -55,13 +55,13 @@ export const commits = defineOperation({
 export const show = defineOperation({
   summary: "Show one commit: its message and its hunks",
   description:
-    "The message, the files changed, and a page of hunks without context lines. With `focus`, the hunks that " +
-    "mention it come first.",
+    "The message, the files changed, and a page of hunks. With `focus`, the hunks that " + "mention it come first.",
   example: "8cefc107ca54 --focus pipe_resize_ring",
   positional: ["sha"],
   input: z.object({
     sha: shaField,
     focus: z.string().optional().describe("Names or paths, separated by spaces; hunks that mention them come first"),
+    context: z.number().int().min(0).max(100).default(0).describe("Unchanged lines to show around each hunk"),
     all: allField,
     ...scopeFields,
     ...pageFields(30),
@@ -88,6 +88,8 @@ export const show = defineOperation({
         newStart: z.number().describe("The first added line; if none, the line that followed the removal"),
         removed: z.array(z.string()),
         added: z.array(z.string()),
+        before: z.array(z.string()).optional().describe("With `context`; no line is given with two hunks"),
+        after: z.array(z.string()).optional(),
       }),
     ),
     ...pagedAnswerFields,
@@ -98,8 +100,10 @@ export const show = defineOperation({
     );
     const hunks = commit.hunks.flatMap((hunk) => [
       `${style.location(`@@ ${hunk.path}:${hunk.newStart}`)} ${hunk.function}`,
+      ...(hunk.before ?? []).map((line) => ` ${line}`),
       ...hunk.removed.map((line) => `-${line}`),
       ...hunk.added.map((line) => `+${line}`),
+      ...(hunk.after ?? []).map((line) => ` ${line}`),
     ]);
     const shownFiles = files.length > 40 ? [...files.slice(0, 40), `  and ${files.length - 40} more files`] : files;
     const heading = style.strong(`commit ${commit.sha}`);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
-import { scopeFields } from "../scope.js";
+import { pageEndFields, pageFields, scopeFields } from "../scope.js";
 
 export const STAGES = ["code", "history", "embeddings"] as const;
 export type Stage = (typeof STAGES)[number];
@@ -79,7 +79,7 @@ export const revisions = defineOperation({
   description: "Each indexed revision, newest first, with its names and the stages that are complete for it.",
   example: "--repo linux",
   positional: [],
-  input: z.object({ repo: z.string().min(1).optional().describe("Only this repository") }),
+  input: z.object({ repo: z.string().min(1).optional().describe("Only this repository"), ...pageFields(0) }),
   output: z.object({
     results: z.array(
       z.object({
@@ -91,6 +91,7 @@ export const revisions = defineOperation({
         commits: z.number().nullable().describe("null if its history is not indexed"),
       }),
     ),
+    ...pageEndFields,
     notes: z.array(z.string()),
   }),
   render({ results }, style) {

@@ -46,10 +46,16 @@ const directField = z.boolean().default(false).describe("Leave out indirect call
 
 export function renderHeading(definition: DefinitionSummary, style: Style): string {
   const { name, kind, path, startLine, endLine, linkage, parent, condition, madeBy } = definition;
-  const place = `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ""}`;
-  const remarks = [linkage, parent && `in ${parent}`, madeBy && `made by ${madeBy}`, condition && `if ${condition}`];
+  const extent = endLine > startLine && `lines ${startLine}-${endLine}`;
+  const remarks = [
+    extent,
+    linkage,
+    parent && `in ${parent}`,
+    madeBy && `made by ${madeBy}`,
+    condition && `if ${condition}`,
+  ];
   const remark = remarks.filter(Boolean).join(", ");
-  return `${style.location(place)} ${kind} ${style.strong(name)}${remark && style.faint(` (${remark})`)}`;
+  return `${style.location(`${path}:${startLine}`)}: ${kind} ${style.strong(name)}${remark && style.faint(` (${remark})`)}`;
 }
 
 export function renderDefinition(definition: DefinitionWithSource, style: Style): string {
@@ -59,7 +65,7 @@ export function renderDefinition(definition: DefinitionWithSource, style: Style)
 
 function renderCallSite({ name, path, line, text, indirect, via }: CallSite, style: Style): string {
   const mark = indirect ? style.warning(` [indirect: ${via}]`) : "";
-  return `${style.location(`${path}:${line}`)} ${style.strong(name)}${mark}  ${style.faint(text.trim())}`;
+  return `${style.location(`${path}:${line}`)}: ${style.strong(name)}${mark}  ${style.faint(text.trim())}`;
 }
 
 export const def = defineOperation({
@@ -149,7 +155,7 @@ export const refs = defineOperation({
   render({ results }, style) {
     const rows = results.map(
       ({ name, path, line, text, use }) =>
-        `${style.location(`${path}:${line}`)} ${style.strong(name)} [${use}]  ${style.faint(text.trim())}`,
+        `${style.location(`${path}:${line}`)}: ${style.strong(name)} [${use}]  ${style.faint(text.trim())}`,
     );
     return rows.join("\n") || "No uses found.";
   },

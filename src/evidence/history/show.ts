@@ -3,6 +3,7 @@ import { describeUnreadDiffs } from "../../data/index/gaps.js";
 import { type Change, type HistoryReader, isoDate } from "../../data/index/history/reader.js";
 import type { Handler } from "../context.js";
 import { pageOf } from "../paging.js";
+import { withContext } from "./hunk-context.js";
 
 type Shown = QueryOutput<"show">;
 
@@ -25,15 +26,17 @@ export const show: Handler<"show"> = async (input, context) => {
   if (changes.length > MOST_FILES) notes.push(`Only ${MOST_FILES} of its ${changes.length} files are listed.`);
   const hunks = hunksOf(reader, parents.length > 1 ? [] : changes);
   const { results, ...paging } = pageOf(focus.length > 0 ? relevantFirst([...hunks], focus) : hunks, input);
+  const { repositoryPath } = snapshot.index.location;
+  const page = await withContext(results, { repositoryPath, sha: commit.sha, changes, width: input.context });
   return {
     ...reader.summary(id),
     authorDate: isoDate(commit.authorDate),
     parents: parents.map((parent) => reader.commit(parent).sha),
     message: reader.message(id),
     files: changes.slice(0, MOST_FILES).map(describeFile),
-    hunks: results,
+    hunks: page.hunks,
     ...paging,
-    ...snapshot.answer(notes),
+    ...snapshot.answer([...notes, ...page.notes]),
   };
 };
 

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import type { HunkData } from "react-diff-view";
 import { Link } from "wouter";
 import type { QueryOutput } from "../../contract/queries.js";
 import { useAnswer, usePages } from "../api.js";
@@ -7,12 +6,13 @@ import { FileLink, useParameters, useTitle, useUrl } from "../navigation.js";
 import { FileDiff } from "../parts/diff.js";
 import { CommitRow } from "../parts/lists.js";
 import { Loaded, More, Notes } from "../parts/states.js";
+import { joinHunks } from "./join-hunks.js";
 
 type Commit = QueryOutput<"show">;
 
 export function CommitView(): ReactNode {
   const { sha = "", focus } = useParameters();
-  const pages = usePages("show", { sha, focus, all: true, limit: 60 });
+  const pages = usePages("show", { sha, focus, all: true, context: 4, limit: 60 });
   const links = useAnswer("links", { sha, all: true }).data;
   const url = useUrl();
   useTitle(pages.data?.pages[0]?.subject);
@@ -81,25 +81,5 @@ function ChangedFile({ path, commit, hunks }: { path: string; commit: Commit; hu
       <span className="push faint">{file && `+${file.added} −${file.removed}`}</span>
     </>
   );
-  return (
-    <FileDiff path={path} heading={heading} hunks={hunks.toSorted((a, b) => a.newStart - b.newStart).map(hunkData)} />
-  );
-}
-
-function hunkData({ oldStart, newStart, removed, added, function: within }: Commit["hunks"][number]): HunkData {
-  return {
-    content: `@@ -${oldStart},${removed.length} +${newStart},${added.length} @@ ${within}`,
-    oldStart,
-    newStart,
-    oldLines: removed.length,
-    newLines: added.length,
-    changes: [
-      ...removed.map(
-        (content, index) => ({ type: "delete", isDelete: true, content, lineNumber: oldStart + index }) as const,
-      ),
-      ...added.map(
-        (content, index) => ({ type: "insert", isInsert: true, content, lineNumber: newStart + index }) as const,
-      ),
-    ],
-  };
+  return <FileDiff path={path} heading={heading} hunks={joinHunks(hunks)} />;
 }
