@@ -4,8 +4,16 @@ import { type GitProcess, startGit } from "./git.js";
 /** git echoes an input line that is no hash, and flushes. No line of a diff starts like this one. */
 const END_OF_COMMIT = "#";
 const [END_BYTE, LINE_FEED] = [END_OF_COMMIT.charCodeAt(0), 0x0a];
+/** git never frees a commit or a root tree that it has read, so a process is replaced after this many. */
+const COMMITS_PER_PROCESS = 4000;
 
 export type DiffOutcome = { sha: string; output: Buffer } | { sha: string; failure: "too-large" | "unreadable" };
+
+interface Running {
+  git: GitProcess;
+  output: AsyncIterator<Buffer>;
+  commits: number;
+}
 
 /**
  * One long-lived `git diff-tree --stdin`. Starting it anew for each batch would empty git's caches, and every fork
@@ -14,7 +22,7 @@ export type DiffOutcome = { sha: string; output: Buffer } | { sha: string; failu
 export class DiffTree {
   readonly #folder: string;
   readonly #options: string[];
-  #running: { git: GitProcess; output: AsyncIterator<Buffer> } | undefined;
+  #running: Running | undefined;
 
   constructor(folder: string, options: string[]) {
     this.#folder = folder;
@@ -23,10 +31,12 @@ export class DiffTree {
 
   /** Each commit's output, in order. A commit that kills git, or whose diff is too large, costs only itself. */
   async *read(shas: string[]): AsyncGenerator<DiffOutcome> {
+    if (this.#running && this.#running.commits >= COMMITS_PER_PROCESS) this.close();
     let next = 0;
     try {
       while (next < shas.length) {
         this.#running ??= this.#start();
+        this.#running.commits += shas.length - next;
         const { git, output } = this.#running;
         git.child.stdin.write(
           shas
@@ -62,9 +72,9 @@ export class DiffTree {
     this.#running = undefined;
   }
 
-  #start(): { git: GitProcess; output: AsyncIterator<Buffer> } {
+  #start(): Running {
     const git = startGit(this.#folder, ["diff-tree", "--stdin", ...this.#options]);
-    return { git, output: git.child.stdout[Symbol.asyncIterator]() };
+    return { git, output: git.child.stdout[Symbol.asyncIterator](), commits: 0 };
   }
 }
 

@@ -37,7 +37,8 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
     return workspace.run(["make", `-j${jobs}`, `O=${workspace.path("out")}`, FAST_GZIP, ...target.makeArgs, ...goals], {
       cwd: "src",
       writable: ["out", "ccache"],
-      env: variables,
+      // ccache then takes the headers from kbuild's dependency file, and does not preprocess each source twice.
+      env: { ...variables, CCACHE_DEPEND: "1" },
       seconds: COMMAND_SECONDS,
       signal,
       onOutput(text) {
