@@ -6,6 +6,8 @@ import type { Focus } from "./research/evidence-tools.js";
 
 const FRAMES_OF_A_STACK = 6;
 const SUSPECTS_OPENED = 3;
+/** A suspect with a smaller share of the evidence is named, and not opened. */
+const WORTH_OPENING = 0.08;
 
 export interface Briefing {
   /** The crash and its reproducer, which every call sees. */
@@ -43,7 +45,9 @@ export async function briefingFor(task: FixTask): Promise<Briefing> {
   }
 
   const suspects = run.uses("triage") ? triage.functions.slice(0, SUSPECTS_OPENED) : [];
-  const opened = run.uses("triage") ? [...onStacks.slice(0, 1), ...suspects] : [];
+  const opened = run.uses("triage")
+    ? [...onStacks.slice(0, 1), ...suspects.filter(({ score }) => score >= WORTH_OPENING)]
+    : [];
   const opening = new Map(
     opened.map(({ name, path }) => [name, { name: "search_definition", input: { name, file: path, limit: 1 } }]),
   );

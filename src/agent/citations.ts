@@ -23,6 +23,17 @@ async function orAbsent<Value>(lookup: Promise<Value>): Promise<Value | undefine
   }
 }
 
+/** The one file with this name: among those that were read, or else in the tree. */
+async function fileMeant(run: Run, written: string, read: string[]): Promise<string | undefined> {
+  const namesakes = read.filter((file) => file === written || file.endsWith(`/${written}`));
+  if (namesakes.length > 0) return namesakes.length === 1 ? namesakes[0] : undefined;
+  if (await orAbsent(run.query("lines", { path: written, limit: 1 }))) return written;
+  const firstExcept = async (...excluded: string[]): Promise<string | undefined> =>
+    (await run.query("grep", { pattern: "^", path: [`**/${written}`, ...excluded], limit: 1 })).results[0]?.path;
+  const found = await firstExcept();
+  return found && !(await firstExcept(`!${found}`)) ? found : undefined;
+}
+
 async function check(run: Run, match: RegExpExecArray, { files, given }: Sources): Promise<Citation | undefined> {
   const [text] = match;
   const { path: written = "", first, last, sha } = match.groups ?? {};
@@ -31,8 +42,7 @@ async function check(run: Run, match: RegExpExecArray, { files, given }: Sources
     const address = given.includes(sha) || /^(ffff|0000|dead)/.test(sha);
     return exists || !address ? { text, exists } : undefined;
   }
-  const namesakes = files.filter((file) => file === written || file.endsWith(`/${written}`));
-  const path = namesakes.length === 1 ? (namesakes[0] ?? written) : written;
+  const path = (await fileMeant(run, written, files)) ?? written;
   const [start, end] = [Number(first), Number(last ?? first)];
   const found = start >= 1 && start <= end ? await orAbsent(run.query("lines", { path, start: end, end })) : undefined;
   const exists = found?.results[0]?.line === end;

@@ -47,8 +47,7 @@ export async function reviewPatch(
   await investigation.begin([]);
   const wholeFunctions = abridge(await diffOf(changes, ["--function-context"]), 30_000);
   investigation.tell(quoted("patch", `${subject}\n\n${explanation}\n\n${wholeFunctions}`));
-  if (hunks.length > 1)
-    investigation.tell(`Its hunks: ${hunks.map((place, index) => `${index + 1} at ${place}`).join(", ")}.`);
+  investigation.tell(`Its hunks: ${hunks.map((place, index) => `${index + 1} at ${place}`).join(", ")}.`);
   const concerns = validation.concerns.map(({ message }) => message);
   investigation.tell([`Validation says ${validation.verdict}: ${validation.summary}`, ...concerns].join("\n"));
 

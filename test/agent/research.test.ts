@@ -200,3 +200,21 @@ test("ask answers with citations, and one that does not exist is sent back, then
   expect(citations.map(({ exists }) => exists)).toEqual([true, true, false, false, false]);
   await expect(runAsk(ask.input.parse({ question: "Why?" }), parts)).rejects.toThrow(/needs a model/);
 });
+
+test("a search names the function around each hit, and a commit in focus leaves its other hunks for later", async () => {
+  const search = call("search_code", { pattern: "free\\(entry\\)", path: ["cache.c"] });
+  const show = call("show", { sha: example.repository.git("rev-list", "--max-parents=0", "HEAD"), focus: "list.c" });
+  const { seen } = await example.run([search, show, OPEN, DONE, PATCH], BRIEF);
+  expect(seen[1]!.last).toMatch(/cache\.c:\d+:\s*free\(entry\); {2}\[in drop_oldest\]/);
+  expect(seen[2]!.last.match(/^@@ \S+(?=:)/gm)).toEqual(["@@ list.c"]);
+  expect(seen[2]!.last).toContain("More results");
+});
+
+test("a file that was never opened may be cited by its bare name, if only one has it", async () => {
+  const files = { "lib/only.h": "a\n", "lib/twin.h": "a\n", "src/twin.h": "a\n" };
+  const { client, home } = await openExample((repository) => repository.commit("Add headers", files));
+  const answer = call("answer", { text: "See only.h:1 and twin.h:1." });
+  const parts = { client, home: home.home, models: modelsAt(await startModelServer([answer, answer])) };
+  const result = await runAsk(ask.input.parse({ question: "Where?", model: "scripted" }), parts);
+  expect(result.answer).toBe("See lib/only.h:1 and [no such line].");
+});

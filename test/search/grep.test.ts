@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { RE2JS } from "re2js";
 import { beforeAll, describe, expect, test } from "vitest";
+import { PLAIN } from "../../src/contract/operation.js";
+import { grep } from "../../src/contract/operations/search.js";
 import { LineMatcher } from "../../src/evidence/search/line-matcher.js";
 import { createHome } from "../support/evidence.js";
 import { patterns, texts } from "../support/patterns.js";
@@ -90,6 +92,12 @@ describe("on a small tree", () => {
   test("context stops at the ends of the file", async () => {
     const { results } = await ask("grep", { pattern: "needle", path: ["fs/pipe.c"], context: 3 });
     expect(results[0]).toMatchObject({ before: ["one", "two"], after: ["four", "needle"] });
+  });
+
+  test("context that overlaps is printed once", async () => {
+    const answer = await ask("grep", { pattern: "needle", path: ["fs/pipe.c"], context: 2 });
+    const lines = ["-1-one", "-2-two", ":3:needle", "-4-four", ":5:needle"].map((line) => `fs/pipe.c${line}`);
+    expect(grep.render(answer, PLAIN).split("\n")).toEqual(lines);
   });
 
   test("pages follow each other", async () => {

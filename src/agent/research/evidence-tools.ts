@@ -50,6 +50,8 @@ const OFFERS: Offer[] = [
 const PAPER_HITS = 5;
 /** Fields that could reach another tree, or commits that this one lacks. */
 const PINNED = ["repo", "rev"];
+/** Fields that the tool always sets. */
+const ALWAYS_ON = ["showFunction"];
 const LOOKS_AHEAD = ["all", "range"];
 const LONGEST_LINE = 240;
 const [RESULT_CHARACTERS, SOURCE_CHARACTERS] = [12_000, 40_000];
@@ -62,7 +64,7 @@ const answerParts = z.object({
 });
 
 function inputOf({ input }: AnyOperation, limit: number, run: Run): z.ZodObject {
-  const withheld = [...PINNED, ...(run.settings.laterFixes ? [] : LOOKS_AHEAD)];
+  const withheld = [...PINNED, ...ALWAYS_ON, ...(run.settings.laterFixes ? [] : LOOKS_AHEAD)];
   const shape = Object.fromEntries(Object.entries(input.shape).filter(([field]) => !withheld.includes(field)));
   // A model that asks for everything gets a large page.
   const pageSize = z.number().int().min(0).default(limit);
@@ -77,8 +79,21 @@ export function evidenceTools(run: Run, memory: Memory, focus: Focus): EvidenceT
   const room = (characters: number): number => Math.min(characters, Math.floor(memory.budget * 1.75));
 
   async function ask(query: QueryName, input: Record<string, unknown>): Promise<unknown> {
-    if ((query !== "grep" && query !== "commits") || input.path) return run.query(query, input);
-    const { cursor, limit, ...fields } = input as QueryInput<"grep" | "commits">;
+    if (query === "show") return showInFocus(input as QueryInput<"show">);
+    if (query === "grep") return search(query, { ...input, showFunction: run.uses("index-tools") });
+    return query === "commits" ? search(query, input) : run.query(query, input);
+  }
+
+  /** The first page ends with the last hunk that mentions the focus. */
+  async function showInFocus(input: QueryInput<"show">): Promise<QueryOutput<"show">> {
+    const answer = await run.query("show", input);
+    const padded = !input.cursor && answer.focused > 0 && answer.focused < answer.hunks.length;
+    return padded ? run.query("show", { ...input, limit: answer.focused }) : answer;
+  }
+
+  async function search(query: "grep" | "commits", input: Record<string, unknown>): Promise<unknown> {
+    if (input.path) return run.query(query, input as QueryInput<typeof query>);
+    const { cursor, limit, ...fields } = input as QueryInput<typeof query>;
     const from = widening.start(ringsAround(memory.openFiles(), focus.files), cursor);
     type Hit = QueryOutput<"grep" | "commits">["results"][number];
     const keyOf = (hit: Hit): string => ("sha" in hit ? hit.sha : `${hit.path}:${hit.line}`);

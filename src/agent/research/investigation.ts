@@ -76,7 +76,8 @@ export class Investigation {
     for (let left = steps; left > 0; left--) {
       const last = left === 1 || idle >= IDLE_STEPS || run.spent() >= until;
       if (last) this.tell(`This is your last step: call ${finish.name} now, with what you know.`);
-      else if (left === steps || left === 3) this.tell(`You have ${left} steps, the last of them for ${finish.name}.`);
+      else if (left === steps || left === 3)
+        this.tell(`From here you have ${left} steps, the last of them for ${finish.name}.`);
 
       const turn = await this.conversation.next(offered);
       run.emit({ type: "step", trajectory, step: ++this.step, thought: turn.thought });

@@ -1,10 +1,12 @@
 import type { Crash } from "../../contract/crash.js";
 import { PLAIN } from "../../contract/operation.js";
 import { type DefinitionWithSource, renderHeading } from "../../contract/operations/symbols.js";
+import { abridge } from "../prompts.js";
 import type { Evidence, Excerpt } from "./memory.js";
 
 /** Once this many lines are shown, namesakes in other files are only listed. */
 const LINES_BEFORE_LISTING = 60;
+const DOC_CHARACTERS = 2000;
 
 /** The lines of a definition that the crash's stacks or its failed check name. */
 function crashLines(crash: Crash | undefined, { name, path }: DefinitionWithSource): Set<number | undefined> {
@@ -41,7 +43,7 @@ export function viewDefinitions(definitions: DefinitionWithSource[], crash: Cras
     });
     const lastShown = startLine + shown.length - 1;
     const cut = shown.length < lines.length ? [`[lines ${lastShown + 1}-${endLine} cut]`] : [];
-    blocks.push([heading, ...(doc ? [doc.slice(0, 2000)] : []), ...shown, ...cut].join("\n"));
+    blocks.push([heading, ...(doc ? [abridge(doc, DOC_CHARACTERS)] : []), ...shown, ...cut].join("\n"));
     excerpts.push({ name, path, startLine, endLine: lastShown });
     linesShown += shown.length;
   }

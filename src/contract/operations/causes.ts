@@ -22,8 +22,7 @@ export const links = defineOperation({
   summary: "Show what a commit fixed, and what fixed, reverted or backported it",
   description:
     "A commit's links in both directions, from `Fixes:` tags, reverts, backport marks and hashes in prose; the " +
-    "first tag that holds it; and for each indexed revision whether it is affected, fixed or reverted there. " +
-    "Later commits and later revisions appear only with `all`.",
+    "first tag that holds it; and for each indexed revision whether it is affected, fixed or reverted there.",
   example: "8cefc107ca54 --all",
   positional: ["sha"],
   input: z.object({ sha: shaField, all: allField, ...scopeFields }),

@@ -92,6 +92,7 @@ export const show = defineOperation({
         after: z.array(z.string()).optional(),
       }),
     ),
+    focused: z.number().describe("How many of the commit's hunks mention the focus"),
     ...pagedAnswerFields,
   }),
   render(commit, style) {

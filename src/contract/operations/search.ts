@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineOperation } from "../operation.js";
+import { defineOperation, type Style } from "../operation.js";
 import { pagedAnswerFields, pageFields, scopeFields } from "../scope.js";
 
 export const patternFields = {
@@ -12,6 +12,35 @@ export const pathFilter = z
   .optional()
   .describe("Only these files, folders or globs (`fs`, `*.h`, `net/**/af_*.c`); a leading ! excludes");
 
+const match = z.object({
+  path: z.string(),
+  line: z.number(),
+  text: z.string(),
+  before: z.array(z.string()).optional(),
+  after: z.array(z.string()).optional(),
+  within: z.string().optional().describe("With `showFunction`, the definition around the line, if there is one"),
+});
+
+/** As `git grep` prints them: context that overlaps is shown once, and `--` stands between runs of lines. */
+function renderMatches(matches: z.infer<typeof match>[], style: Style): string {
+  const printed: string[] = [];
+  for (const [at, { path, line, text, before = [], after = [], within }] of matches.entries()) {
+    const [previous, next] = [matches[at - 1], matches[at + 1]].map((near) => (near?.path === path ? near : undefined));
+    const shownUpTo = previous ? previous.line + (previous.after?.length ?? 0) : Number.NEGATIVE_INFINITY;
+    const context = (lines: string[], first: number, from: number, to = Number.POSITIVE_INFINITY): string[] =>
+      lines.flatMap((other, index) =>
+        first + index > from && first + index < to ? style.faint(`${path}-${first + index}-${other}`) : [],
+      );
+    if (at > 0 && matches[at]?.before && line - before.length > shownUpTo + 1) printed.push("--");
+    printed.push(
+      ...context(before, line - before.length, shownUpTo),
+      `${style.location(`${path}:${line}`)}:${text}${within ? style.faint(`  [in ${within}]`) : ""}`,
+      ...context(after, line + 1, line, next?.line),
+    );
+  }
+  return printed.join("\n");
+}
+
 export const grep = defineOperation({
   summary: "Search all text files with a regular expression",
   description:
@@ -23,29 +52,13 @@ export const grep = defineOperation({
     ...patternFields,
     path: pathFilter,
     context: z.number().int().min(0).max(100).default(0).describe("Lines to show before and after each match"),
+    showFunction: z.boolean().default(false).describe("Name the definition that each match stands in"),
     ...scopeFields,
     ...pageFields(100),
   }),
   output: z.object({
-    results: z.array(
-      z.object({
-        path: z.string(),
-        line: z.number(),
-        text: z.string(),
-        before: z.array(z.string()).optional(),
-        after: z.array(z.string()).optional(),
-      }),
-    ),
+    results: z.array(match),
     ...pagedAnswerFields,
   }),
-  render({ results }, style) {
-    const blocks = results.map(({ path, line, text, before = [], after = [] }) =>
-      [
-        ...before.map((other, index) => style.faint(`${path}-${line - before.length + index}-${other}`)),
-        `${style.location(`${path}:${line}`)}:${text}`,
-        ...after.map((other, index) => style.faint(`${path}-${line + 1 + index}-${other}`)),
-      ].join("\n"),
-    );
-    return blocks.join(results[0]?.before ? "\n--\n" : "\n") || "No matches.";
-  },
+  render: ({ results }, style) => renderMatches(results, style) || "No matches.",
 });

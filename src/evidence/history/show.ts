@@ -25,7 +25,8 @@ export const show: Handler<"show"> = async (input, context) => {
     notes.push("For a merge, only the files that differ from every parent are listed, without hunks.");
   if (changes.length > MOST_FILES) notes.push(`Only ${MOST_FILES} of its ${changes.length} files are listed.`);
   const hunks = hunksOf(reader, parents.length > 1 ? [] : changes);
-  const { results, ...paging } = pageOf(focus.length > 0 ? relevantFirst([...hunks], focus) : hunks, input);
+  const { ordered, focused } = focus.length > 0 ? relevantFirst([...hunks], focus) : { ordered: hunks, focused: 0 };
+  const { results, ...paging } = pageOf(ordered, input);
   const { repositoryPath } = snapshot.index.location;
   const page = await withContext(results, { repositoryPath, sha: commit.sha, changes, width: input.context });
   return {
@@ -35,6 +36,7 @@ export const show: Handler<"show"> = async (input, context) => {
     message: reader.message(id),
     files: changes.slice(0, MOST_FILES).map(describeFile),
     hunks: page.hunks,
+    focused,
     ...paging,
     ...snapshot.answer([...notes, ...page.notes]),
   };
@@ -68,12 +70,13 @@ function* hunksOf(reader: HistoryReader, changes: Change[]): Generator<Shown["hu
   }
 }
 
-function relevantFirst(hunks: Shown["hunks"], focus: string[]): Shown["hunks"] {
+function relevantFirst(hunks: Shown["hunks"], focus: string[]): { ordered: Shown["hunks"]; focused: number } {
   const scored = hunks.map((hunk) => {
     const lines = [...hunk.removed, ...hunk.added].join("\n");
     const weigh = (word: string): number =>
       4 * Number(hunk.function === word) + 2 * Number(lines.includes(word)) + Number(hunk.path.includes(word));
     return { hunk, score: focus.reduce((sum, word) => sum + weigh(word), 0) };
   });
-  return scored.sort((a, b) => b.score - a.score).map(({ hunk }) => hunk);
+  const ordered = scored.sort((a, b) => b.score - a.score).map(({ hunk }) => hunk);
+  return { ordered, focused: scored.filter(({ score }) => score > 0).length };
 }

@@ -9,7 +9,10 @@ export const grep: Handler<"grep"> = async (input, context) => {
   const { code } = snapshot;
   const inPath = pathFilter(input.path)?.accepts;
   const found = await searchLines(code, { ...input, inPath, most: itemsNeeded(input), signal: context.signal });
-  const page = mapPage(pageOf(found, input), (match) => {
+  const symbols = input.showFunction ? await import("../symbols/definitions.js") : undefined;
+  const page = mapPage(pageOf(found, input), (line) => {
+    const holder = symbols?.definitionsAt(snapshot, line.path, line.line)[0];
+    const match = holder ? { ...line, within: holder.name } : line;
     const file = input.context > 0 && code.file(match.path);
     if (!file) return match;
     const before = code.lines(file, match.line - input.context, match.line - 1);
