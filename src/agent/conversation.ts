@@ -116,6 +116,11 @@ export class Conversation {
     return messages;
   }
 
+  /** What tells this point of this conversation from any other. */
+  position(): unknown {
+    return [this.speaker.modelName, this.speaker.trajectory, this.instructions, this.messages()];
+  }
+
   async next(tools: Tool[]): Promise<Turn> {
     const { run, model, modelName, trajectory } = this.speaker;
     const request = { instructions: this.instructions, messages: this.messages(), tools: tools.map(specificationOf) };

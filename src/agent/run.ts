@@ -71,6 +71,15 @@ export class Run {
     return value;
   }
 
+  /** Whether `mark` was given this, here or before the run was resumed. */
+  isMarked(fact: unknown): boolean {
+    return this.saved.recall(digest(fact)) === true;
+  }
+
+  mark(fact: unknown): void {
+    if (!this.isMarked(fact)) this.saved.remember(digest(fact), true);
+  }
+
   /** Asks the index about this run's revision, whatever the input says. It still works past the time limit. */
   query<Name extends QueryName>(name: Name, input: QueryRequest<Name>): Promise<QueryOutput<Name>> {
     const pinned = { ...input, repo: this.scope.repo, rev: this.scope.commit };

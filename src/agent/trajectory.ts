@@ -75,6 +75,8 @@ export class Trajectory {
         const research = { findings: this.findings, files: this.memory.explored().files };
         const candidate = await this.candidates.submit({ ...move.draft, research }, author.trajectory);
         const repeated = this.proposed.includes(candidate);
+        // An objection may have been to the message alone.
+        if (repeated) Object.assign(candidate, move.draft, { research, changes: candidate.changes });
         this.proposed.push(candidate);
         await this.review(candidate, { last: repeated || repairs === 0 });
         objection = objectionTo(candidate);

@@ -1,3 +1,4 @@
+import { getEventListeners } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, test } from "vitest";
@@ -128,4 +129,11 @@ test("a server that drops every connection is a broken environment", async () =>
 test("no endpoint is assumed when none is configured", () => {
   expect(() => modelsAt({})({ name: "plain" })).toThrow(/no endpoint is set/);
   expect(() => modelsAt({ baseUrl: "localhost:8080" })({ name: "plain" })).toThrow(/not an HTTP address/);
+});
+
+test("calls leave no listener on the run's signal", async () => {
+  const model = modelsAt(await startModelServer([{ text: "Seen." }]))({ name: "scripted" });
+  const { signal } = new AbortController();
+  await model.complete(REQUEST, { signal });
+  expect(getEventListeners(signal, "abort")).toEqual([]);
 });

@@ -78,6 +78,14 @@ test("a review's objection is sent back, and shows beside the verdict if the mod
   expect(answer.patch).toContain("Caution:");
 });
 
+test("a patch that is proposed again takes its new message", async () => {
+  const objecting = review({ objection: "The message names the wrong list." });
+  const again = propose([RIGHT_EDIT], { explanation: "The bucket's chain still holds it." });
+  const answer = await example.run([OPEN, DONE, propose([RIGHT_EDIT]), objecting, again], { without: ["filter"] });
+  expect(answer.candidates).toHaveLength(1);
+  expect(answer.patch).toContain("The bucket's chain still holds it.");
+});
+
 test("a hunk that validation does not need is dropped, unless the review wants it", async () => {
   const edits = [
     RIGHT_EDIT,

@@ -73,9 +73,11 @@ function openModel(url: URL, apiKey: string | undefined, settings: ModelSettings
       const openai = await connection;
       for (let failures = 0; ; ) {
         const api = earlierApi(request) ?? preferred;
+        // The package never takes its listener off a signal, so each call gets one of its own.
+        const own = signal && AbortSignal.any([signal]);
         try {
-          if (api === "chat") return await completeChat(openai, settings, request, signal);
-          return await completeResponse(openai, settings, request, { signal, reasons });
+          if (api === "chat") return await completeChat(openai, settings, request, own);
+          return await completeResponse(openai, settings, request, { signal: own, reasons });
         } catch (error) {
           signal?.throwIfAborted();
           const refusal = refusalOf(error, apiKey);

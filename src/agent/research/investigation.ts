@@ -74,12 +74,16 @@ export class Investigation {
     const offered = [...this.tools, closeDefinition, finish];
     let [thought, idle, onlyTalked] = ["", 0, false];
     for (let left = steps; left > 0; left--) {
-      const last = left === 1 || idle >= IDLE_STEPS || run.spent() >= until;
+      // A resumed run must hurry where it did before, whatever its limits now, or it would pay for that step again.
+      const hurry = ["hurry", this.conversation.position()];
+      const hurried = run.spent() >= until || run.isMarked(hurry);
+      const last = left === 1 || idle >= IDLE_STEPS || hurried;
       if (last) this.tell(`This is your last step: call ${finish.name} now, with what you know.`);
       else if (left === steps || left === 3)
         this.tell(`From here you have ${left} steps, the last of them for ${finish.name}.`);
 
       const turn = await this.conversation.next(offered);
+      if (hurried) run.mark(hurry);
       run.emit({ type: "step", trajectory, step: ++this.step, thought: turn.thought });
       thought = turn.thought.trim() || thought;
       const unreadFrom = this.memory.all.length + 1;
