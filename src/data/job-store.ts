@@ -4,12 +4,14 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { EnvironmentError, type Failure } from "../contract/errors.js";
 import { hasEnded, type Job, type JobEvent, type JobKind, type JobState, type JobSummary } from "../contract/jobs.js";
+import { migrate } from "./sqlite-format.js";
 
-const FORMAT = 1;
 const KEPT_JOBS = 1000;
 
+const MIGRATIONS: string[] = [];
+
 const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS jobs (
+  CREATE TABLE jobs (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL, repo TEXT NOT NULL, title TEXT NOT NULL, state TEXT NOT NULL,
@@ -17,17 +19,16 @@ const SCHEMA = `
     result TEXT, failure TEXT
   );
   -- A row for each job that has not ended. It is small, since a lease is renewed every second.
-  CREATE TABLE IF NOT EXISTS leases (
+  CREATE TABLE leases (
     job TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
     owner TEXT, expires INTEGER NOT NULL, lapses INTEGER NOT NULL DEFAULT 0
   );
-  CREATE TABLE IF NOT EXISTS inputs (job TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE, input TEXT NOT NULL);
-  CREATE TABLE IF NOT EXISTS events (
+  CREATE TABLE inputs (job TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE, input TEXT NOT NULL);
+  CREATE TABLE events (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     job TEXT NOT NULL REFERENCES jobs (id) ON DELETE CASCADE, event TEXT NOT NULL
   );
-  CREATE INDEX IF NOT EXISTS events_by_job ON events (job, number);
-  PRAGMA user_version = ${FORMAT};`;
+  CREATE INDEX events_by_job ON events (job, number);`;
 
 const SUMMARY = "id, kind, repo, title, state, verdict, concernCount, createdAt, endedAt";
 
@@ -61,13 +62,15 @@ export class JobStore {
     mkdirSync(home, { recursive: true });
     const path = join(home, "jobs.sqlite");
     this.#database = new Database(path);
-    const format = this.#database.pragma("user_version", { simple: true }) as number;
-    if (format > FORMAT) {
+    try {
+      migrate(this.#database, { schema: SCHEMA, migrations: MIGRATIONS });
+      this.#database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+    } catch (error) {
       this.#database.close();
-      throw new EnvironmentError("newer-format", `${path} was written by a newer Faultline.`, "Upgrade Faultline.");
+      if (!(error instanceof Database.SqliteError && /CORRUPT|NOTADB/.test(error.code))) throw error;
+      const remedy = "Delete it: only the list of jobs is lost, and no index or saved run.";
+      throw new EnvironmentError("damaged-index", `${path} is damaged (${error.message}).`, remedy);
     }
-    this.#database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
-    if (format < FORMAT) this.#database.exec(SCHEMA);
   }
 
   add({ kind, repo, title, input }: NewJob, leaseUntil: number): string {

@@ -33,7 +33,8 @@ export async function chooseIndex(home: string, repository: Repository): Promise
 
 async function wasMoved({ repositoryPath, databaseFile }: IndexLocation, repository: Repository): Promise<boolean> {
   if (existsSync(repositoryPath)) return false;
-  const database = new Database(databaseFile, "write");
+  if (!existsSync(databaseFile)) return true;
+  const database = new Database(databaseFile, "read");
   const revisions = listRevisions(database);
   database.close();
   for (const { sha } of revisions) if (await findCommit(repository.path, sha)) return true;

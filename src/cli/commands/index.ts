@@ -6,12 +6,13 @@ import { jobCommands } from "./jobs.js";
 import { queryCommands } from "./queries.js";
 import { runCommands } from "./runs.js";
 import { mcpCommand, serveCommand } from "./serving.js";
+import { verifyCommand } from "./verify.js";
 import { askCommand, bisectCommand, fixCommand, indexCommand, removeCommand, validateCommand } from "./work.js";
 import { cacheCommands, workerCommand } from "./workers.js";
 
 /** Every command, under its heading in `--help`. A new query appears by itself; any other command is listed here. */
 export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
-  Indexing: [indexCommand, removeCommand],
+  Indexing: [indexCommand, removeCommand, verifyCommand],
 
   Queries: queryCommands,
 

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../replace-file.js";
 
 /** Where one repository's index lives. The folder can be copied into another home, under any name. */
 export interface IndexLocation {
@@ -29,9 +30,7 @@ export function listIndexes(home: string): IndexLocation[] {
 /** Makes the folder of an index if need be, and records where its repository is. */
 export function registerIndex(home: string, name: string, repositoryPath: string): IndexLocation {
   const location = locate(home, name, repositoryPath);
-  const file = join(location.folder, SOURCE_FILE);
   mkdirSync(location.folder, { recursive: true });
-  writeFileSync(`${file}.new`, repositoryPath);
-  renameSync(`${file}.new`, file);
+  replaceFile(join(location.folder, SOURCE_FILE), repositoryPath);
   return location;
 }

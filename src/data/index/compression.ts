@@ -11,7 +11,7 @@ export function decompressText(data: Buffer): string {
   try {
     return lz4.uncompressSync(data).toString();
   } catch {
-    const remedy = "Delete its folder and run `faultline index` again.";
+    const remedy = "Run `faultline verify`, which says how to repair it.";
     throw new EnvironmentError("damaged-index", "The index holds text that cannot be decompressed.", remedy);
   }
 }

@@ -1,7 +1,10 @@
-import { statSync } from "node:fs";
+import { existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
 import { EnvironmentError } from "../../contract/errors.js";
-import { FORMAT_VERSION, MIGRATIONS, SCHEMA } from "./schema.js";
+import { migrate, pendingScripts, storedFormat } from "../sqlite-format.js";
+import { alteredTables, keepChecksums, restartChecksums } from "./checksums.js";
+import { INDEX_FORMAT } from "./schema.js";
 
 const LOG_LIMIT_BYTES = 64 * 2 ** 20;
 
@@ -11,42 +14,22 @@ export class Database {
   readonly #sqlite: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
 
+  /** Writing makes the file if there is none, and needs the index's write lock. Either mode migrates an older one. */
   constructor(file: string, mode: "read" | "write") {
     this.file = file;
-    this.#sqlite = new Sqlite(file, { readonly: mode === "read", timeout: 30_000 });
+    let sqlite: Sqlite.Database | undefined;
     try {
-      if (mode === "write") this.#prepareForWriting();
-      this.#checkFormat();
+      if (mode === "write" && !existsSync(file)) createFile(file);
+      sqlite = new Sqlite(file, { readonly: mode === "read", timeout: 30_000 });
+      if (storedFormat(sqlite) < 1) throw damagedIndex(dirname(file), "index.db is empty, or is not an index");
+      const outdated = pendingScripts(sqlite, INDEX_FORMAT).length > 0;
+      if (mode === "write") prepareForWriting(sqlite);
+      else if (outdated) new Database(file, "write").close();
+      this.#sqlite = sqlite;
     } catch (error) {
-      this.close();
-      throw explainStorageError(error, file);
+      sqlite?.close();
+      throw explainStorageError(error, dirname(file));
     }
-  }
-
-  #prepareForWriting(): void {
-    const sqlite = this.#sqlite;
-    if (this.#format() === 0) sqlite.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
-    sqlite.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;
-      PRAGMA journal_size_limit = ${LOG_LIMIT_BYTES}`);
-    this.transaction(() => {
-      const found = this.#format();
-      if (found >= FORMAT_VERSION) return;
-      if (found === 0) sqlite.exec(SCHEMA);
-      else for (let format = found; format < FORMAT_VERSION; format++) sqlite.exec(MIGRATIONS[format] ?? "");
-      sqlite.pragma(`user_version = ${FORMAT_VERSION}`);
-    });
-  }
-
-  #format(): number {
-    return this.#sqlite.pragma("user_version", { simple: true }) as number;
-  }
-
-  #checkFormat(): void {
-    const found = this.#format();
-    if (found === FORMAT_VERSION) return;
-    const problem = `The index ${this.file} has format ${found}, and this Faultline reads format ${FORMAT_VERSION}.`;
-    if (found > FORMAT_VERSION) throw new EnvironmentError("newer-format", problem, "Upgrade Faultline.");
-    throw new EnvironmentError("damaged-index", problem, "Run `faultline index` on its repository.");
   }
 
   #statement(sql: string): Sqlite.Statement {
@@ -85,6 +68,11 @@ export class Database {
     return this.#sqlite.transaction(work).immediate();
   }
 
+  /** Runs reads that must all see one state of the index. */
+  snapshot<Result>(work: () => Result): Result {
+    return this.#sqlite.transaction(work).deferred();
+  }
+
   /** Opens a transaction that spans awaits, unless one is open. Closing without `commit` undoes it. */
   begin(): void {
     if (!this.#sqlite.inTransaction) this.#sqlite.exec("BEGIN IMMEDIATE");
@@ -121,19 +109,74 @@ export class Database {
     this.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value);
   }
 
+  /** What is wrong with the file's structure or with its rows, if anything. It reads all of the file, twice. */
+  findDamage(): string | undefined {
+    const structure = this.value<string>("PRAGMA integrity_check(1)") ?? "";
+    if (structure !== "ok") return structure.split("\n").at(-1);
+    const altered = alteredTables(this.#sqlite);
+    return altered.length > 0 ? `rows have changed in ${altered.join(", ")}` : undefined;
+  }
+
   close(): void {
+    const wrote = this.#sqlite.open && !this.#sqlite.readonly;
     this.#sqlite.close();
+    if (wrote) restoreLogFiles(this.file);
   }
 }
 
-/** Turns SQLite's failures into ones that a user can act on. Any other error is returned as it is. */
-export function explainStorageError(error: unknown, place: string): unknown {
-  if (!(error instanceof Sqlite.SqliteError)) return error;
-  if (/CORRUPT|NOTADB/.test(error.code)) {
-    const problem = `The index at ${place} is damaged (${error.message}).`;
-    return new EnvironmentError("damaged-index", problem, "Delete its folder and run `faultline index` again.");
+function prepareForWriting(sqlite: Sqlite.Database): void {
+  // The triggers make SQLite keep a journal for each statement, which is slow in a file.
+  sqlite.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;
+    PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = ${LOG_LIMIT_BYTES}`);
+  migrate(sqlite, INDEX_FORMAT, () => restartChecksums(sqlite));
+  sqlite.transaction(() => keepChecksums(sqlite)).immediate();
+}
+
+/** The file appears with its schema or not at all, so one without a schema is known to be damaged. */
+function createFile(file: string): void {
+  const draft = `${file}.new`;
+  // A log that outlived its database would be played back into the new one.
+  for (const suffix of ["", "-journal", "-wal", "-shm"]) {
+    for (const name of [file, draft]) rmSync(name + suffix, { force: true });
   }
-  if (!/FULL|IOERR|CANTOPEN|READONLY/.test(error.code)) return error;
-  const problem = `The index at ${place} cannot be used (${error.message}).`;
+  const sqlite = new Sqlite(draft);
+  try {
+    sqlite.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
+    prepareForWriting(sqlite);
+    // Closing would do this too, but in silence if the disk is full.
+    sqlite.pragma("wal_checkpoint(TRUNCATE)");
+  } finally {
+    sqlite.close();
+  }
+  renameSync(draft, file);
+}
+
+/**
+ * The last writer to close deletes `-wal` and `-shm`, without which SQLite cannot read the index on a read-only volume
+ * or a full disk. A reader makes them, and leaves them.
+ */
+function restoreLogFiles(file: string): void {
+  try {
+    new Database(file, "read").close();
+  } catch {
+    // What was written is safe, and the next reader will say what is wrong.
+  }
+}
+
+export function damagedIndex(folder: string, reason: string): EnvironmentError {
+  const remedy = "Delete that folder, then copy the index again or run `faultline index` on its repository.";
+  return new EnvironmentError("damaged-index", `The index in ${folder} is damaged (${reason}).`, remedy);
+}
+
+/** Turns SQLite's failures into ones that a user can act on. Any other error is returned as it is. */
+export function explainStorageError(error: unknown, folder: string): unknown {
+  if (!(error instanceof Sqlite.SqliteError)) return error;
+  const { code, message } = error;
+  if (/CORRUPT|NOTADB/.test(code) || /^(no such (table|column)|unsupported file format)/.test(message)) {
+    return damagedIndex(folder, message);
+  }
+  const problem = `The index in ${folder} cannot be used (${message}).`;
+  if (code.includes("BUSY")) return new EnvironmentError("busy", problem, "Close the program that has it open.");
+  if (!/FULL|IOERR|CANTOPEN|READONLY/.test(code)) return error;
   return new EnvironmentError("tool-failed", problem, "Check its disk's free space and permissions, and try again.");
 }

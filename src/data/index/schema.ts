@@ -1,8 +1,9 @@
-/** Raised with every change that an older Faultline could not read. `MIGRATIONS[n]` takes format n to n + 1. */
-export const FORMAT_VERSION = 1;
-export const MIGRATIONS: Readonly<Record<number, string>> = {};
+import type { SqliteFormat } from "../sqlite-format.js";
 
-export const SCHEMA = `
+/** Every change to the tables, or to how their blobs are encoded, adds one. */
+const MIGRATIONS: string[] = [];
+
+const SCHEMA = `
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 -- Branches, tags and HEAD as last seen, so that names still work without the repository.
@@ -91,3 +92,5 @@ CREATE INDEX links_by_source ON links (source);
 CREATE INDEX links_by_hash ON links (hash) WHERE hash IS NOT NULL;
 CREATE INDEX links_by_subject ON links (subject_key) WHERE subject_key IS NOT NULL;
 `;
+
+export const INDEX_FORMAT: SqliteFormat = { schema: SCHEMA, migrations: MIGRATIONS };

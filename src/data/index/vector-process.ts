@@ -1,5 +1,5 @@
 // The side process that holds LanceDB. All use of LanceDB is here; vectors.ts is the way in.
-import { type Connection, connect, Index, type Table } from "@lancedb/lancedb";
+import type { Connection, Table } from "@lancedb/lancedb";
 import * as arrow from "apache-arrow";
 import { serveParent } from "../side-process.js";
 
@@ -20,8 +20,11 @@ export interface VectorSearch {
 const HEADER_KEY = "faultline";
 const connections = new Map<string, Connection>();
 
+/** Loaded on demand, so that a failure comes back as a reply. */
+const lance = () => import("@lancedb/lancedb");
+
 async function connection(folder: string): Promise<Connection> {
-  const known = connections.get(folder) ?? (await connect(folder));
+  const known = connections.get(folder) ?? (await (await lance()).connect(folder));
   connections.set(folder, known);
   return known;
 }
@@ -34,6 +37,11 @@ async function withTable<Result>(place: TablePlace, work: (table: Table) => Prom
   } finally {
     table.close();
   }
+}
+
+/** Returns the version that the change made. */
+function change(place: TablePlace, work: (table: Table) => Promise<unknown>): Promise<number> {
+  return withTable(place, (table) => work(table).then(() => table.version()));
 }
 
 /** Half precision, for values of at most 1. Arrow's own conversion is ten times slower, and garbles tiny values. */
@@ -60,14 +68,16 @@ function toRows(commits: Int32Array, values: Float32Array): arrow.Table {
 }
 
 const served = {
-  async create(place: TablePlace, header: string, commits: Int32Array, values: Float32Array): Promise<void> {
+  load: () => lance().then(() => true),
+
+  async create(place: TablePlace, header: string, commits: Int32Array, values: Float32Array): Promise<number> {
     const schema = new arrow.Schema(toRows(commits, values).schema.fields, new Map([[HEADER_KEY, header]]));
     (await (await connection(place.folder)).createEmptyTable(place.name, schema)).close();
-    await served.append(place, commits, values);
+    return served.append(place, commits, values);
   },
 
-  async append(place: TablePlace, commits: Int32Array, values: Float32Array): Promise<void> {
-    await withTable(place, (table) => table.add(toRows(commits, values)));
+  append(place: TablePlace, commits: Int32Array, values: Float32Array): Promise<number> {
+    return change(place, (table) => table.add(toRows(commits, values)));
   },
 
   /** Undefined if the table is still at the version that the caller knows. */
@@ -98,13 +108,16 @@ const served = {
   },
 
   /** Joins small files, and deletes old versions and whatever a killed writer left. */
-  async compact(place: TablePlace): Promise<void> {
-    await withTable(place, (table) => table.optimize({ cleanupOlderThan: new Date(), deleteUnverified: true }));
+  compact(place: TablePlace): Promise<number> {
+    return change(place, (table) => table.optimize({ cleanupOlderThan: new Date(), deleteUnverified: true }));
   },
 
-  async buildIndex(place: TablePlace, numPartitions: number): Promise<void> {
-    const config = Index.ivfRq({ distanceType: "dot", numPartitions, sampleRate: 128, maxIterations: 12 });
-    await withTable(place, (table) => table.createIndex("vector", { config, replace: true }));
+  async buildIndex(place: TablePlace, numPartitions: number, dimensions: number): Promise<number> {
+    const { Index } = await lance();
+    const options = { distanceType: "dot", numPartitions, sampleRate: 128, maxIterations: 12 } as const;
+    // One-bit codes must fill whole bytes.
+    const config = dimensions % 8 === 0 ? Index.ivfRq(options) : Index.ivfFlat(options);
+    return change(place, (table) => table.createIndex("vector", { config, replace: true }));
   },
 };
 

@@ -1,16 +1,20 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import { recipeSchema } from "../embedding/recipe.js";
+import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
+import { parseJson } from "../parse-json.js";
 import { SideProcess } from "../side-process.js";
 import { Bitmap } from "./bitmap.js";
+import { compareFiles, readChecksums, updateChecksums } from "./vector-checksums.js";
 import type { TablePlace, VectorFunctions } from "./vector-process.js";
-import type { Selection } from "./vector-selection.js";
+import { type Selection, selectCommits } from "./vector-selection.js";
 
-/** Raised with every change to how commits become vectors, or to how those are stored. */
-export const VECTOR_FORMAT = 1;
+/** Of the header. If old rows become useless, clear its `historyEpoch`: they are then ignored, and embedded again. */
+const MIGRATIONS: RecordMigration[] = [];
+export const VECTOR_FORMAT = formatAfter(MIGRATIONS);
 
 const headerSchema = z.object({
   format: z.number(),
@@ -38,6 +42,7 @@ export interface Neighbour {
 }
 
 const MOST_UNINDEXED_ROWS = 2000;
+const MOST_DATA_FILES = 32;
 const ROWS_PER_PARTITION = 4096;
 /** A search reads at least this many of the selected rows' codes, or this share of them. */
 const FEWEST_PROBED_ROWS = 130_000;
@@ -49,11 +54,13 @@ const partitionsFor = (rows: number): number => Math.ceil(rows / ROWS_PER_PARTIT
 export class VectorStore {
   readonly #lance = new SideProcess<VectorFunctions>("dist/data/index/vector-process.js");
   readonly #tables = new Map<string, VectorTable>();
+  #loaded = false;
 
   /** The latest version of an index's table. The object stays the same until the table changes. */
   async open(indexFolder: string): Promise<VectorTable | undefined> {
     const place = findTable(indexFolder);
     if (!place) return undefined;
+    await this.#load();
     const cached = this.#tables.get(indexFolder);
     const known = cached?.place.name === place.name ? cached : undefined;
     const found = await reading(place, () => this.#lance.call("read", place, known?.version));
@@ -102,6 +109,7 @@ export class VectorStore {
     }
     const ids = Int32Array.from(commits);
 
+    await this.#load();
     const existing = findTable(indexFolder);
     if (existing) return writing(existing, this.#lance.call("append", existing, ids, values));
     dropVectors(indexFolder);
@@ -117,10 +125,45 @@ export class VectorStore {
     if (!table) return;
     const { place, rows, indexed } = table;
     const stale = rows - indexed > MOST_UNINDEXED_ROWS;
-    if (!stale && readdirSync(join(place.folder, `${place.name}.lance`, "data")).length < 32) return;
+    const data = join(place.folder, `${place.name}.lance`, "data");
+    // A writer may have been killed between its last write and the checksums.
+    await writing(place, Promise.resolve(table.version));
+    if (!stale && list(data).length < MOST_DATA_FILES) return;
     onStart();
     await writing(place, this.#lance.call("compact", place));
-    if (stale) await writing(place, this.#lance.call("buildIndex", place, partitionsFor(rows)));
+    const dimensions = table.header.fingerprint.length;
+    if (stale) await writing(place, this.#lance.call("buildIndex", place, partitionsFor(rows), dimensions));
+  }
+
+  /** Opens the table after checking each of its files. It throws `damaged-index` if they are not as written. */
+  async verify(indexFolder: string): Promise<VectorTable | undefined> {
+    const folder = vectorsFolder(indexFolder);
+    const checksums = await reading({ folder }, async () => readChecksums(folder));
+    if (!checksums) return this.open(indexFolder);
+    const { altered, gone } = await compareFiles(folder, checksums);
+    if (altered[0]) throw damagedVectors(folder, `${altered[0]} has changed`);
+
+    const table = await this.open(indexFolder);
+    if (!table || table.version < checksums.version) throw damagedVectors(folder, "their latest version is missing");
+    if (gone.length > 0) {
+      // Compaction deletes files too, so the test is whether the table still needs them.
+      const all = selectCommits(table.embedded, table.embedded);
+      const vector = Float32Array.from(table.header.fingerprint);
+      for (const exact of [true, false]) await this.nearest(table, vector, all, 1, exact);
+      if (table.indexed === 0 && gone.some((path) => path.endsWith(".idx"))) {
+        throw damagedVectors(folder, "their approximate index is missing");
+      }
+    }
+    return table;
+  }
+
+  /** Apart from the other calls, so that a machine that cannot run LanceDB is not taken for a damaged index. */
+  async #load(): Promise<void> {
+    this.#loaded ||= await this.#lance.call("load").catch((error: Error) => {
+      const problem = `LanceDB cannot run on this machine (${error.message}).`;
+      const remedy = "Install Faultline with its optional packages; docs/install.md lists the platforms.";
+      throw new EnvironmentError("missing-tool", problem, remedy);
+    });
   }
 
   close(): void {
@@ -129,11 +172,11 @@ export class VectorStore {
 }
 
 const vectorsFolder = (indexFolder: string): string => join(indexFolder, "vectors");
+const list = (path: string): string[] => (existsSync(path) ? readdirSync(path) : []);
 
 /** A table exists from its first manifest on. A writer that was killed before then left none. */
 function findTable(indexFolder: string): TablePlace | undefined {
   const folder = vectorsFolder(indexFolder);
-  const list = (path: string): string[] => (existsSync(path) ? readdirSync(path) : []);
   const entry = list(folder).find((name) => /^commits-\w+\.lance$/.test(name));
   const complete = entry && list(join(folder, entry, "_versions")).some((name) => name.endsWith(".manifest"));
   return complete ? { folder, name: entry.replace(".lance", "") } : undefined;
@@ -153,35 +196,31 @@ function checkLength({ recipe, fingerprint }: VectorHeader, { length }: Float32A
   throw new CallerError("wrong-model", problem, "Restore the model, or run `faultline index REPO --reembed`.");
 }
 
-function readHeader(place: TablePlace, text = "null"): VectorHeader {
-  const header = JSON.parse(text);
-  if (header?.format > VECTOR_FORMAT) {
-    throw new EnvironmentError(
-      "newer-format",
-      `The vectors in ${place.folder} have a newer format.`,
-      "Upgrade Faultline.",
-    );
-  }
-  const parsed = headerSchema.safeParse(header);
-  if (!parsed.success) throw damaged(place, "they do not say how they were made");
+function readHeader({ folder }: TablePlace, text = "null"): VectorHeader {
+  const parsed = headerSchema.safeParse(migrateRecord(parseJson(text), MIGRATIONS, folder));
+  if (!parsed.success) throw damagedVectors(folder, "they do not say how they were made");
   return parsed.data;
 }
 
-function damaged({ folder }: TablePlace, reason: string): EnvironmentError {
-  const problem = `The vectors in ${folder} cannot be read (${reason}).`;
-  return new EnvironmentError("damaged-index", problem, "Run `faultline index REPO --reembed`.");
+export function damagedVectors(folder: string, reason: string): EnvironmentError {
+  const remedy = `Run \`faultline index ${basename(dirname(folder))} --only embeddings --reembed\`.`;
+  return new EnvironmentError("damaged-index", `The vectors in ${folder} are damaged (${reason}).`, remedy);
 }
 
 /** Tries twice, because compaction may delete a version's files while it is being read. */
-function reading<Result>(place: TablePlace, read: () => Promise<Result>): Promise<Result> {
+function reading<Result>({ folder }: { folder: string }, read: () => Promise<Result>): Promise<Result> {
   return read()
     .catch(read)
-    .catch((error: Error) => Promise.reject(damaged(place, error.message)));
+    .catch((error: Error) => Promise.reject(damagedVectors(folder, error.message)));
 }
 
-function writing({ folder }: TablePlace, write: Promise<void>): Promise<void> {
-  return write.catch((error: Error) => {
-    const problem = `The vectors in ${folder} could not be written (${error.message}).`;
-    throw new EnvironmentError("tool-failed", problem, "Check the disk's free space and permissions, and try again.");
-  });
+/** `write` gives the version that it made. */
+async function writing({ folder }: TablePlace, write: Promise<number>): Promise<void> {
+  try {
+    await updateChecksums(folder, await write);
+  } catch (error) {
+    const problem = `The vectors in ${folder} could not be written (${(error as Error).message}).`;
+    const remedy = "Check the disk's free space and permissions, and the index with `faultline verify`.";
+    throw new EnvironmentError("tool-failed", problem, remedy);
+  }
 }

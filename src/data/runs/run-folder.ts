@@ -1,12 +1,15 @@
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
 import { runSummary } from "../../contract/operations/runs.js";
+import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
+import { parseJson } from "../parse-json.js";
 
-export const RUN_FORMAT = 1;
+/** Of `run.json`. Every change to it, or to the files beside it, adds one. */
+const MIGRATIONS: RecordMigration[] = [];
+export const RUN_FORMAT = formatAfter(MIGRATIONS);
 
-/** `run.json`. A change to it or to the files beside it raises RUN_FORMAT, and `readHeader` migrates older ones. */
 const runHeader = runSummary.extend({
   format: z.literal(RUN_FORMAT),
   /** A hash of the task, by which the same command finds its unfinished run. */
@@ -35,23 +38,12 @@ function isHeld(folder: string, pid: number): boolean {
   }
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function readJson(path: string): unknown {
   return existsSync(path) ? parseJson(readFileSync(path, "utf8")) : undefined;
 }
 
 export function readHeader(folder: string): RunHeader {
-  const stored = readJson(join(folder, "run.json"));
-  if (z.object({ format: z.number().gt(RUN_FORMAT) }).safeParse(stored).success) {
-    throw new EnvironmentError("newer-format", `A newer Faultline saved the run in ${folder}.`, "Upgrade to read it.");
-  }
+  const stored = migrateRecord(readJson(join(folder, "run.json")), MIGRATIONS, folder);
   const { data: header } = runHeader.safeParse(stored);
   if (!header) throw new EnvironmentError("damaged-index", `The run in ${folder} is damaged.`, "Delete that folder.");
   return header.status === "running" && !isHeld(folder, header.pid) ? { ...header, status: "unfinished" } : header;
@@ -61,9 +53,4 @@ export function readHeader(folder: string): RunHeader {
 export function readRecords<Item>(path: string, schema: z.ZodType<Item>): Item[] {
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
   return lines.flatMap((line) => schema.safeParse(parseJson(line)).data ?? []);
-}
-
-export function replaceFile(path: string, text: string): void {
-  writeFileSync(`${path}.new`, text, { flush: true });
-  renameSync(`${path}.new`, path);
 }

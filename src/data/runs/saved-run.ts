@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { AskAnswer, FixAnswer } from "../../contract/operations/research.js";
 import type { RunEvent } from "../../contract/run-events.js";
+import { replaceFile } from "../replace-file.js";
 import { readHeaders } from "./read-runs.js";
-import { heldHere, RUN_FORMAT, type RunHeader, readRecords, replaceFile, runFolder } from "./run-folder.js";
+import { heldHere, RUN_FORMAT, type RunHeader, readRecords, runFolder } from "./run-folder.js";
 
 export type RunTask = Pick<RunHeader, "kind" | "title" | "repo" | "commit" | "model" | "fingerprint">;
 

@@ -1,0 +1,99 @@
+import { existsSync } from "node:fs";
+import type { z } from "zod";
+import { FaultlineError } from "../contract/errors.js";
+import type { Damage, verify } from "../contract/operations/verify.js";
+import type { Supervision } from "../contract/progress.js";
+import { type IndexLocation, listIndexes } from "../data/index/catalog.js";
+import { findInconsistencies } from "../data/index/consistency.js";
+import { Database, damagedIndex, explainStorageError } from "../data/index/database.js";
+import { findIndex } from "../data/index/find-index.js";
+import { countCommits } from "../data/index/history/graph.js";
+import { historyEpoch } from "../data/index/history/writer.js";
+import { listRevisions } from "../data/index/revisions.js";
+import { damagedVectors, VectorStore, type VectorTable } from "../data/index/vectors.js";
+
+type Output = z.output<typeof verify.output>;
+type Result = Output["results"][number];
+
+/** Reads every byte of one index, or of all. It changes nothing, and needs no repository, model or lock. */
+export async function verifyIndexes(
+  home: string,
+  { repo }: z.output<typeof verify.input>,
+  { cwd, onProgress }: Pick<Supervision, "onProgress"> & { cwd?: string } = {},
+): Promise<Output> {
+  const all = listIndexes(home);
+  const named = all.filter(({ name }) => repo === undefined || name === repo);
+  const locations = named.length > 0 ? named : [await findIndex(home, repo, cwd)];
+  const output: Output = { results: [], notes: [] };
+  const store = new VectorStore();
+  try {
+    for (const location of locations) {
+      onProgress?.({ stage: "verify", message: location.name });
+      output.results.push(await verifyIndex(location, store, output.notes));
+    }
+  } finally {
+    store.close();
+  }
+  return output;
+}
+
+async function verifyIndex(location: IndexLocation, store: VectorStore, notes: string[]): Promise<Result> {
+  const { name, folder, databaseFile } = location;
+  const result: Result = { repo: name, folder, revisions: 0, commits: 0, embedded: 0, damage: [] };
+  const record = (part: Damage["part"], thrown: unknown): undefined => {
+    const error = explainStorageError(thrown, folder);
+    if (!(error instanceof FaultlineError) || error.code !== "damaged-index") throw error;
+    result.damage.push({ part, problem: error.problem, remedy: error.remedy });
+  };
+
+  // The vectors come first: history only grows, so an indexer that runs meanwhile cannot put them ahead of it.
+  const table = await store.verify(folder).catch((error) => record("vectors", error));
+  if (!existsSync(databaseFile)) {
+    if (table) record("database", damagedIndex(folder, "index.db is missing"));
+    else notes.push(`${name} holds nothing yet. Run \`faultline index ${name}\`.`);
+    return result;
+  }
+
+  let epoch: string | undefined;
+  try {
+    ({ epoch, revisions: result.revisions, commits: result.commits } = verifyDatabase(location));
+  } catch (error) {
+    record("database", error);
+    return result;
+  }
+
+  if (table && table.header.historyEpoch !== epoch) {
+    const remedy = `Run \`faultline index ${name} --only embeddings\`.`;
+    notes.push(`The vectors of ${name} were made for another history, and are not used. ${remedy}`);
+  } else if (table) {
+    const disagreement = findDisagreement(table, result.commits);
+    if (disagreement) record("vectors", damagedVectors(table.place.folder, disagreement));
+    else result.embedded = table.rows;
+  }
+  return result;
+}
+
+function verifyDatabase({ folder, databaseFile }: IndexLocation): {
+  epoch: string | undefined;
+  revisions: number;
+  commits: number;
+} {
+  const database = new Database(databaseFile, "read");
+  try {
+    return database.snapshot(() => {
+      // Rows that are known to be wrong cannot safely be decoded.
+      const reason = database.findDamage() ?? findInconsistencies(database).slice(0, 3).join("; ");
+      if (reason) throw damagedIndex(folder, reason);
+      const revisions = listRevisions(database).length;
+      return { epoch: historyEpoch(database), revisions, commits: countCommits(database) };
+    });
+  } finally {
+    database.close();
+  }
+}
+
+function findDisagreement({ embedded, rows }: VectorTable, commits: number): string | undefined {
+  const members = embedded.toArray();
+  if (members.length !== rows) return "some commits have several vectors";
+  return (members.at(-1) ?? -1) >= commits ? "some belong to commits that the index lacks" : undefined;
+}
