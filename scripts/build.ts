@@ -1,9 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { licencesOf } from "./licences.js";
 
-/** Small and loaded by every command. The other dependencies stay in node_modules, and load when they are needed. */
-const ALWAYS_LOADED = ["commander", "zod"];
+/** Small and loaded by every command. Other dependencies load from node_modules, when they are needed. */
+const ALWAYS_LOADED = ["zod"];
 
 /** The bundle loads packages with `require`, which would lose the default export of one that is only an ES module. */
 function isBundled(name: string): boolean {
@@ -19,18 +20,18 @@ const withoutLocales: Plugin = {
   },
 };
 
+async function bundle(options: BuildOptions): Promise<Metafile> {
+  return (await build({ ...options, bundle: true, metafile: true, logLevel: "warning" })).metafile;
+}
+
 /** Loading hundreds of modules one by one would take most of a lookup's time, so the command line is one file. */
-async function bundleCommandLine(): Promise<void> {
-  const { dependencies, optionalDependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
-  const options: BuildOptions = {
-    bundle: true,
-    format: "cjs",
-    platform: "node",
-    target: "node20",
-    logLevel: "warning",
-  };
-  await build({ ...options, entryPoints: ["src/cli/launcher.ts"], outfile: "dist/cli/main.js" });
-  await build({
+async function bundleCommandLine(): Promise<Metafile> {
+  const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const options: BuildOptions = { format: "cjs", platform: "node", target: "node20" };
+  await bundle({ ...options, entryPoints: ["src/cli/launcher.ts"], outfile: "dist/cli/main.js" });
+  // Node starts a CommonJS file sooner than a module.
+  writeFileSync("dist/cli/package.json", '{ "type": "commonjs" }\n');
+  return bundle({
     ...options,
     entryPoints: ["src/cli/main.ts"],
     // Two folders below the root, as `packageFile` expects.
@@ -42,8 +43,22 @@ async function bundleCommandLine(): Promise<void> {
     define: { "import.meta.url": "bundleUrl" },
     banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
   });
-  // Node starts a CommonJS file sooner than a module.
-  writeFileSync("dist/cli/package.json", '{ "type": "commonjs" }\n');
+}
+
+/**
+ * As a dependency, LanceDB would install hundreds of megabytes of optional model runtimes that it never loads here. So
+ * its JavaScript is bundled, and package.json names its native packages directly, at the same version.
+ */
+function bundleVectorProcess(): Promise<Metafile> {
+  return bundle({
+    entryPoints: ["src/data/index/vector-process.ts"],
+    outfile: "dist/data/index/vector-process.js",
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    external: ["@lancedb/lancedb-*", "*.node"],
+    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+  });
 }
 
 /** V8 compiles a function when it is first called, so the bytecode is saved after a lookup in an empty home. */
@@ -55,20 +70,19 @@ function saveBytecode(): void {
   spawnSync(process.execPath, ["--input-type=commonjs", "--eval", lookup]);
 }
 
-async function bundleWebPage(): Promise<void> {
-  await build({
+function bundleWebPage(): Promise<Metafile> {
+  return bundle({
     entryPoints: ["main.tsx", "main.css", "index.html", "icon.svg"].map((file) => `src/web/${file}`),
     outdir: "dist/web",
-    bundle: true,
     minify: true,
     format: "esm",
     loader: { ".html": "copy", ".svg": "copy" },
     plugins: [withoutLocales],
-    logLevel: "warning",
   });
 }
 
-rmSync("dist/cli", { recursive: true, force: true });
+rmSync("dist", { recursive: true, force: true });
 execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });
-await Promise.all([bundleCommandLine(), bundleWebPage()]);
+const bundles = await Promise.all([bundleCommandLine(), bundleVectorProcess(), bundleWebPage()]);
+writeFileSync("dist/LICENSES.md", licencesOf(bundles));
 saveBytecode();

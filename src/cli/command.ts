@@ -118,7 +118,7 @@ async function readInput(
   }
   for (const field of documentsOf(definition)) {
     const file = values[field];
-    if (typeof file === "string") values[field] = await readDocument(file);
+    if (typeof file === "string") values[field] = await readDocument(file, field);
   }
 
   return parseInput(operation.input, values, {

@@ -77,6 +77,10 @@ export function errorOf({ code, problem, remedy }: Failure): FaultlineError {
 export function failureOf(error: unknown): Failure {
   if (error instanceof FaultlineError) return { code: error.code, problem: error.problem, remedy: error.remedy };
   const reason = error instanceof Error ? error.message : String(error);
+  if (/\b(ENOSPC|EDQUOT|EROFS|EACCES)\b|database or disk is full/.test(reason)) {
+    const remedy = "Check the disk's free space and permissions, and try again.";
+    return { code: "tool-failed", problem: `A file could not be used (${reason}).`, remedy };
+  }
   return {
     code: "internal",
     problem: `Unexpected error: ${reason.replace(/\.$/, "")}.`,

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
@@ -6,6 +6,9 @@ import { CallerError } from "../contract/errors.js";
 import { parseInput } from "../contract/fields.js";
 import { patchFields, researchFields } from "../contract/operations/research.js";
 import { type TargetOptions, targetOptions } from "../contract/operations/validation.js";
+import { readText } from "./read-text.js";
+
+const MAX_FILE_BYTES = 2 ** 20;
 
 /** The name that asks for no target, or no model, where the config file gives one. */
 export const NONE = "none";
@@ -57,16 +60,16 @@ export function configPath(): string {
 export async function readUserConfig(): Promise<UserConfig> {
   const path = configPath();
   const remedy = "Mend it; docs/configuration.md gives the format.";
-  let values: unknown = {};
+  const absent = !process.env.FAULTLINE_CONFIG && !existsSync(path);
+  const text = absent ? "" : (await readText(path, { bytes: MAX_FILE_BYTES, remedy })).text;
+  let values: unknown;
   try {
-    values = JSON.parse(new TextDecoder().decode(await readFile(path)).trim() || "{}");
+    values = JSON.parse(text.trimEnd() || "{}");
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (code !== "ENOENT" || process.env.FAULTLINE_CONFIG) {
-      // The parser's message may quote the file, which a remote caller must not see.
-      const reason = code ?? `not JSON${/ at position \d+/.exec(message)?.[0] ?? ""}`;
-      throw new CallerError("bad-input", `The config file ${path} cannot be read (${reason}).`, remedy);
-    }
+    // The parser's message may quote the file, which a remote caller must not see.
+    const position = / at position (\d+)/.exec((error as Error).message)?.[1];
+    const line = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
+    throw new CallerError("bad-input", `The config file ${path} cannot be read (not JSON${line}).`, remedy);
   }
   return parseInput(userConfig, values, { spell: (field) => `${field} in ${path}`, whole: path, remedy });
 }

@@ -25,7 +25,7 @@ export interface Evidence {
 export function createEvidence({ home, cwd }: { home: string; cwd?: string | undefined }): Evidence {
   const opened = new Map<string, { index: OpenIndex; identity: string }>();
 
-  async function open(repo: string | undefined): Promise<OpenIndex> {
+  async function open(repo: string | undefined, onOpen?: (index: OpenIndex) => void): Promise<OpenIndex> {
     const location = await findIndex(home, repo, cwd);
     // An index that was deleted and built again, or whose repository moved, is opened anew.
     const identity = `${statSync(location.databaseFile).ino} ${location.repositoryPath}`;
@@ -36,25 +36,40 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
       opened.set(location.name, entry);
       replaced?.index.close();
     }
+    onOpen?.(entry.index);
     entry.index.refresh();
     return entry.index;
   }
 
-  const snapshot: Context["snapshot"] = async ({ repo, rev }) => (await open(repo)).snapshot(rev);
-  const context = (signal?: AbortSignal): Context => ({ home, signal, open, snapshot });
+  function context(signal?: AbortSignal, onOpen?: (index: OpenIndex) => void): Context {
+    const snapshot: Context["snapshot"] = async ({ repo, rev }) => (await open(repo, onOpen)).snapshot(rev);
+    return { home, signal, open: (repo) => open(repo, onOpen), snapshot };
+  }
 
   return {
     context,
     async ask(name, input, { signal } = {}) {
+      let place = home;
       try {
         const handler = await handlers[name]();
-        return await handler(input, context(signal));
+        // A query holds no transaction, which would keep the log from being emptied. So one that a removal overtook
+        // may have missed rows, and is asked again.
+        for (;;) {
+          const watches: (() => boolean)[] = [];
+          const watch = (index: OpenIndex): void => {
+            place = index.location.folder;
+            watches.push(index.watchForErasure());
+          };
+          const answer = handler(input, context(signal, watch));
+          await answer.catch(() => {});
+          if (!watches.some((erased) => erased())) return await answer;
+        }
       } catch (error) {
-        throw explainStorageError(error, home);
+        throw explainStorageError(error, place);
       }
     },
     async locate(scope) {
-      const { index, revision } = await snapshot(scope);
+      const { index, revision } = await context().snapshot(scope);
       return { repo: index.location.name, path: index.location.repositoryPath, commit: revision.sha };
     },
     close() {

@@ -4,7 +4,7 @@ import type { IndexLocation } from "../data/index/catalog.js";
 import { Database } from "../data/index/database.js";
 import { HistoryReader } from "../data/index/history/reader.js";
 import { RevisionNames } from "../data/index/revision-names.js";
-import type { Revision } from "../data/index/revisions.js";
+import { lastErasure, type Revision } from "../data/index/revisions.js";
 import { Snapshot } from "./snapshot.js";
 
 const KEPT_SNAPSHOTS = 8;
@@ -33,6 +33,12 @@ export class OpenIndex {
     this.#names = undefined;
     this.#history = undefined;
     this.#snapshots.clear();
+  }
+
+  /** Returns a test of whether anything has been deleted since this call. */
+  watchForErasure(): () => boolean {
+    const before = lastErasure(this.database);
+    return () => lastErasure(this.database) !== before;
   }
 
   get names(): RevisionNames {

@@ -95,6 +95,8 @@ export class CommitReader {
     const listed = listing ? parse(listing) : [];
     if (failure === "too-large") return { changes: listed, unread: "too-large" };
 
+    // The repository may have been moved or deleted under us, and what is stored now is never read again.
+    if (!listing && !(await this.#objects.read(commit.sha))) throw unreadable(commit.sha);
     this.#failures++;
     const damaged = await this.#damagedPaths(listed);
     if (listing && damaged.size === 0) throw unreadable(commit.sha);

@@ -5,7 +5,7 @@ import type { Database } from "../data/index/database.js";
 import { countCommits } from "../data/index/history/graph.js";
 import { HistoryReader } from "../data/index/history/reader.js";
 import { HistoryWriter, historyEpoch, resetHistory, shallowEnds } from "../data/index/history/writer.js";
-import { type Commit, completeHistory, listRefs, listRevisions } from "../data/index/revisions.js";
+import { type Commit, completeHistory, listRevisions, type Ref } from "../data/index/revisions.js";
 import type { HistoryBatch } from "./history-worker.js";
 import { Workers } from "./workers.js";
 
@@ -16,13 +16,15 @@ export async function indexHistory(
   folder: string,
   database: Database,
   revisions: Commit[],
+  refs: Ref[],
   supervision: Supervision,
 ): Promise<{ commits: number; added: number }> {
-  const wanted = [...revisions, ...listRevisions(database).filter(({ commitCount }) => commitCount !== null)];
+  // Every known revision, since a run that was stopped while it renumbered the commits left them without history.
+  const wanted = [...revisions, ...listRevisions(database)];
   await startEpochIfNeeded(folder, database);
 
   const before = new HistoryReader(database);
-  const tips = [...wanted, ...listRefs(database)].map(({ sha }) => sha);
+  const tips = [...wanted, ...refs].map(({ sha }) => sha);
   const known = before.graph.heads().map((id) => before.commit(id).sha);
   supervision.onProgress?.({ stage: "history", message: "listing commits" });
   const list = await listCommits(folder, tips, known, supervision.signal);

@@ -9,7 +9,7 @@ import { readRefs } from "../data/git/refs.js";
 import { type IndexLocation, listIndexes } from "../data/index/catalog.js";
 import { describeShallowHistory, describeUnreadDiffs, describeUnreadFiles } from "../data/index/gaps.js";
 import { HistoryReader } from "../data/index/history/reader.js";
-import { listRevisions, replaceRefs } from "../data/index/revisions.js";
+import { addRefs, listRevisions, replaceRefs } from "../data/index/revisions.js";
 import { chooseIndex, chooseRepository } from "./choose-index.js";
 import { indexCode } from "./code-stage.js";
 import { embedCommits } from "./embedding-stage.js";
@@ -44,12 +44,16 @@ export async function indexRepository(home: string, input: Input, supervision: S
   };
 
   await writeIndex(location, supervision, async (database) => {
-    replaceRefs(database, await readRefs(repository.path));
-    const view = join(location.folder, "objects.git");
+    const refs = await readRefs(repository.path);
+    addRefs(database, refs);
+    const view = join(location.folder, "object-view");
     await withObjectView(repository.path, view, async () => {
       if (stages.has("code")) output.code = await timed(() => indexCode(view, database, wanted, supervision));
-      if (stages.has("history")) output.history = await timed(() => indexHistory(view, database, wanted, supervision));
+      if (stages.has("history"))
+        output.history = await timed(() => indexHistory(view, database, wanted, refs, supervision));
     });
+    // Only now do names move, so that after a stop they still lead to what is indexed.
+    replaceRefs(database, refs);
     const indexed = listRevisions(database).filter(({ sha }) => wanted.some((revision) => revision.sha === sha));
     if (output.code) output.notes.push(...indexed.flatMap(describeUnreadFiles));
     if (output.history) {

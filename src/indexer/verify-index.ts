@@ -15,24 +15,31 @@ import { damagedVectors, VectorStore, type VectorTable } from "../data/index/vec
 type Output = z.output<typeof verify.output>;
 type Result = Output["results"][number];
 
+interface VerifyContext extends Pick<Supervision, "onProgress"> {
+  /** With it, `repo` may be a path. */
+  cwd?: string;
+  /** A store that is open already, which saves starting LanceDB. */
+  store?: VectorStore;
+}
+
 /** Reads every byte of one index, or of all. It changes nothing, and needs no repository, model or lock. */
 export async function verifyIndexes(
   home: string,
   { repo }: z.output<typeof verify.input>,
-  { cwd, onProgress }: Pick<Supervision, "onProgress"> & { cwd?: string } = {},
+  { cwd, onProgress, store: shared }: VerifyContext = {},
 ): Promise<Output> {
   const all = listIndexes(home);
   const named = all.filter(({ name }) => repo === undefined || name === repo);
   const locations = named.length > 0 ? named : [await findIndex(home, repo, cwd)];
   const output: Output = { results: [], notes: [] };
-  const store = new VectorStore();
+  const store = shared ?? new VectorStore();
   try {
     for (const location of locations) {
       onProgress?.({ stage: "verify", message: location.name });
       output.results.push(await verifyIndex(location, store, output.notes));
     }
   } finally {
-    store.close();
+    if (!shared) store.close();
   }
   return output;
 }

@@ -9,15 +9,16 @@ export async function writeIndex<Result>(
   supervision: Supervision,
   work: (database: Database) => Promise<Result>,
 ): Promise<Result> {
-  const unlock = await lockFolder(folder, "write", supervision);
+  let unlock: (() => void) | undefined;
   let database: Database | undefined;
   try {
+    unlock = await lockFolder(folder, "write", supervision);
     database = new Database(databaseFile, "write");
     return await work(database);
   } catch (error) {
     throw explainStorageError(error, folder);
   } finally {
     database?.close();
-    unlock();
+    unlock?.();
   }
 }

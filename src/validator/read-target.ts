@@ -1,9 +1,9 @@
-import { readFile, stat } from "node:fs/promises";
 import { CallerError } from "../contract/errors.js";
 import type { TargetOptions } from "../contract/operations/validation.js";
 import { type Architecture, kernelTarget, programTarget, type Target } from "../contract/validation.js";
+import { readText } from "../data/read-text.js";
 
-const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const FILE_LIMIT = { bytes: 32 * 2 ** 20, remedy: "Give a config or a C source file." };
 const KERNEL_ONLY = [
   "config",
   "repro",
@@ -77,13 +77,13 @@ function architectureOf(config: string): Architecture {
 }
 
 async function readConfig(path: string): Promise<string> {
-  const text = await readText(path);
+  const text = await readLines(path);
   if (/^CONFIG_\w+=/m.test(text)) return text;
   throw new CallerError("bad-input", `${path} sets no CONFIG_ option.`, "Give a kernel's .config, as UTF-8 text.");
 }
 
 async function readReproducer(path: string): Promise<string> {
-  const text = await readText(path);
+  const text = await readLines(path);
   const syzCalls = /^(r\d+ = )?[a-z]\w*(\$\w+)?\(.*\)( \(\w+.*\))?$/m;
   if (!/\bmain\s*\(|^\s*#\s*include\b/m.test(text) && syzCalls.test(text)) {
     throw new CallerError(
@@ -95,13 +95,7 @@ async function readReproducer(path: string): Promise<string> {
   return text;
 }
 
-async function readText(path: string): Promise<string> {
-  const unreadable = (error: NodeJS.ErrnoException): never => {
-    throw new CallerError("not-found", `${path} cannot be read (${error.code}).`, "Give the path of a file.");
-  };
-  if ((await stat(path).catch(unreadable)).size > MAX_FILE_BYTES) {
-    throw new CallerError("too-large", `${path} is over 32 MB.`, "Give a config or a C source file.");
-  }
-  const text = new TextDecoder().decode(await readFile(path).catch(unreadable));
+async function readLines(path: string): Promise<string> {
+  const { text } = await readText(path, FILE_LIMIT);
   return `${text.replaceAll("\r\n", "\n").trimEnd()}\n`;
 }

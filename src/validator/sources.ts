@@ -2,12 +2,9 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CallerError } from "../contract/errors.js";
-import { git, tryGit } from "../data/git/git.js";
+import { git, NO_SETTINGS, tryGit } from "../data/git/git.js";
 import { resolveCommit } from "../data/git/repository.js";
 import { normalisePatch, parseDiff } from "../parse/diff/parse-diff.js";
-
-/** The user's own settings could filter, convert or leave out the files that are built. */
-const NO_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_COUNT: "0" };
 
 export interface Change {
   path: string;

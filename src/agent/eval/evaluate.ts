@@ -11,7 +11,8 @@ import {
 import { fix, patchFields, researchFields } from "../../contract/operations/research.js";
 import type { Target } from "../../contract/validation.js";
 import { resolveCommit } from "../../data/git/repository.js";
-import { readRecords, replaceFile } from "../../data/runs/run-folder.js";
+import { replaceFile } from "../../data/replace-file.js";
+import { readRecords } from "../../data/runs/run-folder.js";
 import { kernelTargetOf, readTarget } from "../../validator/read-target.js";
 import { runFix } from "../fix.js";
 import type { FixParts } from "../parts.js";

@@ -1,9 +1,11 @@
-import { readdir, readFile, stat } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
+import { parseJson } from "../../data/parse-json.js";
+import { readText } from "../../data/read-text.js";
 
-const MAX_FILE_BYTES = 500 * 1024 * 1024;
+const FILE_LIMIT = { bytes: 500 * 2 ** 20, remedy: "Split it." };
 
 /** All that the agent may know of a task. */
 export interface Problem {
@@ -102,13 +104,8 @@ async function readTaskFile(path: string): Promise<Task[]> {
     }
     return tasks;
   }
-  if (found.size > MAX_FILE_BYTES) throw new CallerError("too-large", `${path} is over 500 MB.`, "Split it.");
-  let content: unknown;
-  try {
-    content = JSON.parse(new TextDecoder().decode(await readFile(path)));
-  } catch {
-    throw unreadable(path, "it is not JSON in UTF-8");
-  }
+  const content = parseJson((await readText(path, FILE_LIMIT)).text);
+  if (content === undefined) throw unreadable(path, "it is not JSON");
   const list = z.object({ dataset: z.array(z.unknown()) }).safeParse(content).data?.dataset ?? content;
   return Array.isArray(list)
     ? list.map((record, index) => taskOf(record, `Entry ${index + 1} of ${path}`))

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { gitFailure, tryGit } from "../../data/git/git.js";
+import { gitFailure, NO_SETTINGS, tryGit } from "../../data/git/git.js";
 
 /** A file before and after a patch; null where it does not exist. */
 export interface FileChange {
@@ -10,8 +10,6 @@ export interface FileChange {
   after: string | null;
   executable: boolean;
 }
-
-const NO_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
 /** Does the work in a temporary folder that holds the files, so that nothing is written near the user's repository. */
 export async function withFiles<Value>(

@@ -1,5 +1,5 @@
 import { MAX_DIFF_BYTES } from "../../contract/history-facts.js";
-import { type GitProcess, startGit } from "./git.js";
+import { type GitProcess, NO_SETTINGS, startGit } from "./git.js";
 
 /** git echoes an input line that is no hash, and flushes. No line of a diff starts like this one. */
 const END_OF_COMMIT = "#";
@@ -73,7 +73,8 @@ export class DiffTree {
   }
 
   #start(): Running {
-    const git = startGit(this.#folder, ["diff-tree", "--stdin", ...this.#options]);
+    // Even this plumbing obeys `diff.default.xfuncname` and `diff.default.binary`.
+    const git = startGit(this.#folder, ["diff-tree", "--stdin", ...this.#options], { env: NO_SETTINGS });
     return { git, output: git.child.stdout[Symbol.asyncIterator](), commits: 0 };
   }
 }

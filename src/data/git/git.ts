@@ -28,6 +28,9 @@ const FIXED_SETTINGS = [
   "gc.auto=0",
 ].flatMap((setting) => ["-c", setting]);
 
+/** For a repository of our own making, where the user's settings could only change what git prints or writes. */
+export const NO_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_COUNT: "0" };
+
 function environment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
   // GIT_DIR, GIT_DIFF_OPTS and their like would redirect or reshape every command.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG|EXEC_PATH|SS[HL])/.test(name));
@@ -89,9 +92,8 @@ export async function git(folder: string, args: string[], options: GitOptions = 
 
 export function gitFailure(folder: string, args: string[], stderr: string): EnvironmentError {
   const reason = stderr.split("\n").at(-1) || "no message";
-  return new EnvironmentError(
-    "tool-failed",
-    `git ${args[0]} failed in ${folder}: ${reason}.`,
-    "Check the repository with `git fsck`.",
-  );
+  const remedy = /No space left|quota exceeded/.test(stderr)
+    ? "Check the disk's free space, and try again."
+    : "Check the repository with `git fsck`.";
+  return new EnvironmentError("tool-failed", `git ${args[0]} failed in ${folder}: ${reason}.`, remedy);
 }

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { git } from "./git.js";
 
 /**
- * Runs work on an empty bare repository, made at `view`, that borrows another's objects and nothing else. There, the
+ * Runs work on an empty repository, made at `view`, that borrows another's objects and nothing else. There, the
  * other's settings and attributes change no diff, and an object that a partial clone lacks is simply missing: git
- * neither fetches it nor dies for it.
+ * neither fetches it nor dies for it. It is not bare, since `safe.bareRepository` may forbid that.
  */
 export async function withObjectView<Result>(
   folder: string,
@@ -25,9 +25,9 @@ export async function withObjectView<Result>(
   rmSync(view, { recursive: true, force: true });
   mkdirSync(view);
   try {
-    await git(view, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
-    writeFileSync(join(view, "objects/info/alternates"), `${objects}\n`);
-    if (existsSync(shallow)) copyFileSync(shallow, join(view, "shallow"));
+    await git(view, ["init", "--quiet", "--template=", `--object-format=${format}`]);
+    writeFileSync(join(view, ".git/objects/info/alternates"), `${objects}\n`);
+    if (existsSync(shallow)) copyFileSync(shallow, join(view, ".git/shallow"));
     return await work();
   } finally {
     rmSync(view, { recursive: true, force: true });

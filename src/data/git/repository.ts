@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { CallerError } from "../../contract/errors.js";
+import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import { tryGit } from "./git.js";
 
 export interface Repository {
@@ -9,18 +9,25 @@ export interface Repository {
   path: string;
 }
 
+const REMEDIES: [sign: RegExp, remedy: string][] = [
+  [/safe\.directory/, "Another user owns it. If you trust it, add it with `git config --global --add safe.directory`."],
+  [/safe\.bareRepository/, "Use a clone that is not bare, or run `git config --global safe.bareRepository all`."],
+];
+
 /** The repository at or around a folder. */
 export async function findRepository(folder: string): Promise<Repository | undefined> {
-  const found = await tryGit(resolve(folder), ["rev-parse", "--absolute-git-dir", "--show-toplevel"]);
+  const found = await tryGit(resolve(folder), ["rev-parse", "--path-format=absolute", "--git-dir", "--show-toplevel"]);
   // A bare repository has no top level: git prints the first line, then fails.
   const [gitFolder, top] = found.stdout.toString().split("\n");
+  // rev-parse prints an option that it does not know, and succeeds.
+  if (gitFolder?.startsWith("--")) {
+    throw new EnvironmentError("missing-tool", "This git is too old.", "Install git 2.32 or later.");
+  }
   if (!gitFolder) {
-    if (!found.stderr.includes("dubious ownership")) return undefined;
-    throw new CallerError(
-      "not-a-repository",
-      `git will not read ${folder}, because another user owns it.`,
-      "If you trust it, add it with `git config --global --add safe.directory`.",
-    );
+    if (/not a git repository|cannot change to/.test(found.stderr)) return undefined;
+    const reason = found.stderr.split("\n")[0]?.replace(/^fatal: /, "");
+    const remedy = REMEDIES.find(([sign]) => sign.test(found.stderr))?.[1] ?? "Mend that, or try a newer git.";
+    throw new CallerError("not-a-repository", `git will not read ${folder}: ${reason}.`, remedy);
   }
   const path = top || (basename(gitFolder) === ".git" ? dirname(gitFolder) : gitFolder);
   return { name: basename(path).replace(/\.git$/, ""), path };

@@ -78,10 +78,25 @@ export function completeHistory(database: Database, commit: Commit, commitCount:
 
 export function deleteRevision(database: Database, sha: string): void {
   database.run("DELETE FROM revisions WHERE sha = ?", sha);
+  recordErasure(database);
+}
+
+/** Changes whenever something that a query may be reading is deleted. All other writes only add. */
+export const lastErasure = (database: Database): string | undefined => database.setting("last-erasure");
+
+export function recordErasure(database: Database): void {
+  database.setSetting("last-erasure", String(Number(lastErasure(database) ?? 0) + 1));
 }
 
 export function listRefs(database: Database): Ref[] {
   return database.rows<Ref>("SELECT name, sha FROM refs ORDER BY name");
+}
+
+/** Leaves the names that are known where they are. */
+export function addRefs(database: Database, refs: Ref[]): void {
+  database.transaction(() => {
+    for (const { name, sha } of refs) database.run("INSERT INTO refs VALUES (?, ?) ON CONFLICT DO NOTHING", name, sha);
+  });
 }
 
 export function replaceRefs(database: Database, refs: Ref[]): void {

@@ -27,7 +27,8 @@ export async function lockFolder(
 
 function tryLock(lock: Sqlite.Database): boolean {
   try {
-    lock.exec("BEGIN IMMEDIATE");
+    // With its journal in memory, taking the lock writes nothing, and so works on a full disk.
+    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
     return true;
   } catch (error) {
     if (error instanceof Sqlite.SqliteError && error.code === "SQLITE_BUSY") return false;

@@ -24,17 +24,12 @@ export async function fetchCommit(
   const lock = await waitForLock(home, name, supervision);
   try {
     await mkdir(folder, { recursive: true });
-    await git(folder, [
-      "init",
-      "-q",
-      "--bare",
-      "--template=",
-      `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`,
-    ]);
+    // Not bare, since `safe.bareRepository` may forbid that.
+    await git(folder, ["init", "-q", "--template=", `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`]);
     if (await findCommit(folder, ref)) return folder;
 
     supervision.onProgress?.({ stage: "fetch", message: commit.slice(0, 12) });
-    await rm(join(folder, "shallow.lock"), { force: true });
+    await rm(join(folder, ".git/shallow.lock"), { force: true });
     const fetch = ["fetch", "-q", "--depth=1", "--no-tags", "--end-of-options", url, `${commit}:${ref}`];
     const { ok, stderr } = await tryGit(folder, fetch, { env: SAFE_TRANSPORTS, signal: supervision.signal });
     if (ok) return folder;

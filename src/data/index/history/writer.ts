@@ -5,6 +5,7 @@ import type { Database } from "../database.js";
 import { HISTORY_LISTS } from "../postings/keys.js";
 import { deleteSegment, listSegments } from "../postings/segment.js";
 import { PostingsWriter } from "../postings/writer.js";
+import { recordErasure } from "../revisions.js";
 import { VarintWriter } from "../varint.js";
 import { subjectKey } from "./encoding.js";
 import { countCommits, writeGraphNode } from "./graph.js";
@@ -110,7 +111,7 @@ export function resetHistory(database: Database): void {
   }
   for (const segment of HISTORY_LISTS.flatMap((list) => listSegments(database, list))) deleteSegment(database, segment);
   database.run("UPDATE revisions SET commit_count = NULL");
-  database.run("DELETE FROM revisions WHERE files IS NULL");
+  recordErasure(database);
   database.setSetting("history-epoch", randomUUID());
 }
 
