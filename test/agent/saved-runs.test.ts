@@ -87,7 +87,7 @@ test("a run in a newer format is refused, and hides no other", async () => {
   const { run } = await example.run(null);
   const count = listRuns(home, { limit: 0 }).results.length;
   writeFileSync(join(home, "runs", run, "run.json"), '{"format": 99}');
-  expect(() => readRun(home, { id: run })).toThrow(/newer Faultline/);
+  expect(() => readRun(home, { id: run })).toThrow(/newer Faultline wrote/);
   expect(listRuns(home, { limit: 0 })).toMatchObject({
     results: { length: count - 1 },
     notes: [expect.stringContaining(run)],

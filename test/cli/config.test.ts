@@ -48,7 +48,7 @@ test("a byte-order mark and CRLF change nothing", async () => {
 });
 
 test.each([
-  ['{"model": "m",}', /not JSON at position 14/],
+  ['{"model": "m",}', /not JSON at line 1/],
   [{ modle: "m" }, /has no field "modle"/],
   [
     { repos: { linux: { targets: { kasan: { ...kasan, runs: "5" } } } } },
