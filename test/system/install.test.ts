@@ -53,7 +53,7 @@ test("it indexes the example, and fixes its crash with a patch that applies", as
 });
 
 test("it searches by meaning", async () => {
-  const answer = JSON.parse(await run(faultline, ["similar", "evict old items together", "--json"]));
+  const answer = JSON.parse(await run(faultline, ["similar", "clear all hash slots at once", "--json"]));
   expect(answer).toMatchObject({ semantic: true, notes: [] });
   expect(answer.results.slice(0, 3)).toContainEqual(
     expect.objectContaining({ subject: expect.stringContaining("sweep") }),
@@ -67,14 +67,14 @@ test("it serves the page, and answers its own exported client", async () => {
   const { url } = JSON.parse(line);
   const page = await (await fetch(url)).text();
   const assets = [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => new URL(path!, url));
-  expect(assets.map(({ pathname }) => pathname)).toContain("/main.js");
+  expect(assets.map(({ pathname }) => pathname)).toContain("/assets/main.js");
   for (const asset of assets) {
     const response = await fetch(asset);
     expect([response.status, response.headers.get("content-type")]).toEqual([200, expect.not.stringContaining("html")]);
   }
 
   const script = `import { createClient } from "faultline";
-    const { results } = await createClient({ baseUrl: "${url}" }).def({ name: "drop_oldest" });
+    const { results } = await createClient({ baseUrl: "${url}" }).query("def", { name: "drop_oldest" });
     console.log(results[0].path);`;
   expect(await run("node", ["--input-type=module", "--eval", script], dirname(modules))).toBe("cache.c\n");
 });
