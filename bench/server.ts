@@ -61,12 +61,13 @@ try {
   const functions = found.results.map(({ path, text }) => ({ name: /(\w+)\(/.exec(text)?.[1] ?? "", path }));
   const name = (): string => pick(functions).name;
   const def = (): Promise<void> => send("/v1/def", { name: name() });
+  const callers = (): Promise<void> => send("/v1/callers", { name: name() });
   const history = ({ name: chosen, path }: (typeof functions)[number]): Promise<void> =>
     send("/v1/history", { name: chosen, file: path });
 
   const mix: [string, number, () => Promise<void>][] = [
     ["def", 40, def],
-    ["callers", 15, () => send("/v1/callers", { name: name() })],
+    ["callers", 15, callers],
     ["refs", 5, () => send("/v1/refs", { name: name() })],
     ["grep, a name", 15, () => send("/v1/grep", { pattern: `\\b${name()}\\(` })],
     ["grep, broad", 2, () => send("/v1/grep", { pattern: "kfree\\(\\w+->\\w+\\)", limit: "0" })],
@@ -79,12 +80,17 @@ try {
   console.log(
     `${functions.length} function names\n\n| Milliseconds | Count | p50 | p95 | Longest |\n|---|---|---|---|---|`,
   );
-  await repeat("`node -e 0`", 40, () => execFileSync(process.execPath, ["-e", "0"]));
-  await repeat("`faultline def`, the whole process", 40, () =>
+  await repeat("`node -e 0`", 20, () => execFileSync(process.execPath, ["-e", "0"]));
+  await repeat("`faultline def`, the whole process", 20, () =>
     execFileSync(process.execPath, [...faultline, "def", name(), "--repo", repo, "--rev", rev], { stdio: "pipe" }),
   );
   await repeat("`def` over HTTP, the first calls", 2000, def);
   await repeat("`def` over HTTP, the next calls", 3000, def);
+  await repeat("`def` of a misspelt name over HTTP", 100, () =>
+    send("/v1/def", { name: name().replace(/(?<=..)./, "") }),
+  );
+  await repeat("`callers` over HTTP, the first calls", 1000, callers);
+  await repeat("`callers` over HTTP, the next calls", 2000, callers);
   await repeat("`/healthz`", 2000, () => send("/healthz"));
 
   const weighted = mix.flatMap(([label, weight, ask]) => Array.from({ length: weight }, () => ({ label, ask })));

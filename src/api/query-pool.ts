@@ -26,11 +26,11 @@ const CORES = availableParallelism();
 /** Each kind of query has threads of its own, so that none waits behind a slower kind. */
 const LANES = {
   lookups: { niceness: 0, minThreads: 1, maxThreads: Math.max(2, CORES >> 1) },
-  lists: { niceness: 10, minThreads: 1, maxThreads: Math.max(2, CORES >> 1) },
+  lists: { niceness: 5, minThreads: 1, maxThreads: Math.max(2, CORES >> 1) },
   // More threads than cores: a short search shares a core with long ones, and does not wait for them to end.
-  searches: { niceness: 19, minThreads: 1, maxThreads: Math.max(8, 2 * CORES) },
+  searches: { niceness: 10, minThreads: 1, maxThreads: Math.max(8, 2 * CORES) },
   // Each of these keeps a model in memory.
-  meanings: { niceness: 19, minThreads: 0, maxThreads: 2 },
+  meanings: { niceness: 10, minThreads: 0, maxThreads: 2 },
 };
 type Lane = keyof typeof LANES;
 

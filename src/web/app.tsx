@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Redirect, Route, Switch } from "wouter";
+import { Redirect, Route, Switch, useLocation } from "wouter";
 import { FaultlineError } from "../contract/errors.js";
 import { type Revision, useRevisions } from "./api.js";
 import { CrashView } from "./crash/crash-view.js";
@@ -8,7 +8,8 @@ import { JobListView } from "./job/job-list-view.js";
 import { JobView } from "./job/job-view.js";
 import { ScopeContext, useChangedUrl, useParameters } from "./navigation.js";
 import { Header } from "./parts/header.js";
-import { Empty, Loaded } from "./parts/states.js";
+import { Contained, Empty, Loaded } from "./parts/states.js";
+import { useScrollMemory } from "./scroll-memory.js";
 import { useShortcuts } from "./shortcuts.js";
 import { CommitView } from "./views/commit-view.js";
 import { FileView } from "./views/file-view.js";
@@ -18,6 +19,8 @@ import { TokenView } from "./views/token-view.js";
 
 export function App(): ReactNode {
   useShortcuts();
+  const scroller = useScrollMemory();
+  const [path] = useLocation();
   const revisions = useRevisions();
   const { repo = revisions.data?.[0]?.repo, rev } = useParameters();
   const locked = revisions.error instanceof FaultlineError && revisions.error.code === "unauthorized";
@@ -25,8 +28,10 @@ export function App(): ReactNode {
   return (
     <ScopeContext value={{ repo, rev }}>
       <Header revisions={revisions.data ?? []} />
-      <main>
-        {locked ? <TokenView /> : <Loaded query={revisions}>{(found) => <Views revisions={found} />}</Loaded>}
+      <main ref={scroller}>
+        <Contained key={path}>
+          {locked ? <TokenView /> : <Loaded query={revisions}>{(found) => <Views revisions={found} />}</Loaded>}
+        </Contained>
       </main>
     </ScopeContext>
   );

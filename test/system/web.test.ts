@@ -51,6 +51,9 @@ test("a pasted crash shows its stacks, marked source and suspects, and its URL s
   await expectText(page, ".suspects", "ring: include the last slot");
   await expectText(page, ".suspects .reasons", "ring_sum");
 
+  await expectText(page, ".remark", `last changed by ${project.culprit.slice(0, 12)}`);
+  await expectText(page, ".line.suspect", "i <= slots");
+
   for (const key of ["j", "j", "j", "Enter"]) await page.keyboard.press(key);
   await expectText(page, ".line.fault", "calloc(slots, sizeof(int));allocated here");
   await expectText(await open(page.url().replace(server.url, "")), ".line.fault", "allocated here");
@@ -81,9 +84,26 @@ test("a search leads through a definition, its callers and its history to a diff
   await expectText(page, ".diff-code-insert", "i <= slots");
   await expectText(page, ".diff-code-delete", "i < slots");
 
+  await expectText(page, ".diff-code-normal", "sum += ring[i];");
+  await page.getByLabel("Revision").selectOption("v1");
+  await expectText(page, ".facts", "not an ancestor of ring at v1");
+
   await page.getByRole("link", { name: "ring.c" }).click();
   await page.locator('[data-line="10"]').getByRole("link", { name: "ring_alloc" }).click();
   await expect.poll(() => page.title()).toBe("ring_alloc · Faultline");
+});
+
+test("the search box takes a hash, a line and a frame", async () => {
+  const page = await open("/search?repo=ring");
+  for (const [text, selector, shown] of [
+    [project.culprit.slice(0, 20), "h1", "include the last slot"],
+    ["ring.c:14", ".line.chosen", "sum += ring[i];"],
+    ["ring_alloc+0x1f/0x30", ".card .source", "return calloc"],
+  ] as const) {
+    await page.getByLabel("Search").fill(text);
+    await page.keyboard.press("Enter");
+    await expectText(page, selector, shown);
+  }
 });
 
 test("markup in a report, a commit message and source stays text", async () => {
@@ -150,7 +170,7 @@ test("no crash, no match, a bad pattern and a slow answer each say so", async ()
   await page.goto(`${server.url}/search?in=code&q=absent`);
   await expectText(page, ".empty", "No line matches");
   await page.goto(`${server.url}/symbol?name=ring_smu`);
-  await expectText(page, ".note", "ring_sum");
+  await page.locator(".empty").getByRole("link", { name: "ring_sum" }).waitFor();
   await page.goto(`${server.url}/search?in=code&q=(`);
   await expectText(page, "[role=alert]", "pattern");
   await page.route("**/v1/grep?*", () => {});

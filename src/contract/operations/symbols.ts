@@ -83,7 +83,11 @@ export const def = defineOperation({
     ...scopeFields,
     ...pageFields(10),
   }),
-  output: z.object({ results: z.array(definitionWithSource), ...pagedAnswerFields }),
+  output: z.object({
+    results: z.array(definitionWithSource),
+    suggestions: z.array(z.string()).describe("With no result: defined names that are nearly the same"),
+    ...pagedAnswerFields,
+  }),
   render: ({ results }, style) =>
     results.map((definition) => renderDefinition(definition, style)).join("\n\n") || "No definition found.",
 });

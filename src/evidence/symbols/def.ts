@@ -3,7 +3,7 @@ import type { Handler } from "../context.js";
 import { itemsNeeded, mapPage, pageOf } from "../paging.js";
 import { cleanPath, fileAt, findMembers, withSource } from "./definitions.js";
 import { findOrExpand } from "./made-definitions.js";
-import { suggestNames } from "./near-misses.js";
+import { didYouMean, nearMisses } from "./near-misses.js";
 
 export const def: Handler<"def"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
@@ -15,7 +15,8 @@ export const def: Handler<"def"> = async (input, context) => {
   if (input.file && !fileAt(snapshot, cleanPath(input.file))) {
     notes.push(`There is no file ${input.file} in this revision, so it swayed the order only by its folder.`);
   }
-  if (symbols.length + members.length === 0) notes.push(...suggestNames(snapshot, input.name));
+  const suggestions = symbols.length + members.length === 0 ? nearMisses(snapshot, input.name) : [];
+  notes.push(...didYouMean(suggestions));
   if (symbols.length > 1) notes.push(`${symbols.length} definitions have this name; the likeliest is first.`);
-  return { ...page, ...snapshot.answer(notes) };
+  return { ...page, suggestions, ...snapshot.answer(notes) };
 };

@@ -6,8 +6,14 @@ const MOST_SUGGESTIONS = 3;
 const NAME = /^\w{4,64}$/;
 const LETTERS = "abcdefghijklmnopqrstuvwxyz_";
 
-/** A note that names the defined names one slip from this one, the most used first. None if there are none. */
-export function suggestNames(snapshot: Snapshot, text: string): string[] {
+/** A note that names the near misses, if there are any. */
+export const suggestNames = (snapshot: Snapshot, text: string): string[] => didYouMean(nearMisses(snapshot, text));
+
+export const didYouMean = (names: string[]): string[] =>
+  names.length > 0 ? [`Did you mean ${names.join(" or ")}?`] : [];
+
+/** For a name that is not defined, the defined names one slip from it, the most used first. */
+export function nearMisses(snapshot: Snapshot, text: string): string[] {
   const { name, parent } = readName(text);
   if (parent || !NAME.test(name) || !snapshot.hasCode) return [];
   const { code } = snapshot;
@@ -19,7 +25,7 @@ export function suggestNames(snapshot: Snapshot, text: string): string[] {
     if (found.length === 0) continue;
     const spread = new Map(found.map((candidate) => [candidate, code.referenceSpread(candidate)]));
     found.sort((one, other) => (spread.get(other) ?? 0) - (spread.get(one) ?? 0));
-    return [`Did you mean ${found.slice(0, MOST_SUGGESTIONS).join(" or ")}?`];
+    return found.slice(0, MOST_SUGGESTIONS);
   }
   return [];
 }

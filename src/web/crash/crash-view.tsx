@@ -71,7 +71,7 @@ function Triaged({ triage, report, editUrl }: { triage: Triage; report: string; 
         <StartFix report={report} crash={Number(number)} />
       </header>
       <div className="panes">
-        <Stacks triage={triage} selected={selection?.key} />
+        <Stacks triage={triage} selected={selection?.place?.frame} />
         <section className="pane code" aria-label="Source">
           {selection ? (
             <FrameSource key={selection.key} selection={selection} triage={triage} />

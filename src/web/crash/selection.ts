@@ -7,6 +7,8 @@ export interface Selection {
   name: string;
   /** The file that triage found it in. */
   path: string | undefined;
+  /** Chosen from the suspects, and not from a stack. */
+  isSuspect?: boolean;
   /** Where it stands on a stack, if it does. */
   place: { stack: Stack; frame: Frame; inner: Frame | undefined } | undefined;
 }
@@ -28,6 +30,7 @@ export function selectionOf({ crash, functions }: Triage, key: string | undefine
     key: suspectKey(rank),
     name,
     path,
+    isSuspect: true,
     place: frames.find((frame) => frame.name === name)?.place,
   }));
   const all = [...frames, ...suspects];

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { StackRole } from "../../contract/crash.js";
+import type { Frame, StackRole } from "../../contract/crash.js";
 import type { Triage } from "../../contract/operations/crash.js";
 import { useChangedUrl } from "../navigation.js";
 import { frameKey } from "./selection.js";
@@ -16,7 +16,7 @@ const ROLE_TITLES: Record<StackRole, string> = {
   other: "Other stack",
 };
 
-export function Stacks({ triage, selected }: { triage: Triage; selected: string | undefined }): ReactNode {
+export function Stacks({ triage, selected }: { triage: Triage; selected: Frame | undefined }): ReactNode {
   const changed = useChangedUrl();
   const missing = new Set(triage.missingFrames.map((frame) => frame.function));
   return (
@@ -42,7 +42,7 @@ export function Stacks({ triage, selected }: { triage: Triage; selected: string 
               <Link
                 key={key}
                 href={changed({ at: key })}
-                aria-current={key === selected}
+                aria-current={frame === selected}
                 className="choice"
                 replace
                 data-row

@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import type { Triage } from "../../contract/operations/crash.js";
 import type { CommitSummary } from "../../contract/scope.js";
 import { FileLink, useChangedUrl } from "../navigation.js";
+import { Linked } from "../parts/linked.js";
 import { CommitRow } from "../parts/lists.js";
 import { Notes } from "../parts/states.js";
 import { suspectKey } from "./selection.js";
@@ -89,7 +90,9 @@ function Reasons({ reasons }: { reasons: string[] }): ReactNode {
   return (
     <ul className="reasons">
       {reasons.map((reason, index) => (
-        <li key={index}>{reason}</li>
+        <li key={index}>
+          <Linked text={reason} />
+        </li>
       ))}
     </ul>
   );

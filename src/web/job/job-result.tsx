@@ -5,6 +5,7 @@ import { type FixAnswer, ORIGIN_WORDS } from "../../contract/operations/research
 import { renderConcerns } from "../../contract/operations/validation.js";
 import type { Concern } from "../../contract/validation.js";
 import { Patch } from "../parts/diff.js";
+import { Linked } from "../parts/linked.js";
 import { Notes } from "../parts/states.js";
 import { OutcomeBadge } from "./outcome-badge.js";
 
@@ -16,7 +17,9 @@ export function JobResult({ job }: { job: Job }): ReactNode {
       {job.kind === "fix" ? (
         <Fix answer={job.result} />
       ) : (
-        <pre className="card message">{operation.render(job.result, PLAIN)}</pre>
+        <pre className="card message">
+          <Linked text={operation.render(job.result, PLAIN)} />
+        </pre>
       )}
       <Notes notes={job.result.notes} />
     </section>
@@ -28,8 +31,8 @@ export function Concerns({ concerns }: { concerns: Concern[] }): ReactNode {
 }
 
 function Fix({ answer }: { answer: FixAnswer }): ReactNode {
-  const { verdict, summary, concerns, patch, origin, candidates, findings, run } = answer;
-  const diffStart = patch?.search(/^diff --git /m) ?? 0;
+  const { verdict, summary, concerns, patch, origin, candidates, findings, checkpatch, run } = answer;
+  const body = patch?.slice(patch.indexOf("\n\n"), patch.search(/^(---$|diff --git )/m)).trim();
   return (
     <>
       <div className="card verdict">
@@ -48,11 +51,23 @@ function Fix({ answer }: { answer: FixAnswer }): ReactNode {
           <p className="faint">A patch that stops a crash may still be wrong. Review it before you send it.</p>
         )}
       </div>
-      {patch && <pre className="card message">{patch.slice(0, diffStart).trim()}</pre>}
       {patch && <Patch diff={candidates[0]?.diff ?? ""} />}
+      {body && (
+        <section className="card">
+          <header className="card-heading">
+            <strong>{candidates[0]?.subject}</strong>
+          </header>
+          <pre className="message">
+            <Linked text={body} />
+          </pre>
+        </section>
+      )}
+      {checkpatch && <Notes notes={[`checkpatch.pl: ${checkpatch}`]} />}
       <details>
         <summary>The findings</summary>
-        <pre className="card message">{findings}</pre>
+        <pre className="card message">
+          <Linked text={findings} />
+        </pre>
       </details>
     </>
   );

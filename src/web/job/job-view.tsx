@@ -5,7 +5,7 @@ import { hasEnded, type JobEvent } from "../../contract/jobs.js";
 import type { Progress } from "../../contract/progress.js";
 import type { RunEvent } from "../../contract/run-events.js";
 import { answers, client } from "../api.js";
-import { useTitle } from "../navigation.js";
+import { ScopeContext, useTitle } from "../navigation.js";
 import { AsOf, Failed, Loaded, Loading } from "../parts/states.js";
 import { Candidates } from "./candidates.js";
 import { JobResult } from "./job-result.js";
@@ -57,35 +57,38 @@ export function JobView({ id }: { id: string }): ReactNode {
   return (
     <Loaded query={job}>
       {(data) => (
-        <div className="page wide">
-          <div className="controls">
-            <h1>{data.title}</h1>
-            {!hasEnded(data.state) && (
-              <button type="button" className="push" onClick={() => cancel.mutate()}>
-                Cancel
-              </button>
-            )}
-          </div>
-          <p className="facts">
-            <OutcomeBadge outcome={data.verdict ?? data.state} concerns={data.concernCount} />
-            <span>{data.kind}</span>
-            {started ? <AsOf repo={started.repo} commit={started.commit} /> : <span>{data.repo}</span>}
-            {started && <span>{started.model ?? "no model"}</span>}
-            {usage && (
-              <span>{`${usage.calls} model calls, ${(usage.inputTokens + usage.outputTokens).toLocaleString()} tokens`}</span>
-            )}
-          </p>
-          {trouble && <Failed error={trouble} />}
-          {data.failure && <Failed error={errorOf(data.failure)} />}
-          <div className={run.length > 0 ? "halves run" : undefined}>
-            {run.length > 0 && <Steps events={run} />}
-            <div>
-              {!hasEnded(data.state) && <Activity queued={data.state === "queued"} progress={progress} />}
-              <JobResult job={data} />
-              <Candidates events={run} ended={hasEnded(data.state)} />
+        // Links in the steps and the findings must lead to the revision that the job worked on.
+        <ScopeContext value={{ repo: data.repo, rev: started?.commit.slice(0, 12) }}>
+          <div className="page wide">
+            <div className="controls">
+              <h1>{data.title}</h1>
+              {!hasEnded(data.state) && (
+                <button type="button" className="push" onClick={() => cancel.mutate()}>
+                  Cancel
+                </button>
+              )}
+            </div>
+            <p className="facts">
+              <OutcomeBadge outcome={data.verdict ?? data.state} concerns={data.concernCount} />
+              <span>{data.kind}</span>
+              {started ? <AsOf repo={started.repo} commit={started.commit} /> : <span>{data.repo}</span>}
+              {started && <span>{started.model ?? "no model"}</span>}
+              {usage && (
+                <span>{`${usage.calls} model calls, ${(usage.inputTokens + usage.outputTokens).toLocaleString()} tokens`}</span>
+              )}
+            </p>
+            {trouble && <Failed error={trouble} />}
+            {data.failure && <Failed error={errorOf(data.failure)} />}
+            <div className={run.length > 0 ? "halves run" : undefined}>
+              {run.length > 0 && <Steps events={run} />}
+              <div>
+                {!hasEnded(data.state) && <Activity queued={data.state === "queued"} progress={progress} />}
+                <JobResult job={data} />
+                <Candidates events={run} ended={hasEnded(data.state)} />
+              </div>
             </div>
           </div>
-        </div>
+        </ScopeContext>
       )}
     </Loaded>
   );

@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { describeEvent, type RunEvent } from "../../contract/run-events.js";
+import { Linked } from "../parts/linked.js";
+import { OutcomeBadge } from "./outcome-badge.js";
 
 const MEMORY_REASONS = { budget: "to fit its budget", closed: "as the model closed items", filter: "for the patch" };
 
@@ -21,13 +23,15 @@ function Step({ event }: { event: RunEvent }): ReactNode {
       return <h2>{describeEvent(event)}</h2>;
     case "step":
       return (
-        <p>
-          <strong>Step {event.step}.</strong> {event.thought}
-        </p>
+        event.thought.trim() && (
+          <p>
+            <strong>Step {event.step}.</strong> <Linked text={event.thought} />
+          </p>
+        )
       );
     case "action":
       return (
-        <details className={event.failed ? "action failed" : "action"}>
+        <details className={event.failed ? "action failed" : "action"} open={event.failed}>
           <summary className="mono">{event.label}</summary>
           <pre>{event.result}</pre>
         </details>
@@ -45,7 +49,29 @@ function Step({ event }: { event: RunEvent }): ReactNode {
     case "hypothesis":
       return (
         <p className="hypothesis">
-          <strong>Hypothesis.</strong> {event.text}
+          <strong>Hypothesis.</strong> <Linked text={event.text} />
+        </p>
+      );
+    case "candidate":
+      return (
+        <p>
+          <strong>Candidate {event.candidate}.</strong> {event.subject}
+        </p>
+      );
+    case "verdict":
+      return (
+        <p>
+          Candidate {event.candidate}: <OutcomeBadge outcome={event.verdict} concerns={event.concerns.length} />{" "}
+          <span className="faint">{event.summary}</span>
+        </p>
+      );
+    case "review":
+      return (
+        <p>
+          <strong>
+            Candidate {event.candidate}: {event.judgement.replace("-", " ")}.
+          </strong>{" "}
+          <Linked text={event.reasoning} />
         </p>
       );
     default: {

@@ -27,7 +27,7 @@ const highlighter = {
 
 export function FileDiff({ path, heading, hunks }: { path: string; heading: ReactNode; hunks: HunkData[] }): ReactNode {
   const tokens = useMemo(() => {
-    const enhancers = [markEdits(hunks, { type: "block" })];
+    const enhancers = [markEdits(hunks, { type: "line" })];
     return tokenize(hunks, { highlight: true, refractor: highlighter, language: path, enhancers } as TokenizeOptions);
   }, [hunks, path]);
   return (

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { hasToken, type Revision, rememberToken } from "../api.js";
 import { useChangedUrl, useParameters, useScope, useUrl } from "../navigation.js";
-import { searchUrl } from "../views/search-kinds.js";
+import { guessedUrl, searchUrl } from "../views/search-kinds.js";
 
 export function Header({ revisions }: { revisions: Revision[] }): ReactNode {
   const [path] = useLocation();
@@ -45,8 +45,7 @@ function SearchBox(): ReactNode {
   function submit(form: FormData): void {
     const text = String(form.get("q"));
     if (path === "/search" && parameters.in) navigate(searchUrl(parameters.in, text, { ...parameters, ...scope }));
-    else
-      navigate(searchUrl(/^\s*(struct |enum |union )?[\w.]+\s*$/.test(text) ? "symbols" : "code", text, { ...scope }));
+    else navigate(guessedUrl(text, { ...scope }));
     (document.activeElement as HTMLElement).blur();
   }
   return (
@@ -58,7 +57,7 @@ function SearchBox(): ReactNode {
           name="q"
           type="search"
           defaultValue={shown}
-          placeholder="Search symbols, code and commits"
+          placeholder="Search symbols, code and commits, or go to a hash or path:line"
           aria-label="Search"
           autoComplete="off"
           spellCheck={false}

@@ -4,30 +4,37 @@ import { useLocation } from "wouter";
 import { useUrl } from "../navigation.js";
 import { highlight } from "./highlight.js";
 
+export interface Mark {
+  line: number;
+  tone: "fault" | "suspect" | "chosen";
+  /** The words to put beside the line. */
+  label?: string | undefined;
+}
+
 export interface SourceProps {
   path: string;
   text: string;
   firstLine: number;
-  /** The lines to mark, each with the words to put beside it. The first is scrolled into view. */
-  marks?: Map<number, string>;
-  /** The class of a marked line. */
-  markAs?: "fault" | "chosen";
+  /** Of several on one line, the last is shown. */
+  marks?: Mark[];
+  /** The line to scroll into view. */
+  showLine?: number | undefined;
 }
 
 const NOT_A_NAME = ["comment", "string", "char", "keyword", "number", "directive"];
 
 /** Numbered, highlighted lines in which every name leads to its definition. */
-export function Source({ path, text, firstLine, marks, markAs = "chosen" }: SourceProps): ReactNode {
+export function Source({ path, text, firstLine, marks = [], showLine }: SourceProps): ReactNode {
   const url = useUrl();
   const [, navigate] = useLocation();
   const element = useRef<HTMLDivElement>(null);
   const lines = useMemo(() => highlight(text, path), [text, path]);
-  const [firstMark] = marks?.keys() ?? [];
+  const markOn = new Map(marks.map((mark) => [mark.line, mark]));
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: new text moves the marked line
   useEffect(() => {
-    if (firstMark) element.current?.querySelector(`[data-line="${firstMark}"]`)?.scrollIntoView({ block: "center" });
-  }, [firstMark, text]);
+    if (showLine) element.current?.querySelector(`[data-line="${showLine}"]`)?.scrollIntoView({ block: "center" });
+  }, [showLine, text]);
 
   // One handler for all links, since a file has tens of thousands.
   function follow(event: MouseEvent): void {
@@ -56,9 +63,9 @@ export function Source({ path, text, firstLine, marks, markAs = "chosen" }: Sour
       <div>
         {lines.map((tokens, index) => {
           const line = firstLine + index;
-          const mark = marks?.get(line);
+          const mark = markOn.get(line);
           return (
-            <div key={line} data-line={line} className={mark === undefined ? "line" : `line ${markAs}`}>
+            <div key={line} data-line={line} className={mark ? `line ${mark.tone}` : "line"}>
               <a className="line-number" href={url("/file", { path, line })} tabIndex={-1}>
                 {line}
               </a>
@@ -69,7 +76,7 @@ export function Source({ path, text, firstLine, marks, markAs = "chosen" }: Sour
                   </span>
                 ))}
               </code>
-              {mark && <span className="mark">{mark}</span>}
+              {mark?.label && <span className="mark">{mark.label}</span>}
             </div>
           );
         })}

@@ -1,7 +1,8 @@
-import type { ReactNode } from "react";
+import { Component, type ReactNode } from "react";
 import { FaultlineError } from "../../contract/errors.js";
 import { type Pages, useRevisions } from "../api.js";
 import { nameOf } from "./header.js";
+import { Linked } from "./linked.js";
 
 export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {
   return (
@@ -34,6 +35,20 @@ export function Failed({ error, retry }: { error: Error; retry?: () => void }): 
   );
 }
 
+/** Keeps a view that fails to draw from blanking the whole page. */
+export class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    return error ? <Failed error={error} retry={() => this.setState({ error: undefined })} /> : this.props.children;
+  }
+}
+
 interface LoadedProps<Data> {
   query: { data: Data | undefined; error: Error | null; refetch(): unknown };
   waiting?: string;
@@ -48,7 +63,7 @@ export function Loaded<Data>({ query, waiting, children }: LoadedProps<Data>): R
 export function Notes({ notes }: { notes: string[] }): ReactNode {
   return [...new Set(notes)].map((note) => (
     <p key={note} className="note">
-      {note}
+      <Linked text={note} />
     </p>
   ));
 }
@@ -87,8 +102,8 @@ export function Results<Answer extends Page>({ pages, nothing, children }: Resul
         const { repo, commit } = data.pages[0] as Answer;
         return (
           <>
-            {results.length > 0 ? children(results) : <Empty title={nothing} />}
             <Notes notes={data.pages.flatMap((page) => page.notes)} />
+            {results.length > 0 ? children(results) : <Empty title={nothing} />}
             <p className="after-list">
               <More pages={pages} />
               <AsOf repo={repo} commit={commit} />

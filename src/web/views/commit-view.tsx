@@ -1,19 +1,25 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { CallerError } from "../../contract/errors.js";
 import type { QueryOutput } from "../../contract/queries.js";
 import { useAnswer, usePages } from "../api.js";
 import { FileLink, useParameters, useTitle, useUrl } from "../navigation.js";
 import { FileDiff } from "../parts/diff.js";
+import { Linked } from "../parts/linked.js";
 import { CommitRow } from "../parts/lists.js";
-import { Loaded, More, Notes } from "../parts/states.js";
+import { AsOf, Empty, Loaded, More, Notes } from "../parts/states.js";
 import { joinHunks } from "./join-hunks.js";
 
 type Commit = QueryOutput<"show">;
+
+const FEW_FILES = 20;
 
 export function CommitView(): ReactNode {
   const { sha = "", focus } = useParameters();
   const pages = usePages("show", { sha, focus, all: true, context: 4, limit: 60 });
   const links = useAnswer("links", { sha, all: true }).data;
+  // Without `all`, only an ancestor of the revision is found.
+  const isElsewhere = useAnswer("show", { sha, limit: 1 }).error instanceof CallerError;
   const url = useUrl();
   useTitle(pages.data?.pages[0]?.subject);
 
@@ -24,51 +30,92 @@ export function CommitView(): ReactNode {
         const hunks = data.pages.flatMap((page) => page.hunks);
         const body = commit.message.replace(commit.subject, "").trim();
         return (
-          <article className="page">
+          <article className="page wide">
             <h1>{commit.subject}</h1>
             <p className="facts">
               <span>{commit.author}</span>
               <span>{commit.date.slice(0, 10)}</span>
               <span className="mono">{commit.sha}</span>
               {links?.firstTag && <span className="badge">first in {links.firstTag}</span>}
+              {isElsewhere && (
+                <span className="badge warn">
+                  not an ancestor of <AsOf repo={commit.repo} commit={commit.commit} />
+                </span>
+              )}
               {commit.parents.map((parent) => (
                 <Link key={parent} href={url("/commit", { sha: parent })}>
                   parent <span className="mono">{parent.slice(0, 12)}</span>
                 </Link>
               ))}
             </p>
-            {body && <pre className="card message">{body}</pre>}
-            {links && links.results.length > 0 && (
-              <ul className="rows card">
-                {links.results.map((link) => (
-                  <CommitRow
-                    key={link.relation + link.sha}
-                    commit={link}
-                    tag={<span className="badge">{link.relation.replace("-", " ")}</span>}
+            <div className="halves commit">
+              <div className="beside">
+                {body && (
+                  <pre className="card message">
+                    <Linked text={body} />
+                  </pre>
+                )}
+                {links && <Relations links={links} />}
+                <Files files={commit.files} />
+              </div>
+              <div>
+                <Notes notes={data.pages.flatMap((page) => page.notes)} />
+                {hunks.length === 0 && <Empty title="No changed lines to show" />}
+                {[...new Set(hunks.map(({ path }) => path))].map((path) => (
+                  <ChangedFile
+                    key={path}
+                    path={path}
+                    commit={commit}
+                    hunks={hunks.filter((hunk) => hunk.path === path)}
                   />
                 ))}
-              </ul>
-            )}
-            <Notes notes={commit.notes} />
-            {[...new Set(hunks.map(({ path }) => path))].map((path) => (
-              <ChangedFile key={path} path={path} commit={commit} hunks={hunks.filter((hunk) => hunk.path === path)} />
-            ))}
-            <p className="after-list">
-              <More pages={pages} />
-            </p>
-            <details>
-              <summary>All files changed ({commit.files.length})</summary>
-              {commit.files.map(({ path, oldPath, status }) => (
-                <div key={path} className="mono">
-                  {status} {oldPath && `${oldPath} → `}
-                  {path}
-                </div>
-              ))}
-            </details>
+                <p className="after-list">
+                  <More pages={pages} />
+                </p>
+              </div>
+            </div>
           </article>
         );
       }}
     </Loaded>
+  );
+}
+
+function Relations({ links: { results, revisions } }: { links: QueryOutput<"links"> }): ReactNode {
+  if (results.length === 0) return null;
+  // Where no fix is known, "affected" would say only that the revision holds the commit.
+  const isFaulty = results.some(({ relation }) => relation === "fixed-by" || relation === "reverted-by");
+  const affected = isFaulty ? revisions.filter(({ status }) => status === "affected") : [];
+  return (
+    <>
+      <ul className="rows card">
+        {results.map((link) => (
+          <CommitRow
+            key={link.relation + link.sha}
+            commit={link}
+            tag={<span className="badge push">{link.relation.replace("-", " ")}</span>}
+          />
+        ))}
+      </ul>
+      {affected.length > 0 && (
+        <p className="note">These hold it and lack a fix: {affected.map(({ rev }) => rev).join(", ")}</p>
+      )}
+    </>
+  );
+}
+
+function Files({ files }: Pick<Commit, "files">): ReactNode {
+  return (
+    <details open={files.length <= FEW_FILES}>
+      <summary>{files.length === 1 ? "1 file" : `${files.length} files`} changed</summary>
+      {files.map(({ path, oldPath, added, removed }) => (
+        <div key={path} className="mono file-change">
+          {oldPath && `${oldPath} → `}
+          {path}
+          <span className="push faint">{`+${added} −${removed}`}</span>
+        </div>
+      ))}
+    </details>
   );
 }
 

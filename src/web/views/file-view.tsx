@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { Link } from "wouter";
 import { useAnswer } from "../api.js";
 import { useChangedUrl, useParameters, useTitle } from "../navigation.js";
@@ -7,6 +7,7 @@ import { AsOf, Empty, Loaded, Notes } from "../parts/states.js";
 
 /** A long file is shown in overlapping windows: the step that holds the chosen line, and one on each side. */
 const STEP_LINES = 800;
+const MOST_DEFINITIONS = 2000;
 
 export function FileView(): ReactNode {
   const { path = "", line: lineText } = useParameters();
@@ -14,16 +15,21 @@ export function FileView(): ReactNode {
   const line = Math.max(0, Math.floor(Number(lineText))) || undefined;
   const start = Math.max(0, Math.floor((line ?? 1) / STEP_LINES) - 1) * STEP_LINES + 1;
   const lines = useAnswer("lines", { path, start, limit: 3 * STEP_LINES });
-  const outline = useAnswer("outline", { path }).data?.results ?? [];
+  const outline = useAnswer("outline", { path, limit: MOST_DEFINITIONS }).data;
+  const list = useRef<HTMLElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each of these moves the current definition
+  useEffect(() => {
+    list.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }, [outline, line, lines.data]);
   useTitle(path);
 
   return (
     <Loaded query={lines}>
       {({ results, truncated, repo, commit, notes }) => (
         <div className="panes file">
-          <nav className="pane outline" aria-label="Definitions">
+          <nav className="pane outline" aria-label="Definitions" ref={list}>
             <h2>Definitions</h2>
-            {outline.map(({ name, kind, startLine, endLine }, index) => (
+            {outline?.results.map(({ name, kind, startLine, endLine }, index) => (
               <Link
                 key={index}
                 href={changed({ line: startLine })}
@@ -34,6 +40,7 @@ export function FileView(): ReactNode {
                 <span className="mono">{name}</span> <span className="faint small">{kind}</span>
               </Link>
             ))}
+            {outline?.truncated && <p className="faint small">Only the first {MOST_DEFINITIONS} are listed.</p>}
           </nav>
           <section className="pane code">
             <header className="card-heading">
@@ -51,7 +58,8 @@ export function FileView(): ReactNode {
                 path={path}
                 text={results.map(({ text }) => text).join("\n")}
                 firstLine={start}
-                marks={line ? new Map([[line, ""]]) : undefined}
+                marks={line ? [{ line, tone: "chosen" }] : []}
+                showLine={line}
               />
             )}
           </section>

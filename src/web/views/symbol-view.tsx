@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { QueryOutput } from "../../contract/queries.js";
 import { usePages } from "../api.js";
-import { useChangedUrl, useParameters, useScope, useTitle } from "../navigation.js";
+import { SymbolLink, useChangedUrl, useParameters, useScope, useTitle, useUrl } from "../navigation.js";
 import { DefinitionHeading } from "../parts/definition.js";
 import { CommitRow, HitList } from "../parts/lists.js";
 import { Source } from "../parts/source.js";
-import { Results } from "../parts/states.js";
+import { AsOf, Notes, Results } from "../parts/states.js";
 import { Tabs } from "../parts/tabs.js";
 import { SEARCH_KINDS, searchUrl } from "./search-kinds.js";
 
@@ -15,7 +17,8 @@ export function SymbolView(): ReactNode {
   const scope = useScope();
   const changed = useChangedUrl();
   const definitions = usePages("def", { name, file, limit: 5 });
-  const best = definitions.data?.pages[0]?.results[0];
+  const answer = definitions.data?.pages[0];
+  const best = answer?.results[0];
   useTitle(name);
   // A member is known by its struct, and a frame such as `f.isra.0` by its definition's name.
   const subject = {
@@ -26,29 +29,57 @@ export function SymbolView(): ReactNode {
   return (
     <div className="page wide">
       <Tabs labels={SEARCH_KINDS} current="symbols" urlOf={(kind) => searchUrl(kind, name, { ...scope })} />
-      <div className="halves">
-        <div>
-          <Results pages={definitions} nothing={`No definition of ${name}`}>
-            {(found) =>
-              found.map((definition, index) => (
-                <section key={index} className="card">
-                  <DefinitionHeading definition={definition} />
-                  {definition.doc && <pre className="doc">{definition.doc}</pre>}
-                  <Source path={definition.path} text={definition.source} firstLine={definition.startLine} />
-                </section>
-              ))
-            }
-          </Results>
-        </div>
-        {definitions.data && (
+      {answer && !best ? (
+        <Undefined name={name} answer={answer} />
+      ) : (
+        <div className="halves">
           <div>
-            <Tabs labels={RELATIONS} current={show} urlOf={(other) => changed({ show: other })} />
-            {show === "history" && <History {...subject} />}
-            {show === "refs" && <Uses name={subject.name} />}
-            {(show === "callers" || show === "callees") && <Calls query={show} {...subject} />}
+            <Results pages={definitions} nothing={`No definition of ${name}`}>
+              {(found) =>
+                found.map((definition, index) => (
+                  <section key={index} className="card">
+                    <DefinitionHeading definition={definition} />
+                    {definition.doc && <pre className="doc">{definition.doc}</pre>}
+                    <Source path={definition.path} text={definition.source} firstLine={definition.startLine} />
+                  </section>
+                ))
+              }
+            </Results>
           </div>
-        )}
-      </div>
+          {best && (
+            <div className="beside">
+              <Tabs labels={RELATIONS} current={show} urlOf={(other) => changed({ show: other })} />
+              {show === "history" && <History {...subject} />}
+              {show === "refs" && <Uses name={subject.name} />}
+              {(show === "callers" || show === "callees") && <Calls query={show} {...subject} />}
+            </div>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Undefined({ name, answer }: { name: string; answer: QueryOutput<"def"> }): ReactNode {
+  const { suggestions, notes, repo, commit } = answer;
+  const url = useUrl();
+  return (
+    <div className="empty">
+      <h2>No definition of {name}</h2>
+      <p>
+        <AsOf repo={repo} commit={commit} />
+      </p>
+      {suggestions.map((other) => (
+        <p key={other}>
+          Did you mean <SymbolLink name={other} />?
+        </p>
+      ))}
+      <p>
+        It may be local to a function, or gone. Look for it in the{" "}
+        <Link href={url("/search", { in: "code", q: name })}>code</Link> or in past{" "}
+        <Link href={url("/search", { in: "commits", q: name })}>commits</Link>.
+      </p>
+      {suggestions.length === 0 && <Notes notes={notes} />}
     </div>
   );
 }
