@@ -48,7 +48,7 @@ async function cached<Row>(name: string, make: () => Promise<Row[]>): Promise<Ro
 
 async function functionsOf(item: Case): Promise<FunctionRow[]> {
   const { snapshot, report } = await openCase(evidence.context(), item);
-  const [crash, ...others] = parseReport(report);
+  const [crash, ...others] = parseReport(report, { strays: true });
   if (!crash) return [];
   const outlines = new Outlines(snapshot.code);
   const { suspects } = surveyFunctions(outlines, new Past(snapshot.history, outlines, undefined), crash, others);
@@ -57,7 +57,7 @@ async function functionsOf(item: Case): Promise<FunctionRow[]> {
 
 async function commitsOf(item: Case, functionRanker: Ranker): Promise<CommitRow[]> {
   const { snapshot, report } = await openCase(evidence.context(), item);
-  const [crash, ...others] = parseReport(report);
+  const [crash, ...others] = parseReport(report, { strays: true });
   const commits = crash ? rankSuspects(snapshot, crash, { others, functionRanker }).commits : [];
   return commits.map(({ id, features, unlikely }) => ({
     sha: snapshot.history.reader.commit(id).sha,

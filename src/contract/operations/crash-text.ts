@@ -14,8 +14,10 @@ const STACK_HEADINGS: Record<StackRole, string> = {
   other: "Also running",
 };
 
-/** How many of each list get their reasons, so that the answer fits one screen. */
+/** How many of a list get lines of their own, and how many more share one, so that the answer fits one screen. */
 const EXPLAINED = 3;
+const MENTIONED = 8;
+const WIDTH = 100;
 
 function renderFrame(frame: Frame, style: Style): string {
   const place = frame.file && style.location(frame.line ? `${frame.file}:${frame.line}` : frame.file);
@@ -43,37 +45,95 @@ export function renderCrashes(crashes: Crash[], style: Style): string {
   return blocks.join("\n\n");
 }
 
-function section(heading: string, lines: string[], style: Style): string[] {
-  return lines.length > 0 ? ["", style.strong(heading), ...lines.map((line) => `  ${line}`)] : [];
+/** As many of the items as fit a line, and at least one. */
+function fitted(items: string[], separator: string, width: number): string[] {
+  return items.filter((_, at) => at === 0 || items.slice(0, at + 1).join(separator).length <= width);
 }
 
-function explained<Row extends { reasons: string[] }>(
+function inOneLine(label: string, items: string[], style: Style): string[] {
+  const shown = fitted(items, ", ", WIDTH - label.length - 14);
+  const more = shown.length < items.length ? style.faint(` and ${items.length - shown.length} more`) : "";
+  return items.length > 0 ? [`${style.strong(label)} ${shown.join(", ")}${more}`] : [];
+}
+
+interface Listing<Row> {
+  heading: string;
+  explained?: number;
+  label(row: Row): string;
+  brief(row: Row): string;
+}
+
+function renderRanking<Row extends { score: number; reasons: string[] }>(
   rows: Row[],
-  label: (row: Row) => string,
+  { heading, explained = EXPLAINED, label, brief }: Listing<Row>,
   style: Style,
 ): string[] {
-  return rows.flatMap((row, index) => {
-    const reasons = index < EXPLAINED ? row.reasons.slice(0, 3).join("; ") : "";
-    return reasons ? [label(row), `    ${style.faint(reasons)}`] : [label(row)];
-  });
+  // A list longer than the default was asked for, and is shown whole.
+  const count = rows.length > explained + MENTIONED ? rows.length : explained;
+  const lines = rows
+    .slice(0, count)
+    .flatMap((row) => [
+      `${Math.round(100 * row.score)}%`.padStart(5).concat(" ", label(row)),
+      `      ${style.faint(fitted(row.reasons, "; ", WIDTH - 6).join("; "))}`,
+    ]);
+  const rest = inOneLine("      then", rows.slice(count).map(brief), { ...style, strong: style.faint });
+  return rows.length > 0 ? ["", style.strong(heading), ...lines, ...rest] : [];
 }
 
-/** The first screen holds the head of every list; what is left of the long ones follows it. */
-export function renderTriage(answer: Triage, style: Style): string {
-  const { crash, tree, functions, commits, laterFixes } = answer;
-  const showFunction = ({ name, path, line }: Triage["functions"][number]): string =>
-    `${name} ${style.location(`${path}:${line}`)}`;
-  const showCommit = (commit: Triage["commits"][number]): string => renderCommit(commit, style);
-  const showFix = (fix: Triage["laterFixes"][number]): string =>
-    `${renderCommit(fix, style)} ${style.faint(`[${fix.firstTag ?? "in no tag yet"}]`)}`;
-  const similar = answer.similarCrashes
-    .slice(0, EXPLAINED)
-    .map((past) => `${renderCommit(past, style)} ${style.faint(`(changed ${past.changed.slice(0, 3).join(", ")})`)}`);
-  const maintainers = answer.maintainers
-    .slice(0, 2)
-    .map(({ section: name, people, lists }) => `${name}: ${[...people, ...lists].join(", ")}`);
-  const others = answer.crashes.length > 1 ? answer.crashes.slice(0, 20) : [];
+function renderRankings({ functions, commits, laterFixes }: Triage, style: Style): string[] {
+  const brief = ({ sha }: { sha: string }): string => sha.slice(0, 10);
+  const functionListing: Listing<Triage["functions"][number]> = {
+    heading: "Likeliest functions",
+    label: ({ name, path, line }) => `${name} ${style.location(`${path}:${line}`)}`,
+    brief: ({ name }) => name,
+  };
+  const fixListing: Listing<Triage["laterFixes"][number]> = {
+    heading: "Already fixed? This revision lacks",
+    explained: 2,
+    label: (fix) => `${renderCommit(fix, style)} ${style.faint(`[${fix.firstTag ?? "in no tag yet"}]`)}`,
+    brief,
+  };
+  return [
+    ...renderRanking(functions, functionListing, style),
+    ...renderRanking<Triage["commits"][number]>(
+      commits,
+      { heading: "Suspect commits", label: (row) => renderCommit(row, style), brief },
+      style,
+    ),
+    ...renderRanking(laterFixes, fixListing, style),
+  ];
+}
 
+function renderSurroundings(answer: Triage, style: Style): string[] {
+  const { files, similarCrashes, maintainers, missingFrames, crashes } = answer;
+  const similar = similarCrashes
+    .slice(0, 1)
+    .flatMap((past) => [
+      `${style.strong("Like this crash:")} ${renderCommit(past, style)}`,
+      ...inOneLine("      which changed", past.changed, { ...style, strong: style.faint }),
+    ]);
+  const contacts = maintainers.slice(0, 2).flatMap(({ people, lists }) => [...people, ...lists]);
+  const numbered = crashes.length > 1 ? crashes.map(({ number, title }) => `${number}. ${title}`) : [];
+  const lines = [
+    ...inOneLine(
+      "Files:",
+      files.map(({ path }) => path),
+      style,
+    ),
+    ...similar,
+    ...inOneLine("Maintainers:", [...new Set(contacts)], style),
+    ...inOneLine(
+      "Not in this tree:",
+      missingFrames.map((frame) => frame.function),
+      style,
+    ),
+    ...inOneLine("Choose with --crash:", numbered, style),
+  ];
+  return lines.length > 0 ? ["", ...lines] : [];
+}
+
+export function renderTriage(answer: Triage, style: Style): string {
+  const { crash, tree } = answer;
   return [
     style.strong(crash.title),
     style.faint([`${answer.repo} at ${answer.commit.slice(0, 12)}`, renderMachine(crash)].filter(Boolean).join("; ")),
@@ -81,24 +141,7 @@ export function renderTriage(answer: Triage, style: Style): string {
       ? [style.warning(`Wrong tree? The report is from ${tree.report}, and this revision is ${tree.revision}.`)]
       : []),
     ...(answer.thin ? [style.warning("The evidence is thin: take the order below as a guess.")] : []),
-    ...section("Likeliest functions", explained(functions.slice(0, EXPLAINED), showFunction, style), style),
-    ...section("Suspect commits", explained(commits.slice(0, EXPLAINED), showCommit, style), style),
-    ...section("Already fixed? This revision lacks", explained(laterFixes.slice(0, EXPLAINED), showFix, style), style),
-    ...section("Files", answer.files.length > 0 ? [answer.files.map(({ path }) => path).join(" ")] : [], style),
-    ...section("Similar past crashes", similar, style),
-    ...section("Maintainers", maintainers, style),
-    ...section("More functions", functions.slice(EXPLAINED).map(showFunction), style),
-    ...section("More commits", commits.slice(EXPLAINED).map(showCommit), style),
-    ...section("More later commits", laterFixes.slice(EXPLAINED).map(showFix), style),
-    ...section(
-      "Frames not in this tree",
-      answer.missingFrames.map((frame) => `${frame.function} ${style.faint(`(${frame.reason})`)}`),
-      style,
-    ),
-    ...section(
-      "Crashes in this report (choose with --crash)",
-      others.map(({ number, title }) => `${number}. ${title}`),
-      style,
-    ),
+    ...renderRankings(answer, style),
+    ...renderSurroundings(answer, style),
   ].join("\n");
 }

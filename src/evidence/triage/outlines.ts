@@ -16,6 +16,8 @@ export interface Routine {
   /** Members, as `.name`. `members` holds those read too. */
   writes: Set<string>;
   members: Set<string>;
+  /** The structs whose members it uses. */
+  types: Set<string>;
 }
 
 /** More definitions of one name than this are all alike, and more uses say only that it is everywhere. */
@@ -25,6 +27,8 @@ const MOST_NAMESAKES = 40;
 export class Outlines {
   readonly code: RevisionCode;
   readonly #routines = new Map<string, Routine[]>();
+  readonly #texts = new Map<string, string[]>();
+  readonly #named = new Map<string, Map<string, Routine[]>>();
   readonly #homes = new Map<string, string[]>();
   readonly #spreads = new Map<string, number>();
 
@@ -38,7 +42,12 @@ export class Outlines {
 
   /** Of the variants under `#if`, the one that holds the line, or else the longest: the others are stubs. */
   routine(path: string, name: string, line?: number): Routine | undefined {
-    const variants = this.routinesIn(path).filter((routine) => routine.name === name);
+    const named = remembered(this.#named, path, () => {
+      const groups = new Map<string, Routine[]>();
+      for (const routine of this.routinesIn(path)) remembered(groups, routine.name, () => []).push(routine);
+      return groups;
+    });
+    const variants = named.get(name) ?? [];
     const holding = variants.find((routine) => line !== undefined && holds(routine, line));
     return holding ?? variants.sort((one, other) => lengthOf(other) - lengthOf(one))[0];
   }
@@ -63,6 +72,15 @@ export class Outlines {
     return remembered(this.#spreads, name, () => this.code.referenceSpread(name));
   }
 
+  /** A function's source, from its first line. */
+  linesOf({ path, startLine, endLine }: Routine): string[] {
+    const lines = remembered(this.#texts, path, () => {
+      const file = this.code.file(path);
+      return file ? this.code.lines(file) : [];
+    });
+    return lines.slice(startLine - 1, endLine);
+  }
+
   #read(path: string): Routine[] {
     const file = this.code.file(path);
     if (!file) return [];
@@ -75,6 +93,7 @@ export class Outlines {
           calls: new Set<string>(),
           writes: new Set<string>(),
           members: new Set<string>(),
+          types: new Set<string>(),
         };
         return { name, path, startLine, endLine, isStatic: linkage === "static", position, ...uses };
       });
@@ -83,11 +102,12 @@ export class Outlines {
       while ((routines[at]?.endLine ?? reference.line) < reference.line) at++;
       const routine = routines[at];
       if (!routine || !holds(routine, reference.line)) continue;
-      const { kind, name } = reference;
+      const { kind, name, owner } = reference;
       routine.references.push(reference);
       if (kind === "call" || kind === "stored") routine.calls.add(name);
       if (kind === "write") routine.writes.add(name);
       if (kind === "write" || kind === "read") routine.members.add(name);
+      if (owner && !owner.includes(".")) routine.types.add(owner);
     }
     return routines;
   }
@@ -95,6 +115,8 @@ export class Outlines {
 
 export const holds = ({ startLine, endLine }: Routine, line: number): boolean => line >= startLine && line <= endLine;
 export const lengthOf = ({ startLine, endLine }: Routine): number => endLine - startLine + 1;
+
+export const wordsOf = (name: string): string[] => name.toLowerCase().match(/[a-z\d]+/g) ?? [];
 
 export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
   if (!known.has(key)) known.set(key, make());

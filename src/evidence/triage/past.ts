@@ -2,7 +2,7 @@ import TinyQueue from "tinyqueue";
 import type { Bitmap } from "../../data/index/bitmap.js";
 import type { RevisionHistory } from "../history/revision-history.js";
 import { counted } from "./candidates.js";
-import type { Outlines, Routine } from "./outlines.js";
+import { type Outlines, type Routine, remembered } from "./outlines.js";
 import { type FileChanges, isImport, readFileChanges, type Touch } from "./routine-changes.js";
 
 const DAY = 86_400;
@@ -16,6 +16,7 @@ export class Past {
   readonly #outlines: Outlines;
   /** The commits that are known to be free of the bug. */
   readonly #good: Bitmap | undefined;
+  readonly #subjects = new Map<number, string>();
   readonly #files = new Map<string, FileChanges & { versions: number }>();
 
   constructor(history: RevisionHistory, outlines: Outlines, good: Bitmap | undefined) {
@@ -61,6 +62,10 @@ export class Past {
       }
     }
     return found;
+  }
+
+  subjectOf(commit: number): string {
+    return remembered(this.#subjects, commit, () => this.history.reader.commit(commit).subject);
   }
 
   daysAgo(commit: number): number {

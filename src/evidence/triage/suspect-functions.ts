@@ -3,8 +3,12 @@ import type { Features } from "../ranker.js";
 import { type Binding, bindFrames } from "./bind-frames.js";
 import { Candidates, type Evidence } from "./candidates.js";
 import { noteCalls } from "./features/calls.js";
-import { addLatestChanges, noteChanges, notePastFixes } from "./features/changes.js";
+import { addLatestChanges, noteChanges } from "./features/changes.js";
+import { noteFiles, noteLatestFolders } from "./features/files.js";
 import { addWriters, noteLikeness } from "./features/likeness.js";
+import { noteMentions } from "./features/mentions.js";
+import { noteOwnership } from "./features/ownership.js";
+import { notePastFixes, notePastGuilt } from "./features/past-crashes.js";
 import { noteStacks, type Seed } from "./features/stacks.js";
 import { addFileMates, noteTraits } from "./features/traits.js";
 import { findLikeCrashes, type LikeCrash } from "./like-crashes.js";
@@ -54,8 +58,13 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
     addLatestChanges(outlines, past, candidates);
     notePastFixes(outlines, past, alike, candidates);
     noteChanges(past, seeds, candidates);
+    notePastGuilt(past, seeds, candidates);
+    noteLatestFolders(past, candidates);
   }
-  noteLikeness(crash, seeds, candidates);
+  noteLikeness(seeds, candidates);
+  noteMentions(crash, candidates);
+  noteOwnership(outlines, crash, seeds, candidates);
+  noteFiles(outlines, crash, seeds, candidates);
   noteTraits(outlines, crash, seeds, candidates);
 
   const suspects = [...candidates].map(([routine, evidence]) => ({ routine, evidence, features: evidence.features }));

@@ -57,5 +57,7 @@ export async function symbolise(crash: Crash, vmlinux: string, notes: string[], 
     return { ...stack, machinery: [...stack.machinery, ...frames.slice(0, first)], frames: frames.slice(first) };
   });
   const frames = stacks.find(({ role }) => role === "access")?.frames ?? [];
-  return { ...crash, stacks, frames, function: frames[0]?.function ?? null };
+  const name = frames[0]?.function ?? null;
+  const title = crash.title.replace(` in ${crash.function}`, () => ` in ${name}`);
+  return { ...crash, title, stacks, frames, function: name };
 }

@@ -63,7 +63,7 @@ function listMaintainers({ code }: Snapshot, path: string | undefined): Triage["
 
 export const triage: Handler<"triage"> = async (input, context) => {
   const notes: string[] = [];
-  const crashes = requireCrashes(input.report);
+  const crashes = requireCrashes(input.report, { strays: true });
   const chosen = crashes[input.crash - 1];
   if (!chosen) {
     const problem = `The report has no crash ${input.crash}: it holds ${crashes.length}.`;

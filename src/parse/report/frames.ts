@@ -8,7 +8,7 @@ export interface ReadFrame extends Frame {
 }
 
 /** Every form of frame holds one of these. It is tested on whole logs and every commit message, so it stays simple. */
-export const FRAME_HINT = /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[]|\[<|\.[chS]:\d|Call [Tt]race| \(\w+=/;
+export const FRAME_HINT = /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))/;
 
 const START = String.raw`(?<![\w.$/-])`;
 const NAME = String.raw`(?<name>[A-Za-z_][\w.$]*)`;
@@ -36,7 +36,9 @@ const FORMS = [
   // lldb: frame #1: 0x1000 binary`name(arguments) at file.c:12
   form(String.raw`frame #\d+: 0x[0-9a-f]+ (?<module>[^\s\`]+)\`${SCOPED_NAME}(?<rest>.*)`.replaceAll("\\`", "`")),
   // Sanitizers and gdb: #1 0x55c7 in name file.c:214:17. git drops lines that start with #, so people remove it.
-  form(String.raw`(?:(?:#|^\s*|\d\s)\s*0x[0-9a-f]+|#\d+|^\s*\d{1,3}(?= +in \w+ \S+:\d)) +in ${SCOPED_NAME}(?<rest>.*)`),
+  form(
+    String.raw`(?:(?:#|^\s*|\d\s)\s*0x[0-9a-f]+|#\d+|^\s*\d{1,3}(?= +in \w+ (?:\S+:\d|\(\)|\(\w+=))) +in ${SCOPED_NAME}(?<rest>.*)`,
+  ),
   // coredumpctl: #0 0x00007f name (libc.so.6 + 0x8ae3c)
   form(String.raw`#\d+ +0x[0-9a-f]+ (?!n/a)${SCOPED_NAME}(?<rest> \(\S+(?: \+ 0x[0-9a-f]+)?\).*)`),
   // The crash utility: #3 [ffff8800] name at ffffffff8100 [module]

@@ -190,7 +190,11 @@ const PROGRAM: Row[] = [
     "uninitialised value",
   ],
   [/points to unaddressable byte|Source and destination overlap in/, "memory-corruption", "Invalid argument"],
-  [/blocks are (?:definitely|indirectly|possibly)(?: lost|$)/, "memory-leak", "memory leak"],
+  [
+    /blocks are (?:definitely|indirectly|possibly)(?: lost|$)|bytes in [\d,]+ blocks(?: are)?$/,
+    "memory-leak",
+    "memory leak",
+  ],
   [/Possible data race during (?:read|write)/, "data-race", "data race"],
 
   [/free\(\): double free detected|double free or corruption/, "double-free", "double free"],

@@ -12,6 +12,7 @@ const REPORTERS = names(
 const REPORTING = names(
   "dump_\\w*(?:stack|trace|backtrace)\\w* show_(?:stack|trace|regs)\\w* unwind_\\w+ walk_stackframe arch_stack_walk",
   "save_stack\\w* save_trace stack_trace_\\w+ stack_depot_\\w+ set_track\\w* sched_show_task dump_cpu_task",
+  "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack L?div0 report_bad_irq note_interrupt",
   "(?:hw)?[kw]?[amt]san_\\w+ kcsan_\\w+ kfence_\\w+ ubsan_\\w+ kmemleak_\\w+ kmemcheck_\\w+ sanitizer_\\w+ lsan_\\w+",
   "(?:sanitizer|asan|tsan|msan|lsan|ubsan)::.* interceptor_\\w+ wrap_\\w+ printf_common MemcmpInterceptorCommon.*",
   "print_(?:report|address_description|trailer|bad_pte) (?:start|end)_report check_memory_region\\w* check_region_inline",
@@ -35,7 +36,7 @@ const LIBRARY = names(
   "mutex_(?:optimistic_spin|spin_on_owner) rcu_lock_(?:acquire|release) lock_sock_nested pv_wait\\w* kvm_wait cpu_relax rep_nop",
   "schedule (?:io_)?schedule_(?:timeout\\w*|preempt_disabled) io_schedule context_switch switch_to preempt_schedule\\w* cond_resched",
   "(?:do_)?wait_for_(?:common|completion)\\w* bit_wait\\w* (?:out_of_line_)?wait_on_bit\\w*",
-  "(?:GI_+)?(?:pthread_(?:mutex|rwlock|cond|spin)_\\w+|lll_lock_wait\\w*|futex_(?:abstimed_)?wait\\w*) L_lock_\\d+",
+  "(?:GI_+)?(?:pthread_(?:mutex|rwlock|cond|spin|barrier)_\\w+|lll_lock_wait\\w*|futex_(?:abstimed_)?wait\\w*) L_lock_\\d+",
   // Allocators
   "(?:devm_)?kv?[mzc]alloc\\w* kv?realloc\\w* kv?free(?:_sensitive|_const)? kmem_cache_(?:z?alloc|free)\\w* do_kmalloc\\w* kmemdup\\w* kstrn?dup\\w*",
   "(?:do_)?slab_(?:alloc|free|post_alloc|pre_alloc)\\w* cache_(?:alloc|free|grow)\\w* kmem_getpages (?:new|allocate)_slab v[mz]alloc(?:_node\\w*|_noprof)? vfree kv?asprintf",
@@ -44,7 +45,7 @@ const LIBRARY = names(
   "(?:GI_+)?(?:libc_|int_|x)?(?:[mcz]alloc|realloc|reallocarray|c?free|strn?dup|memdup0?|memalign|v?asprintf)_* posix_memalign aligned_alloc operator",
   // The C library, and the kernel's copy of it
   "(?:GI_+)?(?:mem(?:cpy|move|set|cmp|chr)|bcmp|str(?:n?len|[nls]?cpy|[nl]?cat|n?(?:case)?cmp|r?chr|str))(?:_(?:chk|orig|erms|generic|sse|ssse|avx|evex)\\w*)?",
-  "(?:GI_+)?(?:IO_)?v?(?:f|s|sn|scn)?printf(?:_internal|_chk|_buffer)? pi_(?:mem|str)\\w+",
+  "(?:GI_+)?(?:IO_)?v?(?:f|s|sn|scn)?printf(?:_internal|_chk|_buffer)? pi_(?:mem|str)\\w+ itoa_word",
 );
 
 /** The timer tick or NMI that noticed a stall. */

@@ -15,6 +15,8 @@ export const MOST_CRASHES = 1000;
 export interface ParseOptions {
   /** Whether a stack with no headline counts, when there is nothing better. Turn it off to judge a console. */
   bare?: boolean;
+  /** Whether such stacks also count beside better crashes. They then come last. */
+  strays?: boolean;
 }
 
 const countFrames = ({ stacks }: Draft): number =>
@@ -40,7 +42,7 @@ function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
 }
 
 /** Every crash in a log, in the order in which they happened. Empty when there is none. */
-export function parseReport(text: string, { bare = true }: ParseOptions = {}): Crash[] {
+export function parseReport(text: string, { bare = true, strays = false }: ParseOptions = {}): Crash[] {
   if (text.length > MAX_REPORT_BYTES) {
     const limit = `${MAX_REPORT_BYTES / 2 ** 20} MiB`;
     throw new CallerError("too-large", `The report is larger than ${limit}.`, "Pass only the part around the crash.");
@@ -58,13 +60,13 @@ export function parseReport(text: string, { bare = true }: ParseOptions = {}): C
     certain = reversed ? found.concat(certain) : certain.concat(found);
     if (certain.length >= MOST_CRASHES) break;
   }
-  const crashes = certain.length > 0 ? certain : possible;
+  const crashes = certain.length > 0 && !strays ? certain : certain.concat(possible);
   return crashes.filter((crash, index) => !isRepeatedTitle(crash, crashes[index + 1]));
 }
 
 /** As `parseReport`, for callers that cannot go on without a crash. */
-export function requireCrashes(text: string): [Crash, ...Crash[]] {
-  const [first, ...rest] = parseReport(text);
+export function requireCrashes(text: string, options: ParseOptions = {}): [Crash, ...Crash[]] {
+  const [first, ...rest] = parseReport(text, options);
   if (first) return [first, ...rest];
   throw new CallerError(
     "no-crash",

@@ -6,6 +6,8 @@ import { firstOwnFrame, isMachinery } from "./machinery.js";
 const MOST_STACKS = 40;
 const MOST_FRAMES = 256;
 const STALLS: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall", "panic", "unknown"];
+/** What records a stack for later, as opposed to a task that was merely caught in the allocator. */
+const RECORDER = /^(?:\w*kasan_\w+|save_stack\w*|__interceptor_\w+|[mc]alloc|realloc|free)$/;
 
 const plain = ({ guess: _guess, repeats: _repeats, ...frame }: ReadFrame): Frame => frame;
 
@@ -53,6 +55,15 @@ function finish(draft: DraftStack, role: StackRole, site: ReadFrame[], kind: Cra
   };
 }
 
+/** A stack whose heading was trimmed away still shows, by the allocator on its top, what it is. */
+function roleByTop({ frames }: DraftStack): StackRole {
+  const top = frames.slice(0, firstOwnFrame(frames, false)).map((frame) => frame.function);
+  const recorded = top.some((name) => RECORDER.test(name)) || frames[0]?.file?.startsWith("vg_replace_malloc");
+  if (!recorded) return "other";
+  if (top.some((name) => /free|delete/.test(name))) return "freed";
+  return top.some((name) => /alloc|memalign|strn?dup/.test(name)) ? "allocated" : "other";
+}
+
 /** The stack on which the crash happened. */
 function chooseMain(stacks: DraftStack[], kind: CrashKind): DraftStack | undefined {
   const first = stacks.find(({ role }) => role === "trace");
@@ -80,7 +91,7 @@ export function finishStacks(draft: Draft, kind: CrashKind): Stack[] {
   const seen = new Set([keyOf(access), access.frames[0]?.function, ""]);
   for (const other of filled) {
     if (other === main || other.role === "echo") continue;
-    const stack = finish(other, other.role === "trace" ? "other" : other.role, [], kind);
+    const stack = finish(other, other.role === "trace" ? roleByTop(other) : other.role, [], kind);
     const mayRepeat = stack.role === "other" || (stack.role === "other-lock" && other.frames.length === 1);
     if (!mayRepeat || !seen.has(keyOf(stack))) stacks.push(stack);
     seen.add(keyOf(stack));

@@ -10,6 +10,7 @@ const DANGLING = /(?:(?:^|\s)(?:\?|in|at|at:|from|is|R?E?IP:|(?:pc|lr|epc|ra) :)
 /** Starts that only make sense as the rest of a frame. */
 const TAIL =
   /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}:\d+(?::\d+)?\)?(?: \[inline\])?$)/;
+const FRAME_START = /^\s*(?:#\d|\[<|(?:at|by) 0x|(?:\d+ +)?0x[0-9a-f]+ in |\d+ +(?:in )?\w+ \()/;
 
 const holdsFrame = (text: string): boolean => readFrames(text).length > 0;
 const announces = (text: string): boolean => findHeadline(text) !== undefined || findHeading(text) !== undefined;
@@ -21,7 +22,7 @@ function continues(previous: string, wasPrefixed: boolean, line: Line): boolean 
   const end = previous.trimEnd();
   if (TAIL.test(line.text)) return end !== "";
   if (line.prefixed && line.time !== undefined) return false;
-  if (DANGLING.test(end) && (findHeading(end)?.single ?? true) && !/^\s*(?:#\d|\[<|(?:at|by) 0x)/.test(line.text)) {
+  if (DANGLING.test(end) && (findHeading(end)?.single ?? true) && !FRAME_START.test(line.text)) {
     return !announces(line.text);
   }
   // gdb breaks a long list of arguments.

@@ -34,7 +34,7 @@ export function scoreCase(
   { fix, report }: Pick<MinedCase, "fix" | "report">,
   truth: Truth,
 ): Required<Outcome> {
-  const [crash, ...others] = parseReport(report);
+  const [crash, ...others] = parseReport(report, { strays: true });
   if (!crash) {
     const missed = ranksOf({ files: [], functions: [], commits: [] }, truth);
     return { triage: missed, baseline: missed, fixFirst: { quoted: false, unquoted: false } };

@@ -1,5 +1,5 @@
 import type { Candidates } from "../candidates.js";
-import { FOCUSED_FILES, type LikeCrash, quotersOf } from "../like-crashes.js";
+import { FOCUSED_FILES } from "../like-crashes.js";
 import type { Outlines } from "../outlines.js";
 import { DEEP, freshness, type Past } from "../past.js";
 import { isImport } from "../routine-changes.js";
@@ -10,6 +10,8 @@ const DEEP_FILES = 6;
 /** The newest commits are suspects wherever they are; more of them when a good revision bounds the search. */
 const LATEST = { open: 20, bounded: 100 };
 const MOST_LATEST_FILES = 40;
+const TIED_SEEDS = 8;
+const MENDS = /\b(?:fix|avoid|prevent|don.t|do not|revert)/i;
 
 /** Adds the functions that the newest commits changed, since a fault need not be near any stack. */
 export function addLatestChanges(outlines: Outlines, past: Past, candidates: Candidates): void {
@@ -27,21 +29,6 @@ export function addLatestChanges(outlines: Outlines, past: Past, candidates: Can
   }
 }
 
-/** Adds the functions that were changed to mend crashes like this one. */
-export function notePastFixes(outlines: Outlines, past: Past, alike: LikeCrash[], candidates: Candidates): void {
-  const { reader } = past.history;
-  for (const { id, likeness } of alike.slice(0, 6)) {
-    if (reader.changeCount(id) > FOCUSED_FILES) continue;
-    for (const { path, functions } of reader.changesOf(id)) {
-      for (const routine of functions.flatMap((name) => outlines.routine(path, name) ?? [])) {
-        candidates.of(routine).note("mendedLikeCrash", likeness);
-        const text = `was changed by ${reader.commit(id).sha.slice(0, 12)}, which quotes a like trace`;
-        candidates.of(routine).explain("past fix", 0.6 * likeness, text);
-      }
-    }
-  }
-}
-
 /** Notes how lately and how often each candidate and its file were changed. */
 export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): void {
   const { history } = past;
@@ -52,7 +39,14 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
   const heatOf = (commits: number[], half: number): number =>
     commits.reduce((sum, commit) => sum + focus(commit) * freshness(past.daysAgo(commit), half) ** 2, 0);
 
-  const files = new Map<string, { heat: number; days: number; steps: number }>();
+  const own = new Map(seeds.slice(0, TIED_SEEDS).map(({ routine, weight }) => [routine, weight]));
+  const seedCommits = new Map<number, number>();
+  for (const [routine, weight] of own) {
+    for (const { change } of past.touches(routine))
+      seedCommits.set(change.commit, (seedCommits.get(change.commit) ?? 0) + weight);
+  }
+
+  const files = new Map<string, { heat: number; yearly: number; days: number; steps: number }>();
   const heats: number[] = [];
   for (const [routine, evidence] of candidates) {
     let file = files.get(routine.path);
@@ -62,12 +56,14 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
         Math.max(0, ...commits.map((commit) => focus(commit) * value(commit)));
       file = {
         heat: Math.log1p(heatOf(commits, 60)),
+        yearly: Math.log1p(heatOf(commits, 700)) / 2,
         days: most((commit) => freshness(past.daysAgo(commit), 20)),
         steps: most((commit) => freshness(past.stepsAgo(commit), 5)),
       };
       files.set(routine.path, file);
     }
     evidence.note("fileHeat", file.heat);
+    evidence.note("fileChanges", file.yearly);
     evidence.note("fileFresh", file.days);
     evidence.note("fileLatest", file.steps);
 
@@ -90,9 +86,17 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
     }
     const birth = touches.find(({ added }) => added);
     if (birth) evidence.note("young", freshness(past.daysAgo(birth.change.commit), 120));
-    // Frames that every report has are on every stack, and at fault in few.
-    if (evidence.features.onStack)
-      evidence.note("oftenQuoted", Math.log1p(quotersOf(reader, history.ancestors, routine.name).length) / 3);
+    const mends = commits.slice(0, 8).filter((commit) => MENDS.test(past.subjectOf(commit)));
+    evidence.note("mended", Math.log1p(heatOf(mends, 700)));
+
+    const together = commits.map((commit) => ({
+      commit,
+      tie: (seedCommits.get(commit) ?? 0) - (own.get(routine) ?? 0),
+    }));
+    const tied = (half: number): number =>
+      together.reduce((sum, { commit, tie }) => sum + Math.max(0, tie) * heatOf([commit], half), 0);
+    evidence.note("changesWithSeeds", Math.log1p(tied(3000) / Math.sqrt(1 + commits.length)));
+    evidence.note("changedWithSeeds", Math.log1p(tied(90)));
   }
 
   const total = heats.reduce((sum, heat) => sum + heat, 0.5);

@@ -1,14 +1,11 @@
-import type { Crash } from "../../../contract/crash.js";
 import type { Candidates } from "../candidates.js";
-import type { Outlines, Routine } from "../outlines.js";
+import { type Outlines, type Routine, wordsOf } from "../outlines.js";
 import type { Seed } from "./stacks.js";
 
 const COMPARED_SEEDS = 6;
 /** A member that few places use is followed to its writers in any file. */
 const RARE_MEMBER = 8;
 const MOST_FOLLOWED_MEMBERS = 6;
-
-const wordsOf = (name: string): string[] => name.toLowerCase().split(/_+/).filter(Boolean);
 
 /** The members that a seed uses, weighted by how near the frame's line that is. */
 function membersNearFault({ routine, frames }: Seed): Map<string, number> {
@@ -42,18 +39,22 @@ export function addWriters(outlines: Outlines, seeds: Seed[], candidates: Candid
 }
 
 /** From 1 for what one candidate alone has, to 0 for what all have. */
-function rarities(routines: Routine[], itemsOf: (routine: Routine) => Iterable<string>): (item: string) => number {
+export function rarities(
+  routines: Routine[],
+  itemsOf: (routine: Routine) => Iterable<string>,
+): (item: string) => number {
   const counts = new Map<string, number>();
   for (const routine of routines) for (const item of itemsOf(routine)) counts.set(item, (counts.get(item) ?? 0) + 1);
   return (item) => (1 - Math.log(counts.get(item) ?? 1) / Math.log(routines.length + 1)) ** 2;
 }
 
 /** Notes what each candidate has in common with the seeds: members, callees, words of the name, a place in the file. */
-export function noteLikeness(crash: Crash, seeds: Seed[], candidates: Candidates): void {
+export function noteLikeness(seeds: Seed[], candidates: Candidates): void {
   const routines = [...candidates.keys()];
   const memberRarity = rarities(routines, ({ members }) => members);
   const callRarity = rarities(routines, ({ calls }) => calls);
   const wordRarity = rarities(routines, ({ name }) => wordsOf(name));
+  const typeRarity = rarities(routines, ({ types }) => types);
   const sum = (items: string[], rarity: (item: string) => number): number =>
     items.reduce((total, item) => total + rarity(item), 0);
 
@@ -69,6 +70,8 @@ export function noteLikeness(crash: Crash, seeds: Seed[], candidates: Candidates
       evidence.note("sharesMembers", (weight * sum(shared, memberRarity)) / Math.sqrt(1 + source.members.size));
       evidence.note("writesMembers", weight * Math.log1p(sum(written, memberRarity)));
       evidence.note("sharesCalls", (weight * sum(calls, callRarity)) / Math.sqrt(1 + source.calls.size));
+      const types = [...routine.types].filter((type) => source.types.has(type));
+      evidence.note("sharesTypes", (2 * weight * sum(types, typeRarity)) / Math.sqrt(1 + source.types.size));
       for (const member of shared) {
         const telling = weight * (near.get(member) ?? 0) * memberRarity(member);
         const writes = routine.writes.has(member);
@@ -83,28 +86,6 @@ export function noteLikeness(crash: Crash, seeds: Seed[], candidates: Candidates
       evidence.note("likeName", (weight * sum(sharedWords, wordRarity)) / (sum(words, wordRarity) + 0.2));
       if (routine.path === source.path)
         evidence.note("besideSeed", weight / Math.abs(routine.position - source.position));
-    }
-  }
-
-  // Lockdep names the locks, an assertion its operands, a slab report the cache.
-  const prose = crash.text
-    .split("\n")
-    .filter((line) => !/\+0x|0x[0-9a-f]+ in |(?:at|by) 0x/i.test(line) || line.includes("}, at:"));
-  const named = new Set(
-    prose
-      .join(" ")
-      .replace(/\S+\+0x\S+/g, "")
-      .match(/(?<=->|\.)[a-z]\w{2,}|\b[a-z]+_\w+/g),
-  );
-  for (const [routine, evidence] of candidates) {
-    for (const member of routine.members) {
-      if (!named.has(member.slice(1))) continue;
-      evidence.note("usesNamedMember", 2 * memberRarity(member));
-      evidence.explain("named", 0.5 * memberRarity(member), `uses ${member}, which the report names`);
-    }
-    if (named.has(routine.name) && !evidence.features.onStack) {
-      evidence.note("namedInReport", 1);
-      evidence.explain("named", 0.6, "is named in the report");
     }
   }
 }

@@ -2,6 +2,7 @@ import type { Crash, StackRole } from "../../../contract/crash.js";
 import { type BoundFrame, findPrintedFile } from "../bind-frames.js";
 import { type Candidates, counted } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
+import { noteChain } from "./chain.js";
 
 /** A function that the report points at, from which the search goes on through calls and members. */
 export interface Seed {
@@ -32,29 +33,6 @@ function describe({ stack, part, index }: BoundFrame): string {
   return index === 0 ? role.deed : `${counted(index, "frame")} below ${role.stack}`;
 }
 
-function noteNeighbours(found: BoundFrame, peers: BoundFrame[], candidates: Candidates): void {
-  const { routine, inner, outer, frame } = found;
-  const evidence = candidates.of(routine);
-  const callee = peers.find((peer) => peer.frame === inner)?.routine;
-  const caller = peers.find((peer) => peer.frame === outer)?.routine;
-  const callsInner = inner !== undefined && routine.calls.has(inner.function);
-  const isCalled = caller?.calls.has(routine.name) ?? false;
-  evidence.note("callsInner", callsInner);
-  evidence.note("calledByOuter", isCalled);
-  evidence.note("callback", caller !== undefined && !isCalled);
-  evidence.note(
-    "dispatcher",
-    callee !== undefined && !callsInner && routine.references.some(({ kind }) => kind === "indirect-call"),
-  );
-  evidence.note("leavesFile", callee !== undefined && callee.path !== routine.path);
-  evidence.note("entersFile", caller !== undefined && caller.path !== routine.path);
-  evidence.note("callsOutOfTree", inner !== undefined && !callee);
-  evidence.note("outermost", outer === undefined);
-  // A return address is never a function's first byte: this is a pointer that lay on the stack.
-  evidence.note("pointerOnly", frame.offset === 0);
-  evidence.note("inModule", frame.size !== undefined && frame.module !== undefined);
-}
-
 /** Notes where each function stands on the stacks, and returns them as seeds, the weightiest first. */
 export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[], candidates: Candidates): Seed[] {
   const seeds = new Map<Routine, Seed>();
@@ -75,6 +53,7 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
     const role = ROLES[stack.role];
     const peers = bound.filter((found) => found.stack === stack);
     const files: string[] = [];
+    noteChain(outlines, peers, candidates);
     let specificAbove = 0;
     let met = stack.role === "access";
     let moduleAbove = false;
@@ -98,7 +77,9 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
         continue;
       }
 
+      evidence.note("firstInFile", !files.includes(routine.path));
       if (!files.includes(routine.path)) files.push(routine.path);
+      evidence.note("holdsLock", stack.role === "other-lock" && stack.frames.length === 1);
       evidence.note("onStack", 1);
       evidence.note(`${role.feature}Near`, 1 / (1 + depth));
       evidence.note("specificNear", isSpecific ? role.weight / (1 + specificAbove) : 0);
@@ -108,7 +89,7 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
         evidence.note("crashed", found.index === 0);
         evidence.note("accessShallow", Math.max(0, 1 - depth / 12));
         evidence.note("fileNear", 1 / (1 + files.indexOf(routine.path)));
-        noteNeighbours(found, peers, candidates);
+        evidence.note("firstSpecific", isSpecific && specificAbove === 0);
       } else if (!met && accessed.has(routine)) {
         met = true;
         evidence.note("stacksMeet", 1);
@@ -136,6 +117,9 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
   for (const seed of sorted) {
     seed.weight /= most;
     candidates.of(seed.routine).note("seedWeight", seed.weight);
+    const stacks = seed.frames.filter(({ part }) => part === "frames").map(({ stack }) => stack);
+    candidates.of(seed.routine).note("onManyStacks", Math.log(new Set(stacks).size || 1));
+    candidates.of(seed.routine).note("recurs", stacks.length > new Set(stacks).size);
   }
   return sorted;
 }

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { Crash, CrashKind } from "../../../contract/crash.js";
 import type { Candidates } from "../candidates.js";
 import { lengthOf, type Outlines } from "../outlines.js";
@@ -37,6 +36,13 @@ const HABITS = [
   },
 ];
 
+/** A project's own way to complain or give up, which the report parser cannot know by name. */
+const REPORTS = /assert|abort|panic|fatal|backtrace|(?:^|_)(?:l?bug|dump|warn|v?log|report|die|error)(?:_|$)/;
+const CHECKS = /assert|BUG|WARN/i;
+
+export const familyOf = ({ kind }: Crash): string | undefined =>
+  Object.keys(FAMILIES).find((name) => FAMILIES[name]?.includes(kind));
+
 const MOST_FILES = 8;
 /** Of a larger file, only the functions that something else points to. */
 const MOST_FUNCTIONS = 700;
@@ -62,42 +68,39 @@ export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: Cand
 
 /** Notes what each candidate is like in itself, and how that suits the kind of crash. */
 export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
-  const files = weighFiles(seeds);
-  const family = Object.keys(FAMILIES).find((name) => FAMILIES[name]?.includes(crash.kind));
+  const family = familyOf(crash);
   const habits = HABITS.filter(({ families }) => family && families.includes(family));
-  const heaviest = new Map(seeds.toReversed().map(({ routine, weight }) => [routine.path, weight]));
+  const under = crash.frames.map((frame) => frame.function);
+  const phases = HABITS.filter(({ byCalls, pattern }) => !byCalls && under.some((name) => pattern.test(name)));
+  const seedFiles = weighFiles(seeds);
 
   for (const [routine, evidence] of candidates) {
     const { name, path, isStatic } = routine;
-    const { onStack = 0, accessNear = 0, seedWeight } = evidence.features;
+    const { onStack = 0, accessNear = 0, firstSpecific = 0 } = evidence.features;
     const isHeader = path.endsWith(".h");
-    const size = Math.log(lengthOf(routine)) / 3;
-    const folder = posix.dirname(path);
     const spread = isStatic && !isHeader ? 0 : Math.log1p(outlines.spreadOf(name)) / 3;
-    const folderShare = [...files].reduce(
-      (sum, [other, share]) => sum + (posix.dirname(other) === folder ? share : 0),
-      0,
-    );
-    evidence.note(onStack ? "frameSize" : "size", size);
+    evidence.note(onStack ? "frameSize" : "size", Math.log(lengthOf(routine)) / 3);
     evidence.note(onStack ? "frameSpread" : "spread", spread);
-    evidence.note("static", isStatic);
+    evidence.note(onStack ? "frameCalls" : "calls", Math.log1p(routine.calls.size) / 3);
+    evidence.note(onStack ? "frameMembers" : "members", Math.log1p(routine.members.size) / 3);
+    evidence.note("writes", Math.log1p(routine.writes.size) / 2);
+    evidence.note(onStack ? "frameStatic" : "static", isStatic);
     evidence.note("header", isHeader);
-    evidence.note("fileShare", Math.sqrt(files.get(path) ?? 0));
-    evidence.note("fileSeed", heaviest.get(path) ?? 0);
-    evidence.note("fileOnStack", files.has(path));
-    evidence.note("folderShare", folderShare);
-    evidence.note("folderDepth", Math.min(path.split("/").length - 1, 4) / 3);
-    evidence.note("crowdedFile", seedWeight ? 0 : Math.log(outlines.routinesIn(path).length) / 4);
     evidence.note("main", name === "main");
+    evidence.note("reports", onStack && REPORTS.test(name));
+    evidence.note("checks", onStack && [...routine.calls].some((callee) => CHECKS.test(callee)));
+    evidence.note(crash.source === "kernel" ? "kernelOnStack" : "programOnStack", onStack);
+    evidence.note("fewFramesOnStack", onStack / Math.sqrt(seeds.length));
+    evidence.note("fewFilesInFile", seedFiles.has(path) ? 1 / seedFiles.size : 0);
+    for (const { name: habit, pattern, byCalls } of HABITS) {
+      const has = (byCalls ? [...routine.calls] : [name]).some((other) => pattern.test(other));
+      evidence.note(`${onStack ? "frame" : "other"}${habit}`, has);
+      if (habits.some((other) => other.name === habit)) evidence.note(`${family}${habit}`, has);
+      if (!onStack && phases.some((other) => other.name === habit)) evidence.note(`also${habit}`, has);
+    }
     if (!family) continue;
     evidence.note(`${family}Near`, accessNear);
+    evidence.note(`${family}First`, firstSpecific);
     evidence.note(`${family}OnStack`, onStack);
-    for (const habit of habits) {
-      const names = habit.byCalls ? [...routine.calls] : [name];
-      evidence.note(
-        `${family}${habit.name}`,
-        names.some((other) => habit.pattern.test(other)),
-      );
-    }
   }
 }
