@@ -104,6 +104,17 @@ describe("however it is pasted", () => {
     "JSON lines": eachLine((line) => JSON.stringify({ PRIORITY: "4", MESSAGE: line, _HOSTNAME: "host" })),
     "one JSON string": (text) => JSON.stringify({ error: text }),
     HTML: (text) => text.replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>"),
+    "a table": eachLine((line) => `| ${line} |`),
+    CSV: eachLine((line) => `2025-01-14 13:05:41,host,4,"${line}"`),
+    logfmt: eachLine((line) => `level=warning msg=${JSON.stringify(line)} vm=a`),
+    "changing levels": eachLine((line, index) => `13:05:41 ${["INFO", "ERROR"][index % 2]} guest - ${line}`),
+    "spelled-out colours": eachLine((line) => `^[[31m${line}^[[0m^M`),
+    "Markdown escapes": eachLine((line) => line.replace(/[_[\]#*<>]/g, "\\$&")),
+    "tabs for spaces": eachLine((line) => line.replace(/ {2,}/g, "\t")),
+    "a Python list": (text) => `['${text.split("\n").join("', '")}']`,
+    "all on one line": (text) => text.replaceAll("\n", " "),
+    "every line twice": eachLine((line) => `${line}\n${line}`),
+    "syslog, then wrapped": (text) => wrapWords(72)(eachLine((line) => `Jan 14 13:05:41 host kernel: ${line}`)(text)),
     "blank lines between": (text) => text.replaceAll("\n", "\n\n"),
     "no indentation": eachLine((line) => line.trim()),
     "newest first": (text) => text.trimEnd().split("\n").reverse().join("\n"),
@@ -228,6 +239,26 @@ Call Trace:
       "names alone",
       "BUG: soft lockup - CPU#1 stuck for 23s!\nCall Trace:\n ring_pop\n ...\n ring_drain\n\nSo do not.",
       { kind: "soft-lockup" },
+    ],
+    [
+      "gdb frames without addresses or arguments",
+      "0 __GI_abort ()\n1 ring_assert_failure ()\n2 ring_pop ()\n3 in ring_drain ()   at lib/ring.c:90",
+      { kind: "abort" },
+    ],
+    [
+      "gdb frames whose second halves were lost",
+      "0x0000000000792234 in ring_pop (ring=0x17b19d080) at\n0x00000000008b0784 in ring_drain (ring=0x17fffe100) at",
+      { kind: "unknown" },
+    ],
+    [
+      "valgrind's stacks without their headings",
+      `at 0x40A1: ring_pop (ring.c:40)
+by 0x40B1: ring_drain (ring.c:90)
+at 0x4C2E: free (vg_replace_malloc.c:530)
+by 0x40C1: ring_drop (ring.c:20)
+at 0x4C2D: malloc (vg_replace_malloc.c:299)
+by 0x40D1: ring_fill (ring.c:10)`,
+      { stacks: [{ role: "access" }, { role: "freed" }, { role: "allocated" }] },
     ],
     [
       "numbers without #",

@@ -65,7 +65,7 @@ describe("later commits", () => {
     const featuresAt = async (rev: string) =>
       (await evidenceAt(sighted, rev)).functions.find(({ name }) => name === "ring_drop")!.features;
     const [before, after] = [await featuresAt(base), await featuresAt("main")];
-    for (const name of ["oftenQuoted", "frameSpread", "mendedLikeCrash", "changes"]) {
+    for (const name of ["oftenQuoted", "frameSpread", "quotedInnocent", "changes"]) {
       expect(after[name], name).toBeGreaterThan(before[name] ?? 0);
     }
   });

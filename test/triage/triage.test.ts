@@ -145,7 +145,7 @@ test("without history, functions are still ranked", async () => {
 describe("--vmlinux", async () => {
   const source = `static inline __attribute__((always_inline)) int slot_read(int *slot)
 {
-	return *slot;
+	return *(volatile int *)slot;
 }
 
 int queue_peek(int *slot)

@@ -2,6 +2,7 @@ import type { Crash } from "../../contract/crash.js";
 import type { Features } from "../ranker.js";
 import { type Binding, bindFrames } from "./bind-frames.js";
 import { Candidates, type Evidence } from "./candidates.js";
+import { noteCallSites } from "./features/call-sites.js";
 import { noteCalls } from "./features/calls.js";
 import { addLatestChanges, noteChanges } from "./features/changes.js";
 import { noteFiles, noteLatestFolders } from "./features/files.js";
@@ -62,6 +63,7 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
     noteLatestFolders(past, candidates);
   }
   noteLikeness(seeds, candidates);
+  noteCallSites(outlines, crash, seeds, candidates);
   noteMentions(crash, candidates);
   noteOwnership(outlines, crash, seeds, candidates);
   noteFiles(outlines, crash, seeds, candidates);

@@ -15,9 +15,9 @@ export interface Line {
 }
 
 const QUOTING = /^(?:\s{0,8}(?:[A-Z]{0,3}>|\|)(?!\w+>))+ ?/;
-const KERNEL_TIME = /\[ *(\d+\.\d{6})\]/g;
+const KERNEL_TIME = /\[\s*(\d+\.\d{6})(?: <\s*\d+\.\d{6}>)?\]/g;
 const KMSG_RECORD = /^\s*\d+,\d+,(\d+),[-c+](?:,caller=(\w+))?[^;]*;/;
-const CALLER = /^ ?\[ *([TC]\d+)\] ?/;
+const CALLER = /^ ?\[\s*([TC]\d+)\] ?/;
 
 /** Only a shortcut for common loggers. Any other prefix is learned from the report itself. */
 const KNOWN_PREFIXES = [
@@ -32,6 +32,7 @@ const KNOWN_PREFIXES = [
 /** Text that starts a line when the kernel or a sanitizer prints it, so whatever precedes it is a prefix. */
 const LINE_START =
   /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|={50}|<\/?TASK>|RIP: 0010|#[01] +0x|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
+const LEVEL = /(?<![A-Za-z\\])(?:debug|info|notice|warn(?:ing)?|err(?:or)?|crit|alert|emerg|fatal)(?![A-Za-z])/gi;
 
 function stripKnown({ number, text: raw }: RawLine): Line {
   const unquoted = raw.replace(QUOTING, "");
@@ -55,12 +56,13 @@ function stripKnown({ number, text: raw }: RawLine): Line {
   return { number, text, prefixed: text.length < unquoted.length, width: raw.length, time, caller };
 }
 
-/** A pattern for prefixes of the same shape: other numbers, other padding. */
+/** A pattern for prefixes of the same shape: other numbers, padding and levels. */
 function shapeOf(prefix: string): string {
   return prefix
     .trim()
     .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
-    .replace(/\s*\d+|\s+/g, (run) => (/\d/.test(run) ? "\\s*\\d+" : "\\s+"));
+    .replace(/\s*\p{Nd}+|\s+/gu, (run) => (run.trim() ? "\\s*\\p{Nd}+" : "\\s+"))
+    .replace(LEVEL, "[A-Za-z]+");
 }
 
 /** The prefix that most of the lines with a known start have, if it is also on lines that are not frames. */
@@ -74,11 +76,23 @@ function learnPrefix(lines: Line[]): RegExp | undefined {
   }
   const [shape, count] = [...votes].sort((one, other) => other[1] - one[1])[0] ?? ["", 0];
   if (shape === "" || count < 2) return undefined;
-  return new RegExp(`^${shape.startsWith("\\s") ? "" : "\\s*"}${shape} ?`);
+  return new RegExp(`^${shape.startsWith("\\s") ? "" : "\\s*"}${shape} ?`, "u");
+}
+
+/** With two consoles on one terminal, every line is there twice. */
+function undouble(lines: Line[]): Line[] {
+  const repeats = (line: Line, index: number): boolean => line.text !== "" && line.text === lines[index - 1]?.text;
+  const filled = lines.filter(({ text }) => text !== "");
+  const isDoubled = new Set(lines.filter(repeats).map(({ text }) => text)).size > Math.max(2, 0.3 * filled.length);
+  let wasDropped = false;
+  return lines.filter((line, index) => {
+    wasDropped = isDoubled && !wasDropped && repeats(line, index);
+    return !wasDropped;
+  });
 }
 
 export function stripPrefixes(region: RawLine[]): Line[] {
-  const lines = region.map(stripKnown);
+  const lines = undouble(region.map(stripKnown));
   const learned = learnPrefix(lines);
   if (!learned) return lines;
   return lines.map((line) => {

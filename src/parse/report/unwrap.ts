@@ -1,4 +1,4 @@
-import { readFrames } from "./frames.js";
+import { frameNumber, readFrames } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import { PSTORE_PART } from "./line-order.js";
 import type { Line } from "./prefixes.js";
@@ -29,13 +29,14 @@ function continues(previous: string, wasPrefixed: boolean, line: Line): boolean 
   if (count(end, "(") > count(end, ")") && /^\s*[\w@]+=/.test(line.text)) return true;
   if (!wasPrefixed || line.prefixed || announces(line.text)) return false;
   if (holdsFrame(previous)) return count(end, "(") > count(end, ")");
-  return !(holdsFrame(line.text) && end.endsWith(":"));
+  return !(holdsFrame(line.text) && end.endsWith(":") && !/^[\w -]+ in /.test(line.text));
 }
 
 /** The column at which a terminal cut the lines, in the middle of words, if it did. */
 function cutColumn(lines: Line[]): number | undefined {
   const widest = lines.reduce((most, { width }) => Math.max(most, width), 0);
-  const afterFull = lines.filter((_, index) => lines[index - 1]?.width === widest);
+  // Frames that merely happen to be equally long are followed by whole frames.
+  const afterFull = lines.filter(({ text }, index) => lines[index - 1]?.width === widest && !frameNumber(text));
   if (widest < 40 || afterFull.length < 2) return undefined;
   if (!lines.some(({ prefixed }) => prefixed)) return afterFull.length > 2 && widest % 4 === 0 ? widest : undefined;
   const continued = lines.filter((line, index) => !line.prefixed && line.text !== "" && lines[index - 1]?.prefixed);

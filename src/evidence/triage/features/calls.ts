@@ -53,7 +53,9 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
       evidence.explain("call", 0.3 * weight, `is called by ${routine.name}`);
       for (const { line } of routine.references.filter(({ name }) => name === callee.name)) {
         for (const { line: at, exact } of frames) {
-          if (at === undefined || line > at) continue;
+          if (at === undefined) continue;
+          evidence.note(isInnermost ? "calledNearFault" : "calledNearFrame", weight / (1 + Math.abs(at - line) / 4));
+          if (line > at) continue;
           evidence.note("calledBefore", weight / (1 + (at - line) / 10));
           if (exact)
             evidence.explain(

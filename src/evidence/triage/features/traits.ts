@@ -10,6 +10,7 @@ const FAMILIES: Record<string, CrashKind[]> = {
   pointer: ["null-deref", "page-fault", "general-protection", "segv"],
   value: ["ubsan", "out-of-bounds", "divide-error"],
   locking: ["deadlock", "sleep-in-atomic", "hung-task", "soft-lockup", "hard-lockup", "rcu-stall", "data-race"],
+  unset: ["uninit-value"],
   check: ["warning", "bug", "abort"],
 };
 
