@@ -18,7 +18,7 @@ const UNPREFIXED_START = new RegExp(
   String.raw` (?=#\d+ {1,2}\w|-> #\d|\[<|\? \w|(?:BUG|WARNING|INFO|SUMMARY|RIP|Code|Oops): |CPU: \d+ (?:UID|PID).{1,20}Comm|` +
     String.raw`Call [Tt]race|Modules linked|Hardware name|(?:Allocated|Freed|freed|allocated) by|(?:READ|WRITE) of|---\[ end|` +
     String.raw`previously allocated|Previous [a-z]|(?:read|write) to 0x|Thread T\d|Address 0x|(?:Ind|D)irect leak|unreferenced obj|` +
-    String.raw`(?<=/0x\w{1,8} )[A-Z][a-z]+ |(?<!(?:[?:]|>\]|\bin|\bat|\.c:\d{1,6}|\bis) )[\w.]{1,80}\+0x)(?<!(?:at:|IP:|from|previously) )`,
+    String.raw`(?<=/0x\w{1,8} {1,3})[A-Z][a-z]+ |(?<!(?:[?:]|>\]|\bin|\bat|\.c:\d{1,6}|\bis) )[\w.]{1,80}\+0x)(?<!(?:at:|IP:|from|previously) )`,
 );
 const SEVERAL_FRAMES = /(?:(?:\+0x\w+\/0x|#\d+ {1,2}\w).{1,400}?){4}/;
 /** Colours that a logger or a pager spelled out. */

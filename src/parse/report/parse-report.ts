@@ -2,9 +2,11 @@ import { type Crash, MAX_REPORT_BYTES } from "../../contract/crash.js";
 import { CallerError } from "../../contract/errors.js";
 import { describeCrash } from "./describe.js";
 import { type Draft, draftCrashes } from "./drafts.js";
+import { findHeadline } from "./headlines.js";
 import { restoreOrder } from "./line-order.js";
 import { stripPrefixes } from "./prefixes.js";
 import { findRegions } from "./regions.js";
+import { PROGRAM_COUNTER } from "./stack-headings.js";
 import { unwrap } from "./unwrap.js";
 
 export { sameBug } from "./same-bug.js";
@@ -50,6 +52,8 @@ export function parseReport(text: string, { bare = true, strays = false }: Parse
   let certain: Crash[] = [];
   const possible: Crash[] = [];
   for (const region of findRegions(text)) {
+    const isSated = possible.length >= MOST_CRASHES;
+    if (isSated && !region.some((line) => findHeadline(line.text) || PROGRAM_COUNTER.test(line.text))) continue;
     const { lines, reversed } = restoreOrder(unwrap(stripPrefixes(region)));
     const found: Crash[] = [];
     for (const draft of draftCrashes(lines)) {

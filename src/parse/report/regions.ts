@@ -1,6 +1,7 @@
 import { decode, undoMailEncoding } from "./decode.js";
 import { FRAME_HINT, readFrames } from "./frames.js";
 import { findHeadline, HEADLINE_HINT } from "./headlines.js";
+import { NOT_A_FRAME } from "./stack-headings.js";
 
 export interface RawLine {
   /** In the input, from 1. Lines that were run together share one. */
@@ -14,7 +15,8 @@ const LONGEST_REGION = 50_000;
 
 function isOfInterest(line: string): boolean {
   if (!FRAME_HINT.test(line) && !HEADLINE_HINT.test(line)) return false;
-  return decode(line).some((text) => findHeadline(text) || readFrames(text).length > 0 || /Call [Tt]race/.test(text));
+  const isFrame = (text: string): boolean => !NOT_A_FRAME.test(text) && readFrames(text).length > 0;
+  return decode(line).some((text) => isFrame(text) || findHeadline(text) || /Call [Tt]race/.test(text));
 }
 
 /** The stretches of a log that may hold a crash, so that the rest costs two pattern tests a line and no memory. */
