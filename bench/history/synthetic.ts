@@ -76,6 +76,8 @@ async function generate(repository: string, commits: number): Promise<void> {
   execFileSync("git", ["init", "-q", "--bare", "-b", "main", repository]);
   const importer = spawn("git", ["-C", repository, "-c", "pack.compression=1", "fast-import", "--quiet"], {
     stdio: ["pipe", "inherit", "inherit"],
+    // Otherwise glibc returns zlib's state to the kernel after every object, which doubles the time.
+    env: { ...process.env, MALLOC_TRIM_THRESHOLD_: "268435456", MALLOC_TOP_PAD_: "16777216" },
   });
   await Promise.all([pipeline(history(commits), importer.stdin), once(importer, "close")]);
 }
