@@ -20,14 +20,24 @@ const reviewTool = {
     locking: z.string().describe("What you found about locks and lifetimes"),
     judgement: z.enum(["removes-cause", "hides-symptom", "unsure"]),
     objection: z.string().optional().describe("What must change before you would take it; leave out if nothing"),
-    keepHunks: z
-      .array(z.number().int())
-      .default([])
-      .describe(
-        "Hunks that correctness needs though the reproducer may not; any other that it does not need is dropped",
-      ),
   }),
 } satisfies Tool;
+
+const keepHunks = z
+  .array(z.number().int())
+  .default([])
+  .describe("Hunks that correctness needs though the reproducer may not; any other that it does not need is dropped");
+
+/** Each hunk by its number, place and first changed line, since the reviewer sees them joined into whole functions. */
+function listHunks(diff: string): string[] {
+  const places = parseDiff(diff).flatMap(({ path, hunks }) =>
+    hunks.map(({ lines }) => {
+      const first = lines.find(({ kind }) => kind !== "context");
+      return `${path}:${first?.oldLine} ${first?.kind === "added" ? "+" : "-"}${first?.text.trim()}`;
+    }),
+  );
+  return places.map((place, index) => `${index + 1}. ${place}`);
+}
 
 /** A fresh conversation, which sees the patch and the evidence but none of the author's reasoning. */
 export async function reviewPatch(
@@ -38,26 +48,26 @@ export async function reviewPatch(
 ): Promise<Review | undefined> {
   const { run, trajectory } = speaker;
   run.emit({ type: "phase", trajectory, phase: "review" });
-  const hunks = parseDiff(diff).flatMap(({ path, hunks: inFile }) =>
-    inFile.map(({ lines }) => `${path}:${lines.find(({ kind }) => kind !== "context")?.oldLine}`),
-  );
+  const hunks = listHunks(diff);
+  const mayTrim = hunks.length > 1 && validation.verdict === "crash-gone" && run.uses("trimming");
   const investigation = new Investigation(speaker, prompt("review"), briefing.focus);
   for (const item of evidence) investigation.memory.add(item.label, item);
   investigation.tell(briefing.crash);
   await investigation.begin([]);
   const wholeFunctions = abridge(await diffOf(changes, ["--function-context"]), 30_000);
   investigation.tell(quoted("patch", `${subject}\n\n${explanation}\n\n${wholeFunctions}`));
-  investigation.tell(`Its hunks: ${hunks.map((place, index) => `${index + 1} at ${place}`).join(", ")}.`);
+  if (mayTrim) investigation.tell(quoted("hunks", hunks.join("\n")));
   const concerns = validation.concerns.map(({ message }) => message);
   investigation.tell([`Validation says ${validation.verdict}: ${validation.summary}`, ...concerns].join("\n"));
 
-  const { result } = await investigation.pursue({ finish: reviewTool, steps: STEPS, until: 0.9 });
+  const finish = mayTrim ? { ...reviewTool, input: reviewTool.input.extend({ keepHunks }) } : reviewTool;
+  const { result } = await investigation.pursue({ finish, steps: STEPS, until: 0.9 });
   if (!result) {
     run.note(`The model gave no review of candidate ${number}.`);
     return undefined;
   }
   const objection = result.objection?.trim() ?? "";
-  const review = { ...result, objection: /^(none|nothing|n\/a|)\.?$/i.test(objection) ? null : objection };
+  const review = { keepHunks: [], ...result, objection: /^(none|nothing|n\/a|)\.?$/i.test(objection) ? null : objection };
   run.emit({ type: "review", candidate: number, ...review });
   return review;
 }
