@@ -9,6 +9,7 @@ import { embeddingsServer } from "../semantic/servers.js";
 import { faultline } from "../support/command-line.js";
 import { createHome } from "../support/evidence.js";
 import { answersOf, copyOfHome, createReleases, damageOf, expectIntact } from "../support/releases.js";
+import { temporaryFolder } from "../support/repository.js";
 
 const server = await embeddingsServer();
 const everything = { only: undefined, ...server.options };
@@ -146,6 +147,15 @@ describe("LanceDB", () => {
     expect(await damageOf(copy.home)).toHaveLength(1);
     await copy.index("project", { only: ["embeddings"], reembed: true });
     await expectIntact(copy.home);
+  });
+
+  test("a machine that cannot load it is not told that its index is damaged", async () => {
+    const script = join(temporaryFolder(), "without-lancedb.cjs");
+    writeFileSync(script, 'if (process.send) process.dlopen = () => { throw new Error("wrong ELF class"); };');
+    expect(await faultline(["verify"], { home, env: { NODE_OPTIONS: `--require ${script}` } })).toMatchObject({
+      status: 3,
+      stderr: expect.stringContaining("LanceDB cannot run on this machine"),
+    });
   });
 
   test("an older or a missing database under newer vectors is found", async () => {

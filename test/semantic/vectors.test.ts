@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import fc from "fast-check";
@@ -67,6 +67,28 @@ test("a selection's few ranges hold every wanted commit that has a vector", () =
     expect(both.filter((commit) => !ranges.some(([low, high]) => low <= commit && commit <= high))).toEqual([]);
   });
   fc.assert(property, { seed: 4 });
+});
+
+test("vectors whose length is no multiple of 8 get an approximate index too", async () => {
+  const [odd, cut] = [temporaryFolder(), vectors.map((vector) => normalize(vector.slice(0, 20)))];
+  await store.add(odd, { ...header, fingerprint: [...cut[0]!] }, all, cut);
+  await store.updateIndex(odd, () => {});
+  const table = (await store.open(odd))!;
+  expect(table.indexed).toBe(ROWS);
+  const everything = selectCommits(table.embedded, table.embedded);
+  expect(await store.nearest(table, cut[5]!, everything, 1)).toMatchObject([{ commit: 5 }]);
+});
+
+test.each([
+  ["truncated", (file: string) => truncateSync(file, 99)],
+  ["deleted", (file: string) => rmSync(file)],
+])("verifying finds a file of the approximate index that was %s", async (_, harm) => {
+  const copy = temporaryFolder();
+  cpSync(folder, copy, { recursive: true });
+  const files = readdirSync(copy, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".idx"));
+  harm(join(copy, files[0]!));
+  await expect(store.verify(copy)).rejects.toMatchObject({ code: "damaged-index" });
+  expect(await store.verify(folder)).toMatchObject({ rows: ROWS });
 });
 
 test("vectors of a newer format are refused", async () => {

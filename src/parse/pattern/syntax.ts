@@ -11,6 +11,14 @@ export type PatternNode =
 
 const MOST_REPEATS = 1000;
 const DEEPEST_GROUP = 100;
+
+/** The most copies of any one atom that RE2 would compile. */
+function copiesIn(node: PatternNode): number {
+  if (node.type === "sequence") return Math.max(1, ...node.items.map(copiesIn));
+  if (node.type === "choice") return Math.max(1, ...node.options.map(copiesIn));
+  if (node.type !== "repeat") return 1;
+  return Math.max(1, Number.isFinite(node.max) ? node.max : node.min) * copiesIn(node.item);
+}
 const ASSERTIONS = { A: "start", z: "end", b: "boundary", B: "non-boundary" } as const;
 const CONTROLS: Record<string, number> = { a: 7, f: 12, n: 10, r: 13, t: 9, v: 11 };
 
@@ -68,7 +76,11 @@ class Parser {
     if (min > max || (bounded ? max : min) > MOST_REPEATS) {
       throw this.#fault(start, "a count is out of range", `Give {low,high} with low ≤ high ≤ ${MOST_REPEATS}.`);
     }
-    return { type: "repeat", item, min, max };
+    const repeat: PatternNode = { type: "repeat", item, min, max };
+    if (copiesIn(repeat) > MOST_REPEATS) {
+      throw this.#fault(start, `nested counts multiply to over ${MOST_REPEATS}`, "Lower one, or use * or +.");
+    }
+    return repeat;
   }
 
   /** One atom; none for a change of flags, and several for `\Q…\E`. */

@@ -1,0 +1,32 @@
+// Saves a small home in this version's formats as test/fixtures/formats/VERSION: the example's index with its vectors,
+// the test model that made them, and a run of `fix`. Run it for each release that changes a format, and never again.
+//
+//   npm run build && tsx scripts/save-format-fixture.ts
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { packageFile } from "../src/data/package-file.js";
+import { VERSION } from "../src/data/version.js";
+import { MODEL_FILES } from "../test/semantic/tiny-model.js";
+
+const MODEL = "example/concepts";
+const folder = mkdtempSync(join(tmpdir(), "faultline-fixture-"));
+const home = join(folder, "home");
+const env = { ...process.env, HF_HUB_OFFLINE: "1", FAULTLINE_HOME: home };
+const run = (script: string, ...args: string[]): unknown =>
+  execFileSync(process.execPath, [packageFile(script), ...args], { env, stdio: "inherit" });
+
+mkdirSync(join(home, "models", MODEL), { recursive: true });
+for (const [name, bytes] of Object.entries(MODEL_FILES)) writeFileSync(join(home, "models", MODEL, name), bytes);
+run("examples/demo.mjs", folder);
+run("dist/cli/main.js", "index", "lru", "--only", "embeddings", "--embedding-model", MODEL);
+writeFileSync(join(home, "indexes/lru/repository-path"), "/nonexistent/lru");
+
+const fixture = packageFile(`test/fixtures/formats/${VERSION}`);
+const lasts = (path: string): boolean => !/(\.lock|-shm|-wal)$/.test(path);
+rmSync(fixture, { recursive: true, force: true });
+for (const part of ["indexes", "models", "runs"]) {
+  cpSync(join(home, part), join(fixture, part), { recursive: true, filter: lasts });
+}
+rmSync(folder, { recursive: true });

@@ -1,0 +1,114 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { migrateRecord, type RecordMigration } from "../../src/data/formats.js";
+import { INDEX_FORMAT } from "../../src/data/index/schema.js";
+import { JobStore } from "../../src/data/job-store.js";
+import { packageFile } from "../../src/data/package-file.js";
+import { listRuns, readRun } from "../../src/data/runs/read-runs.js";
+import { faultline } from "../support/command-line.js";
+import { createHome } from "../support/evidence.js";
+import { copyOfHome, damageOf, expectIntact } from "../support/releases.js";
+
+const FIXTURES = packageFile("test/fixtures/formats");
+const homes = readdirSync(FIXTURES, { withFileTypes: true }).flatMap((entry) =>
+  entry.isDirectory() ? entry.name : [],
+);
+const copyOf = (name = "0.1.0") => copyOfHome(join(FIXTURES, name));
+const databaseOf = (home: string) => join(home, "indexes/lru/index.db");
+
+describe.each(homes)("the home that version %s wrote", (name) => {
+  test("is intact, and answers from its code, history and vectors", async () => {
+    const { home, ask } = createHome(copyOf(name));
+    await expectIntact(home);
+    expect((await ask("def", { name: "drop_oldest" })).results).toMatchObject([{ path: "cache.c", kind: "function" }]);
+    expect((await ask("callers", { name: "drop_oldest" })).results).toMatchObject([
+      { name: "cache_put" },
+      { name: "cache_clear" },
+    ]);
+    expect((await ask("grep", { pattern: "void drop_old" })).results).toMatchObject([{ path: "cache.c" }]);
+    const sweep = expect.objectContaining({ subject: expect.stringContaining("one sweep") });
+    expect((await ask("commits", { pattern: "drop_oldest", in: "diff" })).results).toContainEqual(sweep);
+    expect((await ask("history", { name: "drop_oldest" })).results).toContainEqual(sweep);
+    // The word is in no commit, so only the vectors can find it.
+    const { semantic, results } = await ask("similar", { text: "broom" });
+    expect([semantic, results[0]]).toEqual([true, sweep]);
+  });
+
+  test("shows its saved run with every step", () => {
+    const home = copyOf(name);
+    const [{ id }] = listRuns(home, { limit: 0 }).results as [{ id: string }];
+    const steps = readFileSync(join(home, "runs", id, "events.jsonl"), "utf8")
+      .trim()
+      .split("\n");
+    expect(readRun(home, { id })).toMatchObject({
+      status: "finished",
+      events: { length: steps.length },
+      result: { verdict: "crash-gone", patch: expect.stringContaining("diff --git a/cache.c") },
+    });
+  });
+});
+
+describe("migrations", () => {
+  function withMigrations(...scripts: string[]) {
+    const migrations = INDEX_FORMAT.migrations as string[];
+    const { length } = migrations;
+    migrations.push(...scripts);
+    onTestFinished(() => void migrations.splice(length));
+  }
+
+  test("the first query migrates an index, once, and its checksums follow", async () => {
+    withMigrations(
+      "ALTER TABLE commits ADD COLUMN note TEXT DEFAULT ''",
+      "UPDATE commits SET subject = 'new ' || subject",
+    );
+    const { home, ask } = createHome(copyOf());
+    await expectIntact(home);
+    expect((await ask("commits", { pattern: "one sweep" })).results[0]!.subject).toMatch(/^new (?!new)/);
+  });
+
+  test("one that fails changes nothing", async () => {
+    const home = copyOf();
+    withMigrations("DELETE FROM commits", "NOT SQL");
+    await expect(damageOf(home)).rejects.toThrow("syntax error");
+    expect(readFileSync(databaseOf(home)).equals(readFileSync(databaseOf(join(FIXTURES, "0.1.0"))))).toBe(true);
+  });
+
+  test("a record takes only the steps after its own format", () => {
+    const steps = ["a", "b"].map(
+      (step): RecordMigration =>
+        (record) => ({ ...record, steps: record.steps + step }),
+    );
+    expect(migrateRecord({ format: 1, steps: "" }, steps, "it")).toEqual({ format: 3, steps: "ab" });
+    expect(migrateRecord({ format: 2, steps: "" }, steps, "it")).toEqual({ format: 3, steps: "b" });
+  });
+});
+
+describe("a newer format", () => {
+  test("of an index is refused by readers and writers, and left as it is", async () => {
+    const home = copyOf();
+    new Sqlite(databaseOf(home)).exec("PRAGMA user_version = 99").close();
+    const before = readFileSync(databaseOf(home));
+    for (const args of [["def", "main"], ["verify"], ["remove", "HEAD"], ["index", "lru", "--only", "embeddings"]]) {
+      expect(await faultline(args, { home })).toMatchObject({
+        status: 3,
+        stderr: expect.stringMatching(/A newer Faultline wrote .*index.db: it has format 99.* Upgrade Faultline/),
+      });
+    }
+    expect(readFileSync(databaseOf(home)).equals(before)).toBe(true);
+  });
+
+  test("of the list of jobs is refused, as is a damaged one", () => {
+    const file = join(copyOf(), "jobs.sqlite");
+    new Sqlite(file).exec("PRAGMA user_version = 99").close();
+    expect(() => new JobStore(join(file, ".."))).toThrow(/format 99/);
+    writeFileSync(file, "not a database");
+    expect(() => new JobStore(join(file, ".."))).toThrow(/is damaged.*Delete it/);
+  });
+});
+
+test("the native packages of LanceDB have the version of its bundled JavaScript", () => {
+  const { devDependencies, optionalDependencies } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+  expect([...new Set(Object.values(optionalDependencies))]).toEqual([devDependencies["@lancedb/lancedb"]]);
+});
