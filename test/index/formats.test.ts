@@ -28,9 +28,10 @@ describe.each(homes)("the home that version %s wrote", (name) => {
       { name: "cache_clear" },
     ]);
     expect((await ask("grep", { pattern: "void drop_old" })).results).toMatchObject([{ path: "cache.c" }]);
+    const first = { subject: "cache: add a cache of bounded size" };
     const sweep = expect.objectContaining({ subject: expect.stringContaining("one sweep") });
-    expect((await ask("commits", { pattern: "drop_oldest", in: "diff" })).results).toContainEqual(sweep);
-    expect((await ask("history", { name: "drop_oldest" })).results).toContainEqual(sweep);
+    expect((await ask("commits", { pattern: "drop_oldest", in: "diff" })).results).toMatchObject([first]);
+    expect((await ask("history", { name: "drop_oldest" })).results.at(-1)).toMatchObject(first);
     // The word is in no commit, so only the vectors can find it.
     const { semantic, results } = await ask("similar", { text: "broom" });
     expect([semantic, results[0]]).toEqual([true, sweep]);
