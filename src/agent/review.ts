@@ -67,7 +67,11 @@ export async function reviewPatch(
     return undefined;
   }
   const objection = result.objection?.trim() ?? "";
-  const review = { keepHunks: [], ...result, objection: /^(none|nothing|n\/a|)\.?$/i.test(objection) ? null : objection };
+  const review = {
+    keepHunks: [],
+    ...result,
+    objection: /^(none|nothing|n\/a|)\.?$/i.test(objection) ? null : objection,
+  };
   run.emit({ type: "review", candidate: number, ...review });
   return review;
 }

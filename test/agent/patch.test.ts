@@ -40,7 +40,8 @@ beforeAll(async () => {
       "extra/windows.c": "int one(void)\r\n{\r\n\tint a = 1;\r\n\treturn a;\r\n}\r\n",
       Makefile: "all:\n",
       "scripts/checkpatch.pl":
-        'open my $f, "<", $ARGV[-1]; print "WARNING: saw $_" for grep /^Subject/, <$f>; exit 1;\n',
+        'open my $f, "<", $ARGV[-1]; print "WARNING: saw $_" for grep /^Subject/, <$f>;\n' +
+        'print "WARNING: unknown commit" unless grep $_ eq "--ignore=UNKNOWN_COMMIT_ID", @ARGV; exit 1;\n',
       "scripts/get_maintainer.pl": 'open my $f, "<", "MAINTAINERS"; print <$f>;\n',
       MAINTAINERS: "cache@example.org\n",
     });

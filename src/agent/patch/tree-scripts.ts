@@ -50,15 +50,16 @@ export async function runTreeScripts({ run, repository, input }: FixTask, patch:
       run.note(`${script} failed: ${output.trim().split("\n").at(-1)?.slice(0, 200) || "no message"}`);
       return null;
     }
-    const checkpatch = await perl(CHECKPATCH, ["--no-tree", "--no-signoff", "--terse"], 1);
-    const maintainers = await perl(GET_MAINTAINER, ["--nogit", ...(oldScript(files) ? [] : ["--nogit-fallback"])], 0);
+    const ifKnown = (script: string, word: string, option: string): string[] =>
+      files.some(({ path, text }) => path === script && text.includes(word)) ? [option] : [];
+    // There is no repository here, so every commit would be unknown. Those in the patch were checked against git.
+    const withoutGit = ifKnown(CHECKPATCH, "UNKNOWN_COMMIT_ID", "--ignore=UNKNOWN_COMMIT_ID");
+    const checkpatch = await perl(CHECKPATCH, ["--no-tree", "--no-signoff", "--terse", ...withoutGit], 1);
+    const noFallback = ifKnown(GET_MAINTAINER, "git-fallback", "--nogit-fallback");
+    const maintainers = await perl(GET_MAINTAINER, ["--nogit", ...noFallback], 0);
     return {
       checkpatch: checkpatch === "" ? "no errors or warnings" : checkpatch,
       maintainers: maintainers?.split("\n").filter((line) => line.includes("@")) ?? [],
     };
   });
-}
-
-function oldScript(files: { path: string; text: string }[]): boolean {
-  return !files.some(({ path, text }) => path === GET_MAINTAINER && text.includes("git-fallback"));
 }
