@@ -9,6 +9,8 @@ import type { Snapshot } from "../snapshot.js";
 /** What a fix does to the files that were there before it. */
 export interface Fix {
   subject: string;
+  /** `Name <address>`, or empty. */
+  author: string;
   files: { before: FileVersion; edits: Pick<EditText, "oldStart" | "removed" | "added">[] }[];
 }
 
@@ -21,7 +23,8 @@ export function fixOfCommit(history: RevisionHistory, commit: number): Fix {
     const before = versionBefore(history, change);
     return before ? { before, edits: reader.editsWithText(change) } : [];
   });
-  return { subject: reader.commit(commit).subject, files };
+  const { subject, author } = reader.commit(commit);
+  return { subject, author, files };
 }
 
 export function fixOfDiff({ code, history }: Snapshot, diff: string): Fix {
@@ -35,7 +38,11 @@ export function fixOfDiff({ code, history }: Snapshot, diff: string): Fix {
       edits: hunks.flatMap((hunk) => editsOf(hunk, offsetOf(hunk, lines, oldPath))),
     };
   });
-  return { subject: /^Subject: (?:\[.*?\] *)?(.*)/m.exec(diff)?.[1] ?? "", files };
+  return {
+    subject: /^Subject: (?:\[.*?\] *)?(.*)/m.exec(diff)?.[1] ?? "",
+    author: /^From: (.*)/m.exec(diff)?.[1] ?? "",
+    files,
+  };
 }
 
 function mismatch(reason: string): CallerError {

@@ -17,6 +17,11 @@ const FEATURES = [
   "removedNewWords",
   "sharedFiles",
   "subjectOverlap",
+  "samePrefix",
+  "sameAuthor",
+  "newest",
+  "strongest",
+  "rewrites",
   "isFix",
   "age",
   "fileCount",
@@ -34,6 +39,7 @@ const IS_TEST = /(^|\/)(tests?|selftests|docs?|Documentation)\//;
 const IS_INERT = /^\s*([{}]?\s*$|\/[*/]|\*([\s/]|$)|#\s*include)/;
 
 const wordsOf = (lines: string[]): Set<string> => new Set(lines.join("\n").match(/\w{2,}/g));
+const prefixOf = (subject: string): string | undefined => /^\S+: /.exec(subject)?.[0];
 const share = (wanted: string[], held: Set<string>): number =>
   wanted.filter((word) => held.has(word)).length / (wanted.length || 1);
 
@@ -47,7 +53,10 @@ export function suspectFeatures(history: RevisionHistory, fix: Fix): Map<number,
     .slice(0, CANDIDATES);
 
   const wrote = kept.flatMap(([id, { wroteRemoved }]) => (wroteRemoved > 0 ? id : [])).sort(history.newerFirst);
+  const [newest] = kept.map(([id]) => id).sort(history.newerFirst);
   for (const [id, features] of kept) {
+    features.newest = Number(id === newest);
+    features.strongest = Number(id === kept[0]?.[0]);
     features.anyRemoved = Number(wrote.includes(id));
     features.newestOfRemoved = Number(wrote[0] === id);
     features.oldestOfRemoved = Number(wrote.at(-1) === id);
@@ -128,7 +137,7 @@ function describeSuspect({ reader }: RevisionHistory, fix: Fix, id: number): Par
   const changes = reader.changesOf(id, 500).filter(({ path }) => names.has(nameOf(path)));
   const own = changes.flatMap((change) => reader.editsWithText(change));
   const [added, removed] = [wordsOf(own.flatMap((edit) => edit.added)), wordsOf(own.flatMap((edit) => edit.removed))];
-  const { subject, date } = reader.commit(id);
+  const { subject, date, author } = reader.commit(id);
   const days = ((reader.graph.dates[fix.files[0]?.before.commit ?? id] ?? 0) - date) / 86_400;
   const topicOf = (text: string): string[] => termsOf(text.replace(/^\S+: /, "")).filter((term) => term !== "fix");
   return {
@@ -137,6 +146,9 @@ function describeSuspect({ reader }: RevisionHistory, fix: Fix, id: number): Par
     removedNewWords: share(introduced, new Set([...removed].filter((word) => !added.has(word)))),
     sharedFiles: Math.min(1, changes.length / names.size),
     subjectOverlap: share(topicOf(fix.subject), new Set(topicOf(subject))),
+    samePrefix: Number(prefixOf(subject) !== undefined && prefixOf(subject) === prefixOf(fix.subject)),
+    sameAuthor: Number(author.split(" <")[0] === fix.author.split(" <")[0]),
+    rewrites: own.filter(({ oldCount, newCount }) => oldCount > 0 && newCount > 0).length / (own.length || 1),
     isFix: Number(/\bfix/i.test(subject)),
     age: Math.log1p(Math.max(days, 0)) / 5,
     fileCount: Math.log1p(reader.changeCount(id)) / 5,

@@ -12,12 +12,21 @@ const essence = (text: string): string => withoutSpace(text.replace(QUALIFIERS, 
 const identifiers = (text: string): string[] => text.replace(QUALIFIERS, "").match(IDENTIFIER) ?? [];
 const skeleton = (text: string): string => withoutSpace(text.replace(QUALIFIERS, "").replace(IDENTIFIER, "a"));
 
+/** What is worked out once for all the lines of an edit. */
+interface Compared {
+  essences: string[];
+  skeletons: string[];
+  /** Whether the two sides are the same tokens, broken into lines differently. */
+  rewrapped: boolean;
+}
+
 /** Tells which of a change's added lines are old lines, re-indented, re-wrapped, moved, or with something renamed. */
 export class Cleanups {
   readonly #reader: HistoryReader;
   readonly #change: Change;
   readonly #edits: EditText[];
   readonly #moved = new Map<EditText, (OldLine | undefined)[]>();
+  readonly #compared = new Map<EditText, Compared>();
   #removed: RemovedLines | undefined;
   #counts: { removed: Map<string, number>; added: Map<string, number> } | undefined;
 
@@ -40,30 +49,36 @@ export class Cleanups {
     return origins[offset];
   }
 
-  #inPlace({ removed, added }: EditText, offset: number): number | undefined {
+  #inPlace(edit: EditText, offset: number): number | undefined {
+    const { removed, added } = edit;
+    if (removed.length === 0) return undefined;
     const text = added[offset] ?? "";
-    const all = removed.length * added.length <= LARGEST_COMPARISON ? [...removed.keys()] : [offset];
-    const nearestFirst = all
-      .filter((at) => at < removed.length)
-      .sort((a, b) => Math.abs(a - offset) - Math.abs(b - offset));
+    const small = removed.length * added.length <= LARGEST_COMPARISON;
+    const { essences, skeletons, rewrapped } = this.#compare(edit, small);
+    const nearestFirst = (small ? [...removed.keys()] : [offset]).sort(
+      (a, b) => Math.abs(a - offset) - Math.abs(b - offset),
+    );
     const [wanted, shape] = [essence(text), skeleton(text)];
     return (
-      nearestFirst.find((at) => essence(removed[at] ?? "") === wanted) ??
-      nearestFirst.find((at) => skeleton(removed[at] ?? "") === shape && this.#onlyRenames(removed[at] ?? "", text)) ??
-      (all.length === removed.length ? this.#rewrapped(removed, added, offset) : undefined)
+      nearestFirst.find((at) => essences[at] === wanted) ??
+      nearestFirst.find((at) => skeletons[at] === shape && this.#onlyRenames(removed[at] ?? "", text)) ??
+      (rewrapped ? lineHolding(skeletons, skeleton(added.slice(0, offset).join("\n")).length) : undefined)
     );
   }
 
-  /** Where the same tokens are only broken into lines differently, the old line that holds this one's first. */
-  #rewrapped(removed: string[], added: string[], offset: number): number | undefined {
-    const [before, after] = [removed.join("\n"), added.join("\n")];
-    if (skeleton(before) !== skeleton(after) || !this.#onlyRenames(before, after)) return undefined;
-    let position = skeleton(added.slice(0, offset).join("\n")).length;
-    const at = removed.findIndex((line) => {
-      position -= skeleton(line).length;
-      return position < 0;
-    });
-    return at < 0 ? undefined : at;
+  #compare(edit: EditText, mayBeRewrapped: boolean): Compared {
+    let compared = this.#compared.get(edit);
+    if (!compared) {
+      const skeletons = edit.removed.map(skeleton);
+      const after = mayBeRewrapped ? edit.added.join("\n") : undefined;
+      const rewrapped =
+        after !== undefined &&
+        skeletons.join("") === skeleton(after) &&
+        this.#onlyRenames(edit.removed.join("\n"), after);
+      compared = { essences: edit.removed.map(essence), skeletons, rewrapped };
+      this.#compared.set(edit, compared);
+    }
+    return compared;
   }
 
   /** A renamed word is gone from all that the change added, and was changed in more than one place of the commit. */
@@ -80,6 +95,16 @@ export class Cleanups {
       return repeated && !added.has(word) && !removed.has(newWords[at] ?? "");
     });
   }
+}
+
+/** Which of the lines holds a position of their joined text. */
+function lineHolding(lines: string[], position: number): number | undefined {
+  let end = 0;
+  const at = lines.findIndex((line) => {
+    end += line.length;
+    return position < end;
+  });
+  return at < 0 ? undefined : at;
 }
 
 function countWords(lines: string[]): Map<string, number> {
