@@ -308,6 +308,12 @@ test("one bug is known again at other offsets and by a related kind, and another
   expect(same(text.replace("BUG: KASAN: slab-out-of-bounds in", "BUG: KCSAN: data-race in"))).toBe(false);
 });
 
+test("a crash's text keeps the object's size, and loses the dump of memory", () => {
+  const [{ text }] = requireCrashes(fixture("kasan-pipe.log"));
+  expect(text).toMatch(/80 bytes inside of\n 96-byte region/);
+  expect(text).not.toMatch(/Memory state|fc fc/);
+});
+
 test("a commit message gives the frames that it quotes", () => {
   expect(quotedFrames(`pipe: mend it\n\n${fixture("kasan-pipe.log")}`).slice(0, 2)).toEqual([
     "pipe_write",

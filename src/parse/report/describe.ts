@@ -7,6 +7,9 @@ import { finishStacks } from "./stacks.js";
 const MOST_TEXT_LINES = 400;
 /** Register, code and memory dumps: two or more words of hex. */
 const DUMP = /^\s*(?:Code: |.{0,24}\b[0-9a-f]{8,16}\b.{1,12}\b[0-9a-f]{8,16}\b(?!.*[g-z]{3})|>?[0-9a-f]{16}: )/;
+/** It holds two addresses, but says how large the object was. */
+const REGION = /-byte region /;
+const DUMP_HEADING = /^\s*(?:Memory state|Shadow bytes) around the buggy address/;
 const ACCESS = [
   /\b(read|write) of size (\d+)/i,
   /\b(read|write)(?: \([a-z ]+\))* to 0x[0-9a-f]+ of (\d+) bytes/,
@@ -63,7 +66,7 @@ export function describeCrash(draft: Draft): Crash {
     firstLine: Math.min(...numbers),
     lastLine: Math.max(...numbers),
     text: lines
-      .filter((line) => !DUMP.test(line))
+      .filter((line) => REGION.test(line) || !(DUMP.test(line) || DUMP_HEADING.test(line)))
       .slice(0, MOST_TEXT_LINES)
       .join("\n"),
   };
