@@ -4,10 +4,12 @@
  */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { createReadStream, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { finished } from "node:stream/promises";
 import { Pool } from "undici";
 import { createClient } from "../src/contract/client.js";
+import { findIndex } from "../src/data/index/find-index.js";
 import { packageFile } from "../src/data/package-file.js";
 
 const CLIENTS = 32;
@@ -15,6 +17,12 @@ const [home, repo, rev, reportFile, seconds = "30"] = process.argv.slice(2);
 if (!home || !repo || !rev || !reportFile) throw new Error("Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]");
 const report = readFileSync(reportFile, "utf8");
 const faultline = [packageFile("dist/cli/main.js"), "--home", home];
+
+// The figures are for an index in the page cache, and a Node that loads no extra certificates as it starts.
+await finished(
+  createReadStream((await findIndex(home, repo, undefined)).databaseFile, { highWaterMark: 2 ** 22 }).resume(),
+);
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 let seed = 1;
 function pick<Item>(items: Item[]): Item {
@@ -84,14 +92,14 @@ try {
   await repeat("`faultline def`, the whole process", 20, () =>
     execFileSync(process.execPath, [...faultline, "def", name(), "--repo", repo, "--rev", rev], { stdio: "pipe" }),
   );
-  await repeat("`def` over HTTP, the first calls", 2000, def);
-  await repeat("`def` over HTTP, the next calls", 3000, def);
-  await repeat("`def` of a misspelt name over HTTP", 100, () =>
+  await repeat("`def` over HTTP, the first calls", 1000, def);
+  await repeat("`def` over HTTP, the next calls", 2000, def);
+  await repeat("`def` of a misspelt name over HTTP", 30, () =>
     send("/v1/def", { name: name().replace(/(?<=..)./, "") }),
   );
-  await repeat("`callers` over HTTP, the first calls", 1000, callers);
-  await repeat("`callers` over HTTP, the next calls", 2000, callers);
-  await repeat("`/healthz`", 2000, () => send("/healthz"));
+  await repeat("`callers` over HTTP, the first calls", 500, callers);
+  await repeat("`callers` over HTTP, the next calls", 1000, callers);
+  await repeat("`/healthz`", 1000, () => send("/healthz"));
 
   const weighted = mix.flatMap(([label, weight, ask]) => Array.from({ length: weight }, () => ({ label, ask })));
   const times = new Map(mix.map(([label]) => [label, [] as number[]]));

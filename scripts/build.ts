@@ -38,6 +38,9 @@ async function bundleCommandLine(): Promise<Metafile> {
     outfile: "dist/cli/bundle.js",
     external: [...Object.keys(dependencies).filter((name) => !isBundled(name)), ...Object.keys(optionalDependencies)],
     plugins: [withoutLocales],
+    // Less to read at each start. Names stay, for the stack of an error.
+    minifyWhitespace: true,
+    lineLimit: 120,
     // A script that the launcher compiles has neither `import()` nor `import.meta`.
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "bundleUrl" },
@@ -58,6 +61,20 @@ function bundleVectorProcess(): Promise<Metafile> {
     target: "node20",
     external: ["@lancedb/lancedb-*", "*.node"],
     banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+  });
+}
+
+/** A server starts a thread whenever one is needed or was ended, and each would load every module anew. */
+function bundleQueryWorker(): Promise<Metafile> {
+  const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  return bundle({
+    entryPoints: ["src/api/query-worker.ts"],
+    outfile: "dist/api/query-worker.js",
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !ALWAYS_LOADED.includes(name)),
+    plugins: [withoutLocales],
   });
 }
 
@@ -83,6 +100,6 @@ function bundleWebPage(): Promise<Metafile> {
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });
-const bundles = await Promise.all([bundleCommandLine(), bundleVectorProcess(), bundleWebPage()]);
+const bundles = await Promise.all([bundleCommandLine(), bundleQueryWorker(), bundleVectorProcess(), bundleWebPage()]);
 writeFileSync("dist/LICENSES.md", licencesOf(bundles));
 saveBytecode();

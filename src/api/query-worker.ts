@@ -3,11 +3,11 @@ import { Piscina } from "piscina";
 import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
 import { createEvidence } from "../evidence/evidence.js";
+import type { Lane, LaneName } from "./lanes.js";
 
-export interface WorkerSettings {
+export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver"> {
   home: string;
   cwd: string | undefined;
-  niceness: number;
 }
 
 export interface QueryTask {
@@ -15,17 +15,21 @@ export interface QueryTask {
   input: Record<string, unknown>;
 }
 
-export type QueryReply = string | { failure: Failure; stack: string | undefined };
+export type QueryReply = string | { handTo: LaneName } | { failure: Failure; stack: string | undefined };
 
-const { home, cwd, niceness }: WorkerSettings = Piscina.workerData;
+const { home, cwd, niceness, handOver }: WorkerSettings = Piscina.workerData;
 // On Linux a priority belongs to one thread; elsewhere this would slow the whole server.
 if (process.platform === "linux") setPriority(Math.min(19, getPriority() + niceness));
 const evidence = createEvidence({ home, cwd });
+const NO_PATIENCE = AbortSignal.abort();
 
 export default async function answer({ name, input }: QueryTask): Promise<QueryReply> {
+  const signal = handOver && (handOver.afterMs > 0 ? AbortSignal.timeout(handOver.afterMs) : NO_PATIENCE);
   try {
-    return JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>));
+    return JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal }));
   } catch (error) {
+    if (handOver && signal?.aborted && [error, (error as Error).cause].includes(signal.reason))
+      return { handTo: handOver.to };
     return { failure: failureOf(error), stack: error instanceof FaultlineError ? undefined : (error as Error).stack };
   }
 }

@@ -19,11 +19,12 @@ function locate(home: string, name: string, repositoryPath: string): IndexLocati
   return { name, folder, databaseFile: join(folder, "index.db"), repositoryPath };
 }
 
-export function listIndexes(home: string): IndexLocation[] {
+/** All of them, or the one with the name `only`. */
+export function listIndexes(home: string, only?: string): IndexLocation[] {
   const parent = indexesFolder(home);
   const names = existsSync(parent) ? readdirSync(parent).sort() : [];
   return names
-    .filter((name) => existsSync(join(parent, name, SOURCE_FILE)))
+    .filter((name) => name === (only ?? name) && existsSync(join(parent, name, SOURCE_FILE)))
     .map((name) => locate(home, name, readFileSync(join(parent, name, SOURCE_FILE), "utf8")));
 }
 

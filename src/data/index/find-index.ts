@@ -10,10 +10,13 @@ export async function findIndex(
   repo: string | undefined,
   cwd: string | undefined,
 ): Promise<IndexLocation> {
-  const indexes = listIndexes(home).filter(({ databaseFile }) => existsSync(databaseFile));
+  const isBuilt = ({ databaseFile }: IndexLocation): boolean => existsSync(databaseFile);
+  const named = repo !== undefined && listIndexes(home, repo).find(isBuilt);
+  if (named) return named;
+
+  const indexes = listIndexes(home).filter(isBuilt);
   const folder = cwd === undefined ? undefined : resolve(cwd, repo ?? ".");
-  const exact =
-    indexes.find(({ name }) => name === repo) ?? indexes.find(({ repositoryPath }) => repositoryPath === folder);
+  const exact = indexes.find(({ repositoryPath }) => repositoryPath === folder);
   if (exact) return exact;
 
   const repository = folder && existsSync(folder) ? await findRepository(folder) : undefined;

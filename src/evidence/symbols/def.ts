@@ -15,7 +15,10 @@ export const def: Handler<"def"> = async (input, context) => {
   if (input.file && !fileAt(snapshot, cleanPath(input.file))) {
     notes.push(`There is no file ${input.file} in this revision, so it swayed the order only by its folder.`);
   }
-  const suggestions = symbols.length + members.length === 0 ? nearMisses(snapshot, input.name) : [];
+  const isUnknown = symbols.length + members.length === 0;
+  // Finding near misses takes a thousand lookups, so a server first moves it off the threads that answer the rest.
+  if (isUnknown) context.signal?.throwIfAborted();
+  const suggestions = isUnknown ? nearMisses(snapshot, input.name) : [];
   notes.push(...didYouMean(suggestions));
   if (symbols.length > 1) notes.push(`${symbols.length} definitions have this name; the likeliest is first.`);
   return { ...page, suggestions, ...snapshot.answer(notes) };
