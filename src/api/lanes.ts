@@ -16,11 +16,11 @@ const CORES = availableParallelism();
 /** Each kind of query has threads of its own, so that none waits behind a slower kind. */
 export const LANES: Record<LaneName, Lane> = {
   lookups: { niceness: 0, minThreads: 2, maxThreads: Math.max(2, CORES >> 1), handOver: { afterMs: 0, to: "short" } },
-  short: { niceness: 3, minThreads: 1, maxThreads: Math.max(3, CORES), handOver: { afterMs: 120, to: "long" } },
+  short: { niceness: 6, minThreads: 1, maxThreads: Math.max(3, CORES), handOver: { afterMs: 120, to: "long" } },
   // More threads than cores: a search of a second shares a core with far longer ones, and does not wait for their end.
-  long: { niceness: 10, minThreads: 1, maxThreads: Math.max(4, 2 * CORES) },
+  long: { niceness: 12, minThreads: 1, maxThreads: Math.max(4, 2 * CORES) },
   // Each of these keeps a model in memory.
-  meanings: { niceness: 10, minThreads: 0, maxThreads: 2 },
+  meanings: { niceness: 12, minThreads: 0, maxThreads: 2 },
 };
 
 /** A lookup reads a few rows whatever its input. A short query stops at a full page, or can be handed over. */

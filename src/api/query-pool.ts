@@ -38,12 +38,14 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
       }),
     ]),
   ) as Record<LaneName, Piscina<QueryTask, QueryReply>>;
+  const unanswered: Record<LaneName, number> = { lookups: 0, short: 0, long: 0, meanings: 0 };
 
   async function runIn(lane: LaneName, task: QueryTask, signal: AbortSignal): Promise<string> {
     if (lanes[lane].queueSize >= LONGEST_QUEUE) {
       throw new EnvironmentError("busy", `${LONGEST_QUEUE} queries are already waiting.`, "Try again shortly.");
     }
-    const reply = await lanes[lane].run(task, { signal });
+    const crowded = unanswered[lane]++ > 0;
+    const reply = await lanes[lane].run({ ...task, crowded }, { signal }).finally(() => unanswered[lane]--);
     if (typeof reply === "string") return reply;
     if ("handTo" in reply) return runIn(reply.handTo, task, signal);
     throw Object.assign(errorOf(reply.failure), { cause: reply.stack });

@@ -13,6 +13,8 @@ export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver"> {
 export interface QueryTask {
   name: QueryName;
   input: Record<string, unknown>;
+  /** Other queries are under way in its lane. */
+  crowded?: boolean;
 }
 
 export type QueryReply = string | { handTo: LaneName } | { failure: Failure; stack: string | undefined };
@@ -23,10 +25,10 @@ if (process.platform === "linux") setPriority(Math.min(19, getPriority() + nicen
 const evidence = createEvidence({ home, cwd });
 const NO_PATIENCE = AbortSignal.abort();
 
-export default async function answer({ name, input }: QueryTask): Promise<QueryReply> {
+export default async function answer({ name, input, crowded }: QueryTask): Promise<QueryReply> {
   const signal = handOver && (handOver.afterMs > 0 ? AbortSignal.timeout(handOver.afterMs) : NO_PATIENCE);
   try {
-    return JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal }));
+    return JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal, oneThread: crowded }));
   } catch (error) {
     if (handOver && signal?.aborted && [error, (error as Error).cause].includes(signal.reason))
       return { handTo: handOver.to };

@@ -7,6 +7,8 @@ import type { Snapshot } from "./snapshot.js";
 export interface Context {
   home: string;
   signal: AbortSignal | undefined;
+  /** The other cores are busy, so more threads would only cost their start. */
+  oneThread?: boolean | undefined;
   open(repo: string | undefined): Promise<OpenIndex>;
   snapshot(scope: Scope): Promise<Snapshot>;
 }

@@ -12,7 +12,7 @@ export interface Evidence {
   ask<Name extends QueryName>(
     name: Name,
     input: QueryInput<Name>,
-    options?: { signal?: AbortSignal | undefined },
+    options?: Partial<Pick<Context, "signal" | "oneThread">>,
   ): Promise<QueryOutput<Name>>;
   /** The repository's name and folder, and the commit, that a scope stands for. */
   locate(scope: Scope): Promise<{ repo: string; path: string; commit: string }>;
@@ -48,7 +48,7 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
 
   return {
     context,
-    async ask(name, input, { signal } = {}) {
+    async ask(name, input, { signal, oneThread } = {}) {
       let place = home;
       try {
         const handler = await handlers[name]();
@@ -60,7 +60,7 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
             place = index.location.folder;
             watches.push(index.watchForErasure());
           };
-          const answer = handler(input, context(signal, watch));
+          const answer = handler(input, { ...context(signal, watch), oneThread });
           await answer.catch(() => {});
           if (!watches.some((erased) => erased())) return await answer;
         }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { ObjectReader } from "../data/git/object-reader.js";
+import { watchRef } from "../data/git/watch-ref.js";
 import type { IndexLocation } from "../data/index/catalog.js";
 import { Database } from "../data/index/database.js";
 import { HistoryReader } from "../data/index/history/reader.js";
@@ -15,6 +16,7 @@ export class OpenIndex {
   readonly database: Database;
   readonly #objects: ObjectReader;
   readonly #snapshots = new Map<string, Snapshot>();
+  readonly #resolved = new Map<string, { sha: string; stillHolds(): boolean }>();
   #version = -1;
   #names: RevisionNames | undefined;
   #history: HistoryReader | undefined;
@@ -54,9 +56,14 @@ export class OpenIndex {
   /** The commit that a name stands for in the repository now; undefined if it has no such name, or is gone. */
   async currentCommit(rev: string): Promise<string | undefined> {
     if (this.names.withHash(rev)) return rev;
+    const known = this.#resolved.get(rev);
+    if (known?.stillHolds()) return known.sha;
     if (!existsSync(this.location.repositoryPath)) return undefined;
+    const stillHolds = watchRef(this.location.repositoryPath, rev);
     // git ends on a name such as `@{upstream}` that it cannot work out.
     const object = await this.#objects.read(`${rev}^{commit}`).catch(() => undefined);
+    // A short hash is no ref: it can become ambiguous, and there is no end to them.
+    if (object && stillHolds && !object.oid.startsWith(rev)) this.#resolved.set(rev, { sha: object.oid, stillHolds });
     return object?.oid;
   }
 

@@ -50,6 +50,10 @@ describe("queries", () => {
     ]);
   });
 
+  test("a query that is handed to a slower thread is answered in full", async () => {
+    expect((await server.client.query("def", { name: "ring_smu" })).suggestions).toEqual(["ring_sum"]);
+  });
+
   test("the longest text that `similar` takes fits in a request", async () => {
     expect((await server.client.query("similar", { text: "環".repeat(10_000) })).repo).toBe("ring");
   });

@@ -13,7 +13,7 @@ export interface RunningJob {
 
 const STOP_GRACE_MS = 5000;
 /** Below that of every query. */
-const JOB_NICENESS = 15;
+const JOB_NICENESS = 16;
 
 export function spawnJob(order: JobOrder, onEvent: (event: WorkEvent) => void): RunningJob {
   // What a job builds and runs has no use for the server's token.

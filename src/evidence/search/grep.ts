@@ -8,7 +8,8 @@ export const grep: Handler<"grep"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
   const { code } = snapshot;
   const inPath = pathFilter(input.path)?.accepts;
-  const found = await searchLines(code, { ...input, inPath, most: itemsNeeded(input), signal: context.signal });
+  const { signal, oneThread } = context;
+  const found = await searchLines(code, { ...input, inPath, most: itemsNeeded(input), signal, oneThread });
   const symbols = input.showFunction ? await import("../symbols/definitions.js") : undefined;
   const page = mapPage(pageOf(found, input), (line) => {
     const holder = symbols?.definitionsAt(snapshot, line.path, line.line)[0];

@@ -15,6 +15,7 @@ export interface LineSearch extends PatternRequest {
   /** Stop after this many lines. */
   most: number;
   signal?: AbortSignal | undefined;
+  oneThread?: boolean | undefined;
 }
 
 /** The matching lines of a revision, in path order. */
@@ -30,7 +31,7 @@ export async function searchLines(code: RevisionCode, search: LineSearch): Promi
     // Native buffers are freed, and a deadline is noticed, only between turns of the event loop.
     await yieldToEvents();
     search.signal?.throwIfAborted();
-    if (performance.now() - started < SINGLE_THREAD_MILLISECONDS) continue;
+    if (search.oneThread || performance.now() - started < SINGLE_THREAD_MILLISECONDS) continue;
     return found.concat(await scanOnAllCores(code, [...slices], { ...search, most: search.most - found.length }));
   }
   return found;
