@@ -35,8 +35,7 @@ describe("SIGKILL", () => {
   /** Most writes are pages of the log. Drawing from each kind in turn also reaches the rare ones, such as renames. */
   function choosePoints(writes: string[], count: number) {
     const kinds = new Map<string, number[]>();
-    // The last few are left out, because a run may make a write or two fewer than another.
-    for (const [at, write] of writes.slice(0, -3).entries()) {
+    for (const [at, write] of writes.entries()) {
       const [call, file = ""] = write.split(/ +/);
       const kind = /^index\.db/.test(file) ? `${call} ${file}` : `${call} ${/\.[a-z]+(?=#|$)/.exec(file)}`;
       kinds.set(kind, [...(kinds.get(kind) ?? []), at + 1]);
@@ -61,9 +60,11 @@ describe("SIGKILL", () => {
     const { writes } = await run(scenario, 0);
     for (const [at, point] of choosePoints(writes, count).entries()) {
       const place = `write ${point} of ${writes.length}, ${writes[point - 1]?.trim()}`;
-      const { home, signal } = await run(scenario, point, at % 2 === 0);
-      expect(signal, place).toBe("SIGKILL");
-      await expectRecovery(scenario, home, place);
+      let killed = await run(scenario, point, at % 2 === 0);
+      // LanceDB may make a write or two fewer than it did before.
+      for (let back = 1; !killed.signal && back < 10; back++) killed = await run(scenario, point - back, true);
+      expect(killed.signal, place).toBe("SIGKILL");
+      await expectRecovery(scenario, killed.home, place);
     }
   });
 });
