@@ -1,8 +1,23 @@
+import { CallerError } from "../contract/errors.js";
+
 /** Undefined if the text is not JSON, which a schema then refuses like any other wrong value. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
     return undefined;
+  }
+}
+
+/** The value in a file that a user wrote. */
+export function requireJson(text: string, path: string, remedy: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's message may quote the file, which a remote caller must not see.
+    const position = / at position (\d+)/.exec((error as Error).message)?.[1];
+    const line = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
+    const problem = `${path} is not JSON${line}: that is one value, with no comment and no trailing comma.`;
+    throw new CallerError("bad-input", problem, remedy);
   }
 }

@@ -34,7 +34,8 @@ export async function readText(path: string, limit: TextLimit): Promise<{ text: 
   if (bytes.toString("hex", 0, 3) === "1f8b08") {
     throw new CallerError("bad-input", `${path} is compressed with gzip.`, "Unpack it first, as with zcat.");
   }
-  return { text: new TextDecoder().decode(bytes), lossy: !isUtf8(bytes) };
+  const text = new TextDecoder().decode(bytes);
+  return { text: text.includes("\n") ? text : text.replaceAll("\r", "\n"), lossy: !isUtf8(bytes) };
 }
 
 async function readBytes(path: string, most: number): Promise<Buffer | undefined> {

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import { CallerError } from "../contract/errors.js";
 import { parseInput } from "../contract/fields.js";
 import { patchFields, researchFields } from "../contract/operations/research.js";
 import { type TargetOptions, targetOptions } from "../contract/operations/validation.js";
+import { requireJson } from "./parse-json.js";
 import { readText } from "./read-text.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
@@ -62,15 +62,7 @@ export async function readUserConfig(): Promise<UserConfig> {
   const remedy = "Mend it; docs/configuration.md gives the format.";
   const absent = !process.env.FAULTLINE_CONFIG && !existsSync(path);
   const text = absent ? "" : (await readText(path, { bytes: MAX_FILE_BYTES, remedy })).text;
-  let values: unknown;
-  try {
-    values = JSON.parse(text.trimEnd() || "{}");
-  } catch (error) {
-    // The parser's message may quote the file, which a remote caller must not see.
-    const position = / at position (\d+)/.exec((error as Error).message)?.[1];
-    const line = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
-    throw new CallerError("bad-input", `The config file ${path} cannot be read (not JSON${line}).`, remedy);
-  }
+  const values = requireJson(text.trimEnd() || "{}", path, remedy);
   return parseInput(userConfig, values, { spell: (field) => `${field} in ${path}`, whole: path, remedy });
 }
 

@@ -6,6 +6,8 @@ import { git, NO_SETTINGS, tryGit } from "../data/git/git.js";
 import { resolveCommit } from "../data/git/repository.js";
 import { normalisePatch, parseDiff } from "../parse/diff/parse-diff.js";
 
+const DAMAGED_SPACING = "It would apply but for its tabs and spaces, which a mail client or a paste may have changed.";
+
 export interface Change {
   path: string;
   /** Git's modes; 000000 where the file is absent. */
@@ -49,16 +51,23 @@ export async function openSources(repo: string, commit: string): Promise<Sources
   /** The diffs of a mailed series, in order, with any transfer encoding undone; or the text itself. */
   async function diffsOf(patch: string): Promise<string[]> {
     if (!/^(From [^\n]+|[\w-]+: [^\n]*)\n/.test(patch) || !/^Subject: /im.test(patch)) return [patch];
-    const count = Number(await git(scratch, ["mailsplit", "-b", "--keep-cr", `-o${scratch}`], { env, input: patch }));
+    // mailsplit overwrites no file, so each patch gets a folder.
+    const mails = await mkdtemp(join(scratch, "mails-"));
+    const count = Number(await git(scratch, ["mailsplit", "-b", "--keep-cr", `-o${mails}`], { env, input: patch }));
     const diffs: string[] = [];
     for (let number = 1; number <= count; number++) {
-      const input = await readFile(join(scratch, String(number).padStart(4, "0")));
+      const input = await readFile(join(mails, String(number).padStart(4, "0")));
       const { ok } = await tryGit(scratch, ["mailinfo", "-n", "message", "diff"], { env, input });
       const diff = ok ? await readFile(join(scratch, "diff"), "utf8") : input.toString();
       // A cover letter holds none.
       if (/^(diff --git|\+\+\+) /m.test(diff)) diffs.push(normalisePatch(diff));
     }
     return diffs.length > 0 ? diffs : [patch];
+  }
+
+  async function hasDamagedSpacing(diff: string): Promise<boolean> {
+    const input = diff.replaceAll("\u00a0", " ").replace(/(?<! ) +$/gm, "");
+    return (await tryGit(scratch, ["apply", "--cached", "--check", "--ignore-whitespace"], { env, input })).ok;
   }
 
   async function apply(base: string, patch: string): Promise<AppliedPatch | { refusal: string }> {
@@ -69,7 +78,7 @@ export async function openSources(repo: string, commit: string): Promise<Sources
       if (ok) continue;
       // Text that is no diff at all is the caller's mistake, not a verdict.
       if (stderr.includes("No valid patches")) parseDiff(input);
-      return { refusal: stderr };
+      return { refusal: (await hasDamagedSpacing(input)) ? `${DAMAGED_SPACING}\n${stderr}` : stderr };
     }
     const tree = (await git(scratch, ["write-tree", "--missing-ok"], { env })).trim();
     const compare = ["diff-tree", "-r", "--no-renames", base, tree];

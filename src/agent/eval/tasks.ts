@@ -2,9 +2,10 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
-import { parseJson } from "../../data/parse-json.js";
+import { requireJson } from "../../data/parse-json.js";
 import { readText } from "../../data/read-text.js";
 
+const SEE_FORMAT = "See the format in docs/agent.md.";
 const FILE_LIMIT = { bytes: 500 * 2 ** 20, remedy: "Split it." };
 
 /** All that the agent may know of a task. */
@@ -66,7 +67,7 @@ const taskRecord = anySpelling({
 });
 
 function unreadable(where: string, reason: string): CallerError {
-  return new CallerError("bad-input", `${where} is not a kBench task: ${reason}.`, "See the format in docs/agent.md.");
+  return new CallerError("bad-input", `${where} is not a kBench task: ${reason}.`, SEE_FORMAT);
 }
 
 function taskOf(record: unknown, where: string): Task {
@@ -104,8 +105,7 @@ async function readTaskFile(path: string): Promise<Task[]> {
     }
     return tasks;
   }
-  const content = parseJson((await readText(path, FILE_LIMIT)).text);
-  if (content === undefined) throw unreadable(path, "it is not JSON");
+  const content = requireJson((await readText(path, FILE_LIMIT)).text, path, SEE_FORMAT);
   const list = z.object({ dataset: z.array(z.unknown()) }).safeParse(content).data?.dataset ?? content;
   return Array.isArray(list)
     ? list.map((record, index) => taskOf(record, `Entry ${index + 1} of ${path}`))

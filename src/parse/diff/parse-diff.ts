@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
 import { CallerError } from "../../contract/errors.js";
 
@@ -25,9 +26,10 @@ export interface FileDiff {
   hunks: Hunk[];
 }
 
-/** Undoes what saving a file does to a patch: a byte-order mark, CRLF on every line, a lost final newline. */
+/** Undoes what saving a file does to a patch: a byte-order mark, git's colours, CRLF on every line, a lost final newline. */
 export function normalisePatch(text: string): string {
-  const bare = text.replace(/^\uFEFF/, "");
+  const coloured = text.includes("\x1b[1mdiff --git ") && !/^diff --git /m.test(text);
+  const bare = (coloured ? stripVTControlCharacters(text) : text).replace(/^\uFEFF/, "");
   // Git ends header lines with LF even where the patched file has CRLF, so a CR there was added later.
   const converted = /^(\+\+\+|diff --git) .*\r\n/m.test(bare) ? bare.replace(/\r(\n|$)/g, "\n") : bare;
   return converted.endsWith("\n") ? converted : `${converted}\n`;
