@@ -7,6 +7,7 @@ import { VERSION } from "../data/version.js";
 import { createJobQueue, type JobQueue, type QueueOptions } from "./jobs/job-queue.js";
 import { createQueryPool, type PoolOptions } from "./query-pool.js";
 import type { Answerer } from "./query-routes.js";
+import { warmUp } from "./warm-up.js";
 import { choices, withTarget } from "./work/configured.js";
 
 /** What the HTTP routes and the MCP tools both stand on. */
@@ -76,7 +77,7 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
   return {
     home: options.home,
     answer: pool.answer,
-    warmUp: pool.warmUp,
+    warmUp: () => warmUp(ask),
     jobs,
     async startJob(kind, input, signal) {
       const title = (await titleOf(input, signal)).trim().slice(0, TITLE_LENGTH);

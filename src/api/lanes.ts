@@ -7,6 +7,8 @@ export interface Lane {
   niceness: number;
   minThreads: number;
   maxThreads: number;
+  /** Its threads load the C parser as they start, and not during the first query that needs it. */
+  loadsParser?: boolean;
   /** A query that reaches a stopping point after this long is dropped, and starts again in a slower lane. */
   handOver?: { afterMs: number; to: LaneName };
 }
@@ -15,7 +17,13 @@ const CORES = availableParallelism();
 
 /** Each kind of query has threads of its own, so that none waits behind a slower kind. */
 export const LANES: Record<LaneName, Lane> = {
-  lookups: { niceness: 0, minThreads: 2, maxThreads: Math.max(2, CORES >> 1), handOver: { afterMs: 0, to: "short" } },
+  lookups: {
+    niceness: 0,
+    loadsParser: true,
+    minThreads: 2,
+    maxThreads: Math.max(2, CORES >> 1),
+    handOver: { afterMs: 0, to: "short" },
+  },
   short: { niceness: 6, minThreads: 1, maxThreads: Math.max(3, CORES), handOver: { afterMs: 120, to: "long" } },
   // More threads than cores: a search of a second shares a core with far longer ones, and does not wait for their end.
   long: { niceness: 12, minThreads: 1, maxThreads: Math.max(4, 2 * CORES) },

@@ -15,8 +15,6 @@ export interface PoolOptions {
 
 export interface QueryPool {
   answer: Answerer;
-  /** Settles once the first threads have loaded. What is wrong with an index is left for a query to report. */
-  warmUp(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -27,12 +25,13 @@ const ABANDONED_MS = 1000;
 /** Answers on worker threads, because SQLite blocks and only ending its thread stops a query. */
 export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): QueryPool {
   const lanes = Object.fromEntries(
-    Object.entries(LANES).map(([lane, { niceness, handOver, ...threads }]) => [
+    Object.entries(LANES).map(([lane, { minThreads, maxThreads, ...settings }]) => [
       lane,
       new Piscina<QueryTask, QueryReply>({
         filename: packageFile("dist/api/query-worker.js"),
-        workerData: { home, cwd, niceness, handOver } satisfies WorkerSettings,
-        ...threads,
+        workerData: { home, cwd, ...settings } satisfies WorkerSettings,
+        minThreads,
+        maxThreads,
         idleTimeout: 300_000,
         recordTiming: false,
       }),
@@ -55,6 +54,7 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
     const stop = new AbortController();
     const timers = [setTimeout(() => stop.abort(), deadlineSeconds * 1000)];
     const abandon = (): unknown => timers.push(setTimeout(() => stop.abort(), ABANDONED_MS));
+    if (callerSignal.aborted) abandon();
     callerSignal.addEventListener("abort", abandon);
     try {
       return await runIn(firstLane(name, input), { name, input }, stop.signal);
@@ -71,10 +71,6 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
 
   return {
     answer,
-    async warmUp() {
-      const task: QueryTask = { name: "revisions", input: { limit: 1 } };
-      await Promise.allSettled(Object.values(lanes).flatMap((lane) => lane.threads.map(() => lane.run(task))));
-    },
     async close() {
       await Promise.all(Object.values(lanes).map((lane) => lane.destroy()));
     },

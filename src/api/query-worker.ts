@@ -3,9 +3,10 @@ import { Piscina } from "piscina";
 import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
 import { createEvidence } from "../evidence/evidence.js";
+import { loadExpander } from "../evidence/symbols/made-definitions.js";
 import type { Lane, LaneName } from "./lanes.js";
 
-export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver"> {
+export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver" | "loadsParser"> {
   home: string;
   cwd: string | undefined;
 }
@@ -19,10 +20,11 @@ export interface QueryTask {
 
 export type QueryReply = string | { handTo: LaneName } | { failure: Failure; stack: string | undefined };
 
-const { home, cwd, niceness, handOver }: WorkerSettings = Piscina.workerData;
+const { home, cwd, niceness, handOver, loadsParser }: WorkerSettings = Piscina.workerData;
 // On Linux a priority belongs to one thread; elsewhere this would slow the whole server.
 if (process.platform === "linux") setPriority(Math.min(19, getPriority() + niceness));
 const evidence = createEvidence({ home, cwd });
+if (loadsParser) await loadExpander();
 const NO_PATIENCE = AbortSignal.abort();
 
 export default async function answer({ name, input, crowded }: QueryTask): Promise<QueryReply> {

@@ -50,6 +50,12 @@ describe("queries", () => {
     ]);
   });
 
+  test("revisions come in pages", async () => {
+    const { results, next } = await server.client.query("revisions", { limit: 1 });
+    const rest = await server.client.query("revisions", { cursor: next! });
+    expect([...results, ...rest.results]).toEqual((await server.client.query("revisions", {})).results);
+  });
+
   test("a query that is handed to a slower thread is answered in full", async () => {
     expect((await server.client.query("def", { name: "ring_smu" })).suggestions).toEqual(["ring_sum"]);
   });

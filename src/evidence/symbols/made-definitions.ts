@@ -17,6 +17,12 @@ const MAX_VARIANTS = 3;
 
 let expander: Promise<Expander> | undefined;
 
+/** It holds the C parser, which takes as long to load as a hundred lookups. */
+export function loadExpander(): Promise<Expander> {
+  expander ??= import("../../parse/source/extract.js").then(({ createExpander }) => createExpander());
+  return expander;
+}
+
 /** As `findSymbols`, and failing that the names that a macro from another file makes. */
 export async function findOrExpand(snapshot: Snapshot, text: string, wanted: Wanted = {}): Promise<readonly Found[]> {
   const found = findSymbols(snapshot, text, wanted);
@@ -86,9 +92,10 @@ const macrosFrom = memoize(5000, (snapshot, key): Macro[] => {
 });
 
 async function expandUse(snapshot: Snapshot, { path, line, link }: Located<Reference>): Promise<Found[]> {
-  expander ??= import("../../parse/source/extract.js").then(({ createExpander }) => createExpander());
   const text = linesOf(snapshot, path, line, line + MAX_USE_LINES).join("\n");
-  const definitions = (await expander)(text, (macro, at) => (at === 1 ? macrosFrom(snapshot, `${macro}:${path}`) : []));
+  const definitions = (await loadExpander())(text, (macro, at) =>
+    at === 1 ? macrosFrom(snapshot, `${macro}:${path}`) : [],
+  );
   return definitions
     .filter(({ startLine, madeBy }) => startLine === 1 && madeBy === link)
     .map((definition) => ({ ...definition, path, startLine: line, endLine: line + definition.endLine - 1 }));
