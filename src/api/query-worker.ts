@@ -1,4 +1,5 @@
 import { getPriority, setPriority } from "node:os";
+import { setImmediate } from "node:timers/promises";
 import { Piscina } from "piscina";
 import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
@@ -28,6 +29,8 @@ if (loadsParser) await loadExpander();
 const NO_PATIENCE = AbortSignal.abort();
 
 export default async function answer({ name, input, crowded }: QueryTask): Promise<QueryReply> {
+  // The pool goes from task to task without a turn of the event loop, in which native buffers and timers are freed.
+  await setImmediate();
   const signal = handOver && (handOver.afterMs > 0 ? AbortSignal.timeout(handOver.afterMs) : NO_PATIENCE);
   try {
     return JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal, oneThread: crowded }));

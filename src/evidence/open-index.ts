@@ -9,6 +9,7 @@ import { lastErasure, type Revision } from "../data/index/revisions.js";
 import { Snapshot } from "./snapshot.js";
 
 const KEPT_SNAPSHOTS = 8;
+const KEPT_NAMES = 10_000;
 
 /** One repository's index, open for reading, with what is worth keeping between questions. */
 export class OpenIndex {
@@ -62,8 +63,11 @@ export class OpenIndex {
     const stillHolds = watchRef(this.location.repositoryPath, rev);
     // git ends on a name such as `@{upstream}` that it cannot work out.
     const object = await this.#objects.read(`${rev}^{commit}`).catch(() => undefined);
-    // A short hash is no ref: it can become ambiguous, and there is no end to them.
-    if (object && stillHolds && !object.oid.startsWith(rev)) this.#resolved.set(rev, { sha: object.oid, stillHolds });
+    if (stillHolds) {
+      // A short hash may come to name a commit without any ref changing, so an unknown name is not remembered.
+      if (object && this.#resolved.size < KEPT_NAMES) this.#resolved.set(rev, { sha: object.oid, stillHolds });
+      await this.#objects.finish();
+    }
     return object?.oid;
   }
 

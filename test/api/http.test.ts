@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -203,5 +203,7 @@ test("a slow query delays no other, and its deadline stops the work", async () =
     return cpuTicks() === before;
   }
   await expect.poll(isIdle, { timeout: 20_000 }).toBe(true);
+  const childrenOf = (thread: string) => readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8");
+  expect(readdirSync(`/proc/${pid}/task`).map(childrenOf).join(""), "processes left by the ended thread").toBe("");
   expect((await client.query("grep", { pattern: "int main" })).results).toHaveLength(1);
 });

@@ -40,6 +40,15 @@ export class ObjectReader {
     this.#running = undefined;
   }
 
+  /** Closes, and waits until git has gone. A thread that is ended sooner would leave it a zombie. */
+  async finish(): Promise<void> {
+    const git = this.#running?.git;
+    if (!git || this.#running?.waiters.length) return;
+    this.close();
+    holdOpen(git, "ref");
+    await git.ended.catch(() => {});
+  }
+
   #start(): { git: GitProcess; waiters: Waiter[] } {
     const args = ["cat-file", this.#mode];
     const running = { git: startGit(this.#folder, args), waiters: [] as Waiter[] };

@@ -33,7 +33,7 @@ export async function withContext(hunks: Hunk[], request: ContextRequest): Promi
       }
     }
   } finally {
-    objects?.close();
+    await objects?.finish();
   }
   return { hunks: shown, notes: [...notes] };
 }
