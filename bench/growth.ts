@@ -3,7 +3,7 @@
 //
 //   tsx bench/growth.ts FOLDER [--only WORD]
 //
-// FOLDER keeps the generated inputs and the embedding model between runs.
+// FOLDER keeps the generated inputs and the embedding model between runs. The first run's embeddings include its download.
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { CallerError } from "../contract/errors.js";
 
 const REASONS: Record<string, string> = {
@@ -39,7 +39,8 @@ export async function readText(path: string, limit: TextLimit): Promise<{ text: 
 }
 
 async function readBytes(path: string, most: number): Promise<Buffer | undefined> {
-  if (path !== "-" && (await stat(path)).size > most) return undefined;
+  const known = path === "-" ? 0 : (await stat(path)).size;
+  if (known > 0) return known > most ? undefined : readFile(path);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {

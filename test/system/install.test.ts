@@ -20,7 +20,7 @@ const faultline = join(folder, fromGit ? "node_modules/.bin/faultline" : "bin/fa
 
 // Nothing of the npm that runs these tests may lead back to the checkout.
 const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^(npm_(?!config_nodedir)|NODE_(ENV|PATH))/.test(name),
+  ([name]) => !/^(npm_(package|lifecycle|config_(\w+_)?prefix)|NODE_(ENV|PATH))/.test(name),
 );
 const PATH = process.env
   .PATH!.split(":")
