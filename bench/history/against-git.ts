@@ -1,6 +1,6 @@
 // The history stage and history queries beside git, on Linux.
 //
-//   tsx bench/history/against-git.ts --home EMPTY_DIR --rev v2.6.35 REPOSITORY
+//   tsx bench/history/against-git.ts --home EMPTY_DIR --rev v2.6.35 [--no-queries] REPOSITORY
 //
 // Queries are timed in one process that keeps the index open, as the server does. Hits are compared with git's.
 import { execFileSync, spawn } from "node:child_process";
@@ -37,7 +37,11 @@ const FUNCTIONS = [
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { home: { type: "string", default: "" }, rev: { type: "string", default: "v2.6.35" } },
+  options: {
+    home: { type: "string", default: "" },
+    rev: { type: "string", default: "v2.6.35" },
+    "no-queries": { type: "boolean" },
+  },
 });
 const { home, rev } = values;
 const [repository = "."] = positionals;
@@ -55,6 +59,8 @@ const stage = await measureIndexing(home, repository, ["--rev", rev, "--only", "
 console.table([
   { "git log -p -U0, s": Math.round(logTime / 1000), ...stage, ratio: ((1000 * stage.seconds) / logTime).toFixed(2) },
 ]);
+
+if (values["no-queries"]) process.exit();
 
 // `history` needs the revision's code, to find the function.
 await measureIndexing(home, repository, ["--rev", rev, "--only", "code"]);
