@@ -44,7 +44,7 @@ function renderMatches(matches: z.infer<typeof match>[], style: Style): string {
 export const grep = defineOperation({
   summary: "Search all text files with a regular expression",
   description:
-    "Finds every line that matches, in path order. A pattern with a literal of three or more characters is answered " +
+    "Finds every line that matches. A pattern with a literal of three or more characters is answered " +
     "from the trigram index; any other reads the whole tree.",
   example: "'kfree_rcu\\(\\w+, rcu\\)' --path net --context 2",
   positional: ["pattern"],
