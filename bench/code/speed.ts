@@ -2,6 +2,7 @@
 // npx tsx bench/code/speed.ts CHECKOUT SYSTEM_MAP SCRATCH [build] [peers] [queries]
 // CHECKOUT is a clean work tree, and is only read. `build` and `peers` leave in SCRATCH what `queries` needs.
 // Needs GNU time, cscope, codesearch and ripgrep.
+import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { evenSample, percentile } from "../measure.js";
@@ -43,6 +44,11 @@ const median = (values: number[]): number => round(percentile(values, 0.5));
 function freshFolder(folder: string): void {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
+}
+
+/** Puts files in the page cache, as the first run of ripgrep does for the checkout. */
+function warm(...paths: string[]): void {
+  execFileSync("find", [...paths, "-type", "f", "-exec", "cat", "{}", "+"], { stdio: "ignore" });
 }
 
 function commitChanges(): string {
@@ -142,7 +148,9 @@ if (wants("peers")) buildPeers();
 if (wants("queries")) {
   const server = await startServer(home, { repo: "tree", rev: output(checkout, ["git", "rev-parse", "HEAD"]).trim() });
   try {
+    warm(home, cscope);
     await symbolQueries(server);
+    warm(home, process.env.CSEARCHINDEX);
     const rg = ["rg", "--no-ignore", "--hidden", "--glob", "!.git", "-n", "PATTERN", "."];
     timeProcess(checkout, rg);
     await regexQueries(server, SELECTIVE, 7, { rg, csearch: ["csearch", "-n", "PATTERN"] });

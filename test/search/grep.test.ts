@@ -54,6 +54,21 @@ describe("on generated trees", () => {
     });
     fc.assert(property, { seed: 3, numRuns: 600 });
   });
+
+  test("the sieve turns many texts away, and none that matches", () => {
+    const seen = { matching: 0, turnedAway: 0 };
+    const property = fc.property(patterns, fc.boolean(), texts, (pattern, ignoreCase, text) => {
+      const matcher = new LineMatcher({ pattern, ignoreCase });
+      for (const line of text.split("\n")) {
+        const [matches, passes] = [matcher.match([line], 1)[0]!.length > 0, matcher.mayMatch(Buffer.from(line))];
+        expect(passes || !matches).toBe(true);
+        seen.matching += Number(matches);
+        seen.turnedAway += Number(!passes);
+      }
+    });
+    fc.assert(property, { seed: 4, numRuns: 1000 });
+    expect(Math.min(seen.matching, seen.turnedAway)).toBeGreaterThan(200);
+  });
 });
 
 describe("on a small tree", () => {

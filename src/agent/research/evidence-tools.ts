@@ -53,6 +53,7 @@ const PINNED = ["repo", "rev"];
 /** Fields that the tool always sets. */
 const ALWAYS_ON = ["showFunction"];
 const LOOKS_AHEAD = ["all", "range"];
+const MOST_LINES = 1000;
 const LONGEST_LINE = 240;
 const [RESULT_CHARACTERS, SOURCE_CHARACTERS] = [12_000, 40_000];
 
@@ -81,6 +82,9 @@ export function evidenceTools(run: Run, memory: Memory, focus: Focus): EvidenceT
 
   async function ask(query: QueryName, input: Record<string, unknown>): Promise<unknown> {
     if (query === "show") return showInFocus(input as QueryInput<"show">);
+    // A range that is asked for by its end comes whole, as far as the largest page.
+    if (query === "lines" && input.end)
+      return run.query(query, { ...(input as QueryInput<"lines">), limit: MOST_LINES });
     if (query === "grep") return search(query, { ...input, showFunction: run.uses("index-tools") });
     return query === "commits" ? search(query, input) : run.query(query, input);
   }

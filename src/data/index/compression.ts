@@ -7,9 +7,11 @@ export function compress(data: Buffer | string): Buffer {
   return lz4.compressSync(data);
 }
 
-export function decompressText(data: Buffer): string {
+export const decompressText = (data: Buffer): string => decompress(data).toString();
+
+export function decompress(data: Buffer): Buffer {
   try {
-    return lz4.uncompressSync(data).toString();
+    return lz4.uncompressSync(data);
   } catch {
     const remedy = "Run `faultline verify`, which says how to repair it.";
     throw new EnvironmentError("damaged-index", "The index holds text that cannot be decompressed.", remedy);

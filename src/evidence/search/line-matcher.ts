@@ -1,10 +1,12 @@
+import { isAscii } from "node:buffer";
 import { createRequire } from "node:module";
 import { createContext, Script } from "node:vm";
 import { CallerError } from "../../contract/errors.js";
 import type { Requirement } from "../../contract/requirement.js";
-import { parsePattern } from "../../parse/pattern/syntax.js";
+import { type PatternNode, parsePattern } from "../../parse/pattern/syntax.js";
 import { toJavaScript } from "../../parse/pattern/to-javascript.js";
 import { toRequirement } from "../../parse/pattern/to-requirement.js";
+import { toSieve } from "../../parse/pattern/to-sieve.js";
 
 export interface PatternRequest {
   pattern: string;
@@ -29,8 +31,10 @@ const sandbox = createContext({});
  */
 export class LineMatcher {
   readonly requirement: Requirement;
+  readonly #tree: PatternNode;
   readonly #request: PatternRequest;
   readonly #expression: RegExp;
+  #sieve: ((ascii: Uint8Array) => boolean) | undefined;
   #linear: ((line: string) => boolean) | undefined;
 
   constructor({ pattern, ignoreCase }: PatternRequest) {
@@ -38,6 +42,13 @@ export class LineMatcher {
     this.#request = { pattern, ignoreCase };
     this.#expression = toJavaScript(tree);
     this.requirement = toRequirement(tree);
+    this.#tree = tree;
+  }
+
+  /** False only for text that holds no match. It is several times quicker than decoding the bytes and matching. */
+  mayMatch(bytes: Buffer): boolean {
+    this.#sieve ??= toSieve(this.#tree);
+    return this.#sieve(bytes) || !isAscii(bytes);
   }
 
   /** Up to `most` matching lines of each text. Starting the timer costs a thread, so give many texts at once. */

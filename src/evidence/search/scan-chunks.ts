@@ -1,4 +1,4 @@
-import { type Chunk, readChunk } from "../../data/index/code/reader.js";
+import { type Chunk, chunkBytes, readChunk } from "../../data/index/code/reader.js";
 import type { Database } from "../../data/index/database.js";
 import type { LineMatcher } from "./line-matcher.js";
 
@@ -9,7 +9,11 @@ export interface FoundLine {
 }
 
 export function scanChunks(database: Database, matcher: LineMatcher, chunks: Chunk[], most: number): FoundLine[] {
-  const read = chunks.map(({ id, path }) => ({ path, ...readChunk(database, id) }));
+  const read = chunks.flatMap(({ id, path }) => {
+    const bytes = chunkBytes(database, id);
+    return matcher.mayMatch(bytes) ? { path, ...readChunk(database, id, bytes) } : [];
+  });
+  if (read.length === 0) return [];
   const matches = matcher.match(
     read.map(({ text }) => text),
     most,

@@ -1,7 +1,7 @@
 import type { Requirement } from "../../../contract/requirement.js";
 import type { Definition, Reference } from "../../../contract/source-facts.js";
 import { Bitmap } from "../bitmap.js";
-import { decompressText } from "../compression.js";
+import { decompress, decompressText } from "../compression.js";
 import type { Database } from "../database.js";
 import { decodeDefinitions, decodeReferences } from "../fact-codec.js";
 import { candidatesFor, documentsWith } from "../postings/reader.js";
@@ -35,12 +35,18 @@ export type Located<Fact> = Fact & { path: string };
 const FILE_COLUMNS = `files.id, path, oid, language, first_chunk AS firstChunk, chunk_count AS chunkCount,
   line_count AS lineCount, unparsed FROM files JOIN blobs ON blobs.id = files.blob`;
 
-export function readChunk(database: Database, id: number): { firstLine: number; text: string } {
-  const row = database.row<{ firstLine: number; data: Buffer }>(
-    "SELECT first_line AS firstLine, data FROM chunks JOIN chunk_text USING (id) WHERE id = ?",
-    id,
-  );
-  return { firstLine: row?.firstLine ?? 1, text: row ? decompressText(row.data) : "" };
+export function chunkBytes(database: Database, id: number): Buffer {
+  const data = database.value<Buffer>("SELECT data FROM chunk_text WHERE id = ?", id);
+  return data ? decompress(data) : Buffer.alloc(0);
+}
+
+export function readChunk(
+  database: Database,
+  id: number,
+  bytes = chunkBytes(database, id),
+): { firstLine: number; text: string } {
+  const firstLine = database.value<number>("SELECT first_line FROM chunks WHERE id = ?", id) ?? 1;
+  return { firstLine, text: bytes.toString() };
 }
 
 /** The code of one revision. Lists come in path order, then line order. */

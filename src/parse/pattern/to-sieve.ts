@@ -1,0 +1,78 @@
+import type { PatternNode } from "./syntax.js";
+import { toJavaScript } from "./to-javascript.js";
+
+/** For each place in a stretch of a match, the ASCII codes that may stand there. */
+type Window = number[][];
+
+/** The search keeps one bit for each place. */
+const WIDEST = 31;
+/** A narrower window skips too little to be quicker than the pattern itself. */
+const NARROWEST = 3;
+const ASCII = String.fromCharCode(...Array(128).keys());
+/** Stands between two places whose distance varies. */
+const GAP = undefined;
+
+/**
+ * A quick test that ASCII text could hold a match. It looks for the pattern's most telling stretch of fixed length,
+ * by backward nondeterministic DAWG matching (Navarro and Raffinot), and so passes over most bytes unread.
+ */
+export function toSieve(node: PatternNode): (ascii: Uint8Array) => boolean {
+  const [window] = windowsOf(placesOf(node)).sort((a, b) => information(b) - information(a));
+  if (!window) return () => true;
+  const width = window.length;
+  const placesFor = new Int32Array(256);
+  for (const [place, codes] of window.entries()) {
+    for (const code of codes) placesFor[code] = (placesFor[code] ?? 0) | (1 << place);
+  }
+
+  return (text) => {
+    for (let end = width - 1; end < text.length; ) {
+      // The places at which the bytes from `at` to `end` could start.
+      let places = placesFor[text[end] as number] as number;
+      let at = end;
+      while (places !== 0) {
+        if (end - at === width - 1) return true;
+        places = (places >> 1) & (placesFor[text[--at] as number] as number);
+      }
+      end = at + width;
+    }
+    return false;
+  };
+}
+
+function placesOf(node: PatternNode): (number[] | typeof GAP)[] {
+  switch (node.type) {
+    case "assertion":
+      return [];
+    case "set":
+      return [ASCII.match(toJavaScript(node))?.map((character) => character.charCodeAt(0)) ?? []];
+    case "sequence":
+      return node.items.flatMap(placesOf);
+    case "choice": {
+      const [first = [], ...others] = node.options.map(placesOf);
+      const alike = [first, ...others].every((option) => option.length === first.length && !option.includes(GAP));
+      if (!alike) return [GAP];
+      return first.map((codes = [], at) => [...new Set([...codes, ...others.flatMap((option) => option[at] ?? [])])]);
+    }
+    case "repeat": {
+      const once = placesOf(node.item);
+      const copies = Math.min(node.min, Math.ceil(WIDEST / (once.length || 1)));
+      const least = Array.from({ length: copies }, () => once).flat();
+      if (copies === node.max) return least;
+      // Only the copies at either end touch their neighbours. Cutting them keeps nested repeats from multiplying.
+      return [...least.slice(0, WIDEST), GAP, ...least.slice(-WIDEST)];
+    }
+  }
+}
+
+function windowsOf(places: (number[] | typeof GAP)[]): Window[] {
+  const runs: Window[] = [[]];
+  for (const codes of places) {
+    if (codes) runs.at(-1)?.push(codes);
+    else runs.push([]);
+  }
+  return runs.filter((run) => run.length >= NARROWEST).map((run) => run.slice(0, WIDEST));
+}
+
+const information = (window: Window): number =>
+  window.reduce((sum, codes) => sum + Math.log(128 / (codes.length || 1)), 0);
