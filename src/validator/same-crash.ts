@@ -1,7 +1,7 @@
 import type { Crash, CrashKind } from "../contract/crash.js";
 
 /** One event under several names, depending on the sanitizer, the architecture and which watchdog fires first. */
-const STALLS: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall"];
+export const STALLS: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall"];
 const SYNONYMS: CrashKind[][] = [["null-deref", "general-protection", "page-fault", "segv"], STALLS];
 /** KASAN names a stray access after whatever happens to lie at the address. */
 const KERNEL_SYNONYMS: CrashKind[][] = [...SYNONYMS, ["use-after-free", "out-of-bounds"]];

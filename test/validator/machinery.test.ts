@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../src/data/package-file.js";
 import { cleanCache, describeCache } from "../../src/validator/cache/upkeep.js";
-import { judgeConsole } from "../../src/validator/kernel/console.js";
+import { judgeConsole, stalledWhileBooting } from "../../src/validator/kernel/console.js";
 import { runProcess } from "../../src/validator/process.js";
 import { readTarget } from "../../src/validator/read-target.js";
 import { temporaryFolder } from "../support/repository.js";
@@ -173,4 +173,15 @@ describe("a target's files", () => {
       await expect(readTarget(options)).rejects.toMatchObject({ exitCode: 2 });
     },
   );
+});
+
+test("of the crashes while booting, only a stall earns a second boot", () => {
+  const booting = (headline: string) =>
+    judgeConsole(
+      `${headline}\nCall Trace:\n tracefs_init+0x1/0x2\n do_one_initcall+0x1/0x2\n`,
+      "token",
+      "the guest reset",
+    );
+  expect(stalledWhileBooting(booting("watchdog: BUG: soft lockup - CPU#0 stuck for 134s! [swapper/0:1]"))).toBe(true);
+  expect(stalledWhileBooting(booting("BUG: KASAN: use-after-free in tracefs_init+0x1/0x2"))).toBe(false);
 });

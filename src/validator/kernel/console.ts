@@ -1,6 +1,7 @@
 import type { Crash } from "../../contract/crash.js";
 import { parseReport } from "../../parse/report/parse-report.js";
 import { lastLines, type Run } from "../rig.js";
+import { STALLS } from "../same-crash.js";
 
 /** The taint bits for a machine check, a bad page, an oops, a warning and a soft lockup. */
 const TROUBLE_TAINTS = (1 << 4) | (1 << 5) | (1 << 7) | (1 << 9) | (1 << 14);
@@ -43,4 +44,9 @@ export function judgeConsole(text: string, token: string, ending: string): Run {
   if (!alive || !step("finished")) return failed("lost", `${ending} while the reproducer ran, with no report`);
   if (alive.value & ~booted.value & TROUBLE_TAINTS) return failed("lost", "the kernel tainted itself with no report");
   return { outcome: "clean", crashes: [], status, log };
+}
+
+/** A host that is suspended or starved sets the guest's watchdogs off, which says nothing about the kernel. */
+export function stalledWhileBooting({ outcome, log }: Run): boolean {
+  return outcome === "not-started" && crashesIn(log).some(({ kind }) => STALLS.includes(kind));
 }

@@ -7,6 +7,7 @@ import { COMMAND_SECONDS, type Rig, type Run } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 import type { Accelerator } from "./accelerator.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
+import { stalledWhileBooting } from "./console.js";
 import { makeInitramfs } from "./initramfs.js";
 import { openKbuild } from "./kbuild.js";
 import { objectsOf } from "./objects.js";
@@ -42,21 +43,28 @@ export function kernelRig(workspace: Workspace, { target, reported, toolchain, a
   const cpus = target.cpus ?? (accelerator === "kvm" || CONCURRENT.test(reproducer ?? "") ? 2 : 1);
   const parallel = target.parallel ?? defaultParallel(cpus, memory);
 
-  function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
+  const notes =
+    reproducer === undefined
+      ? []
+      : [`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${runSeconds} s.`];
+
+  async function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
     // Only if every unpatched run crashed before the reproducer ended is it known that the crash does not come late.
     const prompt = baseline?.every(({ outcome, status }) => outcome === "crashed" && status === null);
     const lingerSeconds = prompt ? LINGER_SECONDS.short : LINGER_SECONDS.long;
-    return runGuest(workspace, target, { accelerator, cpus, runSeconds, lingerSeconds }, signal);
+    const boot = (): Promise<Run> =>
+      runGuest(workspace, target, { accelerator, cpus, runSeconds, lingerSeconds }, signal);
+    const first = await boot();
+    if (!stalledWhileBooting(first)) return first;
+    notes.push(`One VM was booted again, as a busy host may be why ${first.problem}.`);
+    return boot();
   }
 
   return {
     identity: { toolchain, accelerator, reproducer, qemuArgs, kernelArgs, memory, cpus, repeat, runSeconds, parallel },
     dependsOnHost: qemuArgs.some((argument) => argument.includes("/")),
     parallel,
-    notes:
-      reproducer === undefined
-        ? []
-        : [`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${runSeconds} s.`],
+    notes,
     async build(step, supervision) {
       if (reproducer !== undefined) await makeInitramfs(workspace, toolchain, reproducer, supervision.signal);
       return kbuild.build(step, supervision);
