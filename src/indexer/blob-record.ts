@@ -37,7 +37,7 @@ export function blobRecord(oid: string, language: Language, content: Buffer, ext
       text: compress(text),
       facts: defined.length + referenced.length > 0 ? compress(encodeFacts(defined, referenced)) : undefined,
       keys: {
-        "code-trigrams": trigramKeys(text),
+        "code-trigrams": trigramKeys(text, { joints: true }),
         definitions: distinctNameKeys(defined.map(definitionKey)),
         references: distinctNameKeys(referenced.map(referenceKey)),
       },

@@ -7,7 +7,7 @@ type Window = number[][];
 /** The search keeps one bit for each place. */
 const WIDEST = 31;
 /** A narrower window skips too little to be quicker than the pattern itself. */
-const NARROWEST = 3;
+const NARROWEST = 4;
 const ASCII = String.fromCharCode(...Array(128).keys());
 /** Stands between two places whose distance varies. */
 const GAP = undefined;
@@ -24,15 +24,16 @@ export function toSieve(node: PatternNode): (ascii: Uint8Array) => boolean {
   for (const [place, codes] of window.entries()) {
     for (const code of codes) placesFor[code] = (placesFor[code] ?? 0) | (1 << place);
   }
+  const placesAt = (text: Uint8Array, at: number): number => placesFor[text[at] as number] as number;
 
   return (text) => {
     for (let end = width - 1; end < text.length; ) {
-      // The places at which the bytes from `at` to `end` could start.
-      let places = placesFor[text[end] as number] as number;
-      let at = end;
+      // The places at which the bytes from `at` to `end` could start. Taking three at once spares the processor guesses.
+      let at = end - 2;
+      let places = (placesAt(text, end) >> 2) & (placesAt(text, end - 1) >> 1) & placesAt(text, at);
       while (places !== 0) {
         if (end - at === width - 1) return true;
-        places = (places >> 1) & (placesFor[text[--at] as number] as number);
+        places = (places >> 1) & placesAt(text, --at);
       }
       end = at + width;
     }

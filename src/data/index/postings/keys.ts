@@ -19,18 +19,36 @@ const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789_ \t()[]{}<>-+*/=!&|.,;:#"
 const BYTE_CLASS = Uint8Array.from({ length: 256 }, (_, byte) =>
   byte < 0x80 ? ALPHABET.indexOf(String.fromCharCode(byte).toLowerCase()) + 1 : 0,
 );
+const classAt = (text: Uint8Array, at: number): number => BYTE_CLASS[text[at] ?? 0] ?? 0;
 const TRIGRAM_COUNT = 1 << 18;
+const UNDERSCORE = 0x5f;
 
 const seen = new Uint8Array(TRIGRAM_COUNT);
 const found = new Uint32Array(TRIGRAM_COUNT + 1);
 
-/** The distinct trigrams of a text. */
-export function trigramKeys(text: Uint8Array): Uint32Array {
+/**
+ * The distinct trigrams of a text. With `joints`, also a key for the two bytes on either side of each underscore:
+ * names in C are made of common words, whose trigrams are in every file, and it is their joints that are rare.
+ */
+export function trigramKeys(text: Uint8Array, { joints = false } = {}): Uint32Array {
   let count = 0;
-  let key = ((BYTE_CLASS[text[0] ?? 0] ?? 0) << 6) | (BYTE_CLASS[text[1] ?? 0] ?? 0);
+  let key = (classAt(text, 0) << 6) | classAt(text, 1);
   for (let at = 2; at < text.length; at++) {
-    key = ((key << 6) | (BYTE_CLASS[text[at] ?? 0] ?? 0)) & (TRIGRAM_COUNT - 1);
+    key = ((key << 6) | classAt(text, at)) & (TRIGRAM_COUNT - 1);
     // Written without a branch, which the processor would guess wrong too often.
+    found[count] = key;
+    count += 1 - (seen[key] ?? 0);
+    seen[key] = 1;
+  }
+  for (let at = 2; joints && at < text.length - 2; at++) {
+    if (text[at] !== UNDERSCORE) continue;
+    const around =
+      (classAt(text, at - 2) << 18) |
+      (classAt(text, at - 1) << 12) |
+      (classAt(text, at + 1) << 6) |
+      classAt(text, at + 2);
+    // It shares the trigrams' keys. A collision costs only a few more candidates.
+    key = Math.imul(around, 0x9e3779b1) >>> 14;
     found[count] = key;
     count += 1 - (seen[key] ?? 0);
     seen[key] = 1;

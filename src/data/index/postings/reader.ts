@@ -66,6 +66,7 @@ export function documentsWith(database: Database, list: ListName, name: string):
 
 /** Every document that could meet the requirement, ascending, or undefined if the trigrams rule out none. */
 export function candidatesFor(database: Database, list: ListName, requirement: Requirement): Uint32Array | undefined {
+  const joints = list === "code-trigrams";
   const fetched = new Map<number, Encoded>();
   const fetchOnce = (key: number): Encoded => {
     const encoded = fetched.get(key) ?? fetchKey(database, list, key);
@@ -80,7 +81,9 @@ export function candidatesFor(database: Database, list: ListName, requirement: R
     }
     const parts = typeof node === "string" ? [node] : node.all;
     const keys = [
-      ...new Set(parts.flatMap((part) => (typeof part === "string" ? [...trigramKeys(Buffer.from(part))] : []))),
+      ...new Set(
+        parts.flatMap((part) => (typeof part === "string" ? [...trigramKeys(Buffer.from(part), { joints })] : [])),
+      ),
     ];
     const step = Math.ceil(keys.length / MOST_TRIGRAMS);
     const rarestFirst = keys.filter((_, at) => at % step === 0).map(fetchOnce);
