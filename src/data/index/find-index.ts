@@ -26,7 +26,11 @@ export async function findIndex(
 
   const names = indexes.map(({ name }) => name).join(", ");
   if (repo === undefined && indexes.length > 1) {
-    throw new CallerError("bad-input", `Several repositories are indexed: ${names}.`, "Choose one with --repo.");
+    throw new CallerError(
+      "bad-input",
+      `Several repositories are indexed: ${names}.`,
+      "Choose one with --repo, or with the `repo` parameter.",
+    );
   }
   if (repository || repo === undefined) {
     const problem = repository ? `${repository.path} is not indexed.` : "Nothing is indexed yet.";
