@@ -54,6 +54,8 @@ export async function indexRepository(home: string, input: Input, supervision: S
     });
     // Only now do names move, so that after a stop they still lead to what is indexed.
     replaceRefs(database, refs);
+    // Merging posting lists leaves the old ones' pages free.
+    database.dropFreePages();
     const indexed = listRevisions(database).filter(({ sha }) => wanted.some((revision) => revision.sha === sha));
     if (output.code) output.notes.push(...indexed.flatMap(describeUnreadFiles));
     if (output.history) {

@@ -90,10 +90,16 @@ export class Database {
     return this.value<number>("PRAGMA data_version") ?? 0;
   }
 
-  /** Gives free pages back to the file system, and returns how many bytes they were. */
+  /** Drops free pages. The file shrinks at the next checkpoint. */
+  dropFreePages(): void {
+    this.#sqlite.exec("PRAGMA incremental_vacuum");
+  }
+
+  /** Gives free pages back to the file system now, and returns how many bytes they were. */
   reclaim(): number {
     const before = this.#bytes();
-    this.#sqlite.exec("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+    this.dropFreePages();
+    this.#sqlite.pragma("wal_checkpoint(TRUNCATE)");
     return before - this.#bytes();
   }
 
