@@ -86,6 +86,12 @@ function choose(
   return best && outlines.routine(best.path, name, frame.line);
 }
 
+/** KASAN prints a global variable just as it prints a frame. */
+function isVariable({ code }: Outlines, frame: Frame): boolean {
+  const [first] = code.definitions(frame.function);
+  return first?.kind === "variable";
+}
+
 function findLine(frame: Frame, routine: Routine, inner: Frame | undefined): number | undefined {
   const byOffset = frame.size
     ? routine.startLine + Math.min(1, (frame.offset ?? 0) / frame.size) * (lengthOf(routine) - 1)
@@ -117,7 +123,7 @@ export function bindFrames(outlines: Outlines, crash: Crash): Binding {
       if (!routine || isForeign) {
         const reason = isForeign ? `module ${frame.module} is not built from this tree` : "no such function";
         const isNew = !binding.missing.some((other) => other.function === frame.function);
-        if (part === "frames" && isNew) binding.missing.push({ function: frame.function, reason });
+        if (part === "frames" && isNew && (isForeign || !isVariable(outlines, frame))) binding.missing.push({ function: frame.function, reason });
         continue;
       }
       const sameFile = frame.line !== undefined && posix.basename(frame.file ?? "") === posix.basename(routine.path);

@@ -2,7 +2,7 @@ import type { StackRole } from "../../contract/crash.js";
 
 export interface HeadingRule {
   pattern: RegExp;
-  /** `trace` is the crash's own stack the first time and another task's after that; `echo` repeats the own stack. */
+  /** `trace` is the crash's own stack the first time and another task's after that; `echo` adds nothing to it. */
   role: StackRole | "trace" | "echo";
   /** Its one frame is on the same line, and no others follow. */
   single?: boolean;
@@ -33,7 +33,7 @@ const HEADINGS: HeadingRule[] = [
   { pattern: /is located in stack of thread|in stack of task|Memory was marked as uninit/, role: "origin" },
   { pattern: /Previous (?:atomic )?(?:read|write) of size|conflicts with a previous/, role: "racer" },
   { pattern: /(?:read|write)(?:-write)?(?: \([a-z ]+\))* to 0x[0-9a-f]+ of \d+ bytes by/, role: "racer" },
-  { pattern: /-> #0 /, role: "echo" },
+  { pattern: /-> #0 |address belongs to the variable:/, role: "echo" },
   {
     pattern: /-> #\d+ |was registered at:|irq-(?:un)?safe at:|\.\.\. acquired at:|-[WR] at:|INITIAL (?:READ )?USE at:/,
     role: "other-lock",

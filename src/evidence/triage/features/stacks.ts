@@ -55,6 +55,7 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
     const files: string[] = [];
     noteChain(outlines, peers, candidates);
     let specificAbove = 0;
+    let guessesAbove = 0;
     let met = stack.role === "access";
     let moduleAbove = false;
     for (const found of peers) {
@@ -74,6 +75,8 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
       );
       if (part !== "frames") {
         evidence.note(part, 1);
+        evidence.note("guessInModule", part === "guesses" && frame.module !== undefined);
+        evidence.note("guessNear", part === "guesses" && isSpecific ? 1 / (1 + guessesAbove++) : 0);
         continue;
       }
 
