@@ -19,7 +19,7 @@ import { parseReport } from "../../src/parse/report/parse-report.js";
 import { type Lesson, type Settings, train } from "../train-ranker.js";
 import { baselineOf, type Case, openCase, readCases } from "./cases.js";
 
-const FUNCTION_SETTINGS: Settings = { hidden: 0, epochs: 25, decay: 0.01, hiddenDecay: 0.02 };
+const FUNCTION_SETTINGS: Settings = { hidden: 0, epochs: 20, decay: 0.02, hiddenDecay: 0.02 };
 const COMMIT_SETTINGS: Settings = { hidden: 0, epochs: 150, decay: 0.01, hiddenDecay: 0 };
 /** How much the right file counts beside the right function. */
 const FILE_WEIGHT = 0.7;

@@ -123,7 +123,8 @@ export function bindFrames(outlines: Outlines, crash: Crash): Binding {
       if (!routine || isForeign) {
         const reason = isForeign ? `module ${frame.module} is not built from this tree` : "no such function";
         const isNew = !binding.missing.some((other) => other.function === frame.function);
-        if (part === "frames" && isNew && (isForeign || !isVariable(outlines, frame))) binding.missing.push({ function: frame.function, reason });
+        if (part === "frames" && isNew && (isForeign || !isVariable(outlines, frame)))
+          binding.missing.push({ function: frame.function, reason });
         continue;
       }
       const sameFile = frame.line !== undefined && posix.basename(frame.file ?? "") === posix.basename(routine.path);
