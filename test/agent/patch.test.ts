@@ -14,7 +14,10 @@ int twice(int n) { return n << 1; }
 int twice(int n) { return n * 2; }
 #endif
 
-/* Counts up. */
+/**
+ * count - counts up
+ */
+
 int count(int n)
 {
 	n++;
@@ -151,7 +154,7 @@ test("edits add, delete, include and replace in several files, and keep CRLF", a
   expect(read("extra/variants.c")).toBe(
     VARIANTS.replace("<stdio.h>\n", "<stdio.h>\n#include <stdlib.h>\n")
       .replace("n * 2", "n + n")
-      .replace("/* Counts", "static int step = 1;\n\n/* Counts")
+      .replace("/**", "static int step = 1;\n\n/**")
       .replace("\tn++;\n\treturn n;", "\treturn n + step;")
       .replace(/\nint unused[\s\S]*/, ""),
   );

@@ -134,12 +134,13 @@ async function spliceFor(change: Edit, file: string[], context: EditContext): Pr
   const { startLine, endLine, doc } = await locate(change, context.run);
   const lines = linesOf(source);
   const old = file.slice(startLine - 1, endLine);
-  const docLines = doc ? doc.trimEnd().split("\n") : [];
+  // Kernel-doc may stand a blank line above its subject.
+  const linesAbove = doc ? doc.trimEnd().split("\n").length + Number(file[startLine - 2]?.trim() === "") : 0;
 
   if (action !== "replace") {
     checkBraces(path, [], lines);
     if (action === "add-after") return { start: endLine, end: endLine, lines: ["", ...lines] };
-    const start = startLine - 1 - docLines.length;
+    const start = startLine - 1 - linesAbove;
     return { start, end: start, lines: [...lines, ""] };
   }
   if (replacing) {
@@ -157,7 +158,7 @@ async function spliceFor(change: Edit, file: string[], context: EditContext): Pr
   // A deleted definition takes its comment along, and so does a new text that brings its own.
   const withComment = lines.length === 0 || /^\s*\/[/*]/.test(lines[0] ?? "");
   const blankAfter = lines.length === 0 && file[endLine] === "" ? 1 : 0;
-  return { start: startLine - 1 - (withComment ? docLines.length : 0), end: endLine + blankAfter, lines };
+  return { start: startLine - 1 - (withComment ? linesAbove : 0), end: endLine + blankAfter, lines };
 }
 
 function spliced(before: string, splices: Splice[]): string {
