@@ -62,7 +62,7 @@ function fitRanker(cases: Case[]): Ranker {
       candidates: candidates.map(({ features }) => features),
       targets: [{ weight: 1, right: candidates.map(({ right }) => right) }],
     }));
-  return train(lessons, { hidden: 4, epochs: 40, decay: 0.001, hiddenDecay: 0.005 });
+  return train(lessons, { hidden: 0, epochs: 40, decay: 0.001, hiddenDecay: 0 });
 }
 
 function score(cases: Case[], ranker: Ranker): Record<string, string | number> {

@@ -50,7 +50,7 @@ test("a compiler error, a remaining crash and a question each lead on to a patch
     concerns: [],
     usage: { calls: 9, inputTokens: 9000 },
   });
-  expect(answer.patch).toMatch(/crashed in (\d+) of \1\s+runs/);
+  expect(answer.patch).toMatch(/crashed\s+in (\d+) of \1\s+runs/);
   expect(example.apply(answer.patch).read("cache.c")).toContain(RIGHT_EDIT.source);
   expect(example.repository.git("status", "--porcelain")).toBe("");
 });
@@ -103,7 +103,7 @@ test("a hunk that validation does not need is dropped, unless the review wants i
     { without: ["filter"] },
     target,
   );
-  expect(answer.seen[3]!.text).toMatch(/1 at cache.c:19, 2 at list.c:\d+, 3 at main.c/);
+  expect(answer.seen[3]!.text).toMatch(/1\. cache.c:19 \+table_remove.*\n2\. list.c:\d+ .*\n3\. main.c/);
   expect(example.apply(answer.patch).git("show", "--format=%s", "--name-only")).toBe(
     "cache: unhash and unlink\n\ncache.c\nlist.c",
   );

@@ -56,7 +56,9 @@ test("an intact index exits 0, and a truncated one 1, with a remedy that works",
 describe("SQLite", () => {
   const rowsOf = (file: string) => {
     const sqlite = new Sqlite(file, { readonly: true });
-    const tables = sqlite.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all();
+    // SQLite's own counters of ids are no data of ours, and no trigger can follow them.
+    const ours = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'sqlite_sequence'";
+    const tables = sqlite.prepare(ours).pluck().all();
     const rows = tables.map((table) => sqlite.prepare(`SELECT * FROM ${table}`).raw().all());
     sqlite.close();
     return JSON.stringify(rows);

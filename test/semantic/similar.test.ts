@@ -101,7 +101,7 @@ describe("an embedded history", () => {
 
   test("damaged vectors are named, and embedding again mends them", async () => {
     const vectors = join(home, "indexes/project/vectors");
-    const data = join(vectors, readdirSync(vectors)[0]!, "data");
+    const data = join(vectors, readdirSync(vectors).find((name) => name.endsWith(".lance"))!, "data");
     for (const file of readdirSync(data)) truncateSync(join(data, file), 100);
     const answer = await ask("similar", { text: "leak" });
     expect(answer).toMatchObject({ semantic: false, notes: [expect.stringContaining("--reembed")] });

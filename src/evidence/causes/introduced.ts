@@ -10,10 +10,10 @@ import { SUSPECT_RANKER } from "./suspect-ranker.js";
 /** Each reason is given when its feature passes the threshold. */
 const REASONS: readonly [keyof Features, number, string][] = [
   ["wroteRemoved", 0, "wrote lines that the fix removes"],
-  ["touchedRemoved", 0, "was the last to touch lines that the fix removes"],
+  ["cleanedRemoved", 0, "moved, renamed or reformatted lines that the fix removes"],
   ["wroteAdjacent", 0, "wrote a line next to an edit of the fix"],
   ["wroteNear", 0, "wrote lines within 8 of an edit of the fix"],
-  ["touchedNear", 0, "was the last to touch lines within 8 of an edit of the fix"],
+  ["cleanedNear", 0, "moved, renamed or reformatted lines within 8 of an edit of the fix"],
   ["addedDroppedWords", 0, "brought in names or values that the fix drops"],
   ["removedNewWords", 0, "removed names or values that the fix brings back"],
   ["subjectOverlap", 0.3, "its subject shares words with the fix's"],

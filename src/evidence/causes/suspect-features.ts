@@ -5,10 +5,10 @@ import type { Fix } from "./fix-edits.js";
 
 const FEATURES = [
   "wroteRemoved",
-  "touchedRemoved",
+  "cleanedRemoved",
   "wroteAdjacent",
   "wroteNear",
-  "touchedNear",
+  "cleanedNear",
   "anyRemoved",
   "newestOfRemoved",
   "oldestOfRemoved",
@@ -46,8 +46,8 @@ const share = (wanted: string[], held: Set<string>): number =>
 /** The commits that wrote the lines that a fix removes and those around its edits, each with the evidence against it. */
 export function suspectFeatures(history: RevisionHistory, fix: Fix): Map<number, Features> {
   const suspects = blameEdits(history, fix);
-  const strength = ({ wroteRemoved, touchedRemoved, wroteAdjacent, wroteNear }: Features): number =>
-    wroteRemoved + touchedRemoved + wroteAdjacent + wroteNear;
+  const strength = ({ wroteRemoved, cleanedRemoved, wroteAdjacent, wroteNear }: Features): number =>
+    wroteRemoved + cleanedRemoved + wroteAdjacent + wroteNear;
   const kept = [...suspects]
     .sort(([a, one], [b, other]) => strength(other) - strength(one) || history.newerFirst(a, b))
     .slice(0, CANDIDATES);
@@ -91,7 +91,7 @@ function blameEdits(history: RevisionHistory, fix: Fix): Map<number, Features> {
       blameLines(history, before, lines, { pastCleanups: true }),
     ];
     for (const [at, { distance, weight }] of probes.entries()) {
-      credit(touched[at], distance === 0 ? "touchedRemoved" : "touchedNear", weight);
+      if (touched[at] !== wrote[at]) credit(touched[at], distance === 0 ? "cleanedRemoved" : "cleanedNear", weight);
       credit(wrote[at], distance === 0 ? "wroteRemoved" : distance === 1 ? "wroteAdjacent" : "wroteNear", weight);
     }
   }
