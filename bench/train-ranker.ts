@@ -3,7 +3,16 @@ import type { Features, Ranker } from "../src/evidence/ranker.js";
 /** The candidates of one case. Each target is a set of right candidates, of which any one is good enough. */
 export interface Lesson {
   candidates: Features[];
-  targets: { weight: number; right: boolean[] }[];
+  targets: Target[];
+}
+
+export interface Target {
+  weight: number;
+  right: boolean[];
+  /** Only these compete. */
+  among?: boolean[];
+  /** Above 0, a case counts less the more hopeless it is, which suits noisy answers. */
+  tolerance?: number;
 }
 
 export interface Settings {
@@ -18,7 +27,7 @@ const RATE = 0.03;
 const BATCH = 16;
 
 /** A seeded generator, so that a fit can be repeated. */
-function randomNumbers(seed: number): () => number {
+export function randomNumbers(seed: number): () => number {
   let state = seed;
   return () => {
     state = (state * 48_271) % 2_147_483_647;
@@ -26,7 +35,7 @@ function randomNumbers(seed: number): () => number {
   };
 }
 
-const at = (values: Float64Array | Int32Array, index: number): number => values[index] as number;
+export const at = (values: Float64Array | Int32Array, index: number): number => values[index] as number;
 
 interface Sparse {
   /** Where each feature's row of weights starts. */
@@ -34,7 +43,29 @@ interface Sparse {
   values: Float64Array;
 }
 
-/** Adds the gradient of one lesson's loss: minus the log of the softmax share of each target. */
+/** How a lesson's loss, minus the log of the softmax share of each target, changes with each score. */
+export function lossSlopes(scores: number[], targets: Target[]): { slopes: Float64Array; curvatures: Float64Array } {
+  const best = Math.max(...scores);
+  const odds = scores.map((score) => Math.exp(score - best) + 1e-30);
+  const [slopes, curvatures] = [new Float64Array(odds.length), new Float64Array(odds.length)];
+  for (const { weight, right, among, tolerance = 0 } of targets) {
+    if (!right.includes(true)) continue;
+    let [total, held] = [0, 0];
+    for (let index = 0; index < odds.length; index++) {
+      if (!among || among[index]) total += odds[index] as number;
+      if (right[index]) held += odds[index] as number;
+    }
+    const pull = weight * (held / total) ** tolerance;
+    for (let index = 0; index < odds.length; index++) {
+      if (among && !among[index]) continue;
+      const share = (odds[index] as number) / total;
+      slopes[index] = at(slopes, index) + pull * (share - (right[index] ? (share * total) / held : 0));
+      curvatures[index] = at(curvatures, index) + pull * share * (1 - share);
+    }
+  }
+  return { slopes, curvatures };
+}
+
 function addGradient(
   candidates: Sparse[],
   lesson: Lesson,
@@ -55,18 +86,7 @@ function addGradient(
     for (let unit = 1; unit < width; unit++) score += at(weights, unit) * Math.max(0, at(sums, base + unit));
     return score;
   });
-  const best = Math.max(...scores);
-  const odds = Float64Array.from(scores, (score) => Math.exp(score - best) + 1e-30);
-  const total = odds.reduce((sum, value) => sum + value);
-  const slopes = new Float64Array(odds.length);
-  for (const { weight, right } of lesson.targets) {
-    const held = odds.reduce((sum, value, index) => sum + (right[index] ? value : 0), 0);
-    if (held === 0) continue;
-    odds.forEach((value, index) => {
-      slopes[index] = at(slopes, index) + weight * (value / total - (right[index] ? value / held : 0));
-    });
-  }
-
+  const { slopes } = lossSlopes(scores, lesson.targets);
   candidates.forEach(({ rows, values }, index) => {
     const slope = at(slopes, index);
     if (Math.abs(slope) < 1e-4) return;

@@ -9,20 +9,33 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { renderMeasures } from "../../src/contract/operations/triage-evaluation.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
-import { type Features, type Ranker, rank } from "../../src/evidence/ranker.js";
+import type { Features, Ranker } from "../../src/evidence/ranker.js";
 import { measure, type Outcome, ranksOf } from "../../src/evidence/triage/evaluation/measures.js";
-import { Outlines } from "../../src/evidence/triage/outlines.js";
+import { Outlines, remembered } from "../../src/evidence/triage/outlines.js";
 import { Past } from "../../src/evidence/triage/past.js";
-import { rankCommits, rankFiles, rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
+import { rankCommits, rankFiles, rankFunctions, rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
 import { surveyFunctions } from "../../src/evidence/triage/suspect-functions.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
 import { type Lesson, type Settings, train } from "../train-ranker.js";
+import { addTrees, type TreeSettings } from "../train-trees.js";
 import { baselineOf, type Case, openCase, readCases } from "./cases.js";
 
-const FUNCTION_SETTINGS: Settings = { hidden: 0, epochs: 20, decay: 0.02, hiddenDecay: 0.02 };
+const FUNCTION_SETTINGS: Settings = { hidden: 0, epochs: 15, decay: 0.02, hiddenDecay: 0 };
+const FUNCTION_TREES: TreeSettings = {
+  count: 350,
+  depth: 4,
+  rate: 0.065,
+  decay: 10,
+  tries: 25,
+  shortlist: 70,
+  linearShare: 0.5,
+};
 const COMMIT_SETTINGS: Settings = { hidden: 0, epochs: 150, decay: 0.01, hiddenDecay: 0 };
 /** How much the right file counts beside the right function. */
-const FILE_WEIGHT = 0.7;
+const FILE_WEIGHT = 0.6;
+/** How much the order of the functions that are on no stack counts, which the frames would otherwise drown. */
+const OFF_STACK_WEIGHT = 0.7;
+const TOLERANCE = 0.4;
 
 type FunctionRow = { routine: { name: string; path: string }; features: Features };
 type CommitRow = { sha: string; features: Features; unlikely: boolean };
@@ -69,9 +82,11 @@ async function commitsOf(item: Case, functionRanker: Ranker): Promise<CommitRow[
 function functionLesson(item: Case, rows: FunctionRow[]): Lesson {
   const inFile = rows.map(({ routine }) => item.files.includes(routine.path));
   const fixed = rows.map(({ routine }, index) => inFile[index] === true && item.functions.includes(routine.name));
+  const offStack = rows.map(({ features }) => !features.onStack);
   const targets = [
-    { weight: 1, right: fixed },
-    { weight: FILE_WEIGHT, right: inFile },
+    { weight: 1, right: fixed, tolerance: TOLERANCE },
+    { weight: FILE_WEIGHT, right: inFile, tolerance: TOLERANCE },
+    { weight: OFF_STACK_WEIGHT, right: fixed.map((is, index) => is && offStack[index] === true), among: offStack },
   ];
   return { candidates: rows.map(({ features }) => features), targets };
 }
@@ -86,35 +101,32 @@ function commitLesson(item: Case, rows: CommitRow[]): Lesson {
 function trainFolds<Row>(
   rows: Map<Case, Row[]>,
   lessonOf: (item: Case, rows: Row[]) => Lesson,
-  settings: Settings,
+  learn: (lessons: Lesson[]) => Ranker,
 ): (without: string) => Ranker {
-  const folds = [...repos, ""].map((without): [string, Ranker] => {
-    const kept = [...rows].filter(([item, found]) => item.repo !== without && found.length > 0);
-    return [
-      without,
-      train(
-        kept.map(([item, found]) => lessonOf(item, found)),
-        settings,
-      ),
-    ];
-  });
-  return (without) => new Map(folds).get(without) as Ranker;
+  const folds = new Map<string, Ranker>();
+  return (without) =>
+    remembered(folds, without, () => {
+      const kept = [...rows].filter(([item, found]) => item.repo !== without && found.length > 0);
+      return learn(kept.map(([item, found]) => lessonOf(item, found)));
+    });
 }
 
 const functions = new Map<Case, FunctionRow[]>();
 for (const item of cases) functions.set(item, await cached(`functions-${item.fix}`, () => functionsOf(item)));
-const functionRanker = trainFolds(functions, functionLesson, FUNCTION_SETTINGS);
+const functionRanker = trainFolds(functions, functionLesson, (lessons) =>
+  addTrees(train(lessons, FUNCTION_SETTINGS), lessons, FUNCTION_TREES),
+);
 
 // A commit's features build on the functions' shares, which come from a ranker that has not seen the case.
 const commits = new Map<Case, CommitRow[]>();
 for (const item of cases.filter(({ culprits }) => culprits.length > 0)) {
   commits.set(item, await cached(`commits-${item.fix}`, () => commitsOf(item, functionRanker(item.repo))));
 }
-const commitRanker = trainFolds(commits, commitLesson, COMMIT_SETTINGS);
+const commitRanker = trainFolds(commits, commitLesson, (lessons) => train(lessons, COMMIT_SETTINGS));
 evidence.close();
 
 function outcomeOf(item: Case): Outcome {
-  const ranked = rank(functionRanker(item.repo), functions.get(item) ?? []);
+  const ranked = rankFunctions(functionRanker(item.repo), functions.get(item) ?? []);
   const answer = {
     files: rankFiles(ranked).map(({ path }) => path),
     functions: ranked.map(({ routine }) => routine.name),
@@ -128,13 +140,22 @@ for (const repo of [...repos, ""]) {
   console.log(`\n${repo || "All repositories, each"} left out of the fit\n${renderMeasures(measure(outcomes))}`);
 }
 
+function sourceOf({ weights, output, trees = [] }: Ranker): string {
+  const rows = Object.entries(weights).map(([name, row]) => `    ${name}: ${JSON.stringify(row)},`);
+  const treeRows = trees.map((tree) => `    ${JSON.stringify(tree)},`);
+  const lines = ["  weights: {", ...rows, "  },", `  output: [${output}],`, "  trees: [", ...treeRows, "  ],"];
+  return `{\n${lines.join("\n")}\n}`;
+}
+
 if (values.write) {
   const source = `// Written by bench/triage/fit.ts from ${cases.length} crashes, of which ${commits.size} have a known cause.
 import type { Ranker } from "../ranker.js";
 
-export const FUNCTION_RANKER: Ranker = ${JSON.stringify(functionRanker(""))};
+// biome-ignore format: a line for each feature and each tree
+export const FUNCTION_RANKER: Ranker = ${sourceOf(functionRanker(""))};
 
-export const COMMIT_RANKER: Ranker = ${JSON.stringify(commitRanker(""))};
+// biome-ignore format: a line for each feature
+export const COMMIT_RANKER: Ranker = ${sourceOf(commitRanker(""))};
 `;
   writeFileSync(new URL("../../src/evidence/triage/weights.ts", import.meta.url), source);
 }

@@ -69,7 +69,7 @@ function renderRanking<Row extends { score: number; reasons: string[] }>(
   style: Style,
 ): string[] {
   // A list longer than the default was asked for, and is shown whole.
-  const likely = rows.filter(({ score }) => score > 0).length;
+  const likely = rows.filter(({ score }) => score >= 0.005).length;
   const count = rows.length > explained + MENTIONED ? rows.length : Math.min(explained, likely || 1);
   const lines = rows
     .slice(0, count)

@@ -49,6 +49,9 @@ const TRACE_LINE =
 const pointsOf = ({ features }: Evidence): number =>
   Object.entries(POINTS).reduce((sum, [name, points]) => sum + points * Math.min(1, features[name] ?? 0), 0);
 
+const isAboutFixing = ({ features }: Evidence): boolean =>
+  Boolean(features.quotes || features.remedies || features.names || features.tells || features.fixes);
+
 function noteChanges(
   history: RevisionHistory,
   isLater: (id: number) => boolean,
@@ -132,7 +135,9 @@ export function findLaterFixes(
     entries.sort((one, other) => pointsOf(other[1]) - pointsOf(one[1]) || history.newerFirst(other[0], one[0]));
   const read = bestFirst([...candidates]).slice(0, READ_MESSAGES);
   for (const [id, evidence] of read) noteMessage(reader.message(id), crash, suspects, evidence);
-  const worthy = bestFirst(read).filter(([, evidence]) => pointsOf(evidence) >= LEAST_POINTS);
+  const worthy = bestFirst(read).filter(
+    ([, evidence]) => pointsOf(evidence) >= LEAST_POINTS && isAboutFixing(evidence),
+  );
   // The bar counts as a rival, so that a lone weak candidate does not get the whole share.
   const total = worthy.reduce((sum, [, evidence]) => sum + Math.exp(pointsOf(evidence)), Math.exp(LEAST_POINTS + 2));
 

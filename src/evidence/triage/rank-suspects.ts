@@ -1,6 +1,6 @@
 import type { Crash } from "../../contract/crash.js";
 import type { Bitmap } from "../../data/index/bitmap.js";
-import { type Ranked, type Ranker, rank } from "../ranker.js";
+import { type Features, type Ranked, type Ranker, rank } from "../ranker.js";
 import type { Snapshot } from "../snapshot.js";
 import { Outlines } from "./outlines.js";
 import { Past } from "./past.js";
@@ -48,6 +48,21 @@ export function rankFiles<Suspect extends { routine: { path: string }; share: nu
   return [...files.values()].sort((one, other) => other.share - one.share);
 }
 
+/** A function's variants under `#if` are one suspect, shown as the likeliest of them. */
+export function rankFunctions<Suspect extends { routine: { name: string; path: string }; features: Features }>(
+  ranker: Ranker,
+  functions: Suspect[],
+): Ranked<Suspect>[] {
+  const distinct = new Map<string, Ranked<Suspect>>();
+  for (const suspect of rank(ranker, functions)) {
+    const key = `${suspect.routine.path} ${suspect.routine.name}`;
+    const likelier = distinct.get(key);
+    if (likelier) likelier.share += suspect.share;
+    else distinct.set(key, suspect);
+  }
+  return [...distinct.values()].sort((one, other) => other.share - one.share);
+}
+
 export function rankCommits<Suspect extends Pick<CommitSuspect, "features" | "unlikely">>(
   ranker: Ranker,
   commits: Suspect[],
@@ -72,7 +87,7 @@ export function rankSuspects(
   const outlines = new Outlines(snapshot.code);
   const past = snapshot.hasHistory ? new Past(snapshot.history, outlines, good) : undefined;
   const survey = surveyFunctions(outlines, past, crash, others);
-  const functions = rank(functionRanker, survey.suspects);
+  const functions = rankFunctions(functionRanker, survey.suspects);
   const commits = past ? rankCommits(COMMIT_RANKER, surveyCommits(outlines, past, survey, functions)) : [];
   return { outlines, past, survey, functions, files: rankFiles(functions), commits };
 }

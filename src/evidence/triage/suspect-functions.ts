@@ -4,12 +4,13 @@ import { type Binding, bindFrames } from "./bind-frames.js";
 import { Candidates, type Evidence } from "./candidates.js";
 import { noteCallSites } from "./features/call-sites.js";
 import { noteCalls } from "./features/calls.js";
-import { addLatestChanges, noteChanges } from "./features/changes.js";
+import { addLatestChanges, noteChanges, noteFrameAges } from "./features/changes.js";
 import { noteFiles, noteLatestFolders } from "./features/files.js";
 import { addWriters, noteLikeness } from "./features/likeness.js";
 import { noteMentions } from "./features/mentions.js";
 import { noteOwnership } from "./features/ownership.js";
-import { notePastFixes, notePastGuilt } from "./features/past-crashes.js";
+import { createRecords, notePastFixes, noteRecords } from "./features/past-crashes.js";
+import { noteRanks } from "./features/ranks.js";
 import { noteStacks, type Seed } from "./features/stacks.js";
 import { addFileMates, noteTraits } from "./features/traits.js";
 import { findLikeCrashes, type LikeCrash } from "./like-crashes.js";
@@ -46,7 +47,8 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
   const crash = withOtherCrashes(chosen, others);
   const binding = bindFrames(outlines, crash);
   const candidates = new Candidates();
-  const seeds = noteStacks(outlines, crash, binding.bound, candidates);
+  const recordOf = createRecords(past);
+  const seeds = noteStacks(outlines, crash, binding.bound, (routine) => recordOf(routine).innocence, candidates);
   const alike = past
     ? findLikeCrashes(past.history.reader, past.history.ancestors, seeds, past.history.newerFirst)
     : [];
@@ -59,7 +61,8 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
     addLatestChanges(outlines, past, candidates);
     notePastFixes(outlines, past, alike, candidates);
     noteChanges(past, seeds, candidates);
-    notePastGuilt(past, seeds, candidates);
+    noteRecords(recordOf, seeds, candidates);
+    noteFrameAges(outlines, past, seeds, candidates);
     noteLatestFolders(past, candidates);
   }
   noteLikeness(seeds, candidates);
@@ -68,6 +71,7 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
   noteOwnership(outlines, crash, seeds, candidates);
   noteFiles(outlines, crash, seeds, candidates);
   noteTraits(outlines, crash, seeds, candidates);
+  noteRanks(candidates);
 
   const suspects = [...candidates].map(([routine, evidence]) => ({ routine, evidence, features: evidence.features }));
   return { binding, seeds, alike, suspects };

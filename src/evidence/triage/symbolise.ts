@@ -1,6 +1,7 @@
 import type { Crash, Frame, Stack } from "../../contract/crash.js";
 import { readSourcePlaces, readSymbols } from "../../data/debug-info.js";
 import { firstOwnFrame } from "../../parse/report/machinery.js";
+import { counted } from "./candidates.js";
 
 const symbolOf = (frame: Frame): string => frame.symbol ?? frame.function;
 
@@ -29,7 +30,7 @@ export async function symbolise(crash: Crash, vmlinux: string, notes: string[], 
   }
   if (located.length < raw.length) {
     notes.push(
-      `${raw.length - located.length} frames have no one function of their size in ${vmlinux}, and got no line.`,
+      `${counted(raw.length - located.length, "frame")} got no line: ${vmlinux} has no one function of that name and size.`,
     );
   }
 

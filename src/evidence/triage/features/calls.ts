@@ -50,7 +50,7 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
       evidence.note("callee", weight);
       evidence.note("calleeOfFew", weight / Math.sqrt(callees.length));
       evidence.note("mayBeInlinedAtTop", isInnermost && callee.isStatic ? weight : 0);
-      evidence.explain("call", 0.3 * weight, `is called by ${routine.name}`);
+      if (!evidence.features.onStack) evidence.explain("call", 0.3 * weight, `is called by ${routine.name}`);
       for (const { line } of routine.references.filter(({ name }) => name === callee.name)) {
         for (const { line: at, exact } of frames) {
           if (at === undefined) continue;
@@ -90,6 +90,7 @@ function noteCallers(outlines: Outlines, seeds: Seed[], candidates: Candidates):
     for (const caller of callers.slice(0, MOST_CALLERS)) {
       const stores = caller.references.some(({ name, kind }) => name === routine.name && kind === "stored");
       candidates.of(caller).note(stores ? "registers" : "caller", weight / Math.sqrt(callers.length));
+      if (!stores && candidates.of(caller).features.onStack) continue;
       candidates
         .of(caller)
         .explain("caller", 0.25 * weight, `${stores ? "sets up the callback" : "calls"} ${routine.name}`);

@@ -1,3 +1,5 @@
+import { blameLines, versionAtTip } from "../../history/blame-lines.js";
+import { touches as overlaps } from "../../history/range-history.js";
 import type { Candidates } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import type { Outlines } from "../outlines.js";
@@ -11,7 +13,11 @@ const DEEP_FILES = 6;
 const LATEST = { open: 20, bounded: 100 };
 const MOST_LATEST_FILES = 40;
 const TIED_SEEDS = 8;
+const DATED_SEEDS = 8;
 const MENDS = /\b(?:fix|avoid|prevent|don.t|do not|revert)/i;
+
+/** From 1 today, by the logarithm of the age, to 0 after eight years. */
+const youth = (days: number): number => 1 - Math.log1p(days) / 8;
 
 /** Adds the functions that the newest commits changed, since a fault need not be near any stack. */
 export function addLatestChanges(outlines: Outlines, past: Past, candidates: Candidates): void {
@@ -25,6 +31,20 @@ export function addLatestChanges(outlines: Outlines, past: Past, candidates: Can
   for (const path of [...new Set(paths)].slice(0, MOST_LATEST_FILES)) {
     for (const routine of outlines.routinesIn(path)) {
       if (past.touches(routine).some(({ change }) => latest.includes(change.commit))) candidates.of(routine);
+    }
+  }
+}
+
+/** Notes how lately the lines at each frame were written. */
+export function noteFrameAges(outlines: Outlines, past: Past, seeds: Seed[], candidates: Candidates): void {
+  const weighty = seeds.slice(0, DATED_SEEDS);
+  for (const { routine, frames } of weighty) {
+    const file = outlines.code.file(routine.path);
+    const lines = frames.flatMap(({ line }) => (line ? [line - 1, line, line + 1] : []));
+    if (!file || lines.length === 0) continue;
+    for (const commit of blameLines(past.history, versionAtTip(past.history, file), [...new Set(lines)])) {
+      if (commit === undefined || !past.mayBeGuilty(commit) || isImport(past.history, commit)) continue;
+      candidates.of(routine).note("lineAge", youth(past.daysAgo(commit)));
     }
   }
 }
@@ -77,12 +97,18 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
     if (newest !== undefined) {
       const days = past.daysAgo(newest);
       evidence.note("fresh", freshness(days, 20));
+      evidence.note("age", youth(days));
       evidence.note("latest", freshness(past.stepsAgo(newest), 10));
       evidence.explain(
         "change",
         0.55 * freshness(days, 120),
         `changed ${past.when(newest)}, by ${reader.commit(newest).sha.slice(0, 12)}`,
       );
+    }
+    for (const { change, range } of touches.slice(0, 5)) {
+      const edits = change.edits?.filter((edit) => overlaps(edit, range)) ?? [];
+      const size = edits.reduce((sum, { newCount }) => sum + Math.min(newCount, range.last - range.first), 0);
+      evidence.note("newLines", (Math.log1p(size) * freshness(past.daysAgo(change.commit), 90)) / 2);
     }
     const birth = touches.find(({ added }) => added);
     if (birth) evidence.note("young", freshness(past.daysAgo(birth.change.commit), 120));

@@ -69,6 +69,7 @@ export function noteLikeness(seeds: Seed[], candidates: Candidates): void {
       const calls = [...routine.calls].filter((name) => source.calls.has(name));
       evidence.note("sharesMembers", (weight * sum(shared, memberRarity)) / Math.sqrt(1 + source.members.size));
       evidence.note("writesMembers", weight * Math.log1p(sum(written, memberRarity)));
+      evidence.add("sharesInAll", (weight * Math.log1p(sum(shared, memberRarity))) / 3);
       evidence.note("sharesCalls", (weight * sum(calls, callRarity)) / Math.sqrt(1 + source.calls.size));
       const types = [...routine.types].filter((type) => source.types.has(type));
       evidence.note("sharesTypes", (2 * weight * sum(types, typeRarity)) / Math.sqrt(1 + source.types.size));
@@ -84,8 +85,9 @@ export function noteLikeness(seeds: Seed[], candidates: Candidates): void {
       }
       const sharedWords = wordsOf(routine.name).filter((word) => words.includes(word));
       evidence.note("likeName", (weight * sum(sharedWords, wordRarity)) / (sum(words, wordRarity) + 0.2));
-      if (routine.path === source.path)
-        evidence.note("besideSeed", weight / Math.abs(routine.position - source.position));
+      if (routine.path !== source.path) continue;
+      const apart = routine.position - source.position;
+      evidence.note(apart < 0 ? "aboveSeed" : "belowSeed", weight / Math.abs(apart));
     }
   }
 }

@@ -10,14 +10,18 @@ const UNMAKING =
   /^(?:uninit|deinit|fini|destroy|destruct|free|del|delete|remove|close|release|cleanup|clear|exit|unregister|stop|put|unref|detach|disable)$/;
 const FREES = /free|destroy|release|unref|_put$|uninit|_del/;
 const PAIRED_SEEDS = 8;
+const LIBRARY_SPREAD = 10;
 
 /** A name without its verb: `ring` for both `ring_create` and `free_ring`. */
 const objectOf = (name: string): string[] => wordsOf(name).filter((word) => !MAKING.test(word) && !UNMAKING.test(word));
 const hasWord = (name: string, verbs: RegExp): boolean => wordsOf(name).some((word) => verbs.test(word));
 
-function returnsPointer(outlines: Outlines, routine: Routine): boolean {
-  const head = outlines.linesOf(routine).slice(0, 3).join(" ");
-  return head.slice(0, Math.max(0, head.indexOf(`${routine.name}(`))).includes("*");
+/** Whether a function gives its caller a pointer, as its result or through a parameter, or only grows the caller's object. */
+export function handsObjectOn(outlines: Outlines, routine: Routine): boolean {
+  const [head = ""] = outlines.linesOf(routine).slice(0, 6).join(" ").split("{");
+  const [result = "", parameters = ""] = head.split(`${routine.name}(`);
+  const isLibrary = !routine.isStatic && outlines.spreadOf(routine.name) > LIBRARY_SPREAD;
+  return result.includes("*") || /struct \w+ \*\*/.test(parameters) || isLibrary;
 }
 
 /** An object that is allocated is handed down the stack until some function keeps it, and that one must free it. */
@@ -26,7 +30,7 @@ function noteKeepers(outlines: Outlines, frames: BoundFrame[], candidates: Candi
   for (const { routine, line, exact } of frames) {
     const evidence = candidates.of(routine);
     const text = exact && line ? (outlines.linesOf(routine)[line - routine.startLine] ?? "") : "";
-    const handsOn = returnsPointer(outlines, routine);
+    const handsOn = handsObjectOn(outlines, routine);
     evidence.note("handsObjectOn", handsOn);
     evidence.note("keepsObject", handsOn ? 0 : 1 / (1 + keepers));
     evidence.note("keepsInLocal", !handsOn && /^[\w\s*]+ = |\(&\w+[,)]/.test(text));

@@ -1,6 +1,6 @@
 import type { Candidates } from "../candidates.js";
 import { FOCUSED_FILES, type LikeCrash, quotersOf } from "../like-crashes.js";
-import { type Outlines, remembered } from "../outlines.js";
+import { type Outlines, type Routine, remembered } from "../outlines.js";
 import type { Past } from "../past.js";
 import type { Seed } from "./stacks.js";
 
@@ -24,23 +24,42 @@ export function notePastFixes(outlines: Outlines, past: Past, alike: LikeCrash[]
   for (const [{ path }, evidence] of candidates) evidence.note("fileMendedLikeCrash", files.get(path) ?? 0);
 }
 
-/** Notes how often a frame was in the traces of earlier fixes, and how often its file was then the one to be changed. */
-export function notePastGuilt(past: Past, seeds: Seed[], candidates: Candidates): void {
+export interface CrashRecord {
+  /** How many earlier commits quote the function in a trace. */
+  quoted: number;
+  /** The share of them that changed its file. */
+  guilt: number;
+  /** From 0, and growing with those that changed other files instead. */
+  innocence: number;
+}
+
+/** Reads what became of the earlier crashes that had a function on their stack. */
+export function createRecords(past: Past | undefined): (routine: Routine) => CrashRecord {
+  if (!past) return () => ({ quoted: 0, guilt: 0, innocence: 0 });
   const { reader, ancestors, newerFirst } = past.history;
   const changed = new Map<number, string[]>();
   const pathsOf = (id: number): string[] =>
     remembered(changed, id, () => reader.changesOf(id, FOCUSED_FILES).map(({ path }) => path));
-  const innocence = new Map<string, number>();
+  const records = new Map<Routine, CrashRecord>();
+  return (routine) =>
+    remembered(records, routine, () => {
+      const quoters = quotersOf(reader, ancestors, routine.name);
+      const read = quoters.sort(newerFirst).slice(0, READ_QUOTERS);
+      const guilty = read.filter((id) => pathsOf(id).includes(routine.path)).length;
+      const innocence = Math.log1p((read.length - guilty) / (1 + guilty)) / 2;
+      return { quoted: quoters.length, guilt: guilty / (1 + read.length), innocence };
+    });
+}
+
+export function noteRecords(recordOf: (routine: Routine) => CrashRecord, seeds: Seed[], candidates: Candidates): void {
+  const files = new Map<string, number>();
   for (const { routine } of seeds) {
-    const quoters = quotersOf(reader, ancestors, routine.name);
-    const read = quoters.sort(newerFirst).slice(0, READ_QUOTERS);
-    const guilty = read.filter((id) => pathsOf(id).includes(routine.path)).length;
-    const innocent = Math.log1p((read.length - guilty) / (1 + guilty)) / 2;
+    const { quoted, guilt, innocence } = recordOf(routine);
     const evidence = candidates.of(routine);
-    evidence.note("oftenQuoted", Math.log1p(quoters.length) / 3);
-    evidence.note("quotedInnocent", innocent);
-    evidence.note("quotedGuilty", guilty / (1 + read.length));
-    innocence.set(routine.path, Math.min(innocent, innocence.get(routine.path) ?? innocent));
+    evidence.note("oftenQuoted", Math.log1p(quoted) / 3);
+    evidence.note("quotedInnocent", innocence);
+    evidence.note("quotedGuilty", guilt);
+    files.set(routine.path, Math.min(innocence, files.get(routine.path) ?? innocence));
   }
-  for (const [{ path }, evidence] of candidates) evidence.note("fileInnocent", innocence.get(path) ?? 0);
+  for (const [{ path }, evidence] of candidates) evidence.note("fileInnocent", files.get(path) ?? 0);
 }

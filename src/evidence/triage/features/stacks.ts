@@ -1,8 +1,10 @@
 import type { Crash, StackRole } from "../../../contract/crash.js";
+import { isMachinery } from "../../../parse/report/machinery.js";
 import { type BoundFrame, findPrintedFile } from "../bind-frames.js";
 import { type Candidates, counted } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
 import { noteChain } from "./chain.js";
+import { handsObjectOn } from "./ownership.js";
 
 /** A function that the report points at, from which the search goes on through calls and members. */
 export interface Seed {
@@ -25,6 +27,8 @@ const ROLES: Record<StackRole, { weight: number; feature: string; deed: string; 
 
 /** A function that few places call. One that is called from everywhere is seldom at fault itself. */
 const SPECIFIC_SPREAD = 6;
+/** About three earlier traces that held the frame, and whose fixes were all elsewhere. */
+const BYSTANDER_INNOCENCE = 0.65;
 
 function describe({ stack, part, index }: BoundFrame): string {
   const role = ROLES[stack.role];
@@ -34,7 +38,13 @@ function describe({ stack, part, index }: BoundFrame): string {
 }
 
 /** Notes where each function stands on the stacks, and returns them as seeds, the weightiest first. */
-export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[], candidates: Candidates): Seed[] {
+export function noteStacks(
+  outlines: Outlines,
+  crash: Crash,
+  bound: BoundFrame[],
+  innocenceOf: (routine: Routine) => number,
+  candidates: Candidates,
+): Seed[] {
   const seeds = new Map<Routine, Seed>();
   const sow = (routine: Routine, weight: number, frames: BoundFrame[]): void => {
     const known = seeds.get(routine);
@@ -62,8 +72,15 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
       const { routine, part, depth, frame } = found;
       const evidence = candidates.of(routine);
       const spread = outlines.spreadOf(routine.name);
-      const isSpecific = (routine.isStatic && !routine.path.endsWith(".h")) || spread <= SPECIFIC_SPREAD;
-      const generality = isSpecific ? 1 : 1 / Math.log2(spread / 2);
+      const isPrivate = (routine.isStatic && !routine.path.endsWith(".h")) || spread <= SPECIFIC_SPREAD;
+      // What leaked was lost by a function that kept it, not by one that returned it.
+      const handsOn = crash.kind === "memory-leak" && handsObjectOn(outlines, routine);
+      const innocence = innocenceOf(routine);
+      const isBystander = handsOn || isMachinery(frame) || innocence > BYSTANDER_INNOCENCE;
+      const isSpecific = isPrivate && !isBystander;
+      const generality =
+        (isPrivate ? 1 : 1 / Math.log2(spread / 2)) * (isBystander ? 0.35 : 1) * Math.exp(-innocence / 2);
+      evidence.note("bystander", isBystander);
       const outside = anyModule && !frame.module ? 0.5 : 1;
       const standing =
         part === "frames" ? 1 / (1 + 0.6 * specificAbove + 0.1 * depth) : part === "guesses" ? 0.15 : 0.3;
@@ -80,8 +97,9 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
         continue;
       }
 
-      evidence.note("firstInFile", !files.includes(routine.path));
-      if (!files.includes(routine.path)) files.push(routine.path);
+      const isFirstInFile = !files.includes(routine.path) && !handsOn;
+      evidence.note("firstInFile", isFirstInFile);
+      if (isFirstInFile) files.push(routine.path);
       evidence.note("holdsLock", stack.role === "other-lock" && stack.frames.length === 1);
       evidence.note("onStack", 1);
       evidence.note(`${role.feature}Near`, 1 / (1 + depth));
@@ -91,7 +109,7 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
       if (stack.role === "access") {
         evidence.note("crashed", found.index === 0);
         evidence.note("accessShallow", Math.max(0, 1 - depth / 12));
-        evidence.note("fileNear", 1 / (1 + files.indexOf(routine.path)));
+        evidence.note("fileNear", handsOn ? 0 : 1 / (1 + files.indexOf(routine.path)));
         evidence.note("firstSpecific", isSpecific && specificAbove === 0);
       } else if (!met && accessed.has(routine)) {
         met = true;
@@ -122,6 +140,7 @@ export function noteStacks(outlines: Outlines, crash: Crash, bound: BoundFrame[]
     candidates.of(seed.routine).note("seedWeight", seed.weight);
     const stacks = seed.frames.filter(({ part }) => part === "frames").map(({ stack }) => stack);
     candidates.of(seed.routine).note("onManyStacks", Math.log(new Set(stacks).size || 1));
+    candidates.of(seed.routine).note("seedRank", 1 / (1 + sorted.indexOf(seed)));
     candidates.of(seed.routine).note("recurs", stacks.length > new Set(stacks).size);
   }
   return sorted;
