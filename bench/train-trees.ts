@@ -1,4 +1,5 @@
 import { type Ranker, scoreOf, type Tree } from "../src/evidence/ranker.js";
+import { scaled } from "./calibrate-ranker.js";
 import { at, type Lesson, lossSlopes, randomNumbers } from "./train-ranker.js";
 
 export interface TreeSettings {
@@ -119,8 +120,7 @@ function growTree(
 /** Boosts a linear ranker with small trees, which find what holds only for some kinds of crash or of candidate. */
 export function addTrees(linear: Ranker, all: Lesson[], settings: TreeSettings): Ranker {
   const lessons = all.map((lesson) => shortlisted(linear, lesson, settings.shortlist));
-  const shrunk = (row: number[]): number[] => row.map((weight) => Number((weight * settings.linearShare).toFixed(3)));
-  const weights = Object.fromEntries(Object.entries(linear.weights).map(([name, row]) => [name, shrunk(row)]));
+  const { weights } = scaled(linear, settings.linearShare);
   const scores = lessons.flatMap(({ candidates }) => candidates.map((row) => scoreOf({ weights, output: [] }, row)));
   const columns = columnsOf(lessons);
   const loss = { slopes: new Float64Array(scores.length), curvatures: new Float64Array(scores.length) };

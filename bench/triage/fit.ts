@@ -16,6 +16,8 @@ import { Past } from "../../src/evidence/triage/past.js";
 import { rankCommits, rankFiles, rankFunctions, rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
 import { surveyFunctions } from "../../src/evidence/triage/suspect-functions.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
+import { calibrate, scaled } from "../calibrate-ranker.js";
+import { mean } from "../measure.js";
 import { type Lesson, type Settings, train } from "../train-ranker.js";
 import { addTrees, type TreeSettings } from "../train-trees.js";
 import { baselineOf, type Case, openCase, readCases } from "./cases.js";
@@ -113,9 +115,13 @@ function trainFolds<Row>(
 
 const functions = new Map<Case, FunctionRow[]>();
 for (const item of cases) functions.set(item, await cached(`functions-${item.fix}`, () => functionsOf(item)));
-const functionRanker = trainFolds(functions, functionLesson, (lessons) =>
+const rawRanker = trainFolds(functions, functionLesson, (lessons) =>
   addTrees(train(lessons, FUNCTION_SETTINGS), lessons, FUNCTION_TREES),
 );
+const softening = calibrate(
+  [...functions].map(([item, rows]) => ({ ranker: rawRanker(item.repo), lesson: functionLesson(item, rows) })),
+);
+const functionRanker = (without: string): Ranker => scaled(rawRanker(without), softening);
 
 // A commit's features build on the functions' shares, which come from a ranker that has not seen the case.
 const commits = new Map<Case, CommitRow[]>();
@@ -139,6 +145,13 @@ for (const repo of [...repos, ""]) {
   const outcomes = cases.filter((item) => !repo || item.repo === repo).map(outcomeOf);
   console.log(`\n${repo || "All repositories, each"} left out of the fit\n${renderMeasures(measure(outcomes))}`);
 }
+
+const firstShares = cases.map(
+  (item) => rankFunctions(functionRanker(item.repo), functions.get(item) ?? [])[0]?.share ?? 0,
+);
+console.log(
+  `\nScores were scaled by ${softening}. The first function's mean share is ${mean(firstShares).toFixed(3)}.`,
+);
 
 function sourceOf({ weights, output, trees = [] }: Ranker): string {
   const rows = Object.entries(weights).map(([name, row]) => `    ${name}: ${JSON.stringify(row)},`);
