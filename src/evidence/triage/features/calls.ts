@@ -69,7 +69,8 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
 
       for (const second of calleesOf(callee, false)) {
         candidates.of(second).note("secondCallee", weight / Math.sqrt(Math.sqrt(callees.length)));
-        candidates.of(second).explain("call", 0.15 * weight, `is called by ${routine.name} through ${callee.name}`);
+        if (!candidates.of(second).features.onStack)
+          candidates.of(second).explain("call", 0.15 * weight, `is called by ${routine.name} through ${callee.name}`);
         for (const target of unreached.filter((name) => second.calls.has(name) && !callee.calls.has(name))) {
           bridge(callee, target);
           bridge(second, target);
