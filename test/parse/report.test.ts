@@ -271,6 +271,16 @@ by 0x40D1: ring_fill (ring.c:10)`,
     expect(names(crashes[0]!.frames)).toEqual(["ring_pop", "ring_drain"]);
   });
 
+  test("a global variable that KASAN names is no frame", () => {
+    const text = `BUG: KASAN: global-out-of-bounds in ring_pop+0x1c/0x60
+Call Trace:
+ ring_pop+0x1c/0x60
+ ring_drain+0x2a/0x80
+The buggy address belongs to the variable:
+ ring_sizes+0xf0/0x100`;
+    expect(reading(text)[0]?.stacks).toEqual([["access", "ring_pop", "ring_drain"]]);
+  });
+
   test("marks modules from outside the tree", () => {
     const [crash] = requireCrashes(fixture("pstore_ramoops_levels_arm64.txt"));
     expect(crash.modules.filter(({ outOfTree }) => outOfTree)).toEqual([{ name: "examplewifi", outOfTree: true }]);
