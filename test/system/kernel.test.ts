@@ -102,7 +102,8 @@ describe("a patched kernel", () => {
 
     test("waiting for ever in the kernel is not", async () => {
       const start = "\tunsigned int head, tail, mask, n;\n";
-      const wait = linux.patch("fs/pipe.c", start, `${start}\n\twait_event_killable(pipe->rd_wait, !nr_slots);\n`);
+      const forEver = "\tif (wait_event_killable(pipe->rd_wait, !nr_slots))\n\t\treturn -EINTR;\n";
+      const wait = linux.patch("fs/pipe.c", start, `${start}\n${forEver}`);
       const result = await validate(wait, looping);
       expect(result).toMatchObject({ verdict: "different-crash", summary: expect.stringContaining("hung") });
     });
