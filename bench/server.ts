@@ -11,6 +11,7 @@ import { Pool } from "undici";
 import { createClient } from "../src/contract/client.js";
 import { findIndex } from "../src/data/index/find-index.js";
 import { packageFile } from "../src/data/package-file.js";
+import { percentile, timed } from "./measure.js";
 
 const CLIENTS = 32;
 const [home, repo, rev, reportFile, seconds = "30"] = process.argv.slice(2);
@@ -31,20 +32,13 @@ function pick<Item>(items: Item[]): Item {
 }
 
 function printRow(label: string, times: number[]): void {
-  const sorted = times.toSorted((a, b) => a - b);
-  const at = (share: number): string => (sorted[Math.ceil(share * sorted.length) - 1] ?? 0).toFixed(2);
+  const at = (share: number): string => percentile(times, share).toFixed(2);
   console.log(`| ${label} | ${times.length} | ${at(0.5)} | ${at(0.95)} | ${at(1)} |`);
-}
-
-async function timed(work: () => unknown): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
 }
 
 async function repeat(label: string, count: number, work: () => unknown): Promise<void> {
   const times: number[] = [];
-  while (times.length < count) times.push(await timed(work));
+  while (times.length < count) times.push((await timed(work))[0]);
   printRow(label, times);
 }
 
@@ -107,7 +101,7 @@ try {
   async function keepAsking(): Promise<void> {
     while (performance.now() < end) {
       const { label, ask } = pick(weighted);
-      times.get(label)?.push(await timed(ask));
+      times.get(label)?.push((await timed(ask))[0]);
     }
   }
   await Promise.all(Array.from({ length: CLIENTS }, keepAsking));
