@@ -83,7 +83,7 @@ export const crash = z.object({
     .describe("The source line that a failed check names"),
   release: z.string().nullable().describe("As `uname -r` prints it"),
   version: z.string().nullable().describe("The upstream version, where the report tells it: 6.1.90"),
-  architecture: z.enum(["x86", "arm64", "arm", "riscv", "powerpc"]).nullable(),
+  architecture: z.enum(["x86", "arm64", "arm", "riscv", "powerpc", "mips", "s390", "loongarch", "sparc"]).nullable(),
   taint: z.string().nullable().describe("The taint letters; empty if not tainted"),
   modules: z.array(z.object({ name: z.string(), outOfTree: z.boolean() })),
   task: z.string().nullable(),

@@ -39,6 +39,10 @@ const ARCHITECTURE_FOLDERS = {
   arm: /^arm$/,
   riscv: /^riscv$/,
   powerpc: /^p(?:owerpc|pc)/,
+  mips: /^mips$/,
+  s390: /^s390$/,
+  loongarch: /^loongarch$/,
+  sparc: /^sparc/,
 };
 const SIDE_FOLDER = /(?:^|\/)(?:tools|tests?|samples|examples|Documentation|scripts|staging)\//;
 

@@ -1,4 +1,4 @@
-import { CRASH_KINDS, type CrashKind } from "../../contract/crash.js";
+import { CRASH_KINDS, type Crash, type CrashKind } from "../../contract/crash.js";
 import type { Headline } from "./headlines.js";
 
 interface Clue {
@@ -55,7 +55,22 @@ const CLUES: Clue[] = [
     kind: "list-corruption",
     title: "BUG: corrupted list",
   },
+  {
+    pattern: /check_bytes_and_report|object_err\b/,
+    from: ["unknown"],
+    kind: "memory-corruption",
+    title: "BUG: corrupted slab",
+  },
+  { pattern: /\bL?_*div0\b|do_divide_error/, from: ["unknown"], kind: "divide-error", title: "divide error" },
   { pattern: /__ubsan_handle_/, from: ["unknown"], kind: "ubsan", title: "UBSAN: undefined-behavior" },
+  // Of valgrind's stacks, only a leak's starts in the allocator, and only a stack variable's origin has one frame.
+  { pattern: /^.*\bat 0x\w+: [a-z]*alloc /, from: ["unknown"], kind: "memory-leak", title: "memory leak" },
+  {
+    pattern: /\bby 0x.*\n(?:.*Address.*\n)?.*\bat 0x\w+: (?![a-z]*alloc |free ).*$/,
+    from: ["unknown"],
+    kind: "uninit-value",
+    title: "uninitialised value",
+  },
   { pattern: /Uninit was|Uninitiali[sz]ed value was/, from: ["unknown"], kind: "uninit-value" },
   {
     pattern: /\*\*\* DEADLOCK \*\*\*|is trying to acquire lock|check_noncircular|print_circular_bug/,
@@ -89,7 +104,7 @@ const CLUES: Clue[] = [
     kind: "page-fault",
     title: "BUG: unable to handle kernel paging request",
   },
-  { pattern: /\b(?:__GI_)?abort \(|__assert_fail/, from: ["unknown"], kind: "abort", title: "abort" },
+  { pattern: /\b(?:__GI_)?abort \(|_assert(?:ion)?_fail/, from: ["unknown"], kind: "abort", title: "abort" },
 ];
 
 /** Registers hold the address of the last fault of any kind, so they count only when no line gave the address. */
@@ -104,7 +119,7 @@ export interface Verdict {
 }
 
 /** The most specific kind that the headlines and the rest of the report support. */
-export function classify(headlines: Headline[], text: string): Verdict {
+export function classify(headlines: Headline[], text: string, source: Crash["source"]): Verdict {
   const order = ({ rule }: Headline): number => CRASH_KINDS.indexOf(rule.kind) + (rule.weak ? CRASH_KINDS.length : 0);
   // "Oops" says only that the kernel died, whatever of.
   const telling = headlines.filter(
@@ -112,7 +127,8 @@ export function classify(headlines: Headline[], text: string): Verdict {
       index === 0 || !/Oops(?::| \[)/.test(headline.rule.pattern.source) || headline.rule.kind !== "page-fault",
   );
   const best = telling.toSorted((one, other) => order(one) - order(other))[0];
-  const printed = best?.rule.kind ?? "unknown";
+  // A kernel's failed assertion is a BUG.
+  const printed = best?.rule.kind === "abort" && source === "kernel" ? "bug" : (best?.rule.kind ?? "unknown");
   const clue = CLUES.find(({ from, pattern }) => from.includes(printed) && pattern.test(text));
   const kind = clue?.kind ?? printed;
   const headline = best?.text ?? "";

@@ -16,7 +16,7 @@ const ACCESS = [
   /supervisor (read|write) access|caused by a (READ|WRITE) memory/,
   /(?:access on|KFENCE: [a-z-]+) (read|write)/,
 ];
-const LOCATION = /(?<![\w./+-])([\w./+-]+\.(?:[chS]|cc|cpp|rs)):(\d{1,9})/;
+const LOCATION = /(?<![\w./+~@-])([\w./+~@-]+\.(?:[chS]|cc|cpp|rs)):(\d{1,9})/;
 
 function readAccess(text: string): Crash["access"] {
   const match = ACCESS.map((pattern) => pattern.exec(text)).find(Boolean);
@@ -41,16 +41,25 @@ function completeTitle(title: string, access: Crash["access"], stacks: Stack[]):
   return places.length === 0 || title.startsWith("kernel panic") ? start : `${start} in ${places.join(" / ")}`;
 }
 
+/** Kernels and programs word their own checks alike, so after a weak headline the frames decide. */
+function sourceOf({ headlines, stacks, fromProgram }: Draft): Crash["source"] {
+  const sure = headlines.find(({ rule }) => !rule.weak);
+  if (sure) return sure.rule.source;
+  if (fromProgram) return "program";
+  const hasSizes = stacks.some(({ frames }) => frames.some(({ size }) => size !== undefined));
+  return hasSizes ? "kernel" : (headlines[0]?.rule.source ?? "kernel");
+}
+
 export function describeCrash(draft: Draft): Crash {
   const lines = draft.lines.map((line) => line.text.trimEnd());
   const whole = lines.join("\n");
   const sure = lines.filter((line) => !/(?:^|\s)\? /.test(line) || /__warn|page_fault_oops/.test(line));
-  const { kind, title, headline } = classify(draft.headlines, sure.join("\n"));
+  const source = sourceOf(draft);
+  const { kind, title, headline } = classify(draft.headlines, sure.join("\n"), source);
   const stacks = finishStacks(draft, kind);
   const frames = stacks.find(({ role }) => role === "access")?.frames ?? [];
   const access = readAccess(whole);
   const location = readLocation(draft);
-  const source = draft.headlines[0]?.rule.source ?? (draft.fromProgram ? "program" : "kernel");
   const numbers = draft.lines.map(({ number }) => number);
   return {
     kind,

@@ -1,13 +1,16 @@
-import { frameNumber, type ReadFrame, readFrames, readNameAlone } from "./frames.js";
+import { frameNumber, type ReadFrame, readFrames, readNameAlone, readSite } from "./frames.js";
 import { findHeadline, type Headline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
 import {
+  CLOSING_COUNTER,
   END_OF_REPORT,
   findHeading,
   type HeadingRule,
   LINK_REGISTER,
   NOT_A_FRAME,
   PROGRAM_COUNTER,
+  SIGNAL_FRAME,
+  STACK_BOTTOM,
 } from "./stack-headings.js";
 
 export interface DraftStack {
@@ -17,6 +20,8 @@ export interface DraftStack {
   /** From the register dump before it: the running function, after those inlined into it. */
   counter: ReadFrame[];
   link?: ReadFrame | undefined;
+  /** How many of its frames a signal's handler ran. */
+  handler?: number;
 }
 
 /** The lines of one crash, sorted into headlines and stacks but not yet interpreted. */
@@ -28,6 +33,8 @@ export interface Draft {
   lines: Line[];
   /** Whether any frame was numbered or valgrind's, which a kernel's never are. */
   fromProgram: boolean;
+  /** A panic that only ends the crash before it, and is not listed. */
+  isAftermath: boolean;
 }
 
 /** What one task or CPU is in the middle of printing. */
@@ -37,6 +44,8 @@ interface Printer {
   /** Lines that were no part of a stack, since the last that was. */
   gap: Line[];
   lastNumber: number;
+  /** The last frame that came from a register dump in the middle of a trace. */
+  interrupted?: ReadFrame;
   /** The last crash, once it has ended. */
   ended?: Draft | undefined;
 }
@@ -45,7 +54,10 @@ interface Printer {
 const STACK_GAP = 25;
 const CRASH_GAP = 100;
 const MOST_LINES = 5000;
-const PANIC_AFTERMATH = /panic_on_|Fatal exception|lockup|hung[_ ]task|RCU Stall|kasan|kmsan|scheduling while atomic/i;
+const ENDS_OOPS = /Fatal exception|Aiee|Attempted to kill/;
+const PROGRAM_FRAME = /\b(?:at|by) 0x|\) ?\[(?:0x)?[0-9a-f]+\]|0x[0-9a-f]+ in \w|\.so\b/;
+const PANIC_AFTERMATH =
+  /panic_on_|Fatal exception|Aiee|lockup|hung[_ ]task|RCU Stall|kasan|kmsan|scheduling while atomic/i;
 const STALL_KINDS = ["rcu-stall", "soft-lockup", "hard-lockup"];
 
 const hasTrace = (draft: Draft): boolean => draft.stacks.some(({ frames }) => frames.length > 1);
@@ -54,19 +66,27 @@ const hasFrames = ({ stacks }: Draft): boolean =>
 
 function belongsTo(draft: Draft, { rule, text }: Headline): boolean {
   const last = draft.headlines.at(-1)?.rule;
-  if (!last) return !hasFrames(draft) || (rule.kind === "panic" && text.includes("Fatal exception"));
+  if (!last)
+    return !hasFrames(draft) || (rule.kind === "panic" ? ENDS_OOPS.test(text) : !!rule.follows && !hasTrace(draft));
   // A sanitizer's summary, and the signal that ends the program, come after the stacks.
   if (text.includes("SUMMARY: ")) return true;
   if (rule.source === "program" && last.source === "program" && rule.weak && rule.follows) return true;
   if (text.includes("default action of signal") && last.kind === "segv") return true;
-  if (hasTrace(draft) || rule.source !== last.source) return false;
-  return rule === last || rule.follows === true || last.weak === true;
+  // A check's own message stands above the kernel's report of it, or below its stack.
+  if (rule.weak && draft.headlines.some((other) => text.endsWith(other.text))) return true;
+  if (hasTrace(draft) || (rule.source !== last.source && !last.weak && !rule.weak)) return false;
+  if (rule === last) return !hasFrames(draft);
+  return rule.follows === true || last.weak === true;
 }
+
+const isFatal = ({ rule, text }: Headline): boolean =>
+  /\[#?\d+\]/.test(text) ||
+  (["bug", "abort", "null-deref", "page-fault"].includes(rule.kind) && !text.includes("KASAN"));
 
 /** Whether a panic only ends the crash before it. */
 function isAftermath(previous: Draft | undefined, { rule, text }: Headline): boolean {
   if (rule.kind !== "panic" || !previous?.headlines.length) return false;
-  return PANIC_AFTERMATH.test(text) || previous.headlines.some((headline) => /\[#?\d+\]/.test(headline.text));
+  return PANIC_AFTERMATH.test(text) || previous.headlines.some(isFatal);
 }
 
 /** Sorts lines into crashes. Each caller id has a state of its own, which undoes interleaving. */
@@ -81,7 +101,7 @@ class Drafter {
     const heading = findHeading(text);
     const frames = NOT_A_FRAME.test(text) ? [] : readFrames(text);
 
-    if (headline) this.readHeadline(printer, headline, heading ? [] : frames);
+    if (headline) this.readHeadline(printer, headline, heading || NOT_A_FRAME.test(text) ? [] : readSite(text));
     if (heading) this.readHeading(printer, heading, text, frames);
     const used = headline !== undefined || heading !== undefined || this.readBody(printer, text, frames);
 
@@ -125,10 +145,10 @@ class Drafter {
     printer.stack = undefined;
   }
 
-  private begin(printer: Printer, listed = true): Draft {
+  private begin(printer: Printer, isAftermath = false): Draft {
     this.end(printer);
-    printer.draft = { headlines: [], site: [], stacks: [], lines: [], fromProgram: false };
-    if (listed) this.drafts.push(printer.draft);
+    printer.draft = { headlines: [], site: [], stacks: [], lines: [], fromProgram: false, isAftermath };
+    if (!isAftermath) this.drafts.push(printer.draft);
     return printer.draft;
   }
 
@@ -149,29 +169,46 @@ class Drafter {
     const current = printer.draft;
     const previous = current ?? printer.ended;
     let draft: Draft;
-    if (current && belongsTo(current, headline)) draft = current;
-    else draft = this.begin(printer, !isAftermath(previous, headline));
+    if (current && !current.isAftermath && belongsTo(current, headline)) draft = current;
+    else draft = this.begin(printer, isAftermath(previous, headline));
     if (headline.text.includes("SUMMARY: ") && draft.headlines.length > 0) return;
     draft.headlines.push(headline);
-    if (draft.site.every(({ inlined }) => inlined)) draft.site.push(...frames.slice(0, 1));
+    if (draft.site.every(({ inlined }) => inlined)) draft.site.push(...frames);
   }
 
   private readHeading(printer: Printer, rule: HeadingRule, text: string, frames: ReadFrame[]): void {
     const before = printer.stack;
-    if (rule.role === "trace" && before?.role === "trace" && before.frames.length === 0) {
-      before.heading ||= text.trim();
-      before.frames.push(...frames);
-      return;
+    if (rule.role === "trace" && before?.role === "trace") {
+      // One function above a heading is what is left of the register dump.
+      const [lone] = before.frames;
+      if (
+        before === printer.draft?.stacks[0] &&
+        before.heading === "" &&
+        lone?.size &&
+        before.frames.every((frame) => frame.function === lone.function)
+      ) {
+        before.frames = [];
+        if (before.counter.length === 0 && printer.draft?.site.length === 0) before.counter = [lone];
+      }
+      if (before.frames.length === 0) {
+        before.heading ||= text.trim();
+        before.frames.push(...frames);
+        return;
+      }
     }
+    const isNextCounter = rule.role === "trace" && printer.interrupted && before?.frames.at(-1) === printer.interrupted;
     const stack = this.open(printer, rule.role, text.trim());
-    stack.frames.push(...frames);
+    if (isNextCounter) stack.counter = before?.frames.splice(-1) ?? [];
+    // SLUB names the allocator's caller, and then prints the whole stack.
+    (rule.role === "allocated" || rule.role === "freed" ? stack.counter : stack.frames).push(...frames);
     if (rule.single) printer.stack = before?.frames.length === 0 && before.role === "trace" ? before : undefined;
   }
 
   /** Whether the line was a part of a stack. */
   private readBody(printer: Printer, text: string, frames: ReadFrame[]): boolean {
     const [first] = frames;
-    if (first && PROGRAM_COUNTER.test(text)) return this.readCounter(printer, first);
+    if (first && PROGRAM_COUNTER.test(text) && !text.includes("[exception RIP"))
+      return this.readCounter(printer, first, text);
     if (first && LINK_REGISTER.test(text)) {
       const stack = printer.stack ?? (printer.draft && this.open(printer, "trace"));
       if (stack?.frames.length === 0) stack.link ??= first;
@@ -179,20 +216,30 @@ class Drafter {
     }
 
     const number = frameNumber(text);
-    const restarts = (number !== undefined && number <= printer.lastNumber) || /\bat 0x[0-9A-F]+: /.test(text);
-    if (restarts && printer.stack?.frames.length) this.open(printer, "trace");
+    const last = printer.stack?.frames.findLast(({ guess }) => !guess);
+    const isPastBottom =
+      last &&
+      first &&
+      !first.guess &&
+      STACK_BOTTOM.test(last.function) &&
+      !STACK_BOTTOM.test(first.function) &&
+      first.offset !== 0;
+    const restarts =
+      (number !== undefined && number <= Math.max(0, printer.lastNumber)) || /\bat 0x[0-9A-F]+: /.test(text);
+    if ((restarts || isPastBottom) && printer.stack?.frames.length) this.open(printer, "trace");
+    if (printer.stack?.frames.length && SIGNAL_FRAME.test(text))
+      printer.stack.handler ??= printer.stack.frames.length + frames.length;
     if (first) {
       const stack = printer.stack ?? this.open(printer, "trace");
       stack.frames.push(...frames);
-      const isProgram =
-        (number !== undefined && !/\] \S+ at [0-9a-f]/.test(text)) || /\b(?:at|by) 0x|\) ?\[0x/.test(text);
+      const isProgram = (number !== undefined && !/\] \S+ at [0-9a-f]/.test(text)) || PROGRAM_FRAME.test(text);
       if (printer.draft && isProgram) printer.draft.fromProgram = true;
     }
     if (number !== undefined) printer.lastNumber = number;
     return first !== undefined || this.readTrimmed(printer, text);
   }
 
-  private readCounter(printer: Printer, frame: ReadFrame): boolean {
+  private readCounter(printer: Printer, frame: ReadFrame, text: string): boolean {
     const same = (other: ReadFrame): boolean => other.function === frame.function && other.offset === frame.offset;
     const owner = printer.draft ?? printer.ended;
     // x86 repeats the register dump's first line after the trace.
@@ -205,8 +252,12 @@ class Drafter {
     const { stack } = printer;
     const interrupted =
       stack?.frames.length && printer.gap.length < 4 && !printer.gap.some(({ text }) => /ainted|<\/TASK>/.test(text));
-    if (stack && interrupted) stack.frames.push(frame);
-    else {
+    const main = printer.draft?.stacks.find(({ role }) => role === "trace");
+    if (stack?.frames.length && main?.counter.length === 0 && CLOSING_COUNTER.test(text)) main.counter.push(frame);
+    else if (stack && interrupted) {
+      stack.frames.push(frame);
+      printer.interrupted = frame;
+    } else {
       const { counter } = stack?.role === "trace" && stack.frames.length === 0 ? stack : this.open(printer, "trace");
       if (counter.every(({ inlined }) => inlined)) counter.push(frame);
     }

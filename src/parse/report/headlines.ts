@@ -84,6 +84,8 @@ const KERNEL: Row[] = [
     "sleep-in-atomic",
     "BUG: $1",
   ],
+  [/BUG: ((?:spinlock|rwlock) (?:bad magic|already unlocked|wrong owner|wrong CPU))/, "bug", "BUG: $1"],
+  [/do not call blocking ops when !TASK_RUNNING/, "warning", "WARNING: blocking ops when !TASK_RUNNING"],
   [/BUG: using (\w+)\(\) in preemptible/, "bug", "BUG: using $1() in preemptible code"],
   [
     /INFO: task .{1,60} (?:blocked (?:in I\/O wait )?for more than|can't die for more than)/,
@@ -148,6 +150,10 @@ const KERNEL: Row[] = [
   [/(?<!end )Kernel panic - not syncing: ?(.{0,80})/, "panic", "kernel panic: $1", follows],
   [/irq \d+: nobody cared/, "warning", "irq: nobody cared"],
   [/: page allocation failure[:.]/, "warning", "page allocation failure", weak],
+  [/\b[A-Z][a-z]+ BUG (?:at|on) \S|\(\)\) \w?BUG\b/, "bug", "BUG", weak],
+  [/\b[A-Z][a-z]+ WARN (?:at|on) \S/, "warning", "WARNING", weak],
+  [/FATAL PAGE FAULT|Fatal trap 12: page fault/, "page-fault", "fatal page fault", weak],
+  [/GENERAL PROTECTION FAULT/, "general-protection", "general protection fault", weak],
   [/\bBUG: ([A-Za-z][\w -]{2,60})/, "bug", "BUG: $1", weak],
 ];
 
@@ -191,7 +197,7 @@ const PROGRAM: Row[] = [
   ],
   [/points to unaddressable byte|Source and destination overlap in/, "memory-corruption", "Invalid argument"],
   [
-    /blocks are (?:definitely|indirectly|possibly)(?: lost|$)|bytes in [\d,]+ blocks(?: are)?$/,
+    /blocks are (?:definitely|indirectly|possibly)(?: lost|$)|(?<!: [\d,]{1,20} )bytes in [\d,]+ blocks(?: are)?$/,
     "memory-leak",
     "memory leak",
   ],
@@ -207,6 +213,13 @@ const PROGRAM: Row[] = [
   [/\*\*\* (stack smashing|buffer overflow) detected \*\*\*/, "out-of-bounds", "$1"],
   [/: Assertion [`'‘].{1,300}['’] failed/, "abort", "assertion failure"],
   [
+    /\b(?:[Aa]ssert(?:ion)?|ASSERT(?:ION)?)\b.{0,300}\b(?:[Ff]ail(?:ed|ure)|FAILED)|\b[Ff]ailed assertion/,
+    "abort",
+    "assertion failure",
+    weak,
+  ],
+  [/\bPANIC(?: in \w+\(\))?:/, "abort", "panic", weak],
+  [
     /(?:received|terminated with|action of) signal (?:SIGSEGV|SIGBUS|11\b|7\b)|Signal: (?:11|7) \(|stop reason = (?:signal SIGSEGV|EXC_BAD_ACCESS)/,
     "segv",
     "SEGV",
@@ -219,6 +232,13 @@ const PROGRAM: Row[] = [
     "abort",
     follows,
   ],
+  [
+    /(?:[Rr]eceived|[Cc]aught|[Gg]ot|[Ff]atal|by) signal:? \(?(?:11\b|SIGSEGV|Segmentation)|SIGSEGV detected/,
+    "segv",
+    "SEGV",
+    weak,
+  ],
+  [/(?:[Rr]eceived|[Cc]aught|[Gg]ot|[Ff]atal|by) signal:? \(?(?:6\b|SIGABRT|Aborted)/, "abort", "abort", weak],
   [/\]: segfault at [0-9a-f]+ ip|Segmentation fault(?: +\(core dumped\)|\s*$)/, "segv", "SEGV", weak],
   [/Aborted +\(core dumped\)|\) of user \d+ dumped core/, "unknown", "core dump", weak],
 ];

@@ -4,17 +4,26 @@ type Machine = Pick<Crash, "release" | "version" | "architecture" | "taint" | "m
 
 const RELEASE = String.raw`(\d\.\d+(?:\.\d+)?[\w.+~-]*)`;
 const RELEASE_LINES = [
-  new RegExp(String.raw`(?:Not tainted|Tainted: [A-Z ]{1,24}(?:-[- ]{1,24}[A-Za-z ]{0,8})?) *\(?${RELEASE}`),
+  new RegExp(String.raw`(?:Not tainted|Tainted: [A-Za-z -]{1,60}?) *\(?${RELEASE}`),
   new RegExp(String.raw`^\s*${RELEASE} #\S+ (?:Not tainted|Tainted)`, "m"),
   new RegExp(`Linux version ${RELEASE}`),
 ];
 
+/** The first row that matches is taken. */
 const ARCHITECTURES: [NonNullable<Crash["architecture"]>, RegExp][] = [
-  ["x86", /\b[RE]IP\b|\bCR2: |entry_SYSCALL|do_syscall_64|__x64_sys|x86|-amd64|invalid opcode: /],
-  ["arm64", /\bpstate: |\bx29: |\bel[01][th]?_|__arm64_sys|Mem abort info|aarch64|arm64/],
+  [
+    "x86",
+    /\b[RE]IP\b|\bCR2: |entry_SYSCALL|do_syscall_64|__x64_sys|(?<!0)x86|-amd64|invalid opcode: |\basm_(?:exc|sysvec)_/,
+  ],
+  ["arm64", /\bpstate: |\bx29: |\bel[01][th]?_|__arm64_sys|Mem abort info|aarch64|arm64|Oops: 0*[89]6000/],
   ["riscv", /\bepc : [\s\S]{0,400}\bgp : |\bbadaddr: |riscv/],
-  ["powerpc", /\bNIP\b|\bGPR00|\bMSR: |powerpc|ppc64/],
-  ["arm", /\bPC is at |\bpsr: |SMP ARM|ret_fast_syscall|\) from \[</],
+  ["mips", /\bepc == |\bBadVA ?: |\bPrId +: |^\$ ?\d+ +: |arch\/mips/m],
+  ["loongarch", /\bESTAT: |\bera == |loongarch/],
+  ["s390", /Krnl (?:PSW|GPRS)|s390/],
+  ["sparc", /\bTSTATE: |\bTPC: |sparc/],
+  ["powerpc", /\bNIP\b|\bGPR00|\bMSR: |powerpc|ppc64|, sig: \d+ \[#|\(unreliable\)/],
+  ["arm", /\bPC is at |\bpsr: |SMP ARM|ret_fast_syscall|\) from \[<|unwind_backtrace|arch\/arm\//],
+  ["arm64", /\bpc : [a-z_][\w.]*\+0x|\bCall trace:/],
 ];
 
 /** The third number of the last upstream version that Debian 12 shipped as 6.1.0-9, 6.1.0-10 and so on, from its changelog. */

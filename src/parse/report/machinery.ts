@@ -7,18 +7,20 @@ const names = (...lists: string[]): RegExp => new RegExp(`^_*(?:${lists.join(" "
 const REPORTERS = names(
   "dump_stack(?:_lvl)? kasan_report\\w* kmsan_report kcsan_report\\w* kfence_report_error ubsan_handle_\\w+",
   "warn_slowpath\\w* warn_on_slowpath warn_printk assert_fail GI___assert_fail GI_abort abort malloc_printerr",
+  "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack lockdep_rcu_suspicious",
 );
 
 const REPORTING = names(
   "dump_\\w*(?:stack|trace|backtrace)\\w* show_(?:stack|trace|regs)\\w* unwind_\\w+ walk_stackframe arch_stack_walk",
   "save_stack\\w* save_trace stack_trace_\\w+ stack_depot_\\w+ set_track\\w* sched_show_task dump_cpu_task",
-  "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack L?div0 report_bad_irq note_interrupt",
+  "\\w*(?:back|stack_?|call_)trace\\w* print_(?:\\w+_)?stack assfail asswarn \\w?bug_with_\\w+ __\\w+_panic assert(?:ion)?_?fail\\w*",
+  "L?div0 report_bad_irq note_interrupt s?text exception_text_\\w+ crash_(?:nmi_callback|save_\\w+|setup_regs)",
   "(?:hw)?[kw]?[amt]san_\\w+ kcsan_\\w+ kfence_\\w+ ubsan_\\w+ kmemleak_\\w+ kmemcheck_\\w+ sanitizer_\\w+ lsan_\\w+",
   "(?:sanitizer|asan|tsan|msan|lsan|ubsan)::.* interceptor_\\w+ wrap_\\w+ printf_common MemcmpInterceptorCommon.*",
   "print_(?:report|address_description|trailer|bad_pte) (?:start|end)_report check_memory_region\\w* check_region_inline",
   "instrument_\\w+ (?:un)?poison_(?:slab_object|kmalloc_redzone) check_slab_allocation create_object handle_overflow",
   "v?panic nmi_panic check_panic_on_warn warn report_bug handle_bug bug_handler brk_handler fixup_bug v?printk\\w*",
-  "die(?:_body|_addr|_kernel_fault)? oops_(?:end|begin) no_context bad_area\\w* page_fault_oops kernelmode_fixup_or_oops",
+  "(?:arm64_notify_)?die(?:_body|_addr|_kernel_fault|_if_kernel)? oops_(?:end|begin) no_context bad_area\\w* page_fault_oops kernelmode_fixup_or_oops",
   "(?:asm_)?exc_\\w+ do_(?:error_)?trap\\w* (?:do_|handle_)?invalid_op (?:do_)?general_protection do_kernel_fault",
   "(?:do_)?divide_error machine_kexec crash_kexec stack_chk_fail\\w* fortify_(?:panic|report|fail) chk_fail usercopy_abort",
   "check_(?:heap_object|object_size|object|bytes_and_report) object_err slab_(?:err|bug) bad_page \\w+_debug_processing",
@@ -31,9 +33,12 @@ const REPORTING = names(
 
 const LIBRARY = names(
   // Locks and waiting
-  "(?:do_)?(?:raw_)?(?:spin|read|write)_(?:try|un)?lock\\w* (?:native_|pv_)*queued_\\w+_slowpath (?:rt_)?mutex_(?:try|un)?lock\\w* rt_spin_lock\\w*",
+  "(?:do_)?(?:raw_)?(?:spin|read|write)_(?:try|un)?lock\\w* (?:native_|pv_|_)*queued_\\w+ (?:rt_)?mutex_(?:try|un)?lock\\w* rt_spin_lock\\w*",
   "(?:down|up)(?:_(?:read|write|common|interruptible|killable|timeout)\\w*)? rwsem_\\w+ call_rwsem_\\w+ percpu_(?:down|rwsem)_\\w+ osq_lock",
   "mutex_(?:optimistic_spin|spin_on_owner) rcu_lock_(?:acquire|release) lock_sock_nested pv_wait\\w* kvm_wait cpu_relax rep_nop",
+  "(?:ticket|arch|bit)_(?:spin|read|write)_\\w+ [a-z]+_(?:mutex|spin|spinlock|rwlock)_(?:try|un|rd|wr)?lock\\w* local_bh_(?:en|dis)able\\w*",
+  "(?:const_)?[un]?delay delay_(?:tsc|loop|halt\\w*) native_read_tsc [ms]sleep(?:_interruptible)? usleep_range\\w* thread_return",
+  "(?:arch_|raw_)?atomic(?:64|_long)?_(?:read|set|inc|dec|add|sub|fetch|try_cmpxchg|cmpxchg|xchg)\\w* (?:read|write)_once_size\\w* kref_(?:get|put|sub)\\w*",
   "schedule (?:io_)?schedule_(?:timeout\\w*|preempt_disabled) io_schedule context_switch switch_to preempt_schedule\\w* cond_resched",
   "(?:do_)?wait_for_(?:common|completion)\\w* bit_wait\\w* (?:out_of_line_)?wait_on_bit\\w*",
   "(?:GI_+)?(?:pthread_(?:mutex|rwlock|cond|spin|barrier)_\\w+|lll_lock_wait\\w*|futex_(?:abstimed_)?wait\\w*) L_lock_\\d+",
@@ -43,9 +48,12 @@ const LIBRARY = names(
   "alloc_(?:frozen_)?pages\\w* get_free_pages get_page_from_freelist prep_new_page post_alloc_hook (?:re)?set_page_owner warn_alloc\\w*",
   "free_(?:pages?|unref_page|pcp)(?:_prepare|_ok)? pcpu_alloc\\w*",
   "(?:GI_+)?(?:libc_|int_|x)?(?:[mcz]alloc|realloc|reallocarray|c?free|strn?dup|memdup0?|memalign|v?asprintf)_* posix_memalign aligned_alloc operator",
+  "[a-z](?:[mc]alloc|realloc|strn?dup) x[mz]alloc_\\w+ [A-Za-z]+_(?:z?malloc|calloc|strn?dup)(?:0|_n|0_n|_socket)?",
   // The C library, and the kernel's copy of it
   "(?:GI_+)?(?:mem(?:cpy|move|set|cmp|chr)|bcmp|str(?:n?len|[nls]?cpy|[nl]?cat|n?(?:case)?cmp|r?chr|str))(?:_(?:chk|orig|erms|generic|sse|ssse|avx|evex)\\w*)?",
   "(?:GI_+)?(?:IO_)?v?(?:f|s|sn|scn)?printf(?:_internal|_chk|_buffer)? pi_(?:mem|str)\\w+ itoa_word",
+  "GI_\\w+ IO_\\w+ (?:send|recv)(?:m?msg|to|from) mm(?:256|512)?_\\w+_(?:si\\d+|ep[iu]\\d+)",
+  "(?:raw_|arch_|inline_)?copy_(?:to|from)_user copy_user_\\w+_(?:string|unrolled) rep_(?:movs|stos)_alternative",
 );
 
 /** The timer tick or NMI that noticed a stall. */
@@ -61,6 +69,21 @@ const INTERRUPT_ENTRY = names(
   "timer_interrupt decrementer_common\\w* irq_exit(?:_rcu)? irqentry_exit\\w*",
 );
 
+/** What takes a processor's fault to the oops. Elsewhere these are ordinary functions. */
+const FAULT_ENTRY = names(
+  "\\w*page_fault do_user_addr_fault error_(?:code|exit|entry) do_(?:translation_fault|mem_abort|bad_area|DataAbort|PrefetchAbort|undefinstr)",
+  "el1h?_(?:64_)?(?:abort|sync|da|dbg|undef)\\w* do_debug_exception call_break_hook [dp]abt_svc und_svc\\w* \\w+_leave_kernel \\w+_handle_unaligned",
+  "ret_from_exception handle_exception data_access_common\\w* program_check_\\w+ (?:default_do_|do_|end_repeat_)?nmi nmi_handle",
+);
+const OOPS = names(
+  "(?:arm64_notify_)?die\\w* oops_end no_context page_fault_oops do_kernel_fault crash_kexec crash_nmi_callback",
+);
+/** Lockdep's insides. They run with interrupts off, so whatever lies between them and `lock_acquire` is a stale word. */
+const LOCK_CHECKER = /^(?:__lock_acquire|validate_chain|check_noncircular|mark_lock|print_\w+_bug\w*)$/;
+const RAISES = names("(?:GI_+)?(?:raise|abort|gsignal|kill) \\w*(?:back|stack_?)trace\\w* \\w+_dump_?stack");
+/** How projects name the functions on their way to abort(), and their handlers of fatal signals. */
+const DIES = /abort|panic|fatal|assert|(?:^|_)die$|(?:sig|segv|crash|core|fault)\w*handler|handle_?(?:sig|crash)/i;
+
 /** How far down a reporter is believed. Further down it is a stale word on an old kernel's stack. */
 const REPORTER_DEPTH = 12;
 const SYSTEM_LIBRARY =
@@ -73,6 +96,30 @@ export function isMachinery(frame: Frame): boolean {
   return isReporting(frame) || LIBRARY.test(name) || TICK.test(name) || SYSTEM_LIBRARY.test(module ?? file ?? "");
 }
 
+/** Whether these frames, which a signal's handler ran, only report that the program died. */
+export const handlesDeath = (frames: Frame[]): boolean =>
+  frames.some(({ function: name }) => RAISES.test(name) || DIES.test(name));
+
+function countReporters(frames: Frame[]): number {
+  const top = frames.slice(0, REPORTER_DEPTH).map((frame) => frame.function);
+  const count = top.findLastIndex((name) => REPORTERS.test(name)) + 1;
+  return LOCK_CHECKER.test(top[count] ?? "") ? Math.max(count, top.indexOf("lock_acquire") + 1) : count;
+}
+
+/** The index of the first frame from `start` on that is not machinery, given the frames above it. */
+function skipMachinery(frames: Frame[], start: number): number {
+  let hasOopsed = false;
+  let isDying = false;
+  const found = frames.findIndex((frame, index) => {
+    const name = frame.function;
+    hasOopsed ||= OOPS.test(name);
+    // Below a failed assertion is the function that made it, whatever its name.
+    isDying = RAISES.test(name) || (isDying && !/assert\w*fail/.test(name) && DIES.test(name));
+    return index >= start && !isMachinery(frame) && !isDying && !(hasOopsed && FAULT_ENTRY.test(name));
+  });
+  return found < 0 ? frames.length : found;
+}
+
 /** The index of the first frame that is not machinery. */
 export function firstOwnFrame(frames: Frame[], isStall: boolean): number {
   const skip = (from: number, test: (frame: Frame) => boolean): number => {
@@ -81,8 +128,7 @@ export function firstOwnFrame(frames: Frame[], isStall: boolean): number {
   };
   const isEntry = (frame: Frame): boolean => INTERRUPT_ENTRY.test(frame.function);
 
-  const afterReporters = frames.slice(0, REPORTER_DEPTH).findLastIndex((frame) => REPORTERS.test(frame.function)) + 1;
-  let first = skip(afterReporters, isMachinery);
+  let first = skipMachinery(frames, countReporters(frames));
   if (isStall) {
     const ticked = frames.slice(0, first).some((frame) => TICK.test(frame.function));
     const entry = ticked ? skip(first, (frame) => !isEntry(frame)) : first;

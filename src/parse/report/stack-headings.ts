@@ -33,7 +33,7 @@ const HEADINGS: HeadingRule[] = [
   { pattern: /is located in stack of thread|in stack of task|Memory was marked as uninit/, role: "origin" },
   { pattern: /Previous (?:atomic )?(?:read|write) of size|conflicts with a previous/, role: "racer" },
   { pattern: /(?:read|write)(?:-write)?(?: \([a-z ]+\))* to 0x[0-9a-f]+ of \d+ bytes by/, role: "racer" },
-  { pattern: /-> #0 |address belongs to the variable:/, role: "echo" },
+  { pattern: /-> #0 |address belongs to the variable:|to release lock .{0,200} at:|Last Breaking-Event/, role: "echo" },
   {
     pattern: /-> #\d+ |was registered at:|irq-(?:un)?safe at:|\.\.\. acquired at:|-[WR] at:|INITIAL (?:READ )?USE at:/,
     role: "other-lock",
@@ -44,7 +44,7 @@ const HEADINGS: HeadingRule[] = [
   { pattern: /[Tt]hread T\d+ .{0,60}created by|Mutex M\d+ .{0,40}created at/, role: "other" },
   {
     pattern:
-      /Call [Tt]race:?|[Bb]acktrace(?: \(crc \w+\))?:\s*$|Stack trace of thread|^\s*Thread \d+ \(.*\):|NMI backtrace for cpu/,
+      /Call [Tt]race:?|call trace:|[Bb]acktrace(?: \(crc \w+\))?:\s*$|Stack trace of thread|^\s*Thread \d+ \(.*\):|NMI backtrace for cpu/,
     role: "trace",
   },
 ];
@@ -56,12 +56,21 @@ export function findHeading(text: string): HeadingRule | undefined {
 
 /** The line of a register dump that names the running function, and the one that names its caller. */
 export const PROGRAM_COUNTER =
-  /\b[RE]?IP(?::| +\[| is at| {2})|\bNIP\b|\b(?:PC|ip) is at|\b(?:pc|epc) *:|Krnl PSW|\bT?PC: |IAOQ\[0\]|\bcaller is /;
-export const LINK_REGISTER = /\bLR(?: is at| \[| =|:)|(?:^|\s)(?:lr|ra) *:|\[link register|RP\(r2\)/;
+  /\b[RE]?IP(?::| +\[| is at| {2})|\bNIP\b|\b(?:PC|ip) is at|\b(?:pc|epc) *:|Krnl PSW|\bT?PC: |IAOQ\[0\]|\bcaller is |\(PC\)$/;
+/** x86 ends an oops with the running function in short, and xmon's summary may follow a trace. */
+export const CLOSING_COUNTER = /\b[RE]IP:? +(?:\[<|[A-Za-z_]\w*[.+])|\bpc: /;
+export const LINK_REGISTER = /\bLR(?: is at| \[| =|:)|(?:^|\s)(?:lr|ra) *:|\[link register|RP\(r2\)| \(LR?\)$/;
+
+/** Where a signal's handler was entered. In a backtrace without symbols it is a nameless place in the C library. */
+export const SIGNAL_FRAME =
+  /<signal handler called>|\b(?:__restore_rt|_sigtramp|__kernel_rt_sigreturn)\b|lib(?:c|pthread)[.-][\w.-]* ?\((?:killpg|funlockfile|__sigaction)?\+0x|\b(?:killpg|funlockfile|__sigaction)\+0x/;
+/** The outermost frames of a kernel's stacks. */
+export const STACK_BOTTOM =
+  /^(?:entry_SYSCALL_64\w*|system_call_fastpath|ret_from_fork\w*|el0t_64_sync|ret_fast_syscall)$/;
 
 /** Lines that hold a symbol, but no frame of the crash. */
 export const NOT_A_FRAME =
-  /irqs last +(?:en|dis)abled|\binitcall |\bcalling +\w|\bkey +at:|Workqueue:|SUMMARY: |Register r\d+ information|[Ll]ast [Bb]reaking|^\s+\w+ = /;
+  /irqs last +(?:en|dis)abled|\binitcall |\bcalling +\w|\bkey +at:|Workqueue:|SUMMARY: |Register r\d+ information|^\s+\w+ = |0x\w+-0x\w+ +\d+ /;
 
 export const END_OF_REPORT =
   /---\[ end |==\s?ABORTING|^\s*ABORTING|SUMMARY: \w+Sanitizer|Kernel Offset:|Rebooting in \d/;

@@ -1,7 +1,7 @@
 import type { CrashKind, Frame, Stack, StackRole } from "../../contract/crash.js";
 import type { Draft, DraftStack } from "./drafts.js";
 import type { ReadFrame } from "./frames.js";
-import { firstOwnFrame, isMachinery } from "./machinery.js";
+import { firstOwnFrame, handlesDeath, isMachinery, isReporting } from "./machinery.js";
 
 const MOST_STACKS = 40;
 const MOST_FRAMES = 256;
@@ -9,7 +9,25 @@ const STALLS: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall", "panic",
 /** What records a stack for later, as opposed to a task that was merely caught in the allocator. */
 const RECORDER = /^(?:\w*kasan_\w+|save_stack\w*|__interceptor_\w+|[mc]alloc|realloc|free)$/;
 
-const plain = ({ guess: _guess, repeats: _repeats, ...frame }: ReadFrame): Frame => frame;
+/** Assembly labels that calls do return to. */
+const RETURN_LABEL =
+  /^_*(?:ret_|syscall_|sysc_|sysenter_|system_call|io_return|ext_no_vtime)|_(?:return|leave_kernel)$/;
+const PROGRAM_START = /^(?:_start|__libc_start\w+|start_thread|_*clone3?)$/;
+
+const plain = ({ guess: _guess, repeats: _repeats, opens: _opens, ...frame }: ReadFrame): Frame => frame;
+
+/** How many frames on top print the report. A lock or an allocator among them was called by the printer. */
+function countReporting(trace: ReadFrame[]): number {
+  return (
+    trace.slice(0, firstOwnFrame(trace, false)).findLastIndex((frame) => isReporting(frame) || !isMachinery(frame)) + 1
+  );
+}
+
+/** How many frames on top are those of a handler that reports a fatal signal. */
+function countHandler({ frames, handler = 0 }: DraftStack): number {
+  const goesOn = frames.slice(handler).some((frame) => !isMachinery(frame) && !PROGRAM_START.test(frame.function));
+  return goesOn && handlesDeath(frames.slice(0, handler)) ? handler : 0;
+}
 
 /** Puts the running function on top of the trace, once. Returns how many frames lie above it. */
 function addCounter(trace: ReadFrame[], counter: ReadFrame[], link: ReadFrame | undefined): number {
@@ -26,25 +44,58 @@ function addCounter(trace: ReadFrame[], counter: ReadFrame[], link: ReadFrame | 
     trace[found] = { ...trace[found], ...top };
     return found;
   }
-  if (trace[0]?.function === running.function) trace.shift();
+  // The frames that printed the report were called by it.
+  const above = isMachinery(running) ? 0 : countReporting(trace);
+  if (trace[above]?.function === running.function) trace.splice(above, 1);
   // A leaf function's caller is in the link register, and may be nowhere else.
-  const known = [running, ...trace.slice(0, 2)].some((frame) => frame.function === link?.function);
-  trace.unshift(...counter, ...(link && !known ? [link] : []));
-  return 0;
+  const known = [running, ...trace.slice(above, above + 2)].some((frame) => frame.function === link?.function);
+  trace.splice(above, 0, ...counter, ...(link && !known ? [link] : []));
+  return above;
 }
 
-function finish(draft: DraftStack, role: StackRole, site: ReadFrame[], kind: CrashKind): Stack {
-  const printed = draft.frames.filter(
-    (frame, index) => !frame.repeats || frame.function !== draft.frames[index - 1]?.function,
-  );
-  const sure = printed.filter(({ guess }) => !guess);
+/** Each call once: arm32 prints it as a caller, which may be cut short, and again as a callee. */
+function dropRepeats(frames: ReadFrame[]): ReadFrame[] {
+  const isCut = (frame: ReadFrame, next: ReadFrame | undefined): boolean =>
+    !frame.repeats &&
+    !!next?.repeats &&
+    next.function !== frame.function &&
+    next.function.startsWith(frame.function) &&
+    frame.size === undefined &&
+    next.size !== undefined;
+  const whole = frames.filter((frame, index) => !isCut(frame, frames[index + 1]));
+  return whole.filter((frame, index) => !frame.repeats || frame.function !== whole[index - 1]?.function);
+}
+
+/** The frames that are believed. `taker` took a lock, by lockdep's word, even if the unwinder doubts it. */
+function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | undefined): ReadFrame[] {
+  // No call returns to a function's first byte: an unwinder that scans the stack has found a pointer to it.
+  const hasOffsets = printed.some(({ offset }) => offset);
+  const isPointer = (frame: ReadFrame, index: number): boolean =>
+    hasOffsets &&
+    frame.offset === 0 &&
+    (index > 0 || hasCounter) &&
+    !frame.repeats &&
+    !RETURN_LABEL.test(frame.function);
+  const sure = printed.filter((frame, index) => !frame.guess && !isPointer(frame, index));
   // Without frame pointers an old kernel marks every frame as a guess, and those are all there is.
-  const trace = sure.every(isMachinery) && printed.length > sure.length + 2 ? [...printed] : sure;
+  if (sure.every(isMachinery) && printed.length > sure.length + 2)
+    return printed.filter((frame, index) => !isPointer(frame, index));
+  if (!taker || sure.some((frame) => frame.function === taker.function)) return sure;
+  const doubted = printed
+    .slice(printed.findIndex((frame) => frame.function === "lock_acquire"))
+    .find((frame) => frame.function === taker.function && frame.offset === taker.offset);
+  return printed.filter((frame) => frame === doubted || sure.includes(frame));
+}
+
+function finish(draft: DraftStack, role: StackRole, kind: CrashKind, site: ReadFrame[] = [], taker?: ReadFrame): Stack {
+  const printed = dropRepeats(draft.frames);
+  const trace = believe(printed, draft.counter.length > 0, taker);
   const guesses = printed.filter((frame) => !trace.includes(frame));
   const counter = draft.counter.length > 0 ? draft.counter : site;
-  const above = addCounter(trace, counter, draft.link);
-  const running = trace[above];
+  const counted = addCounter(trace, counter, draft.link);
+  const running = trace[counted];
   const isKnown = counter.length > 0 && running && !isMachinery(running);
+  const above = isKnown ? counted : Math.max(counted, countHandler(draft));
   const first = isKnown ? above : above + firstOwnFrame(trace.slice(above), STALLS.includes(kind));
   return {
     role,
@@ -55,8 +106,12 @@ function finish(draft: DraftStack, role: StackRole, site: ReadFrame[], kind: Cra
   };
 }
 
-/** A stack whose heading was trimmed away still shows, by the allocator on its top, what it is. */
-function roleByTop({ frames }: DraftStack): StackRole {
+/** A stack whose heading was trimmed away still shows what it is, by the allocator on its top or the kind of crash. */
+function guessRole({ frames, heading }: DraftStack, kind: CrashKind, isLockdep: boolean): StackRole {
+  if (heading === "" && kind === "uninit-value") return "origin";
+  if (heading === "" && isLockdep) return "other-lock";
+  // Only for a variable on the stack does valgrind print a single frame.
+  if (heading === "" && frames.length === 1 && frames[0]?.opens) return "origin";
   const top = frames.slice(0, firstOwnFrame(frames, false)).map((frame) => frame.function);
   const recorded = top.some((name) => RECORDER.test(name)) || frames[0]?.file?.startsWith("vg_replace_malloc");
   if (!recorded) return "other";
@@ -64,11 +119,24 @@ function roleByTop({ frames }: DraftStack): StackRole {
   return top.some((name) => /alloc|memalign|strn?dup/.test(name)) ? "allocated" : "other";
 }
 
+/** Lockdep prints the running task's stack last. If that was trimmed away, the first lock still says where it was. */
+function chooseLockTaker(stacks: DraftStack[], taker: DraftStack): DraftStack {
+  const holdsTaker = ({ role, frames }: DraftStack): boolean =>
+    role === "trace" && frames.some((frame) => frame.function === taker.frames[0]?.function);
+  return (
+    stacks.find(({ role, heading }) => role === "trace" && heading !== "") ??
+    stacks.find(({ role }) => role === "echo") ??
+    stacks.findLast(holdsTaker) ??
+    taker
+  );
+}
+
 /** The stack on which the crash happened. */
 function chooseMain(stacks: DraftStack[], kind: CrashKind): DraftStack | undefined {
-  const first = stacks.find(({ role }) => role === "trace");
   // KCSAN prints both racers alike.
   if (kind === "data-race" && stacks[0]?.role === "racer") return stacks[0];
+  const first =
+    stacks.find(({ heading }) => heading.includes("stack backtrace")) ?? stacks.find(({ role }) => role === "trace");
   // gdb prints the top frame on stopping, and again when asked for the trace.
   const next = first && stacks[stacks.indexOf(first) + 1];
   const topOnly = first?.frames.length === 1 && first.counter.length === 0;
@@ -83,15 +151,21 @@ function chooseMain(stacks: DraftStack[], kind: CrashKind): DraftStack | undefin
 /** The stacks of a crash with their roles, the access stack first. */
 export function finishStacks(draft: Draft, kind: CrashKind): Stack[] {
   const filled = draft.stacks.filter(({ frames, counter }) => frames.length + counter.length > 0).slice(0, 500);
-  const main = chooseMain(filled, kind);
-  const access = finish(main ?? { role: "trace", heading: "", frames: [], counter: [] }, "access", draft.site, kind);
+  const taker = kind === "deadlock" && /\}, ?at:/.test(filled[0]?.heading ?? "") ? filled[0] : undefined;
+  const main = taker ? chooseLockTaker(filled, taker) : chooseMain(filled, kind);
+  const empty: DraftStack = { role: "trace", heading: "", frames: [], counter: [] };
+  const access = finish(main ?? empty, "access", kind, draft.site, taker?.frames[0]);
   const stacks = access.frames.length + access.machinery.length > 0 ? [access] : [];
 
   const keyOf = ({ frames }: Stack): string => frames.map((frame) => frame.function).join(" ");
   const seen = new Set([keyOf(access), access.frames[0]?.function, ""]);
   for (const other of filled) {
     if (other === main || other.role === "echo") continue;
-    const stack = finish(other, other.role === "trace" ? roleByTop(other) : other.role, [], kind);
+    const stack = finish(
+      other,
+      other.role === "trace" ? guessRole(other, kind, taker !== undefined) : other.role,
+      kind,
+    );
     const mayRepeat = stack.role === "other" || (stack.role === "other-lock" && other.frames.length === 1);
     if (!mayRepeat || !seen.has(keyOf(stack))) stacks.push(stack);
     seen.add(keyOf(stack));

@@ -9,7 +9,7 @@ const LONGEST_JOINED = 1000;
 const DANGLING = /(?:(?:^|\s)(?:\?|in|at|at:|from|is|R?E?IP:|(?:pc|lr|epc|ra) :)|>\]|0x[0-9A-Fa-f]+:)$/;
 /** Starts that only make sense as the rest of a frame. */
 const TAIL =
-  /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}:\d+(?::\d+)?\)?(?: \[inline\])?$)/;
+  /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}:\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
 const FRAME_START = /^\s*(?:#\d|\[<|(?:at|by) 0x|(?:\d+ +)?0x[0-9a-f]+ in |\d+ +(?:in )?\w+ \()/;
 
 const holdsFrame = (text: string): boolean => readFrames(text).length > 0;
@@ -27,7 +27,7 @@ function continues(previous: string, wasPrefixed: boolean, line: Line): boolean 
   }
   // gdb breaks a long list of arguments.
   if (count(end, "(") > count(end, ")") && /^\s*[\w@]+=/.test(line.text)) return true;
-  if (!wasPrefixed || line.prefixed || announces(line.text)) return false;
+  if (!wasPrefixed || line.prefixed || announces(line.text) || /^\s*#?\d+ +0x/.test(line.text)) return false;
   if (holdsFrame(previous)) return count(end, "(") > count(end, ")");
   return !(holdsFrame(line.text) && end.endsWith(":") && !/^[\w -]+ in /.test(line.text));
 }
