@@ -1,7 +1,7 @@
 import type { CandidateSummary } from "../contract/operations/research.js";
 import type { Origin, Review } from "../contract/run-events.js";
 import type { Concern, Validation, Verdict } from "../contract/validation.js";
-import type { CommitText } from "../data/git/tree-files.js";
+import type { CommitText } from "../data/git/commit-text.js";
 import { type FixTask, validateDiff } from "./fix-task.js";
 import { diffOf, essenceOf, type FileChange } from "./patch/changes.js";
 import { abridge, quoted } from "./prompts.js";

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import type { QueryInput, QueryName, QueryOutput } from "../contract/queries.js";
 import type { Scope } from "../contract/scope.js";
-import { explainStorageError } from "../data/index/database.js";
 import { findIndex } from "../data/index/find-index.js";
+import { explainStorageError } from "../data/index/storage-errors.js";
 import type { Context } from "./context.js";
 import { handlers } from "./handlers.js";
 import { OpenIndex } from "./open-index.js";

@@ -12,7 +12,7 @@ const BINARY_PROBE_BYTES = 8000;
 const LINE_FEED = 0x0a;
 
 export function emptyRecord(oid: string, language: string): BlobRecord {
-  return { oid, language, lineCount: 0, unparsed: 0, chunks: [] };
+  return { oid, language, lineCount: 0, unparsed: 0, definitionCount: 0, chunks: [] };
 }
 
 /** All that the index keeps of one file version. */
@@ -43,7 +43,7 @@ export function blobRecord(oid: string, language: Language, content: Buffer, ext
       },
     });
   }
-  return { oid, language, lineCount: line - 1, unparsed, chunks };
+  return { oid, language, lineCount: line - 1, unparsed, definitionCount: definitions.length, chunks };
 }
 
 function countLines(text: Buffer): number {

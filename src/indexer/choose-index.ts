@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { findCommit, findRepository, openRepository, type Repository } from "../data/git/repository.js";
+import { lockFolder } from "../data/file-lock.js";
+import { findCommits, findRepository, openRepository, type Repository } from "../data/git/repository.js";
 import { type IndexLocation, listIndexes, registerIndex } from "../data/index/catalog.js";
 import { Database } from "../data/index/database.js";
 import { listRevisions } from "../data/index/revisions.js";
-import { lockFolder } from "../data/index/write-lock.js";
 
 /** The repository that a folder or the name of an index stands for. */
 export async function chooseRepository(home: string, repo: string): Promise<Repository> {
@@ -35,8 +35,7 @@ async function wasMoved({ repositoryPath, databaseFile }: IndexLocation, reposit
   if (existsSync(repositoryPath)) return false;
   if (!existsSync(databaseFile)) return true;
   const database = new Database(databaseFile, "read");
-  const revisions = listRevisions(database);
+  const shas = listRevisions(database).map(({ sha }) => sha);
   database.close();
-  for (const { sha } of revisions) if (await findCommit(repository.path, sha)) return true;
-  return revisions.length === 0;
+  return shas.length === 0 || (await findCommits(repository.path, shas)).some(Boolean);
 }

@@ -3,13 +3,13 @@ import type { Supervision } from "../contract/progress.js";
 import { ObjectReader } from "../data/git/object-reader.js";
 import { differingFiles, type FileDifference } from "../data/git/trees.js";
 import { Bitmap } from "../data/index/bitmap.js";
-import { type BlobRecord, CodeWriter, type StoredBlob, UNREAD_REASONS } from "../data/index/code/writer.js";
+import { type BlobRecord, CodeWriter, type StoredBlob, sweepCode, UNREAD_REASONS } from "../data/index/code/writer.js";
 import type { Database } from "../data/index/database.js";
 import { type Commit, completeCode, listRevisions, type Revision, readManifest } from "../data/index/revisions.js";
+import { Workers } from "../data/workers.js";
 import { EXTRACTOR_VERSION, languageOf } from "../parse/source/extract.js";
 import { emptyRecord } from "./blob-record.js";
 import type { WantedBlob } from "./code-worker.js";
-import { Workers } from "./workers.js";
 
 const TASK_BYTES = 2 ** 20;
 const HEADERS_AT_ONCE = 2000;
@@ -46,11 +46,12 @@ export async function indexCode(
     database,
     writer: new CodeWriter(database, EXTRACTOR),
     headers: new ObjectReader(folder, "headers"),
-    workers: new Workers("code-worker.js", supervision.signal, folder),
+    workers: new Workers("dist/indexer/code-worker.js", supervision.signal, folder),
     counts: { files: 0, parsed: 0, definitions: 0 },
   };
   const findRevision = (sha: string): Revision | undefined =>
     listRevisions(database).find((other) => other.sha === sha);
+  const parsesAgain = commits.some(({ sha }) => (findRevision(sha)?.extractor ?? EXTRACTOR) !== EXTRACTOR);
   try {
     for (const [at, commit] of commits.toSorted((a, b) => a.date - b.date).entries()) {
       supervision.signal?.throwIfAborted();
@@ -63,6 +64,8 @@ export async function indexCode(
     stage.headers.close();
     await stage.workers.close();
   }
+  // What an older extractor made of the same files would double the index.
+  if (parsesAgain) database.transaction(() => sweepCode(database));
   return stage.counts;
 }
 
@@ -123,7 +126,7 @@ async function addBlobs(stage: Stage, differences: FileDifference[], label: stri
   for await (const records of stage.workers.map(tasksOf(stage.headers, [...wanted.values()], add))) {
     records.forEach(add);
     counts.parsed += records.length;
-    for (const { keys } of records.flatMap(({ chunks }) => chunks)) counts.definitions += keys.definitions.length;
+    for (const { definitionCount } of records) counts.definitions += definitionCount;
     report();
   }
 }

@@ -2,9 +2,9 @@ import { workerData } from "piscina";
 import type { Language } from "../contract/source-facts.js";
 import { ObjectReader } from "../data/git/object-reader.js";
 import type { BlobRecord } from "../data/index/code/writer.js";
+import { workerTask } from "../data/worker-task.js";
 import { createExtractor } from "../parse/source/extract.js";
 import { blobRecord, emptyRecord } from "./blob-record.js";
-import { workerTask } from "./worker-task.js";
 
 export interface WantedBlob {
   oid: string;

@@ -15,12 +15,13 @@ import {
 } from "../data/embedding/recipe.js";
 import { WordVectors, wordEncoder } from "../data/embedding/word-encoder.js";
 import { wordRarity } from "../data/embedding/word-rarity.js";
+import { lockFolder } from "../data/file-lock.js";
 import type { IndexLocation } from "../data/index/catalog.js";
-import { Database, explainStorageError } from "../data/index/database.js";
+import { Database } from "../data/index/database.js";
+import { historyEpoch } from "../data/index/history/epoch.js";
 import { HistoryReader } from "../data/index/history/reader.js";
-import { historyEpoch } from "../data/index/history/writer.js";
+import { explainStorageError } from "../data/index/storage-errors.js";
 import { dropVectors, VECTOR_FORMAT, type VectorHeader, VectorStore, type VectorTable } from "../data/index/vectors.js";
-import { lockFolder } from "../data/index/write-lock.js";
 import { describeCommit, termsOf } from "../parse/commit/words.js";
 
 export interface EmbeddingOptions {

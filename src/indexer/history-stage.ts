@@ -1,13 +1,16 @@
 import type { Supervision } from "../contract/progress.js";
-import { type CommitList, listCommits } from "../data/git/log.js";
+import { listCommits } from "../data/git/log.js";
 import { readShallowEnds } from "../data/git/refs.js";
+import { findCommits } from "../data/git/repository.js";
 import type { Database } from "../data/index/database.js";
+import { adoptDraft, DRAFT, dropDraft, openDraft } from "../data/index/history/draft.js";
+import { historyEpoch, recordShallowEnds, shallowEnds, startEpoch } from "../data/index/history/epoch.js";
 import { countCommits } from "../data/index/history/graph.js";
 import { HistoryReader } from "../data/index/history/reader.js";
-import { HistoryWriter, historyEpoch, resetHistory, shallowEnds } from "../data/index/history/writer.js";
+import { HistoryWriter } from "../data/index/history/writer.js";
 import { type Commit, completeHistory, listRevisions, type Ref } from "../data/index/revisions.js";
+import { Workers } from "../data/workers.js";
 import type { HistoryBatch } from "./history-worker.js";
-import { Workers } from "./workers.js";
 
 const COMMITS_PER_TASK = 400;
 
@@ -19,58 +22,65 @@ export async function indexHistory(
   refs: Ref[],
   supervision: Supervision,
 ): Promise<{ commits: number; added: number }> {
-  // Every known revision, since a run that was stopped while it renumbered the commits left them without history.
   const wanted = [...revisions, ...listRevisions(database)];
-  await startEpochIfNeeded(folder, database);
-
-  const before = new HistoryReader(database);
   const tips = [...wanted, ...refs].map(({ sha }) => sha);
-  const known = before.graph.heads().map((id) => before.commit(id).sha);
-  supervision.onProgress?.({ stage: "history", message: "listing commits" });
-  const list = await listCommits(folder, tips, known, supervision.signal);
-  if (list.length > 0) await addCommits(folder, database, list, supervision);
-
-  const after = list.length > 0 ? new HistoryReader(database) : before;
-  const complete = new Set(
-    listRevisions(database).flatMap(({ sha, commitCount }) => (commitCount === null ? [] : sha)),
-  );
-  database.transaction(() => {
-    for (const revision of wanted.filter(({ sha }) => !complete.has(sha))) {
-      const [id] = after.withHash(revision.sha);
-      if (id !== undefined) completeHistory(database, revision, after.graph.ancestors(id).count());
-    }
-  });
-  return { commits: after.graph.size, added: after.graph.size - before.graph.size };
-}
-
-/** Parents come before children, so a shallow clone that was deepened has to be numbered anew. */
-async function startEpochIfNeeded(folder: string, database: Database): Promise<void> {
+  const before = countCommits(database);
   const ends = await readShallowEnds(folder);
-  const recorded = shallowEnds(database);
-  const deepened = recorded.some((sha) => !ends.includes(sha));
-  database.transaction(() => {
-    if (deepened || !historyEpoch(database)) resetHistory(database);
-    database.setSetting("shallow-ends", ends.join(" "));
-  });
+  const formerEnds = shallowEnds(database).filter((sha) => !ends.includes(sha));
+
+  // git also forgets an end when it prunes the commit. The index then still has it, and nothing was deepened.
+  if ((await findCommits(folder, formerEnds)).some(Boolean)) {
+    openDraft(database, ends);
+    await addCommits(folder, new HistoryWriter(database, DRAFT), { tips, known: [] }, supervision);
+    database.transaction(() => {
+      adoptDraft(database, ends);
+      completeRevisions(database, wanted);
+    });
+  } else {
+    database.transaction(() => {
+      dropDraft(database);
+      if (!historyEpoch(database)) startEpoch(database);
+      recordShallowEnds(database, [...ends, ...formerEnds]);
+    });
+    await addCommits(folder, new HistoryWriter(database), { tips, known: headsOf(database) }, supervision);
+    database.transaction(() => completeRevisions(database, wanted));
+  }
+  const commits = countCommits(database);
+  return { commits, added: Math.max(commits - before, 0) };
 }
 
+function headsOf(database: Database): string[] {
+  const history = new HistoryReader(database);
+  return history.graph.heads().map((id) => history.commit(id).sha);
+}
+
+function completeRevisions(database: Database, wanted: Commit[]): void {
+  const complete = listRevisions(database).flatMap(({ sha, commitCount }) => (commitCount === null ? [] : sha));
+  const history = new HistoryReader(database);
+  for (const revision of wanted.filter(({ sha }) => !complete.includes(sha))) {
+    const [id] = history.withHash(revision.sha);
+    if (id !== undefined) completeHistory(database, revision, history.graph.ancestors(id).count());
+  }
+}
+
+/** Adds the ancestors of `tips` that the writer lacks. Those of `known` are not even listed. */
 async function addCommits(
   folder: string,
-  database: Database,
-  list: CommitList,
+  writer: HistoryWriter,
+  { tips, known }: { tips: string[]; known: string[] },
   { signal, onProgress }: Supervision,
 ): Promise<void> {
-  const writer = new HistoryWriter(database);
-  const workers = new Workers<string[], HistoryBatch>("history-worker.js", signal, folder);
-  const first = countCommits(database);
-  let skipped = 0;
+  onProgress?.({ stage: "history", message: "listing commits" });
+  const list = await listCommits(folder, tips, known, signal);
+  const workers = new Workers<string[], HistoryBatch>("dist/indexer/history-worker.js", signal, folder);
+  let done = 0;
 
   function* tasks(): Generator<string[]> {
     for (let start = 0; start < list.length; start += COMMITS_PER_TASK) {
-      // git lists known commits again when it has lost the head through which we knew them.
+      // Stored commits are listed again for a draft, and when git has lost the head through which we knew them.
       const listed = list.slice(start, start + COMMITS_PER_TASK);
       const fresh = listed.filter((sha) => writer.idOf(sha) === undefined);
-      skipped += listed.length - fresh.length;
+      done += listed.length - fresh.length;
       if (fresh.length > 0) yield fresh;
     }
   }
@@ -79,15 +89,11 @@ async function addCommits(
     for await (let batch of workers.map(tasks())) {
       for (;;) {
         for (const record of batch.records) writer.add(record);
+        done += batch.records.length;
         if (batch.rest.length === 0) break;
         batch = await workers.run(batch.rest);
       }
-      onProgress?.({
-        stage: "history",
-        message: "commits",
-        done: countCommits(database) - first + skipped,
-        total: list.length,
-      });
+      onProgress?.({ stage: "history", message: "commits", done, total: list.length });
     }
     writer.commit();
   } finally {

@@ -4,11 +4,11 @@ import { compress } from "../data/index/compression.js";
 import { blobKey, encodeEdits } from "../data/index/history/encoding.js";
 import type { ChangeRecord, CommitRecord } from "../data/index/history/writer.js";
 import { distinctNameKeys, nameKey, trigramKeys } from "../data/index/postings/keys.js";
+import { workerTask } from "../data/worker-task.js";
 import { readMentions } from "../parse/commit/mentions.js";
 import { describeCommit, termsOfCommit } from "../parse/commit/words.js";
 import { quotedFrames } from "../parse/report/quoted-frames.js";
 import { CommitReader, type ReadCommit } from "./commit-reader.js";
-import { workerTask } from "./worker-task.js";
 
 /** A task stops at this much diff text and hands the rest back, so that a run of huge commits cannot fill memory. */
 const TASK_BYTES = 64 * 2 ** 20;

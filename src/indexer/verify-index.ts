@@ -5,11 +5,12 @@ import type { Damage, verify } from "../contract/operations/verify.js";
 import type { Supervision } from "../contract/progress.js";
 import { type IndexLocation, listIndexes } from "../data/index/catalog.js";
 import { findInconsistencies } from "../data/index/consistency.js";
-import { Database, damagedIndex, explainStorageError } from "../data/index/database.js";
+import { Database } from "../data/index/database.js";
 import { findIndex } from "../data/index/find-index.js";
+import { historyEpoch } from "../data/index/history/epoch.js";
 import { countCommits } from "../data/index/history/graph.js";
-import { historyEpoch } from "../data/index/history/writer.js";
 import { listRevisions } from "../data/index/revisions.js";
+import { damagedIndex, explainStorageError } from "../data/index/storage-errors.js";
 import { damagedVectors, VectorStore, type VectorTable } from "../data/index/vectors.js";
 
 type Output = z.output<typeof verify.output>;

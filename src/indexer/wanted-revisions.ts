@@ -1,6 +1,6 @@
 import { CallerError } from "../contract/errors.js";
 import { listTags, readCommitDates } from "../data/git/refs.js";
-import { findCommit, resolveCommit } from "../data/git/repository.js";
+import { findCommits, resolveCommit } from "../data/git/repository.js";
 import type { Commit } from "../data/index/revisions.js";
 
 export type WantedRevision = Commit & { rev: string };
@@ -11,8 +11,13 @@ export async function wantedRevisions(folder: string, revs: string[] = [], tags?
   for (const rev of revs.length > 0 || tags !== undefined ? revs : ["HEAD"]) {
     wanted.push({ rev, sha: await resolveCommit(folder, rev) });
   }
-  for (const tag of tags === undefined ? [] : await findTags(folder, tags)) {
-    const sha = await findCommit(folder, `refs/tags/${tag}`);
+  const names = tags === undefined ? [] : await findTags(folder, tags);
+  const shas = await findCommits(
+    folder,
+    names.map((tag) => `refs/tags/${tag}`),
+  );
+  for (const [at, tag] of names.entries()) {
+    const sha = shas[at];
     // A tag may name a tree, as Linux's v2.6.11 does.
     if (sha) wanted.push({ rev: tag, sha });
   }

@@ -1,7 +1,8 @@
 import type { Supervision } from "../contract/progress.js";
+import { lockFolder } from "../data/file-lock.js";
 import type { IndexLocation } from "../data/index/catalog.js";
-import { Database, explainStorageError } from "../data/index/database.js";
-import { lockFolder } from "../data/index/write-lock.js";
+import { Database } from "../data/index/database.js";
+import { explainStorageError } from "../data/index/storage-errors.js";
 
 /** Runs work as the index's only writer. Whatever it has not committed when it ends is undone. */
 export async function writeIndex<Result>(

@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { packageFile } from "../../src/data/package-file.js";
 import { listRuns, readRun } from "../../src/data/runs/read-runs.js";
+import { openSavedRun } from "../../src/data/runs/saved-run.js";
 import { call, KEY, startModelServer } from "../support/model-server.js";
+import { temporaryFolder } from "../support/repository.js";
 import { BRIEF, DONE, type Example, OPEN, openExample, propose, RIGHT_EDIT } from "./example.js";
 
 let example: Example;
@@ -80,6 +82,16 @@ test("a cancelled run rejects, and can be resumed", async () => {
     model: "cancelled",
     status: "unfinished",
   });
+});
+
+test("a run that is being worked on is listed as running, and is not resumed beside it", () => {
+  const home = temporaryFolder();
+  const task = { kind: "fix", title: "t", repo: "r", commit: "c", model: null, fingerprint: "f" } as const;
+  const statuses = () => listRuns(home, { limit: 0 }).results.map(({ status }) => status);
+  const [first, second] = [0, 1].map(() => openSavedRun(home, task, { fresh: false }));
+  expect([second!.resumed, statuses()]).toEqual([false, ["running", "running"]]);
+  for (const run of [first, second]) run!.close();
+  expect(statuses()).toEqual(["unfinished", "unfinished"]);
 });
 
 test("a run in a newer format is refused, and hides no other", async () => {

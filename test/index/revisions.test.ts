@@ -35,6 +35,12 @@ test("a range of tags is added at once, and each answers for itself", async () =
   expect(await found(home, "same", { rev: "v2" })).toEqual(["same.c:1:int same;"]);
 });
 
+test("the summary counts every definition, also those that share a name", async () => {
+  const repository = createRepository();
+  repository.commit("add", { "a.c": "#if A\nint mode = 1;\n#else\nint mode = 2;\n#endif\n" });
+  expect((await createHome().index(repository.path)).code).toMatchObject({ definitions: 2 });
+});
+
 test("a query defaults to HEAD if that is indexed, else to the newest revision", async () => {
   const [repository, home] = [tagged(3), createHome()];
   await home.index(repository.path, { tags: "v[12]" });

@@ -1,7 +1,8 @@
 import { cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, test, vi } from "vitest";
 import { index } from "../../src/contract/operations/indexing.js";
+import { Database } from "../../src/data/index/database.js";
 import { OpenIndex } from "../../src/evidence/open-index.js";
 import { indexRepository } from "../../src/indexer/index-repository.js";
 import { removeRevision } from "../../src/indexer/remove-revision.js";
@@ -117,15 +118,64 @@ test("a stopped indexer leaves each name on the revision that is indexed", async
   expect(await answersOf(home, "main")).toEqual(before);
 });
 
-test("a stop while a deepened clone is renumbered costs no revision its history", async () => {
-  const [origin, { home, index }] = [twoReleases(), createHome()];
-  const clone = join(temporaryFolder(), "project");
-  origin.git("clone", "-q", "--depth=25", `file://${origin.path}`, clone);
-  await index(clone, { tags: "v*" });
-  origin.git("-C", clone, "fetch", "-q", "--unshallow");
-  await stoppedAt("history", home, { repo: clone });
-  await index(clone);
-  expect(await answersOf(home, "v1")).toEqual(await answersOf(await cleanBuild(clone, { rev: ["v1"] }), "v1"));
+describe("a shallow clone", () => {
+  async function indexedClone(origin = twoReleases()) {
+    const [clone, home] = [join(temporaryFolder(), "project"), createHome()];
+    origin.git("clone", "-q", "--depth=25", `file://${origin.path}`, clone);
+    await home.index(clone, { tags: "v*" });
+    return { ...home, origin, clone, git: (...args: string[]) => origin.git("-C", clone, ...args) };
+  }
+
+  test("that was deepened keeps its history until the new one is whole", async () => {
+    const { home, index, ask, clone, git } = await indexedClone();
+    const before = await answersOf(home, "v1");
+    const commitCount = async () => (await ask("commits", { pattern: ".", rev: "v1", limit: 0 })).results.length;
+    for (const deeper of ["--deepen=5", "--unshallow"]) {
+      git("fetch", "-q", deeper);
+      await stoppedAt("history", home, { repo: clone });
+      expect([await answersOf(home, "v1"), await commitCount()]).toEqual([before, 5]);
+      await expectIntact(home);
+    }
+    expect((await index(clone)).history).toMatchObject({ commits: 40, added: 15 });
+    const clean = await cleanBuild(clone, { rev: ["v1"] });
+    expect([await answersOf(home, "v1"), await commitCount()]).toEqual([await answersOf(clean, "v1"), 20]);
+    expect(tablesAndIndexesOf(home)).toEqual(tablesAndIndexesOf(clean));
+    await expectIntact(home);
+  });
+
+  test("that has moved on and pruned a revision takes no history from it", async () => {
+    const { home, index, origin, clone, git } = await indexedClone();
+    const before = await answersOf(home, "v1");
+    const old = git("rev-parse", "v1");
+    origin.release("v3");
+    git("tag", "-d", "v1", "v2");
+    git("fetch", "-q", "--no-tags", "--depth=1");
+    git("reset", "-q", "--hard", "origin/main");
+    git("reflog", "expire", "--expire=now", "--all");
+    git("gc", "-q", "--prune=now");
+    await index(clone);
+    expect(await answersOf(home, old)).toEqual(before);
+  });
+});
+
+function tablesAndIndexesOf(home: string) {
+  const database = new Database(join(home, "indexes/project/index.db"), "read");
+  const names = database.column("SELECT name FROM sqlite_schema UNION SELECT list FROM segments ORDER BY 1");
+  database.close();
+  return names;
+}
+
+test("files that a newer extractor parses again are not stored twice", async () => {
+  const [repository, { home, index }] = [twoReleases(), createHome()];
+  await index(repository.path);
+  const before = await answersOf(home, "v2");
+  const database = new Database(join(home, "indexes/project/index.db"), "write");
+  for (const table of ["blobs", "revisions"]) database.run(`UPDATE ${table} SET extractor = '0'`);
+  expect(await answersOf(home, "v2")).toEqual(before);
+  expect((await index(repository.path)).code).toMatchObject({ parsed: 8 });
+  expect(database.value("SELECT count(*) FROM blobs")).toBe(8);
+  database.close();
+  expect(await answersOf(home, "v2")).toEqual(before);
   await expectIntact(home);
 });
 

@@ -14,7 +14,7 @@ const SUBJECTS = ["plug a leak", "mend a typo", "stop an overflow", "end a deadl
 const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
 
 /** Text that does not compress, and has about as many trigrams as bytes. */
-export const noise = (seed: string, bytes: number) =>
+const noise = (seed: string, bytes: number) =>
   createHash("shake256", { outputLength: bytes })
     .update(seed)
     .digest()

@@ -7,7 +7,7 @@ import { temporaryFolder } from "../support/repository.js";
 
 const TAGS = ["v1", "v2", "v3"];
 
-export async function stateOf(home: string) {
+async function stateOf(home: string) {
   const answers = [];
   for (const tag of TAGS) answers.push(await answersOf(home, tag));
   return { stages: answers.flatMap(({ code, history }) => [code, history]), vectors: await vectorsOf(home) };

@@ -1,7 +1,7 @@
 import type { Origin } from "../../contract/run-events.js";
+import { readCommitText } from "../../data/git/commit-text.js";
 import { git } from "../../data/git/git.js";
 import { resolveCommit } from "../../data/git/repository.js";
-import { readCommitText } from "../../data/git/tree-files.js";
 import { type Candidates, objectionTo } from "../candidates.js";
 import type { FixTask } from "../fix-task.js";
 import { transplant } from "./transplant.js";

@@ -1,7 +1,8 @@
 import type { Crash, Stack } from "../../contract/crash.js";
+import { readCommitText } from "../../data/git/commit-text.js";
 import { tryGit } from "../../data/git/git.js";
 import { findCommit } from "../../data/git/repository.js";
-import { changedPaths, readCommitText } from "../../data/git/tree-files.js";
+import { changedPaths } from "../../data/git/tree-files.js";
 import { type Candidate, concernsOf } from "../candidates.js";
 import { checkCitations } from "../citations.js";
 import type { FixTask } from "../fix-task.js";

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Response } from "undici";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
-import { lockFolder } from "../index/write-lock.js";
+import { lockFolder } from "../file-lock.js";
 
 export const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { git } from "./git.js";
-import { ObjectReader } from "./object-reader.js";
+import { findCommits } from "./repository.js";
 
 const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
 
@@ -8,9 +8,8 @@ const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
 export async function readRefs(folder: string): Promise<{ name: string; sha: string }[]> {
   const listed = await git(folder, ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags", "refs/remotes"]);
   const names = ["HEAD", ...linesOf(listed)];
-  const reader = new ObjectReader(folder, "headers");
-  const commits = await Promise.all(names.map((name) => reader.read(`${name}^{commit}`))).finally(() => reader.close());
-  return names.flatMap((name, at) => (commits[at] ? [{ name, sha: commits[at].oid }] : []));
+  const shas = await findCommits(folder, names);
+  return names.flatMap((name, at) => (shas[at] ? [{ name, sha: shas[at] }] : []));
 }
 
 /** The tags that hold `from` and that `to` holds, or that match a glob; oldest first. */

@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import { tryGit } from "./git.js";
+import { ObjectReader } from "./object-reader.js";
 
 export interface Repository {
   /** The folder's name, without `.git`. */
@@ -45,6 +46,13 @@ export async function findCommit(folder: string, rev: string): Promise<string | 
   const { ok, stdout } = await tryGit(folder, ["rev-parse", "--verify", "-q", "--end-of-options", `${rev}^{commit}`]);
   const sha = stdout.toString().trim();
   return ok && /^[0-9a-f]+$/.test(sha) ? sha : undefined;
+}
+
+/** As `findCommit` for many plain names, with one process. */
+export async function findCommits(folder: string, names: string[]): Promise<(string | undefined)[]> {
+  const reader = new ObjectReader(folder, "headers");
+  const commits = await Promise.all(names.map((name) => reader.read(`${name}^{commit}`))).finally(() => reader.close());
+  return commits.map((commit) => commit?.oid);
 }
 
 export async function resolveCommit(folder: string, rev: string): Promise<string> {

@@ -27,29 +27,3 @@ export async function renamesBetween(folder: string, from: string, to: string): 
   const listed = await git(folder, ["diff-tree", ...options, from, to]);
   return new Map([...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].map(([, old = "", now = ""]) => [old, now]));
 }
-
-export interface CommitText {
-  subject: string;
-  body: string;
-  /** `Name <address>` */
-  author: string;
-  /** RFC 2822 */
-  authorDate: string;
-  name: string;
-  /** The commit date, ISO 8601 in UTC. */
-  date: string;
-}
-
-export async function readCommitText(folder: string, sha: string): Promise<CommitText> {
-  const text = await git(folder, [
-    "log",
-    "-1",
-    "--no-notes",
-    "--format=%s%x00%b%x00%an%x00%ae%x00%aD%x00%ct",
-    sha,
-    "--",
-  ]);
-  const [subject = "", body = "", name = "", address = "", authorDate = "", time = ""] = text.split("\0");
-  const date = new Date(Number(time) * 1000).toISOString();
-  return { subject, body: body.trimEnd(), author: `${name} <${address}>`, authorDate, name, date };
-}

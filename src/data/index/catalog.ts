@@ -25,7 +25,7 @@ export function listIndexes(home: string, only?: string): IndexLocation[] {
   const names = existsSync(parent) ? readdirSync(parent).sort() : [];
   return names
     .filter((name) => name === (only ?? name) && existsSync(join(parent, name, SOURCE_FILE)))
-    .map((name) => locate(home, name, readFileSync(join(parent, name, SOURCE_FILE), "utf8")));
+    .map((name) => locate(home, name, readFileSync(join(parent, name, SOURCE_FILE), "utf8").replace(/\n$/, "")));
 }
 
 /** Makes the folder of an index if need be, and records where its repository is. */

@@ -1,10 +1,10 @@
 import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import { EnvironmentError } from "../../contract/errors.js";
 import { migrate, pendingScripts, storedFormat } from "../sqlite-format.js";
-import { alteredTables, keepChecksums, restartChecksums } from "./checksums.js";
+import { alteredTables, dropTable, keepChecksums, renameTable, restartChecksums } from "./checksums.js";
 import { INDEX_FORMAT } from "./schema.js";
+import { damagedIndex, explainStorageError } from "./storage-errors.js";
 
 const LOG_LIMIT_BYTES = 64 * 2 ** 20;
 
@@ -111,8 +111,29 @@ export class Database {
     return this.value<string>("SELECT value FROM settings WHERE name = ?", name);
   }
 
-  setSetting(name: string, value: string): void {
-    this.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value);
+  setSetting(name: string, value: string | undefined): void {
+    if (value === undefined) this.run("DELETE FROM settings WHERE name = ?", name);
+    else this.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value);
+  }
+
+  /** Makes an empty table with another's columns and constraints. Like the next two, it needs a transaction. */
+  createTableLike(name: string, model: string): void {
+    const sql = this.value<string>("SELECT sql FROM sqlite_schema WHERE name = ?", model) ?? "";
+    this.#sqlite.exec(`CREATE TABLE ${name} ${sql.slice(sql.indexOf("("))}`);
+    keepChecksums(this.#sqlite);
+  }
+
+  dropTable(name: string): void {
+    dropTable(this.#sqlite, name);
+  }
+
+  /** Gives a table the name and the indexes of another, which is dropped. */
+  replaceTable(name: string, replacement: string): void {
+    const indexes = "SELECT sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = ? AND sql NOTNULL";
+    const script = this.column<string>(indexes, name).join(";");
+    dropTable(this.#sqlite, name);
+    renameTable(this.#sqlite, replacement, name);
+    this.#sqlite.exec(script);
   }
 
   /** What is wrong with the file's structure or with its rows, if anything. It reads all of the file, twice. */
@@ -167,22 +188,4 @@ function restoreLogFiles(file: string): void {
   } catch {
     // What was written is safe, and the next reader will say what is wrong.
   }
-}
-
-export function damagedIndex(folder: string, reason: string): EnvironmentError {
-  const remedy = "Delete that folder, then copy the index again or run `faultline index` on its repository.";
-  return new EnvironmentError("damaged-index", `The index in ${folder} is damaged (${reason}).`, remedy);
-}
-
-/** Turns SQLite's failures into ones that a user can act on. Any other error is returned as it is. */
-export function explainStorageError(error: unknown, folder: string): unknown {
-  if (!(error instanceof Sqlite.SqliteError)) return error;
-  const { code, message } = error;
-  if (/CORRUPT|NOTADB/.test(code) || /^(no such (table|column)|unsupported file format)/.test(message)) {
-    return damagedIndex(folder, message);
-  }
-  const problem = `The index in ${folder} cannot be used (${message}).`;
-  if (code.includes("BUSY")) return new EnvironmentError("busy", problem, "Close the program that has it open.");
-  if (!/FULL|IOERR|CANTOPEN|READONLY/.test(code)) return error;
-  return new EnvironmentError("tool-failed", problem, "Check its disk's free space and permissions, and try again.");
 }

@@ -1,7 +1,7 @@
 import { MAX_DIFF_BYTES, MAX_FILE_BYTES, type UnreadDiff } from "../../contract/history-facts.js";
 import type { Database } from "./database.js";
+import { shallowEnds } from "./history/epoch.js";
 import type { StoredCommit } from "./history/reader.js";
-import { shallowEnds } from "./history/writer.js";
 import type { Revision } from "./revisions.js";
 
 // What the index lacks, in the words that both the indexer and the answers use.

@@ -76,6 +76,11 @@ export function completeHistory(database: Database, commit: Commit, commitCount:
   );
 }
 
+export function forgetHistories(database: Database): void {
+  database.run("UPDATE revisions SET commit_count = NULL");
+  recordErasure(database);
+}
+
 export function deleteRevision(database: Database, sha: string): void {
   database.run("DELETE FROM revisions WHERE sha = ?", sha);
   recordErasure(database);

@@ -1,6 +1,9 @@
 import type { SqliteFormat } from "../sqlite-format.js";
 
-/** Every change to the tables, or to how their blobs are encoded, adds one. */
+/**
+ * Every change to the tables, or to how their blobs and posting keys are encoded, adds one. A stopped run may have left
+ * a draft of the history (see history/draft.ts), which a migration of those tables must drop.
+ */
 const MIGRATIONS: string[] = [];
 
 const SCHEMA = `

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
 import { runSummary } from "../../contract/operations/runs.js";
+import { isLocked } from "../file-lock.js";
 import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
 import { parseJson } from "../parse-json.js";
 
@@ -14,28 +15,17 @@ const runHeader = runSummary.extend({
   format: z.literal(RUN_FORMAT),
   /** A hash of the task, by which the same command finds its unfinished run. */
   fingerprint: z.string(),
-  /** The process that is working on it, while the status is `running`. */
-  pid: z.number(),
 });
 export type RunHeader = z.infer<typeof runHeader>;
 
-/** The runs that this process is working on. Its pid alone would not tell: in a container every process has the same. */
-export const heldHere = new Set<string>();
-
 export const runFolder = (home: string, id: string): string => join(home, "runs", id);
+
+/** Held by whoever works on the run. A process's id would not tell: ids are used again, and differ among containers. */
+export const runLock = (folder: string): string => join(folder, "run.lock");
 
 export function runIds(home: string): string[] {
   const root = join(home, "runs");
   return existsSync(root) ? readdirSync(root).filter((id) => existsSync(join(root, id, "run.json"))) : [];
-}
-
-function isHeld(folder: string, pid: number): boolean {
-  if (pid === process.pid) return heldHere.has(folder);
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
 }
 
 export function readJson(path: string): unknown {
@@ -46,7 +36,7 @@ export function readHeader(folder: string): RunHeader {
   const stored = migrateRecord(readJson(join(folder, "run.json")), MIGRATIONS, folder);
   const { data: header } = runHeader.safeParse(stored);
   if (!header) throw new EnvironmentError("damaged-index", `The run in ${folder} is damaged.`, "Delete that folder.");
-  return header.status === "running" && !isHeld(folder, header.pid) ? { ...header, status: "unfinished" } : header;
+  return header.status === "running" && !isLocked(runLock(folder)) ? { ...header, status: "unfinished" } : header;
 }
 
 /** The records of a file with one on each line. A line that a kill cut short is passed over. */

@@ -1,12 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { EnvironmentError } from "../../contract/errors.js";
 import type { AskAnswer, FixAnswer } from "../../contract/operations/research.js";
 import type { RunEvent } from "../../contract/run-events.js";
+import { tryLock } from "../file-lock.js";
 import { replaceFile } from "../replace-file.js";
 import { readHeaders } from "./read-runs.js";
-import { heldHere, RUN_FORMAT, type RunHeader, readRecords, runFolder } from "./run-folder.js";
+import { RUN_FORMAT, type RunHeader, readRecords, runFolder, runLock } from "./run-folder.js";
 
 export type RunTask = Pick<RunHeader, "kind" | "title" | "repo" | "commit" | "model" | "fingerprint">;
 
@@ -22,6 +24,9 @@ export interface SavedRun {
   close(answer?: FixAnswer | AskAnswer): void;
 }
 
+/** Enough to outlast a process that is only listing the runs. */
+const LOCK_PATIENCE_MILLISECONDS = 1000;
+
 const journalEntry = z.object({ key: z.string(), value: z.unknown() });
 
 /** Takes up the newest unfinished run of the task, or starts one. */
@@ -35,13 +40,15 @@ export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: bo
   const file = (name: string): string => join(folder, name);
 
   function writeHeader(status: RunHeader["status"], verdict: RunHeader["verdict"]): void {
-    const header: RunHeader = { format: RUN_FORMAT, id, ...task, startedAt, status, verdict, pid: process.pid };
+    const header: RunHeader = { format: RUN_FORMAT, id, ...task, startedAt, status, verdict };
     replaceFile(file("run.json"), `${JSON.stringify(header, null, 2)}\n`);
   }
 
-  mkdirSync(folder, { recursive: true });
+  const lock = tryLock(runLock(folder), LOCK_PATIENCE_MILLISECONDS);
+  if (!lock) {
+    throw new EnvironmentError("busy", `Another process has just resumed run ${id}.`, "Wait for it, or add --fresh.");
+  }
   writeHeader("running", null);
-  heldHere.add(folder);
   // Replaying the journal makes all of these again.
   writeFileSync(file("events.jsonl"), "");
   for (const name of ["result.json", "findings.md", "fix.patch"]) rmSync(file(name), { force: true });
@@ -58,12 +65,15 @@ export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: bo
     },
     record: (event) => appendFileSync(file("events.jsonl"), `${JSON.stringify(event)}\n`),
     close(answer) {
-      heldHere.delete(folder);
       const outcome = answer && "verdict" in answer ? answer : undefined;
-      if (outcome) replaceFile(file("findings.md"), outcome.findings);
-      if (outcome?.patch) replaceFile(file("fix.patch"), outcome.patch);
-      if (answer) replaceFile(file("result.json"), JSON.stringify(answer));
-      writeHeader(answer && !answer.stopped ? "finished" : "unfinished", outcome?.verdict ?? null);
+      try {
+        if (outcome) replaceFile(file("findings.md"), outcome.findings);
+        if (outcome?.patch) replaceFile(file("fix.patch"), outcome.patch);
+        if (answer) replaceFile(file("result.json"), JSON.stringify(answer));
+        writeHeader(answer && !answer.stopped ? "finished" : "unfinished", outcome?.verdict ?? null);
+      } finally {
+        lock.release();
+      }
     },
   };
 }

@@ -6,7 +6,7 @@ import { mapPage, pageOf } from "../paging.js";
 import { best, type Scored } from "./rank-by-words.js";
 
 /** Commits that quote these frames, best first: a frame counts more the rarer it is, and the nearer the top. */
-export function* commitsQuoting(
+function* commitsQuoting(
   reader: HistoryReader,
   visible: Bitmap,
   frames: string[],

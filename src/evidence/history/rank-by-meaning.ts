@@ -10,8 +10,8 @@ import {
 import { WordVectors, wordEncoder } from "../../data/embedding/word-encoder.js";
 import { wordRarity } from "../../data/embedding/word-rarity.js";
 import type { Bitmap } from "../../data/index/bitmap.js";
+import { historyEpoch } from "../../data/index/history/epoch.js";
 import type { HistoryReader } from "../../data/index/history/reader.js";
-import { historyEpoch } from "../../data/index/history/writer.js";
 import { type Selection, selectCommits } from "../../data/index/vector-selection.js";
 import { VectorStore, type VectorTable } from "../../data/index/vectors.js";
 import { termsOf } from "../../parse/commit/words.js";

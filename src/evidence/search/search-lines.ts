@@ -1,9 +1,8 @@
-import { availableParallelism } from "node:os";
 import { setImmediate as yieldToEvents } from "node:timers/promises";
 import type { Chunk, RevisionCode } from "../../data/index/code/reader.js";
-import { packageFile } from "../../data/package-file.js";
 import { LineMatcher, type PatternRequest } from "./line-matcher.js";
 import { type FoundLine, scanChunks } from "./scan-chunks.js";
+import type { ScanSetup } from "./scan-worker.js";
 
 /** About 3 MB of text. Slices start smaller, since a page of results is often found at once. */
 const LARGEST_SLICE = 256;
@@ -32,7 +31,7 @@ export async function searchLines(code: RevisionCode, search: LineSearch): Promi
     await yieldToEvents();
     search.signal?.throwIfAborted();
     if (search.oneThread || performance.now() - started < SINGLE_THREAD_MILLISECONDS) continue;
-    return found.concat(await scanOnAllCores(code, [...slices], { ...search, most: search.most - found.length }));
+    return found.concat(await scanOnAllCores(code, slices, { ...search, most: search.most - found.length }));
   }
   return found;
 }
@@ -49,29 +48,19 @@ function* slicesOf(chunks: Iterable<Chunk>, inPath: LineSearch["inPath"]): Gener
   if (slice.length > 0) yield slice;
 }
 
-async function scanOnAllCores(code: RevisionCode, slices: Chunk[][], search: LineSearch): Promise<FoundLine[]> {
-  const { Piscina } = await import("piscina");
+async function scanOnAllCores(code: RevisionCode, slices: Iterable<Chunk[]>, search: LineSearch): Promise<FoundLine[]> {
+  const { Workers } = await import("../../data/workers.js");
   const { pattern, ignoreCase, most, signal } = search;
-  const pool = new Piscina({
-    filename: packageFile("dist/evidence/search/scan-worker.js"),
-    workerData: { databaseFile: code.database.file, request: { pattern, ignoreCase } },
-    minThreads: 0,
-    maxThreads: availableParallelism(),
-    idleTimeout: 60_000,
-    atomics: "disabled",
-  });
-  const scans: Promise<FoundLine[]>[] = slices.map((chunks) => pool.run({ chunks, most }));
-  // Those that are not needed fail when the pool ends.
-  for (const scan of scans) scan.catch(() => {});
+  const setup: ScanSetup = { databaseFile: code.database.file, request: { pattern, ignoreCase }, most };
+  const workers = new Workers<Chunk[], FoundLine[]>("dist/evidence/search/scan-worker.js", signal, setup);
   const found: FoundLine[] = [];
   try {
-    for (const scan of scans) {
-      for (const line of await scan) found.push(line);
-      signal?.throwIfAborted();
+    for await (const lines of workers.map(slices)) {
+      for (const line of lines) found.push(line);
       if (found.length >= most) break;
     }
   } finally {
-    await pool.destroy();
+    await workers.close();
   }
   return found.slice(0, most);
 }

@@ -28,7 +28,7 @@ interface Side {
   neighbours(node: Node): Iterable<{ call: Call; definitions: readonly Found[] }>;
 }
 
-export interface PathOptions {
+interface PathOptions {
   depth: number;
   direct?: boolean | undefined;
   arch?: string | undefined;
@@ -38,7 +38,7 @@ export interface PathOptions {
 const keyOf = (found: Found): string => (isFileLocal(found) ? `${found.path}:${found.name}` : found.name);
 
 /** The shortest chains of calls, found from both ends at once: always from the end with fewer functions to look at. */
-export async function findCallPaths(
+async function findCallPaths(
   snapshot: Snapshot,
   from: Found,
   to: Found,

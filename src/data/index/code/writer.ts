@@ -1,12 +1,11 @@
 import { Bitmap } from "../bitmap.js";
 import type { Database } from "../database.js";
-import { CODE_LISTS } from "../postings/keys.js";
+import { CODE_LISTS, type CodeList } from "../postings/keys.js";
 import { PostingsWriter, removeDocuments } from "../postings/writer.js";
-import { listRevisions, type Manifest, readManifest } from "../revisions.js";
+import { listRevisions, type Manifest, readManifest, recordErasure } from "../revisions.js";
 
 /** Why a file has no text in the index. It is stored in place of the language. */
 export const UNREAD_REASONS = ["missing", "too-large"] as const;
-export type UnreadReason = (typeof UNREAD_REASONS)[number];
 
 export interface ChunkRecord {
   firstLine: number;
@@ -14,7 +13,7 @@ export interface ChunkRecord {
   text: Uint8Array;
   /** Compressed; undefined where no fact starts in the chunk. */
   facts: Uint8Array | undefined;
-  keys: Record<(typeof CODE_LISTS)[number], Uint32Array>;
+  keys: Record<CodeList, Uint32Array>;
 }
 
 export interface BlobRecord {
@@ -22,6 +21,7 @@ export interface BlobRecord {
   language: string;
   lineCount: number;
   unparsed: number;
+  definitionCount: number;
   /** None for a binary, an empty or an unread file. */
   chunks: ChunkRecord[];
 }
@@ -36,7 +36,7 @@ export interface StoredBlob {
 export class CodeWriter {
   readonly #database: Database;
   readonly #extractor: string;
-  readonly #postings: (readonly [(typeof CODE_LISTS)[number], PostingsWriter])[];
+  readonly #postings: (readonly [CodeList, PostingsWriter])[];
 
   constructor(database: Database, extractor: string) {
     this.#database = database;
@@ -112,4 +112,5 @@ export function sweepCode(database: Database): void {
     database.run("DELETE FROM chunk_facts WHERE id = ?", chunk);
   }
   for (const list of CODE_LISTS) removeDocuments(database, list, new Set(chunks));
+  recordErasure(database);
 }

@@ -1,7 +1,9 @@
 /** The inverted indexes. Those of code list chunks, `diff-trigrams` lists changes, and the rest list commits. */
 export const CODE_LISTS = ["code-trigrams", "definitions", "references"] as const;
 export const HISTORY_LISTS = ["diff-trigrams", "message-trigrams", "words", "frames"] as const;
-export type ListName = (typeof CODE_LISTS)[number] | (typeof HISTORY_LISTS)[number];
+export type CodeList = (typeof CODE_LISTS)[number];
+export type HistoryList = (typeof HISTORY_LISTS)[number];
+export type ListName = CodeList | HistoryList | `draft_${HistoryList}`;
 
 /** FNV-1a. Names can share a key, so whoever needs certainty checks the document. */
 export function nameKey(name: string): number {

@@ -27,6 +27,14 @@ export function deleteSegment(database: Database, { id }: Segment): void {
   database.run("DELETE FROM segments WHERE id = ?", id);
 }
 
+export function deleteList(database: Database, list: ListName): void {
+  for (const segment of listSegments(database, list)) deleteSegment(database, segment);
+}
+
+export function renameList(database: Database, from: ListName, to: ListName): void {
+  database.run("UPDATE segments SET list = ? WHERE list = ?", to, from);
+}
+
 /** Takes postings in order of key, then document. */
 export class SegmentWriter {
   readonly #database: Database;

@@ -1,7 +1,7 @@
 /** Scanning below the level of tokens, shared by the lexer and the directive scanner. */
 
 export const NEWLINE = 10;
-export const BACKSLASH = 92;
+const BACKSLASH = 92;
 export const SLASH = 47;
 export const STAR = 42;
 export const QUOTE = 34;

@@ -1,15 +1,17 @@
-import { type Failure, FaultlineError } from "../contract/errors.js";
+import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
+
+export type Outcome<Result> = { result: Result } | { failure: Failure };
 
 /** Wraps a worker's function so that its errors keep their type across the thread boundary. */
 export function workerTask<Task, Result>(
-  work: (task: Task) => Promise<Result>,
-): (task: Task) => Promise<{ result: Result } | { failure: Failure }> {
+  work: (task: Task) => Result | Promise<Result>,
+): (task: Task) => Promise<Outcome<Result>> {
   return async (task) => {
     try {
       return { result: await work(task) };
     } catch (error) {
       if (!(error instanceof FaultlineError)) throw error;
-      return { failure: { code: error.code, problem: error.problem, remedy: error.remedy } };
+      return { failure: failureOf(error) };
     }
   };
 }

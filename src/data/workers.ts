@@ -1,9 +1,10 @@
 import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
-import { errorOf, type Failure } from "../contract/errors.js";
-import { packageFile } from "../data/package-file.js";
+import { errorOf } from "../contract/errors.js";
+import { packageFile } from "./package-file.js";
+import type { Outcome } from "./worker-task.js";
 
-/** One worker thread for each core, running the default export of a file in this folder. */
+/** One worker thread for each core, running the `workerTask` that a module under `dist/` exports. */
 export class Workers<Task, Result> {
   readonly #pool: Piscina;
   readonly #signal: AbortSignal | undefined;
@@ -11,7 +12,7 @@ export class Workers<Task, Result> {
   constructor(file: string, signal: AbortSignal | undefined, workerData?: unknown) {
     this.#signal = signal;
     this.#pool = new Piscina({
-      filename: packageFile(`dist/indexer/${file}`),
+      filename: packageFile(file),
       workerData,
       minThreads: 0,
       maxThreads: availableParallelism(),
@@ -22,7 +23,7 @@ export class Workers<Task, Result> {
   }
 
   async run(task: Task): Promise<Result> {
-    const outcome: { result: Result } | { failure: Failure } = await this.#pool.run(task);
+    const outcome: Outcome<Result> = await this.#pool.run(task);
     if ("failure" in outcome) throw errorOf(outcome.failure);
     return outcome.result;
   }

@@ -1,0 +1,46 @@
+// Parents come before children, so the commits of a clone that was deepened have to be numbered anew. That is done in
+// a second set of tables, in batches as usual, while queries go on using the first. One transaction would be simpler,
+// but its log would grow as large as the history, and a kill would lose all of the work.
+import type { Database } from "../database.js";
+import { HISTORY_LISTS } from "../postings/keys.js";
+import { deleteList, renameList } from "../postings/segment.js";
+import { forgetHistories } from "../revisions.js";
+import { recordShallowEnds, startEpoch } from "./epoch.js";
+
+/** What the names of a draft's tables and posting lists start with. */
+export const DRAFT = "draft_";
+
+const TABLES = ["commits", "messages", "graph_pages", "paths", "changes", "change_text", "links"];
+/** Holds the shallow ends for which the draft was begun. */
+const SETTING = "history-draft";
+
+/** Keeps the draft that a stopped run left, if the clone still ends where it did then. Else it begins one. */
+export function openDraft(database: Database, ends: string[]): void {
+  if (database.setting(SETTING) === ends.join(" ")) return;
+  database.transaction(() => {
+    dropDraft(database);
+    for (const table of TABLES) database.createTableLike(DRAFT + table, table);
+    database.setSetting(SETTING, ends.join(" "));
+  });
+}
+
+/** Call inside a transaction. */
+export function dropDraft(database: Database): void {
+  if (database.setting(SETTING) === undefined) return;
+  for (const table of TABLES) database.dropTable(DRAFT + table);
+  for (const list of HISTORY_LISTS) deleteList(database, `${DRAFT}${list}`);
+  database.setSetting(SETTING, undefined);
+}
+
+/** Puts the draft in the history's place. Call inside the transaction that completes the revisions again. */
+export function adoptDraft(database: Database, ends: string[]): void {
+  for (const table of TABLES) database.replaceTable(table, DRAFT + table);
+  for (const list of HISTORY_LISTS) {
+    deleteList(database, list);
+    renameList(database, `${DRAFT}${list}`, list);
+  }
+  database.setSetting(SETTING, undefined);
+  forgetHistories(database);
+  recordShallowEnds(database, ends);
+  startEpoch(database);
+}
