@@ -93,7 +93,7 @@ async function measure(repository: string, commits: number): Promise<Record<stri
     ["message, ms", "commits", { pattern: "^f777: ", in: "message" }],
     ["common word, ms", "commits", { pattern: "leak" }],
     ["history, ms", "history", { name: "function_777" }],
-    ["blame, ms", "blame", { target: "function_777" }],
+    ["blame, ms", "blame", { location: "function_777" }],
     ["links, ms", "links", { sha: "v1" }],
   ];
   const times: Record<string, string> = {};

@@ -7,7 +7,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { renderMeasures } from "../../src/contract/operations/triage-evaluation.js";
+import { renderMeasures } from "../../src/contract/operations/eval-triage.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
 import type { Features, Ranker } from "../../src/evidence/ranker.js";
 import { measure, type Outcome, ranksOf } from "../../src/evidence/triage/evaluation/measures.js";

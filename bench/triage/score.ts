@@ -2,7 +2,7 @@
 //
 //   tsx bench/triage/score.ts --home DIR [--cases N] CASES.jsonl=REPO...
 import { parseArgs } from "node:util";
-import { renderMeasures } from "../../src/contract/operations/triage-evaluation.js";
+import { renderMeasures } from "../../src/contract/operations/eval-triage.js";
 import { resolveHome } from "../../src/data/home.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
 import { scoreCase } from "../../src/evidence/triage/evaluation/evaluate.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { job, jobEvent, jobOperations } from "../contract/jobs.js";
 import type { AnyOperation } from "../contract/operation.js";
-import { followJob } from "../contract/operations/serving.js";
+import { followJob } from "../contract/operations/jobs.js";
 import { PROBLEM_TYPE, problemSchema } from "../contract/problem.js";
 import { queries } from "../contract/queries.js";
 import { VERSION } from "../data/version.js";

@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import type { AnyOperation, Operation } from "../contract/operation.js";
+import { cancelJob, listJobs, showJob } from "../contract/operations/jobs.js";
 import { runs, showRun } from "../contract/operations/runs.js";
-import { cancelJob, listJobs, settings, showJob } from "../contract/operations/serving.js";
+import { settings } from "../contract/operations/serving.js";
 import { listRuns, readRun } from "../data/runs/read-runs.js";
 import type { Backend } from "./backend.js";
 import type { Address } from "./operation-route.js";

@@ -1,4 +1,5 @@
 import type { Progress } from "../contract/progress.js";
+import { amount } from "../contract/wording.js";
 import { oneLine } from "./terminal.js";
 
 export interface ProgressView {
@@ -68,8 +69,6 @@ export function createProgressView(output: ProgressOutput, now: () => number = D
 
   return { show, clear };
 }
-
-const amount = (value: number): string => value.toLocaleString("en");
 
 function duration(milliseconds: number): string {
   const seconds = Math.ceil(milliseconds / 1000);

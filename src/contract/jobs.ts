@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { RemoteRequest } from "./operation.js";
 import { index, remove } from "./operations/indexing.js";
 import { ask, fix } from "./operations/research.js";
 import { bisect, validate } from "./operations/validation.js";
@@ -12,7 +13,7 @@ export const jobOperations = { index, remove, fix, ask, validate, bisect };
 
 export type JobKind = keyof typeof jobOperations;
 export const JOB_KINDS = Object.keys(jobOperations) as JobKind[];
-export type JobRequest<Kind extends JobKind> = z.input<(typeof jobOperations)[Kind]["input"]>;
+export type JobRequest<Kind extends JobKind> = RemoteRequest<(typeof jobOperations)[Kind]>;
 export type JobInput<Kind extends JobKind> = z.output<(typeof jobOperations)[Kind]["input"]>;
 export type JobOutput<Kind extends JobKind> = z.output<(typeof jobOperations)[Kind]["output"]>;
 

@@ -11,8 +11,14 @@ export interface Style {
 const unchanged = (text: string): string => text;
 export const PLAIN: Style = { strong: unchanged, faint: unchanged, location: unchanged, warning: unchanged };
 
+type FieldName<Input extends z.ZodObject> = keyof Input["shape"] & string;
+
 /** The one definition from which a route, an OpenAPI entry, an MCP tool, a command and an agent tool are made. */
-export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+export interface Operation<
+  Input extends z.ZodObject = z.ZodObject,
+  Output extends z.ZodType = z.ZodType,
+  Local extends FieldName<Input> = FieldName<Input>,
+> {
   /** One line, for lists of commands. */
   summary: string;
   /** What a person or a model needs in order to choose the operation and read its answer. */
@@ -23,20 +29,27 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   input: Input;
   output: Output;
   /** Fields given by position on the command line, in order. */
-  positional: readonly (keyof Input["shape"] & string)[];
+  positional: readonly FieldName<Input>[];
   /** The field that holds a document: a file argument on the command line, and the body of a POST over HTTP. */
-  body?: keyof Input["shape"] & string;
+  body?: FieldName<Input>;
   /** Fields that name a command or a local file. No remote caller gets them. */
-  local?: readonly (keyof Input["shape"] & string)[];
+  local?: readonly Local[];
   /** The answer as text. Views print the answer's `notes` themselves. */
   render(output: z.output<Output>, style: Style): string;
 }
 
-export function defineOperation<Input extends z.ZodObject, Output extends z.ZodType>(
-  operation: Operation<Input, Output>,
-): Operation<Input, Output> {
+export function defineOperation<
+  Input extends z.ZodObject,
+  Output extends z.ZodType,
+  Local extends FieldName<Input> = never,
+>(operation: Operation<Input, Output, Local>): Operation<Input, Output, Local> {
   return operation;
 }
+
+/** An operation's input as a client writes it: with defaults left out, and no local field. */
+export type RemoteRequest<Defined extends AnyOperation> = Defined extends AnyOperation
+  ? Omit<z.input<Defined["input"]>, NonNullable<Defined["local"]>[number]>
+  : never;
 
 /** An operation of unknown shape, for the views that treat all of them alike. */
 export interface AnyOperation extends Omit<Operation, "positional" | "body" | "local"> {

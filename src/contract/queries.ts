@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { RemoteRequest } from "./operation.js";
 import { introduced, introducedByDiff, links, missingFixes } from "./operations/causes.js";
 import { parse, triage } from "./operations/crash.js";
 import { at, compare, lines, outline } from "./operations/files.js";
@@ -39,7 +40,7 @@ export const queries = {
 
 export type QueryName = keyof typeof queries;
 /** As a caller writes it, with defaults left out. */
-export type QueryRequest<Name extends QueryName> = z.input<(typeof queries)[Name]["input"]>;
+export type QueryRequest<Name extends QueryName> = RemoteRequest<(typeof queries)[Name]>;
 /** As a handler receives it. */
 export type QueryInput<Name extends QueryName> = z.output<(typeof queries)[Name]["input"]>;
 export type QueryOutput<Name extends QueryName> = z.output<(typeof queries)[Name]["output"]>;

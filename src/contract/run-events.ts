@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { concern, verdict } from "./validation.js";
+import { type Concern, concern, type Verdict, verdict } from "./validation.js";
+import { amount, counted } from "./wording.js";
 
 export const PHASES = ["triage", "history", "analysis", "synthesis", "validation", "review", "trimming"] as const;
 export type Phase = (typeof PHASES)[number];
@@ -13,6 +14,11 @@ export const usage = z.object({
   outputTokens: z.number(),
 });
 export type Usage = z.infer<typeof usage>;
+
+export function describeUsage({ calls, inputTokens, outputTokens }: Usage): string {
+  if (calls === 0) return "no model calls";
+  return `${counted(calls, "model call")}, ${amount(inputTokens)} tokens in, ${amount(outputTokens)} out`;
+}
 
 export const review = z.object({
   judgement: z.enum(["removes-cause", "hides-symptom", "unsure"]),
@@ -77,6 +83,11 @@ export const runEvent = z.discriminatedUnion("type", [
 ]);
 export type RunEvent = z.infer<typeof runEvent>;
 
+/** A verdict is never shown without its concerns. */
+export function describeOutcome(judged: { verdict: Verdict; concerns: Concern[] }): string {
+  return [judged.verdict, ...new Set(judged.concerns.map(({ kind }) => kind))].join("; ");
+}
+
 const firstLine = (text: string): string => (text.trim().split("\n")[0] ?? "").slice(0, 200);
 
 /** An event as one line of progress, or undefined for one that is not worth a line. */
@@ -99,7 +110,7 @@ export function describeEvent(event: RunEvent): string | undefined {
     case "candidate":
       return `  candidate ${event.candidate} (${event.origin}): ${event.subject}`;
     case "verdict":
-      return `  candidate ${event.candidate}: ${[event.verdict, ...event.concerns.map(({ kind }) => kind)].join("; ")}`;
+      return `  candidate ${event.candidate}: ${describeOutcome(event)}`;
     case "review":
       return `  candidate ${event.candidate}: review says ${event.judgement}`;
     case "note":

@@ -15,6 +15,9 @@ export interface Scope {
 /** Whether a `repo` can only be a folder, and not the name of an index. */
 export const isPath = (repo: string): boolean => /\/|^\.\.?$/.test(repo);
 
+export const nameField = z.string().min(1).max(500);
+export const pathField = z.string().min(1).max(4096);
+
 export function pageFields(defaultLimit: number) {
   return {
     limit: z.number().int().min(0).default(defaultLimit).describe("Results to return; 0 for all"),

@@ -69,6 +69,7 @@ describe("queries", () => {
     ["/v1/def?name=a&name=b", 400, 'The parameter "name" takes only one value.'],
     ["/v1/def?name=a&limit=ten", 400, 'The parameter "limit" must be a number.'],
     ["/v1/def?name=a&revision=v1", 400, 'The parameter "revision" is unknown.'],
+    [`/v1/history?name=${"a".repeat(501)}`, 400, "500 characters"],
     ["/v1/grep?pattern=(", 400, "pattern"],
     ["/v1/def?name=a&rev=v9", 404, "v9"],
     ["/v1/triage", 405, "does not take GET"],

@@ -97,6 +97,8 @@ test("the command line hands indexing to the server, and a failure comes back wi
     ["v9", "failed"],
     ["v3", "done"],
   ]);
+  const shown = await faultline(["jobs", "show", page.results[0]!.id, "--server", server.url], place);
+  expect(shown.stdout).toContain('has no revision "v9"');
   expect(await server.client.jobs.list({ cursor: page.next! })).toMatchObject({
     results: [{ kind: "fix" }],
     next: null,

@@ -58,7 +58,7 @@ describe.each([1, 2, 3])("generated history %i", (seed) => {
         .git("blame", "-ls", "--root", path)
         .split("\n")
         .map((line) => line.slice(0, 40));
-      expect(shasOf(await ask("blame", { target: `${path}:1-9999` }))).toEqual(expected);
+      expect(shasOf(await ask("blame", { location: `${path}:1-9999` }))).toEqual(expected);
     }
   });
 
@@ -81,7 +81,7 @@ describe.each([1, 2, 3])("generated history %i", (seed) => {
       ["commits", { pattern: "lock", limit: 0 }],
       ["commits", { pattern: "item", symbol: "gamma" }],
       ["history", { name: "gamma" }],
-      ["blame", { target: "alpha", pastCleanups: true }],
+      ["blame", { location: "alpha", pastCleanups: true }],
       ["show", { sha }],
       ["links", { sha }],
       ["introduced", { sha }],

@@ -50,7 +50,7 @@ test("history follows a function through its rename, its move and its file's ren
 
 test("blame can look past re-indenting, moving and renaming", async () => {
   const blamed = async (pastCleanups: boolean) =>
-    (await ask("blame", { target: "buffer.c:6-7", rev: tip, pastCleanups })).results.map(({ sha }) => sha);
+    (await ask("blame", { location: "buffer.c:6-7", rev: tip, pastCleanups })).results.map(({ sha }) => sha);
   expect(await blamed(false)).toEqual([commits.spaced, commits.spaced]);
   expect(await blamed(true)).toEqual([commits.added, commits.broken]);
 });
@@ -80,5 +80,5 @@ test("an unknown name or range says so", async () => {
     results: [],
     notes: [expect.stringContaining("no definition of resize")],
   });
-  await expect(ask("blame", { target: "buffer.c:99" })).rejects.toThrow("Give lines from 1 to 10");
+  await expect(ask("blame", { location: "buffer.c:99" })).rejects.toThrow("Give lines from 1 to 10");
 });

@@ -105,6 +105,11 @@ test("each revision's standing follows backports, cherry-picks and reverts", asy
   expect(revisions.find(({ rev }) => rev === "affected")?.missing).toEqual([fix]);
 });
 
+test("a commit with no known fix is present, and not affected", async () => {
+  const { revisions } = await ask("links", { sha: fix, all: true });
+  expect(revisions).toContainEqual({ rev: "v3", status: "present", missing: [] });
+});
+
 test.each([
   ["v1", () => [foreign]],
   ["v2", () => [foreign, fix]],

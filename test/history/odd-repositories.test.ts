@@ -124,7 +124,7 @@ test("a missing blob costs only its own file's diff", async () => {
     results: [],
     notes: [expect.stringContaining("missing")],
   });
-  expect(await home.ask("blame", { target: "a.c:1" })).toMatchObject({
+  expect(await home.ask("blame", { location: "a.c:1" })).toMatchObject({
     results: [{ sha: null }],
     notes: [expect.stringContaining("trail ends")],
   });
@@ -155,5 +155,5 @@ test("a diff past the limit is recorded by its files, and answers say so", async
     notes: [expect.stringMatching(`over 64 MiB.*not searched: ${huge.slice(0, 12)}`)],
   });
   expect((await home.ask("show", { sha: huge })).files).toHaveLength(6);
-  expect((await home.ask("blame", { target: "a.c:1" })).results[0]?.sha).toBe(huge);
+  expect((await home.ask("blame", { location: "a.c:1" })).results[0]?.sha).toBe(huge);
 });

@@ -116,7 +116,7 @@ test("an index copied elsewhere answers without its repository, and adopts it ag
   const moved = join(temporaryFolder(), "project");
   renameSync(repository.path, moved);
   expect(await found(copy, "version", { rev: "v1" })).toEqual(["version.c:1:int version = 1;"]);
-  expect((await copy.ask("blame", { target: "version" })).commits).toMatchObject([{ subject: "release 2" }]);
+  expect((await copy.ask("blame", { location: "version" })).commits).toMatchObject([{ subject: "release 2" }]);
   expect(await copy.index(moved)).toMatchObject({ repo: "project", code: { parsed: 0 }, history: { added: 0 } });
 });
 

@@ -1,4 +1,4 @@
-import { evalTriage } from "../../contract/operations/triage-evaluation.js";
+import { evalTriage } from "../../contract/operations/eval-triage.js";
 import { defineCommand } from "../command.js";
 
 export const evalTriageCommand = defineCommand({

@@ -1,4 +1,5 @@
 import type { CommandDefinition } from "../command.js";
+import { cacheCommands } from "./cache.js";
 import { doctorCommand } from "./doctor.js";
 import { evalFixCommand } from "./eval-fix.js";
 import { evalTriageCommand } from "./eval-triage.js";
@@ -8,7 +9,7 @@ import { runCommands } from "./runs.js";
 import { mcpCommand, serveCommand } from "./serving.js";
 import { verifyCommand } from "./verify.js";
 import { askCommand, bisectCommand, fixCommand, indexCommand, removeCommand, validateCommand } from "./work.js";
-import { cacheCommands, workerCommand } from "./workers.js";
+import { workerCommand } from "./worker.js";
 
 /** Every command, under its heading in `--help`. A new query appears by itself; any other command is listed here. */
 export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {

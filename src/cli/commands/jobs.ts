@@ -1,6 +1,6 @@
 import { jobOperations } from "../../contract/jobs.js";
 import { DEFAULT_PORT } from "../../contract/limits.js";
-import { cancelJob, followJob as follow, listJobs, showJob } from "../../contract/operations/serving.js";
+import { cancelJob, followJob as follow, listJobs, showJob } from "../../contract/operations/jobs.js";
 import { defineCommand } from "../command.js";
 import { exitCodeOf, followJob } from "../follow-job.js";
 import { printAnswer } from "../terminal.js";

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { endpointOf } from "../../api/work/configured.js";
 import { failureOf } from "../../contract/errors.js";
 import type { Check } from "../../contract/operations/doctor.js";
+import { counted } from "../../contract/wording.js";
 import { DEFAULT_MODEL, hasModel } from "../../data/embedding/model-files.js";
 import { listIndexes } from "../../data/index/catalog.js";
 import { configPath, NONE, readUserConfig, repoConfig, type UserConfig } from "../../data/user-config.js";
@@ -36,7 +37,7 @@ export async function checkIndexes(home: string, evidence: Evidence): Promise<Ch
   for (const { name, repositoryPath } of listIndexes(home)) {
     try {
       const { length } = (await evidence.ask("revisions", { repo: name, limit: 0 })).results;
-      const detail = `${length} indexed ${length === 1 ? "revision" : "revisions"} of ${repositoryPath}`;
+      const detail = `${counted(length, "indexed revision")} of ${repositoryPath}`;
       const remedy = "Queries work, but indexing and building need it. Run `faultline index` on a clone.";
       if (existsSync(repositoryPath)) checks.push({ name, status: "ok", detail });
       else checks.push({ name, status: "missing", detail: `${detail}, which is gone`, remedy });

@@ -40,8 +40,10 @@ export const links = defineOperation({
       z.object({
         rev: z.string(),
         status: z
-          .enum(["absent", "affected", "fixed", "reverted"])
-          .describe("affected: holds the commit or a backport of it, and lacks its fixes or has none"),
+          .enum(["absent", "present", "affected", "fixed", "reverted"])
+          .describe(
+            "Each but absent holds the commit or a backport. present: no fix is known; affected: one is lacking",
+          ),
         missing: z.array(z.string()).describe("Known fixes of the commit that this revision lacks"),
       }),
     ),

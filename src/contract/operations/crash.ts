@@ -6,6 +6,13 @@ import { renderCrashes, renderTriage } from "./crash-text.js";
 
 const reportField = z.string().describe("A crash report, or any log or mail that holds one");
 
+/** The crash to work on, for `triage` and `fix`. */
+export const crashFields = {
+  report: reportField,
+  crash: z.number().int().min(1).default(1).describe("Which of the report's crashes, from 1"),
+  good: z.string().min(1).optional().describe("A revision without the bug; its commits are not suspects"),
+};
+
 export const parse = defineOperation({
   summary: "Read the crashes in a log",
   description:
@@ -63,9 +70,7 @@ export const triage = defineOperation({
   body: "report",
   local: ["vmlinux"],
   input: z.object({
-    report: reportField,
-    crash: z.number().int().min(1).default(1).describe("Which of the report's crashes, from 1"),
-    good: z.string().min(1).optional().describe("A revision without the bug; its commits are not suspects"),
+    ...crashFields,
     vmlinux: z.string().min(1).optional().describe("The crashed build with debug information, to find source lines"),
     laterFixes: z.boolean().default(true).describe("Look for fixes among the commits that the revision lacks"),
     limit: z.number().int().min(0).default(10).describe("Results in each list; 0 for all"),

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
-import { usage } from "../run-events.js";
+import { describeUsage, usage } from "../run-events.js";
 import { scopeFields } from "../scope.js";
 import { verdict } from "../validation.js";
+import { counted } from "../wording.js";
 import { patchFields, researchFields } from "./research.js";
 import { LOCAL_TARGET_FIELDS, targetOptions } from "./validation.js";
 
@@ -58,14 +59,13 @@ export const evalFix = defineOperation({
   output: evaluation,
   render(answer, style) {
     const percent = (value: number | null): string => (value === null ? "n/a" : `${(value * 100).toFixed(1)}%`);
-    const { inputTokens, outputTokens, calls } = answer.usage;
     const rows = [
       ...answer.passAtK.map((rate, index) => [`Crash resolved, pass@${index + 1}`, percent(rate)]),
       ["Files explored", answer.filesExplored?.toFixed(1) ?? "n/a"],
       ["Developer's files edited", percent(answer.fileRecall)],
       ["Developer's symbols read", percent(answer.symbolOverlap)],
       ["Developer's commits seen", percent(answer.commitOverlap)],
-      ["Tokens", `${inputTokens.toLocaleString("en")} in, ${outputTokens.toLocaleString("en")} out, ${calls} calls`],
+      ["Cost", describeUsage(answer.usage)],
       ["Time", `${answer.seconds.toFixed(0)} s`],
     ];
     return [
@@ -73,7 +73,7 @@ export const evalFix = defineOperation({
         outcome ? `${id} ${outcome} ${style.faint(`(run ${run})`)}` : `${id} ${style.warning(`not run: ${problem}`)}`,
       ),
       "",
-      style.strong(`${answer.tasks} tasks; predictions in ${answer.predictions}`),
+      style.strong(`${counted(answer.tasks, "task")}; predictions in ${answer.predictions}`),
       ...rows.map(([name = "", value]) => `  ${name.padEnd(26)} ${value}`),
     ].join("\n");
   },

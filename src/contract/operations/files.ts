@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
-import { answerFields, pagedAnswerFields, pageFields, scopeFields } from "../scope.js";
+import { answerFields, nameField, pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
 import {
   definitionSummary,
   definitionWithSource,
-  nameField,
-  pathField,
   renderDefinition,
   renderHeading,
   viewpointFields,

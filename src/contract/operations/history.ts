@@ -1,6 +1,14 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
-import { type CommitSummary, commitSummary, pagedAnswerFields, pageFields, scopeFields } from "../scope.js";
+import {
+  type CommitSummary,
+  commitSummary,
+  nameField,
+  pagedAnswerFields,
+  pageFields,
+  pathField,
+  scopeFields,
+} from "../scope.js";
 import { pathFilter, patternFields } from "./search.js";
 
 export const allField = z.boolean().default(false).describe("Also commits that are not ancestors of the revision");
@@ -22,7 +30,7 @@ export const commits = defineOperation({
     ...patternFields,
     in: z.enum(["message", "diff"]).optional().describe("Where to search; default both"),
     path: pathFilter,
-    symbol: z.string().optional().describe("Only commits that changed this definition"),
+    symbol: nameField.optional().describe("Only commits that changed this definition"),
     author: z.string().optional().describe("Only authors whose name or address holds this text"),
     since: dateField.optional().describe("Only commits made on or after this date"),
     until: dateField.optional().describe("Only commits made on or before this date"),
@@ -55,7 +63,7 @@ export const commits = defineOperation({
 export const show = defineOperation({
   summary: "Show one commit: its message and its hunks",
   description:
-    "The message, the files changed, and a page of hunks. With `focus`, the hunks that " + "mention it come first.",
+    "The message, the files changed, and a page of hunks. With `focus`, the hunks that mention it come first.",
   example: "8cefc107ca54 --focus pipe_resize_ring",
   positional: ["sha"],
   input: z.object({
@@ -122,8 +130,8 @@ export const history = defineOperation({
   example: "pipe_resize_ring",
   positional: ["name"],
   input: z.object({
-    name: z.string().min(1).describe("A function, or any other definition"),
-    file: z.string().optional().describe("The file that defines it, where the name is ambiguous"),
+    name: nameField.describe("A function, or any other definition"),
+    file: pathField.optional().describe("The file that defines it, where the name is ambiguous"),
     ...scopeFields,
     ...pageFields(50),
   }),
@@ -154,10 +162,10 @@ export const blame = defineOperation({
     "The last commit to change each line. With `pastCleanups`, a line that a commit only re-indented, moved or " +
     "renamed something in is followed further back.",
   example: "fs/pipe.c:1290-1320 --past-cleanups",
-  positional: ["target"],
+  positional: ["location"],
   input: z.object({
-    target: z.string().min(1).describe("A definition's name, `path:line` or `path:first-last`"),
-    file: z.string().optional().describe("The file that defines the name, where it is ambiguous"),
+    location: pathField.describe("A definition's name, `path:line` or `path:first-last`"),
+    file: pathField.optional().describe("The file that defines the name, where it is ambiguous"),
     pastCleanups: z.boolean().default(false).describe("Look past commits that did not change what a line does"),
     ...scopeFields,
     ...pageFields(500),
@@ -208,7 +216,7 @@ export const quoting = defineOperation({
   example: "pipe_write vfs_write ksys_write",
   positional: ["frames"],
   input: z.object({
-    frames: z.array(z.string().min(1)).min(1).max(200).describe("Function names, innermost first"),
+    frames: z.array(nameField).min(1).max(200).describe("Function names, innermost first"),
     all: allField,
     ...scopeFields,
     ...pageFields(10),

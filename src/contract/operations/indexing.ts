@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
 import { pageEndFields, pageFields, scopeFields } from "../scope.js";
+import { amount, counted } from "../wording.js";
 
 export const STAGES = ["code", "history", "embeddings"] as const;
 export type Stage = (typeof STAGES)[number];
@@ -44,7 +45,6 @@ export const index = defineOperation({
     notes: z.array(z.string()),
   }),
   render({ repo, revisions, code, history, embeddings }, style) {
-    const count = (value: number): string => value.toLocaleString("en");
     const took = (seconds: number): string => style.faint(`${seconds.toFixed(1)} s`);
     const [first] = revisions;
     const what =
@@ -52,11 +52,11 @@ export const index = defineOperation({
     return [
       style.strong(`Indexed ${repo} at ${what}`),
       code &&
-        `  code        ${count(code.files)} files, ${count(code.parsed)} new, with ${count(code.definitions)} definitions  ${took(code.seconds)}`,
+        `  code        ${counted(code.files, "file")}, ${amount(code.parsed)} new, with ${counted(code.definitions, "definition")}  ${took(code.seconds)}`,
       history &&
-        `  history     ${count(history.commits)} commits, ${count(history.added)} new  ${took(history.seconds)}`,
+        `  history     ${counted(history.commits, "commit")}, ${amount(history.added)} new  ${took(history.seconds)}`,
       embeddings &&
-        `  embeddings  ${count(embeddings.embedded)} commits, ${count(embeddings.added)} new, by ${embeddings.model}  ${took(embeddings.seconds)}`,
+        `  embeddings  ${counted(embeddings.embedded, "commit")}, ${amount(embeddings.added)} new, by ${embeddings.model}  ${took(embeddings.seconds)}`,
     ]
       .filter(Boolean)
       .join("\n");
@@ -97,10 +97,11 @@ export const revisions = defineOperation({
   render({ results }, style) {
     const lines = results.map(({ repo, commit, names, date, files, commits }) => {
       const stages = [
-        files === null ? "no code" : `${files} files`,
-        commits === null ? "no history" : `${commits} commits`,
+        files === null ? "no code" : counted(files, "file"),
+        commits === null ? "no history" : counted(commits, "commit"),
       ];
-      return `${repo} ${style.location(commit.slice(0, 12))} ${date.slice(0, 10)} ${names.join(" ")} ${style.faint(`(${stages.join(", ")})`)}`;
+      const extent = style.faint(`(${stages.join(", ")})`);
+      return [repo, style.location(commit.slice(0, 12)), date.slice(0, 10), ...names, extent].join(" ");
     });
     return lines.join("\n") || "Nothing is indexed yet. Run `faultline index REPO`.";
   },

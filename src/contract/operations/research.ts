@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
-import { ORIGINS, type Origin, review, type Usage, usage } from "../run-events.js";
+import { describeOutcome, describeUsage, ORIGINS, type Origin, review, type Usage, usage } from "../run-events.js";
 import { answerFields, commitSummary, scopeFields } from "../scope.js";
 import { concern, verdict } from "../validation.js";
+import { crashFields } from "./crash.js";
 import { LOCAL_TARGET_FIELDS, renderConcerns, targetFields } from "./validation.js";
 
 export const MODEL_APIS = ["chat", "responses"] as const;
@@ -102,9 +103,7 @@ export const ORIGIN_WORDS: Record<Origin, string> = {
 };
 
 function renderCost(answer: { run: string; usage: Usage; seconds: number }, style: Style): string {
-  const { calls, inputTokens, outputTokens } = answer.usage;
-  const tokens = `${calls} model calls, ${inputTokens.toLocaleString("en")} tokens in, ${outputTokens.toLocaleString("en")} out`;
-  return style.faint(`Run ${answer.run}: ${answer.seconds.toFixed(1)} s, ${calls > 0 ? tokens : "no model calls"}.`);
+  return style.faint(`Run ${answer.run}: ${answer.seconds.toFixed(1)} s, ${describeUsage(answer.usage)}.`);
 }
 
 export const fix = defineOperation({
@@ -118,9 +117,7 @@ export const fix = defineOperation({
   body: "report",
   local: LOCAL_TARGET_FIELDS,
   input: z.object({
-    report: z.string().describe("A crash report, or any log or mail that holds one"),
-    crash: positive.default(1).describe("Which of the report's crashes, from 1"),
-    good: z.string().min(1).optional().describe("A revision without the bug; its commits are not suspects"),
+    ...crashFields,
     ...scopeFields,
     ...targetFields,
     ...researchFields,
@@ -144,7 +141,7 @@ export const fix = defineOperation({
       ...renderConcerns(answer.concerns, style),
       ...(answer.checkpatch ? [`  checkpatch.pl: ${answer.checkpatch.replaceAll("\n", "\n    ")}`] : []),
       ...answer.maintainers.map((maintainer) => style.faint(`  to: ${maintainer}`)),
-      ...others.map((other) => style.faint(`  also tried: ${other.subject} (${other.verdict})`)),
+      ...others.map((other) => style.faint(`  also tried: ${other.subject} (${describeOutcome(other)})`)),
       renderCost(answer, style),
     ].join("\n");
   },

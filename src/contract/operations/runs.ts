@@ -3,6 +3,7 @@ import { defineOperation, type Style } from "../operation.js";
 import { describeEvent, runEvent } from "../run-events.js";
 import { pageEndFields, pageFields } from "../scope.js";
 import { verdict } from "../validation.js";
+import { minuteOf } from "../wording.js";
 import { ask, fix } from "./research.js";
 
 export const runSummary = z.object({
@@ -21,7 +22,7 @@ export type RunSummary = z.infer<typeof runSummary>;
 function renderSummary(saved: RunSummary, style: Style): string {
   const { id, kind, title, repo, startedAt, status } = saved;
   const outcome = status === "finished" ? (saved.verdict ?? status) : status;
-  const when = style.faint(startedAt.slice(0, 16).replace("T", " "));
+  const when = style.faint(minuteOf(startedAt));
   return `${style.location(id)} ${when} ${kind} ${repo} ${style.strong(outcome)} ${title}`;
 }
 

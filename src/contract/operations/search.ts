@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
-import { pagedAnswerFields, pageFields, scopeFields } from "../scope.js";
+import { pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
 
 export const patternFields = {
   pattern: z.string().min(1).max(2000).describe("A regular expression in RE2 syntax, matched line by line"),
@@ -8,7 +8,7 @@ export const patternFields = {
 };
 
 export const pathFilter = z
-  .array(z.string().min(1))
+  .array(pathField)
   .optional()
   .describe("Only these files, folders or globs (`fs`, `*.h`, `net/**/af_*.c`); a leading ! excludes");
 

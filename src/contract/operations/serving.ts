@@ -1,8 +1,6 @@
 import { z } from "zod";
-import { type JobSummary, job, jobPage } from "../jobs.js";
 import { DEFAULT_PORT } from "../limits.js";
-import { defineOperation, type Style } from "../operation.js";
-import { pageFields } from "../scope.js";
+import { defineOperation } from "../operation.js";
 
 const deadline = z.number().positive().max(86_400).default(30).describe("Seconds after which a query is stopped");
 
@@ -57,53 +55,3 @@ export const settings = defineOperation({
       .join("\n"),
 });
 export type ServerSettings = z.infer<typeof settings.output>;
-
-function renderJob(
-  { id, kind, repo, title, state, verdict, concernCount, createdAt }: JobSummary,
-  style: Style,
-): string {
-  const outcome = style.strong(verdict ?? state) + (concernCount > 0 ? style.warning(" with concerns") : "");
-  return `${style.location(id)} ${style.faint(createdAt.slice(0, 16).replace("T", " "))} ${kind} ${repo} ${outcome} ${title}`;
-}
-
-export const listJobs = defineOperation({
-  summary: "List the server's jobs",
-  description: "Queued, running and finished jobs, newest first.",
-  example: "--server http://build-host:7421",
-  positional: [],
-  input: z.object(pageFields(50)),
-  output: jobPage,
-  render: ({ results }, style) => results.map((listed) => renderJob(listed, style)).join("\n") || "No jobs.",
-});
-
-const jobInput = z.object({ id: z.string().min(1).describe("The job's id") });
-
-export const showJob = defineOperation({
-  summary: "Show a server's job",
-  description: "Its state, and its result or its failure once it has ended. It does not wait.",
-  example: "5f0c81d2a9e4 --json",
-  positional: ["id"],
-  input: jobInput,
-  output: job,
-  render: renderJob,
-});
-
-export const followJob = defineOperation({
-  summary: "Watch a server's job, and print its result",
-  description: "Shows the job's progress from its start, then ends as its own command would have.",
-  example: "5f0c81d2a9e4",
-  positional: ["id"],
-  input: jobInput,
-  output: z.undefined(),
-  render: () => "",
-});
-
-export const cancelJob = defineOperation({
-  summary: "Stop a server's job",
-  description: "A job that has already ended is left as it is.",
-  example: "5f0c81d2a9e4",
-  positional: ["id"],
-  input: jobInput,
-  output: job,
-  render: renderJob,
-});

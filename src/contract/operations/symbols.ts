@@ -1,11 +1,8 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
-import { pagedAnswerFields, pageFields, scopeFields } from "../scope.js";
+import { nameField, pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
 import { DEFINITION_KINDS } from "../source-facts.js";
 import { pathFilter } from "./search.js";
-
-export const nameField = z.string().min(1).max(500);
-export const pathField = z.string().min(1).max(4096);
 
 /** How one of several same-named definitions is chosen. */
 export const viewpointFields = {
@@ -44,17 +41,16 @@ export type CallSite = z.infer<typeof callSite>;
 
 const directField = z.boolean().default(false).describe("Leave out indirect calls");
 
+/** What tells a definition from its namesakes. */
+export function remarksOn({ linkage, parent, madeBy, condition }: DefinitionSummary): string[] {
+  const remarks = [linkage, parent && `in ${parent}`, madeBy && `made by ${madeBy}`, condition && `if ${condition}`];
+  return remarks.flatMap((remark) => remark || []);
+}
+
 export function renderHeading(definition: DefinitionSummary, style: Style): string {
-  const { name, kind, path, startLine, endLine, linkage, parent, condition, madeBy } = definition;
-  const extent = endLine > startLine && `lines ${startLine}-${endLine}`;
-  const remarks = [
-    extent,
-    linkage,
-    parent && `in ${parent}`,
-    madeBy && `made by ${madeBy}`,
-    condition && `if ${condition}`,
-  ];
-  const remark = remarks.filter(Boolean).join(", ");
+  const { name, kind, path, startLine, endLine } = definition;
+  const extent = endLine > startLine ? [`lines ${startLine}-${endLine}`] : [];
+  const remark = [...extent, ...remarksOn(definition)].join(", ");
   return `${style.location(`${path}:${startLine}`)}: ${kind} ${style.strong(name)}${remark && style.faint(` (${remark})`)}`;
 }
 
@@ -175,7 +171,7 @@ export const callPaths = defineOperation({
     to: nameField.describe("The function reached"),
     depth: z.number().int().min(1).max(12).default(6).describe("The most calls in a chain"),
     direct: directField,
-    arch: viewpointFields.arch,
+    arch: viewpointFields.arch.describe("The architecture to prefer; default x86"),
     ...scopeFields,
     ...pageFields(5),
   }),

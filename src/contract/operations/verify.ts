@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
+import { counted } from "../wording.js";
 
 const damage = z.object({ part: z.enum(["database", "vectors"]), problem: z.string(), remedy: z.string() });
 export type Damage = z.infer<typeof damage>;
@@ -26,10 +27,10 @@ export const verify = defineOperation({
     notes: z.array(z.string()),
   }),
   render({ results }, style) {
-    const count = (value: number, noun: string): string =>
-      `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
     const lines = results.flatMap(({ repo, revisions, commits, embedded, damage }) => {
-      const holds = [count(revisions, "revision"), count(commits, "commit"), count(embedded, "vector")].join(", ");
+      const holds = [counted(revisions, "revision"), counted(commits, "commit"), counted(embedded, "vector")].join(
+        ", ",
+      );
       if (damage.length === 0) return `${style.strong(repo)}: intact ${style.faint(`(${holds})`)}`;
       const details = damage.flatMap(({ problem, remedy }) => [`  ${problem}`, `  ${remedy}`]);
       return [`${style.strong(repo)}: ${style.warning("damaged")}`, ...details];

@@ -62,8 +62,9 @@ function standingIn(history: RevisionHistory, graph: CommitLinks, commit: number
   // A fix and its backports are one fix, named by the oldest.
   const originals = [...new Set(fixes.map(({ id }) => graph.copies(id).sort(history.newerFirst).at(-1) ?? id))];
   const missing = originals.filter((fix) => !graph.inEffect(fix, revision)).sort(history.newerFirst);
+  if (originals.length === 0) return { status: "present", missing: [] };
   return {
-    status: originals.length > 0 && missing.length === 0 ? "fixed" : "affected",
+    status: missing.length === 0 ? "fixed" : "affected",
     missing: missing.map((id) => history.reader.commit(id).sha),
   };
 }

@@ -26,11 +26,11 @@ export const history: Handler<"history"> = async (input, context) => {
 export const blame: Handler<"blame"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
   const past = snapshot.history;
-  const target = findTargetLines(snapshot, input.target, input.file);
+  const target = findTargetLines(snapshot, input.location, input.file);
   if (!target) {
     throw new CallerError(
       "not-found",
-      describeUnknownName(snapshot, input.target, input.file),
+      describeUnknownName(snapshot, input.location, input.file),
       "Give a name that `def` finds, or path:first-last.",
     );
   }

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { CacheContents } from "../../contract/operations/workers.js";
+import type { CacheContents } from "../../contract/operations/cache.js";
 import { cacheFolder, diskUsage, listTrees, lockEntry, removeTree } from "./trees.js";
 
 export const DEFAULT_LIMIT_GIGABYTES = 40;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { hostname } from "node:os";
 import { type Job, WaitingError, Worker } from "bullmq";
 import { FaultlineError } from "../../contract/errors.js";
-import type { WorkerOptions } from "../../contract/operations/workers.js";
+import type { WorkerOptions } from "../../contract/operations/worker.js";
 import type { Progress, Supervision } from "../../contract/progress.js";
 import { createLocalValidator } from "../local-validator.js";
 import { describeMachine } from "../machine.js";

@@ -71,8 +71,8 @@ function useCallsLeadingTo(definition: DefinitionWithSource, to: string): Mark[]
 /** The lines that a suspect commit last changed, unless it wrote the whole function. */
 export function useSuspectMarks({ path, startLine, endLine }: DefinitionWithSource, { commits }: Triage): Marked {
   const suspects = commits.filter(({ score }) => score >= LEAST_SUSPICION);
-  const target = `${path}:${startLine}-${endLine}`;
-  const lines = useAnswer("blame", { target, limit: 0 }, suspects.length > 0).data?.results ?? [];
+  const location = `${path}:${startLine}-${endLine}`;
+  const lines = useAnswer("blame", { location, limit: 0 }, suspects.length > 0).data?.results ?? [];
   const changing = suspects.filter(({ sha }) => new Set(lines.map((line) => line.sha === sha)).size === 2);
   const marks = lines.flatMap(({ line, sha }, at): Mark[] => {
     if (!sha || !changing.some((suspect) => suspect.sha === sha)) return [];

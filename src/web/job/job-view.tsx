@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { errorOf } from "../../contract/errors.js";
 import { hasEnded, type JobEvent } from "../../contract/jobs.js";
 import type { Progress } from "../../contract/progress.js";
-import type { RunEvent } from "../../contract/run-events.js";
+import { describeUsage, type RunEvent } from "../../contract/run-events.js";
 import { answers, client } from "../api.js";
 import { ScopeContext, useTitle } from "../navigation.js";
 import { AsOf, Failed, Loaded, Loading } from "../parts/states.js";
@@ -73,9 +73,7 @@ export function JobView({ id }: { id: string }): ReactNode {
               <span>{data.kind}</span>
               {started ? <AsOf repo={started.repo} commit={started.commit} /> : <span>{data.repo}</span>}
               {started && <span>{started.model ?? "no model"}</span>}
-              {usage && (
-                <span>{`${usage.calls} model calls, ${(usage.inputTokens + usage.outputTokens).toLocaleString()} tokens`}</span>
-              )}
+              {usage && <span>{describeUsage(usage)}</span>}
             </p>
             {trouble && <Failed error={trouble} />}
             {data.failure && <Failed error={errorOf(data.failure)} />}
@@ -100,7 +98,7 @@ function Activity({ queued, progress }: { queued: boolean; progress: Progress | 
   return (
     <Loading>
       {[stage, message].filter(Boolean).join(": ")}
-      {done !== undefined && total && <progress value={done} max={total} />}
+      {done !== undefined && total ? <progress value={done} max={total} /> : null}
       {done !== undefined && `${done.toLocaleString()}${total ? ` of ${total.toLocaleString()}` : ""}`}
     </Loading>
   );

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { counted } from "../../contract/wording.js";
 
 const TONES: Record<string, string> = {
   "crash-gone": "good",
@@ -15,7 +16,7 @@ export function OutcomeBadge({ outcome, concerns = 0 }: { outcome: string; conce
   return (
     <span className={`badge ${concerns > 0 && tone === "good" ? "warn" : tone}`}>
       {outcome}
-      {concerns > 0 && `, with ${concerns === 1 ? "a concern" : `${concerns} concerns`}`}
+      {concerns > 0 && `, with ${counted(concerns, "concern")}`}
     </span>
   );
 }

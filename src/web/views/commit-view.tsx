@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { CallerError } from "../../contract/errors.js";
 import type { QueryOutput } from "../../contract/queries.js";
+import { counted } from "../../contract/wording.js";
 import { useAnswer, usePages } from "../api.js";
 import { FileLink, useParameters, useTitle, useUrl } from "../navigation.js";
 import { FileDiff } from "../parts/diff.js";
@@ -83,9 +84,7 @@ export function CommitView(): ReactNode {
 
 function Relations({ links: { results, revisions } }: { links: QueryOutput<"links"> }): ReactNode {
   if (results.length === 0) return null;
-  // Where no fix is known, "affected" would say only that the revision holds the commit.
-  const isFaulty = results.some(({ relation }) => relation === "fixed-by" || relation === "reverted-by");
-  const affected = isFaulty ? revisions.filter(({ status }) => status === "affected") : [];
+  const affected = revisions.filter(({ status }) => status === "affected");
   return (
     <>
       <ul className="rows card">
@@ -107,7 +106,7 @@ function Relations({ links: { results, revisions } }: { links: QueryOutput<"link
 function Files({ files }: Pick<Commit, "files">): ReactNode {
   return (
     <details open={files.length <= FEW_FILES}>
-      <summary>{files.length === 1 ? "1 file" : `${files.length} files`} changed</summary>
+      <summary>{counted(files.length, "file")} changed</summary>
       {files.map(({ path, oldPath, added, removed }) => (
         <div key={path} className="mono file-change">
           {oldPath && `${oldPath} → `}

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { z } from "zod";
-import type { evalTriage } from "../../../contract/operations/triage-evaluation.js";
+import type { evalTriage } from "../../../contract/operations/eval-triage.js";
 import type { Supervision } from "../../../contract/progress.js";
 import { parseReport } from "../../../parse/report/parse-report.js";
 import type { Context } from "../../context.js";

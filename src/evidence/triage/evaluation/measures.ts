@@ -1,4 +1,4 @@
-import type { Measure, Ranks } from "../../../contract/operations/triage-evaluation.js";
+import type { Measure, Ranks } from "../../../contract/operations/eval-triage.js";
 
 /** What a fix did, and what it blamed. */
 export interface Truth {

@@ -37,7 +37,14 @@ export const evalTriage = defineOperation({
   }),
   output: z.object({
     measures: z.array(measure),
-    cases: z.array(z.object({ fix: z.string(), subject: z.string(), triage: ranks, baseline: ranks })),
+    cases: z.array(
+      z.object({
+        fix: z.string().describe("The hash of the commit that fixed it"),
+        subject: z.string(),
+        triage: ranks,
+        baseline: ranks,
+      }),
+    ),
     ...answerFields,
   }),
   render: ({ measures }) =>

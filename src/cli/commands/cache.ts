@@ -1,0 +1,15 @@
+import { cache, cleanCache } from "../../contract/operations/cache.js";
+import { defineCommand } from "../command.js";
+
+export const cacheCommands = [
+  defineCommand({
+    name: "cache",
+    operation: cache,
+    run: async (_, { home }) => (await import("../../validator/cache/upkeep.js")).describeCache(home),
+  }),
+  defineCommand({
+    name: "cache clean",
+    operation: cleanCache,
+    run: async (_, { home }) => (await import("../../validator/cache/upkeep.js")).cleanCache(home),
+  }),
+];

@@ -1,0 +1,13 @@
+import { worker } from "../../contract/operations/worker.js";
+import { defineCommand } from "../command.js";
+
+export const workerCommand = defineCommand({
+  name: "worker",
+  operation: worker,
+  async run(input, session) {
+    const { signal, onProgress } = session.supervise();
+    const { runWorker } = await import("../../validator/queue/worker.js");
+    await runWorker(session.home, input, signal, (message) => onProgress({ stage: "worker", message }));
+    return undefined;
+  },
+});

@@ -1,0 +1,7 @@
+export const amount = (value: number): string => value.toLocaleString("en");
+
+/** "1 file", "2,000 files". */
+export const counted = (count: number, noun: string): string => `${amount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** An ISO 8601 time, to the minute. */
+export const minuteOf = (time: string): string => time.slice(0, 16).replace("T", " ");
