@@ -63,7 +63,8 @@ export function unknownTool(call: ToolCall, tools: Tool[]): string {
 }
 
 function flawOf(reply: ModelReply): string | undefined {
-  const unreadable = reply.calls.some((call) => !argumentsOf(call));
+  if (reply.declined) return "Your reply was a refusal, or was filtered, so it was discarded.";
+  const unreadable = reply.calls.some((call) => !argumentsOf(call) || (reply.cutOff && !call.arguments.trim()));
   if (reply.cutOff && (unreadable || reply.calls.length === 0)) {
     return "Your reply was cut off before it ended, and was discarded. Send a shorter one.";
   }
@@ -106,7 +107,8 @@ export class Conversation {
         messages.push({ role: "assistant", reply: entry.reply });
         continue;
       }
-      const text = typeof entry.text === "string" ? entry.text : entry.text();
+      // A cut may have split a surrogate pair, and OpenAI refuses half of one as bad JSON.
+      const text = (typeof entry.text === "string" ? entry.text : entry.text()).toWellFormed();
       const last = messages.at(-1);
       if (entry.callId !== undefined) messages.push({ role: "tool", callId: entry.callId, text });
       // Some chat templates refuse a user's turn that does not follow the assistant's.
@@ -125,6 +127,8 @@ export class Conversation {
     const { run, model, modelName, trajectory } = this.speaker;
     const request = { instructions: this.instructions, messages: this.messages(), tools: tools.map(specificationOf) };
     const reply = await run.complete(model, [modelName, trajectory], request);
+    if (reply.declined)
+      run.note(`${modelName}, or its server's filter, declined to answer: ${reply.declined.slice(0, 300)}`);
     const broken = flawOf(reply);
     if (!broken) {
       this.entries.push({ reply });

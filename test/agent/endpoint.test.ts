@@ -1,7 +1,7 @@
 import { getEventListeners } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { expect, test } from "vitest";
+import { type AddressInfo, connect } from "node:net";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { modelsAt } from "../../src/agent/model/endpoint.js";
 import type { ModelRequest, ModelSettings } from "../../src/agent/model/model.js";
 import { call, KEY, type Reply, startModelServer } from "../support/model-server.js";
@@ -93,7 +93,36 @@ test.each<[string, Reply, RegExp, number, number]>([
   ],
   ["a lasting outage", { status: 500, headers: NOW }, /keeps failing/, 3, 7],
   ["a wait of a day", { status: 429, headers: { "retry-after": "86400" } }, /keeps failing: 429/, 3, 1],
-  ["a reply in another form", { status: 200 }, /not in the form of OpenAI's API/, 3, 1],
+  [
+    "older vLLM's overflow, with no `error`",
+    { status: 400, body: { object: "error", message: "This model's maximum context length is 8192 tokens." } },
+    /8192 tokens.*--memory-tokens/,
+    2,
+    1,
+  ],
+  [
+    "Gemini's bad key, in an array",
+    { status: 400, body: [{ error: { message: "API key not valid." } }] },
+    /refused the API key/,
+    3,
+    1,
+  ],
+  [
+    "a request over a minute's allowance",
+    { status: 429, error: { message: "Request too large on tokens per min (TPM): Limit 30000, Requested 41000." } },
+    /rate limit.*--memory-tokens/,
+    2,
+    1,
+  ],
+  [
+    "llama.cpp without --jinja",
+    { status: 500, error: { message: "tools param requires --jinja flag" } },
+    /takes no tool calls/,
+    3,
+    1,
+  ],
+  ["a gateway's failure behind a 200", { body: { error: { code: 402, message: "Pay." } } }, /quota .* is spent/, 3, 1],
+  ["a reply in another form", { body: { models: [] } }, /not in the form of OpenAI's API/, 3, 1],
 ])("%s gets its own message", async (_name, reply, message, exitCode, requests) => {
   const server = await startModelServer(Array(10).fill(reply));
   const error = await modelsAt(server)({ name: "plain" })
@@ -136,4 +165,107 @@ test("calls leave no listener on the run's signal", async () => {
   const { signal } = new AbortController();
   await model.complete(REQUEST, { signal });
   expect(getEventListeners(signal, "abort")).toEqual([]);
+});
+
+const chat = (message: object, finish = "stop"): Reply => ({
+  body: { choices: [{ message: { role: "assistant", ...message }, finish_reason: finish }] },
+});
+const responded = (output: object[], more = {}): Reply => ({ body: { status: "completed", output, ...more } });
+const replyTo = async (reply: Reply, api?: "responses") =>
+  modelsAt(await startModelServer([reply]))({ name: "plain", api }).complete(REQUEST);
+
+test.each<[string, Reply, ModelSettings]>([
+  ["no choice", { body: { choices: [] } }, { name: "plain" }],
+  ["a choice that broke off", chat({ content: "The cau" }, "error"), { name: "plain" }],
+  ["an error in the body", { body: { error: { code: 502, message: "Upstream." } } }, { name: "plain" }],
+  [
+    "a failed response",
+    responded([], { status: "failed", error: { code: "server_error", message: "Failed." } }),
+    { name: "reasoning-1", api: "responses" },
+  ],
+])("a 200 with %s is no answer, and is retried", async (_name, reply, settings) => {
+  const server = await startModelServer([reply, { text: "Here." }]);
+  expect((await modelsAt(server)(settings).complete(REQUEST)).text).toBe("Here.");
+});
+
+test("Azure's wait in milliseconds comes before the rounded one, and its query stays a query", async () => {
+  const server = await startModelServer([
+    { status: 429, headers: { "retry-after-ms": "1", "retry-after": "600" } },
+    { text: "Here." },
+  ]);
+  const model = modelsAt({ ...server, baseUrl: `${server.baseUrl}?api-version=preview` })({ name: "plain" });
+  expect((await model.complete(REQUEST)).text).toBe("Here.");
+  expect(server.seen[1]!.path).toBe("/v1/chat/completions?api-version=preview");
+});
+
+test("a model that refuses max_tokens gets max_completion_tokens, at any address", async () => {
+  const { body } = await twoTurns({ name: "o-series", maxOutputTokens: 50 });
+  expect(body).toMatchObject({ max_completion_tokens: 50 });
+});
+
+test.each<[string, Reply, string, "responses"?]>([
+  ["a refusal", chat({ content: null, refusal: "I cannot." }), "I cannot."],
+  ["a filtered reply", chat({ content: "The" }, "content_filter"), "content_filter"],
+  ["a filtered prompt", { status: 400, error: { message: "Flagged.", code: "content_filter" } }, "Flagged"],
+  [
+    "a refusal in Responses",
+    responded([{ type: "message", content: [{ type: "refusal", refusal: "No." }] }]),
+    "No.",
+    "responses",
+  ],
+  [
+    "a filtered response",
+    responded([], { status: "incomplete", incomplete_details: { reason: "content_filter" } }),
+    "content_filter",
+    "responses",
+  ],
+])("%s is told from an empty or a cut reply", async (_name, reply, words, api) => {
+  expect((await replyTo(reply, api)).declined).toContain(words);
+});
+
+test("Ollama's failure to read a call is a broken reply, whatever the call said", async () => {
+  const message = `error parsing tool call: raw='{"pattern": "context_size', err=unexpected end of JSON input`;
+  expect(await replyTo({ status: 500, error: { message } })).toMatchObject({ cutOff: true, calls: [] });
+});
+
+test("what goes back in the history is what a strict server takes", async () => {
+  const loose = [
+    { function: { name: "look", arguments: { at: 1 } } },
+    { id: "", function: { name: "look", arguments: "" } },
+  ];
+  const { calls, original } = await replyTo(chat({ tool_calls: loose }));
+  expect(calls.map((made) => made.arguments)).toEqual(['{"at":1}', "{}"]);
+  expect(new Set(["", ...calls.map(({ id }) => id)]).size).toBe(3);
+  expect(original.items).toMatchObject([{ tool_calls: calls.map(({ id, ...made }) => ({ id, function: made })) }]);
+  expect((await replyTo(chat({ content: "Hm.", tool_calls: [] }))).original.items).toEqual([
+    { role: "assistant", content: "Hm." },
+  ]);
+
+  const whole = [{ type: "reasoning" }, { type: "function_call", call_id: "1", name: "look", arguments: "{}" }];
+  const cut = await replyTo(responded([...whole, { type: "reasoning" }], { status: "incomplete" }), "responses");
+  expect(cut.original.items).toEqual(whole);
+});
+
+test("a proxy is used, except for this machine's own names", async () => {
+  const server = await startModelServer([{ text: "Far." }, { text: "Near." }]);
+  const { port } = new URL(server.baseUrl);
+  const tunnels: unknown[] = [];
+  const proxy = createServer().on("connect", (request, socket) => {
+    tunnels.push(request.url);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.pipe(connect(Number(port), "127.0.0.1")).pipe(socket);
+  });
+  await new Promise<void>((resolve) => proxy.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    proxy.close();
+  });
+  vi.stubEnv("http_proxy", `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`);
+  for (const name of ["no_proxy", "NO_PROXY"]) vi.stubEnv(name, "");
+
+  // The same server, under a name that is not exempt.
+  const far = modelsAt({ ...server, baseUrl: `http://[::ffff:7f00:1]:${port}/v1` })({ name: "plain" });
+  expect((await far.complete(REQUEST)).text).toBe("Far.");
+  expect((await modelsAt(server)({ name: "plain" }).complete(REQUEST)).text).toBe("Near.");
+  expect(tunnels).toHaveLength(1);
 });

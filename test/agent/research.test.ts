@@ -130,6 +130,18 @@ test.each([
   expect(usage.calls).toBeLessThanOrEqual(11);
 });
 
+test("a call that was cut off before its arguments is not taken for one that has none", async () => {
+  const { seen } = await example.run([OPEN, { ...call("done", ""), cutOff: true }, DONE, PATCH], BRIEF);
+  expect(seen[2]!.last).toMatch(/cut off/);
+});
+
+test("a model that declines is named as the reason for no patch", async () => {
+  const refusal = { body: { choices: [{ message: { role: "assistant", refusal: "I cannot help with that." } }] } };
+  const { verdict, notes } = await example.run(Array(50).fill(refusal));
+  expect(verdict).toBe("no-patch");
+  expect(notes).toContainEqual(expect.stringMatching(/declined to answer: I cannot help/));
+});
+
 test("closed and filtered results leave the model's view, and Synthesis may have its own model", async () => {
   const { seen, eventsOf } = await example.run(
     [

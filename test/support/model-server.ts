@@ -12,6 +12,8 @@ export interface Reply {
   status?: number;
   error?: { message: string; code?: string; type?: string };
   headers?: Record<string, string>;
+  /** Sent as it is, with `status` or 200. */
+  body?: object;
   /** Never answers. */
   hang?: boolean;
 }
@@ -63,7 +65,8 @@ function parses(text: string) {
 }
 
 /** What real servers refuse in Chat Completions. */
-function chatViolation({ model, messages = [] }: Body) {
+function chatViolation({ model, messages = [], max_tokens: length }: Body) {
+  if (model === "o-series" && length) return "'max_tokens' is not supported. Use 'max_completion_tokens' instead.";
   if (model.startsWith("reasoning")) return "Function tools are not supported for this model here. Use /v1/responses.";
   let unanswered: string[] = [];
   for (const [index, { role, tool_calls: calls = [], tool_call_id: answers }] of messages.entries()) {
@@ -138,6 +141,7 @@ export async function startModelServer(script: (Reply | ((request: Seen) => Repl
     };
     const reply = typeof next === "function" ? next(seen.at(-1)!) : next;
     if (reply.hang) return;
+    if (reply.body) return send(reply.status ?? 200, reply.body, reply.headers);
     if (reply.status) return send(reply.status, { error: reply.error ?? { message: "Failed." } }, reply.headers);
     return send(200, completion(path, body, reply, seen.length));
   });

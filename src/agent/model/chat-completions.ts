@@ -1,22 +1,28 @@
+import { randomBytes } from "node:crypto";
 import type OpenAI from "openai";
 import { z } from "zod";
-import type { Message, ModelReply, ModelRequest, ModelSettings } from "./model.js";
+import { Refusal, throwIfFailed } from "../../data/endpoint/refusal.js";
+import type { Channel, Message, ModelReply, ModelRequest } from "./model.js";
 
-const toolCall = z.object({
+const toolCall = z.looseObject({
   id: z.string().nullish(),
-  function: z.object({ name: z.string().nullish(), arguments: z.unknown().optional() }),
+  function: z.looseObject({ name: z.string().nullish(), arguments: z.unknown().optional() }),
 });
+type WireCall = z.infer<typeof toolCall>;
 
-const choice = z.object({
+const choice = z.looseObject({
   finish_reason: z.string().nullish(),
-  message: z.looseObject({
-    content: z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]).nullish(),
-    tool_calls: z.array(z.unknown()).nullish(),
-  }),
+  message: z
+    .looseObject({
+      content: z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]).nullish(),
+      refusal: z.string().nullish(),
+      tool_calls: z.array(toolCall).nullish(),
+    })
+    .nullish(),
 });
 
 const completion = z.object({
-  choices: z.tuple([choice], z.unknown()),
+  choices: z.array(choice),
   usage: z.object({ prompt_tokens: z.number().nullish(), completion_tokens: z.number().nullish() }).nullish(),
 });
 
@@ -26,17 +32,20 @@ function wireForm(message: Message): unknown[] {
   return [{ role: "user", content: message.text }];
 }
 
+/** Some servers send a call that they would refuse in the history: with no id, or arguments that are no JSON text. */
+function mended(call: WireCall, cutOff: boolean): WireCall & { id: string; function: { arguments: string } } {
+  const given = call.function.arguments ?? "";
+  const text = typeof given === "string" ? given : JSON.stringify(given);
+  // Mistral's chat template takes only ids of nine letters and digits.
+  const id = call.id || randomBytes(5).toString("hex").slice(1);
+  return { ...call, id, function: { ...call.function, arguments: text.trim() || cutOff ? text : "{}" } };
+}
+
 export async function completeChat(
-  openai: OpenAI,
-  settings: ModelSettings,
+  { openai, settings, dialect, signal }: Channel,
   { instructions, messages, tools }: ModelRequest,
-  signal: AbortSignal | undefined,
 ): Promise<ModelReply> {
   const history = messages.flatMap(wireForm) as OpenAI.ChatCompletionMessageParam[];
-  // OpenAI's reasoning models refuse `max_tokens`, and several other servers know nothing else.
-  const lengthField = new URL(openai.baseURL).hostname.match(/\.openai\.(azure\.)?com$/)
-    ? "max_completion_tokens"
-    : "max_tokens";
   const body = await openai.chat.completions.create(
     {
       model: settings.name,
@@ -44,25 +53,30 @@ export async function completeChat(
       tools: tools.map((tool) => ({ type: "function", function: tool })),
       temperature: settings.temperature,
       reasoning_effort: settings.reasoningEffort as OpenAI.ReasoningEffort | undefined,
-      [lengthField]: settings.maxOutputTokens,
+      [dialect.lengthField]: settings.maxOutputTokens,
     },
     { signal },
   );
 
+  throwIfFailed(body);
   const { choices, usage } = completion.parse(body);
-  const [{ message, finish_reason: finishReason }] = choices;
+  const [first] = choices;
+  throwIfFailed(first);
+  if (!first || first.finish_reason === "error") throw new Refusal("its reply holds no answer", 502);
+
+  const { tool_calls: given, ...message } = first.message ?? {};
+  const cutOff = first.finish_reason === "length";
+  const calls = (given ?? []).map((call) => mended(call, cutOff));
+  const declined = message.refusal || (first.finish_reason === "content_filter" && "content_filter");
   const content = message.content ?? "";
-  const calls = z.array(toolCall).parse(message.tool_calls ?? []);
   return {
     text: typeof content === "string" ? content : content.map((part) => part.text ?? "").join(""),
-    calls: calls.map(({ id, function: { name, arguments: given } }) => ({
-      id: id ?? "",
-      name: name ?? "",
-      arguments: typeof given === "string" ? given : JSON.stringify(given ?? {}),
-    })),
-    cutOff: finishReason === "length",
+    calls: calls.map(({ id, function: called }) => ({ id, name: called.name ?? "", arguments: called.arguments })),
+    cutOff,
+    ...(declined && { declined }),
     inputTokens: usage?.prompt_tokens ?? 0,
     outputTokens: usage?.completion_tokens ?? 0,
-    original: { api: "chat", items: [message] },
+    // An empty list of calls is sent by vLLM, and refused by others.
+    original: { api: "chat", items: [{ ...message, ...(calls.length > 0 && { tool_calls: calls }) }] },
   };
 }

@@ -1,9 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { ClientOptions, OpenAI } from "openai";
+import type { OpenAI } from "openai";
 import { CallerError } from "../../contract/errors.js";
+import { connect } from "../../data/endpoint/client.js";
+import { Refusal } from "../../data/endpoint/refusal.js";
+import { withRetries } from "../../data/endpoint/retries.js";
 import { completeChat } from "./chat-completions.js";
-import type { Model, ModelApi, ModelProvider, ModelReply, ModelRequest, ModelSettings } from "./model.js";
-import { errorFor, kindOf, refusalOf } from "./refusals.js";
+import { errorFor } from "./failures.js";
+import type { Dialect, Model, ModelApi, ModelProvider, ModelReply, ModelRequest, ModelSettings } from "./model.js";
 import { completeResponse } from "./responses.js";
 
 export interface Endpoint {
@@ -14,10 +16,8 @@ export interface Endpoint {
 }
 
 const OPENAI_URL = "https://api.openai.com/v1";
-const RETRIES = 6;
 /** A refused connection rarely mends itself, and the user is waiting to hear of it. */
-const CONNECTION_RETRIES = 2;
-const LONGEST_WAIT_SECONDS = 120;
+const PERSISTENCE = { retries: 6, connectionRetries: 2 };
 const REPLY_TIMEOUT_MS = 60 * 60_000;
 
 /** The models of an OpenAI-compatible endpoint. Nothing is checked or loaded until one is asked for. */
@@ -42,69 +42,54 @@ function addressOf({ baseUrl, apiKey }: Endpoint): URL {
   );
 }
 
-async function connect(url: URL, apiKey: string | undefined): Promise<OpenAI> {
-  const [{ OpenAI }, { Agent, fetch }] = await Promise.all([import("openai"), import("undici")]);
-  // Node's own fetch gives up after five minutes, which a reasoning model or a local one can exceed.
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  const transport = { fetch, fetchOptions: { dispatcher } } as unknown as ClientOptions;
-  return new OpenAI({
-    ...transport,
-    baseURL: url.href,
-    apiKey: apiKey ?? "none",
-    timeout: REPLY_TIMEOUT_MS,
-    // The package would also retry a spent quota, and in silence.
-    maxRetries: 0,
-    logLevel: "off",
-  });
-}
-
 function earlierApi({ messages }: ModelRequest): ModelApi | undefined {
   return messages.find((message) => message.role === "assistant")?.reply.original.api;
 }
 
+/** The dialect that a refusal asks for, if that is another. Gateways hide whose model it is, so no address tells. */
+function dialectAskedFor({ kind, message }: Refusal, dialect: Dialect, settings: ModelSettings): Dialect | undefined {
+  if (kind !== "other") return undefined;
+  if (dialect.api === "chat" && !settings.api && /v1\/responses/.test(message)) return { ...dialect, api: "responses" };
+  if (dialect.reasons && /encrypted.content/i.test(message)) return { ...dialect, reasons: false };
+  if (dialect.lengthField === "max_tokens" && /max_completion_tokens/.test(message)) {
+    return { ...dialect, lengthField: "max_completion_tokens" };
+  }
+  return undefined;
+}
+
 function openModel(url: URL, apiKey: string | undefined, settings: ModelSettings): Model {
   let connection: Promise<OpenAI> | undefined;
-  let preferred: ModelApi = settings.api ?? (url.href.startsWith(OPENAI_URL) ? "responses" : "chat");
-  let reasons = true;
+  let dialect: Dialect = {
+    api: settings.api ?? (url.href.startsWith(OPENAI_URL) ? "responses" : "chat"),
+    reasons: true,
+    lengthField: "max_tokens",
+  };
 
   return {
-    async complete(request, { signal, onRetry } = {}) {
-      connection ??= connect(url, apiKey);
+    async complete(request, supervision = {}) {
+      connection ??= connect(url, { apiKey, timeout: REPLY_TIMEOUT_MS });
       const openai = await connection;
-      for (let failures = 0; ; ) {
-        const api = earlierApi(request) ?? preferred;
-        // The package never takes its listener off a signal, so each call gets one of its own.
-        const own = signal && AbortSignal.any([signal]);
+      for (;;) {
+        const api = earlierApi(request) ?? dialect.api;
+        const send = api === "chat" ? completeChat : completeResponse;
         try {
-          if (api === "chat") return await completeChat(openai, settings, request, own);
-          return await completeResponse(openai, settings, request, { signal: own, reasons });
+          const call = (signal?: AbortSignal): Promise<ModelReply> =>
+            send({ openai, settings, dialect, signal }, request);
+          return await withRetries(call, { ...PERSISTENCE, ...supervision, apiKey });
         } catch (error) {
-          signal?.throwIfAborted();
-          const refusal = refusalOf(error, apiKey);
-          const kind = kindOf(refusal);
-          if (kind === "unparsed-reply") return unreadableReply(api);
-          if (kind === "other" && preferred === "chat" && !settings.api && /v1\/responses/.test(refusal.text)) {
-            preferred = "responses";
-            continue;
-          }
-          if (kind === "other" && api === "responses" && reasons && /encrypted.content/i.test(refusal.text)) {
-            reasons = false;
-            continue;
-          }
-          const allowed = refusal.status === undefined ? CONNECTION_RETRIES : RETRIES;
-          const seconds = refusal.retryAfterSeconds ?? 2 ** failures * (0.5 + Math.random() / 2);
-          if (kind !== "passing" || failures++ >= allowed || seconds > LONGEST_WAIT_SECONDS) {
-            throw errorFor(refusal, url.origin + url.pathname, settings.name);
-          }
-          onRetry?.(`${refusal.text}; trying again in ${seconds.toFixed(0)} s`);
-          await sleep(seconds * 1000, undefined, { signal });
+          if (!(error instanceof Refusal)) throw error;
+          if (error.kind === "unparsed-reply") return { ...emptyReply(api), cutOff: true };
+          if (error.kind === "filtered") return { ...emptyReply(api), declined: error.message };
+          const asked = dialectAskedFor(error, dialect, settings);
+          if (!asked) throw errorFor(error, url.origin + url.pathname, settings.name);
+          dialect = asked;
         }
       }
     },
   };
 }
 
-/** Stands for a reply that the server could not read itself, so that it is handled as any other broken reply. */
-function unreadableReply(api: ModelApi): ModelReply {
-  return { text: "", calls: [], cutOff: true, inputTokens: 0, outputTokens: 0, original: { api, items: [] } };
+/** Stands for a reply that the server withheld, so that it is handled as any other broken reply. */
+function emptyReply(api: ModelApi): ModelReply {
+  return { text: "", calls: [], cutOff: false, inputTokens: 0, outputTokens: 0, original: { api, items: [] } };
 }

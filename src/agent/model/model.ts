@@ -1,3 +1,4 @@
+import type { OpenAI } from "openai";
 import { z } from "zod";
 import type { MODEL_APIS } from "../../contract/operations/research.js";
 
@@ -8,9 +9,11 @@ export const modelReply = z.object({
   calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
   /** The reply hit a length limit, so its last call may be half written. */
   cutOff: z.boolean(),
+  /** The model refused, or a content filter stepped in: their words. */
+  declined: z.string().optional(),
   inputTokens: z.number(),
   outputTokens: z.number(),
-  /** The reply as the endpoint sent it. It is replayed untouched, since it may carry signatures or reasoning. */
+  /** The reply as the endpoint sent it. It is replayed whole, since it may carry signatures or reasoning. */
   original: z.object({ api: z.enum(["chat", "responses"]), items: z.array(z.unknown()) }),
 });
 export type ModelReply = z.infer<typeof modelReply>;
@@ -50,6 +53,23 @@ export interface ModelSettings {
   temperature?: number | undefined;
   maxOutputTokens?: number | undefined;
   reasoningEffort?: string | undefined;
+}
+
+/** What servers differ in. Each starts at a guess, which a refusal corrects. */
+export interface Dialect {
+  api: ModelApi;
+  /** Whether to ask Responses for encrypted reasoning, which a model without any refuses. */
+  reasons: boolean;
+  /** OpenAI's reasoning models refuse the first, and several other servers know nothing else. */
+  lengthField: "max_tokens" | "max_completion_tokens";
+}
+
+/** All that one HTTP call needs besides the request. */
+export interface Channel {
+  openai: OpenAI;
+  settings: ModelSettings;
+  dialect: Dialect;
+  signal: AbortSignal | undefined;
 }
 
 export type ModelProvider = (settings: ModelSettings) => Model;

@@ -1,14 +1,18 @@
 import type OpenAI from "openai";
 import { z } from "zod";
-import type { Message, ModelReply, ModelRequest, ModelSettings } from "./model.js";
+import { throwIfFailed } from "../../data/endpoint/refusal.js";
+import type { Channel, Message, ModelReply, ModelRequest } from "./model.js";
 
 const response = z.object({
   status: z.string().nullish(),
+  incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
   output: z.array(z.looseObject({ type: z.string() })),
   usage: z.object({ input_tokens: z.number().nullish(), output_tokens: z.number().nullish() }).nullish(),
 });
 const functionCall = z.object({ call_id: z.string(), name: z.string(), arguments: z.string().default("") });
-const outputMessage = z.object({ content: z.array(z.object({ text: z.string().default("") })) });
+const outputMessage = z.object({
+  content: z.array(z.object({ text: z.string().default(""), refusal: z.string().nullish() })),
+});
 
 function wireForm(message: Message): unknown[] {
   if (message.role === "assistant") return message.reply.original.items;
@@ -18,10 +22,8 @@ function wireForm(message: Message): unknown[] {
 
 /** Nothing is stored at the endpoint, so reasoning has to travel with the conversation, encrypted. */
 export async function completeResponse(
-  openai: OpenAI,
-  settings: ModelSettings,
+  { openai, settings, dialect, signal }: Channel,
   { instructions, messages, tools }: ModelRequest,
-  { signal, reasons }: { signal: AbortSignal | undefined; reasons: boolean },
 ): Promise<ModelReply> {
   const effort = settings.reasoningEffort as OpenAI.ReasoningEffort | undefined;
   const body = await openai.responses.create(
@@ -32,7 +34,7 @@ export async function completeResponse(
       // Strict schemas, the default here, allow no optional argument.
       tools: tools.map((tool) => ({ type: "function", strict: false, ...tool })),
       store: false,
-      include: reasons ? ["reasoning.encrypted_content"] : undefined,
+      include: dialect.reasons ? ["reasoning.encrypted_content"] : undefined,
       temperature: settings.temperature,
       max_output_tokens: settings.maxOutputTokens,
       reasoning: effort ? { effort } : undefined,
@@ -40,15 +42,21 @@ export async function completeResponse(
     { signal },
   );
 
-  const { status, output, usage } = response.parse(body);
+  throwIfFailed(body);
+  const { status, incomplete_details: incomplete, output, usage } = response.parse(body);
   const parts = output.filter(({ type }) => type === "message").flatMap((item) => outputMessage.parse(item).content);
   const calls = output.filter(({ type }) => type === "function_call").map((item) => functionCall.parse(item));
+  const declined =
+    parts.find(({ refusal }) => refusal)?.refusal || (incomplete?.reason === "content_filter" && "content_filter");
+  // Reasoning is refused in the history unless what it led to follows it, which a cut may have taken.
+  const items = output.slice(0, output.findLastIndex(({ type }) => type !== "reasoning") + 1);
   return {
     text: parts.map(({ text }) => text).join(""),
     calls: calls.map(({ call_id: id, ...call }) => ({ id, ...call })),
     cutOff: status === "incomplete",
+    ...(declined && { declined }),
     inputTokens: usage?.input_tokens ?? 0,
     outputTokens: usage?.output_tokens ?? 0,
-    original: { api: "responses", items: output },
+    original: { api: "responses", items },
   };
 }

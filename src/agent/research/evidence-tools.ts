@@ -76,7 +76,6 @@ function inputOf({ input }: AnyOperation, limit: number, run: Run): z.ZodObject 
 /** The index's operations as the model's tools, with their own schemas, descriptions and rendering. */
 export function evidenceTools(run: Run, memory: Memory, focus: Focus): EvidenceTool[] {
   const widening = new WideningSearch();
-  const noted = new Set<string>();
   // No one result may take more than half of memory.
   const room = (characters: number): number => Math.min(characters, Math.floor(memory.budget * 1.75));
 
@@ -132,10 +131,8 @@ export function evidenceTools(run: Run, memory: Memory, focus: Focus): EvidenceT
         const { sha, results, next, notes } = answerParts.parse(answer);
         const more = next ? [`More results: repeat the call with cursor ${JSON.stringify(next)}.`] : [];
         const commits = [sha, ...results.map((result) => result.sha)].flatMap((found) => found ?? []);
-        // A gap in the index would otherwise be told with every search.
-        const news = notes.filter((note) => !noted.has(note) || !/not searched/.test(note));
-        for (const note of news) noted.add(note);
-        return { text: [text, ...[...news, ...more].map((note) => `[${note}]`)].join("\n"), excerpts, commits };
+        // Each result carries all of its notes, since memory may drop the earlier one that said the same.
+        return { text: [text, ...[...notes, ...more].map((note) => `[${note}]`)].join("\n"), excerpts, commits };
       },
     };
   });

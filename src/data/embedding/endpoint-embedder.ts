@@ -1,9 +1,15 @@
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
+import { connect } from "../endpoint/client.js";
+import { Refusal, type RefusalKind, throwIfFailed } from "../endpoint/refusal.js";
+import { withRetries } from "../endpoint/retries.js";
 import { type Embedder, normalize } from "./embedder.js";
 
-/** Below the smallest limit of the common services, which is Gemini's 100. */
+/** Within Gemini's limit of 100. A server that takes fewer says so, and then gets half as many. */
 const TEXTS_PER_REQUEST = 64;
+/** Any model reads this many characters, so a server that refuses them has another fault. */
+const SHORT_TEXT = 200;
+const TOO_MUCH: RefusalKind[] = ["too-large", "over-rate-limit"];
 
 const replySchema = z.object({
   // Some servers leave out an index of 0.
@@ -26,47 +32,59 @@ function keyFor(url: string): string | undefined {
 
 /** Embeds through an OpenAI-compatible `/embeddings` route. */
 export async function endpointEmbedder({ url, model, timeoutMilliseconds, retries }: Endpoint): Promise<Embedder> {
-  const { OpenAI } = await import("openai");
-  const client = new OpenAI({
-    baseURL: url,
-    apiKey: keyFor(url) ?? "none",
+  const apiKey = keyFor(url);
+  const client = await connect(new URL(url), {
+    apiKey,
+    timeout: timeoutMilliseconds,
     organization: null,
     project: null,
-    timeout: timeoutMilliseconds,
-    maxRetries: retries,
   });
 
-  function failure(reason: string): EnvironmentError {
-    const line = reason.replace(/\s+/g, " ").replace(/\.$/, "").slice(0, 200);
-    return new EnvironmentError(
-      "unreachable",
-      `The embeddings endpoint at ${new URL(url).origin} gave no vectors for ${model} (${line}).`,
-      "Check its address, the model's name and FAULTLINE_EMBEDDING_API_KEY.",
-    );
+  function failure(
+    reason: string,
+    remedy = "Check its address, the model's name and FAULTLINE_EMBEDDING_API_KEY.",
+  ): EnvironmentError {
+    const problem = `The embeddings endpoint at ${new URL(url).origin} gave no vectors for ${model} (${reason.slice(0, 200)}).`;
+    return new EnvironmentError("unreachable", problem, remedy);
   }
 
   async function request(texts: string[], signal: AbortSignal | undefined): Promise<Float32Array[]> {
     // OpenAI refuses an empty text. Without a format the client asks for base64, which not every server has.
     const input = texts.map((text) => text.trim() || "-");
-    // The client never removes its listeners from a signal.
-    const ownSignal = signal && AbortSignal.any([signal]);
-    const reply = await client.embeddings
-      .create({ model, input, encoding_format: "float" }, { signal: ownSignal })
-      .catch((error: Error) => {
-        signal?.throwIfAborted();
-        throw failure(error.message);
-      });
+    async function call(ownSignal: AbortSignal | undefined): Promise<unknown> {
+      const reply = await client.embeddings.create({ model, input, encoding_format: "float" }, { signal: ownSignal });
+      throwIfFailed(reply);
+      return reply;
+    }
+    const reply = await withRetries(call, { retries, connectionRetries: retries, apiKey, signal });
     const data = replySchema.safeParse(reply).data?.data;
     if (data?.length !== texts.length) throw failure("the reply is not one embedding for each text");
     return data.sort((a, b) => a.index - b.index).map(({ embedding }) => normalize(Float32Array.from(embedding)));
   }
 
+  /** What is too much for the server is halved: first the batch, then the one text, of which the start is kept. */
+  async function inBatches(texts: string[], size: number, signal: AbortSignal | undefined): Promise<Float32Array[]> {
+    const vectors: Float32Array[] = [];
+    for (let at = 0; at < texts.length; at += size) {
+      const batch = texts.slice(at, at + size);
+      try {
+        vectors.push(...(await request(batch, signal)));
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        const [text = "", second] = batch;
+        if (!TOO_MUCH.includes(error.kind) || (second === undefined && text.length <= SHORT_TEXT)) {
+          throw failure(error.message, error.kind === "quota" ? "Add credit, then run the same command." : undefined);
+        }
+        const less = second === undefined ? [text.slice(0, text.length / 2).toWellFormed()] : batch;
+        vectors.push(...(await inBatches(less, Math.ceil(batch.length / 2), signal)));
+      }
+    }
+    return vectors;
+  }
+
   return {
     async embed(texts, signal) {
-      const vectors: Float32Array[] = [];
-      for (let at = 0; at < texts.length; at += TEXTS_PER_REQUEST) {
-        vectors.push(...(await request(texts.slice(at, at + TEXTS_PER_REQUEST), signal)));
-      }
+      const vectors = await inBatches(texts, TEXTS_PER_REQUEST, signal);
       if (vectors.some(({ length }) => length !== vectors[0]?.length)) throw failure("their lengths differ");
       return vectors;
     },

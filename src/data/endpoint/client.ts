@@ -1,0 +1,36 @@
+import type { APIError, ClientOptions, OpenAI } from "openai";
+
+const THIS_MACHINE = ["localhost", "127.0.0.1", "[::1]"];
+
+export interface Connection extends Pick<ClientOptions, "organization" | "project"> {
+  apiKey: string | undefined;
+  timeout: number;
+}
+
+/** A client for an OpenAI-compatible server. It tries each call once: see `withRetries`. */
+export async function connect(url: URL, { apiKey, ...options }: Connection): Promise<OpenAI> {
+  const [{ OpenAI }, { Agent, EnvHttpProxyAgent, fetch }] = await Promise.all([import("openai"), import("undici")]);
+
+  /** The package keeps only the `error` of a failure's body. Gemini wraps that in an array, and older vLLM has none. */
+  class Client extends OpenAI {
+    protected override makeStatusError(status: number, body: object, text: string, headers: Headers): APIError {
+      const first = Array.isArray(body) ? body[0] : body;
+      return super.makeStatusError(status, { error: first?.error ?? first }, text, headers);
+    }
+  }
+
+  // Node's own fetch ignores HTTPS_PROXY, and gives up after five minutes, which a reasoning model can exceed.
+  const Dispatcher = THIS_MACHINE.includes(url.hostname) ? Agent : EnvHttpProxyAgent;
+  const dispatcher = new Dispatcher({ headersTimeout: 0, bodyTimeout: options.timeout });
+  return new Client({
+    ...({ fetch, fetchOptions: { dispatcher } } as unknown as ClientOptions),
+    ...options,
+    // The package would append each route to the query, such as Azure's `?api-version=`.
+    baseURL: url.origin + url.pathname,
+    defaultQuery: Object.fromEntries(url.searchParams),
+    apiKey: apiKey ?? "none",
+    // The package would also retry a spent quota, and sleep through a cancel for as long as the server asks.
+    maxRetries: 0,
+    logLevel: "off",
+  });
+}
