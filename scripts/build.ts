@@ -1,7 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { C_GRAMMAR_FILE } from "../src/parse/grammar-file.js";
 import { licencesOf } from "./licences.js";
+
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const GRAMMAR = "node_modules/tree-sitter-c/tree-sitter-c.wasm";
 
 /** Small and loaded by every command. Other dependencies load from node_modules, when they are needed. */
 const ALWAYS_LOADED = ["zod"];
@@ -26,7 +30,6 @@ async function bundle(options: BuildOptions): Promise<Metafile> {
 
 /** Loading hundreds of modules one by one would take most of a lookup's time, so the command line is one file. */
 async function bundleCommandLine(): Promise<Metafile> {
-  const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   const options: BuildOptions = { format: "cjs", platform: "node", target: "node20" };
   await bundle({ ...options, entryPoints: ["src/cli/launcher.ts"], outfile: "dist/cli/main.js" });
   // Node starts a CommonJS file sooner than a module.
@@ -66,7 +69,6 @@ function bundleVectorProcess(): Promise<Metafile> {
 
 /** A server starts a thread whenever one is needed or was ended, and each would load every module anew. */
 function bundleQueryWorker(): Promise<Metafile> {
-  const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   return bundle({
     entryPoints: ["src/api/query-worker.ts"],
     outfile: "dist/api/query-worker.js",
@@ -101,5 +103,6 @@ function bundleWebPage(): Promise<Metafile> {
 rmSync("dist", { recursive: true, force: true });
 execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });
 const bundles = await Promise.all([bundleCommandLine(), bundleQueryWorker(), bundleVectorProcess(), bundleWebPage()]);
-writeFileSync("dist/LICENSES.md", licencesOf(bundles));
+copyFileSync(GRAMMAR, C_GRAMMAR_FILE);
+writeFileSync("dist/LICENSES.md", licencesOf([GRAMMAR, ...bundles.flatMap(({ inputs }) => Object.keys(inputs))]));
 saveBytecode();

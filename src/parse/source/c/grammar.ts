@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
 import type { TreeCursor } from "web-tree-sitter";
+import { C_GRAMMAR_FILE } from "../../grammar-file.js";
 import { SPELLINGS } from "./words.js";
 
 /** A named node of tree-sitter's C grammar. */
@@ -30,7 +30,7 @@ const PROGRESS_REPORTS_PER_TOKEN = 1;
 export async function loadGrammar(): Promise<ShapeParser> {
   const { Language, Parser } = await import("web-tree-sitter");
   await Parser.init();
-  const wasm = await readFile(createRequire(import.meta.url).resolve("tree-sitter-c/tree-sitter-c.wasm"));
+  const wasm = await readFile(C_GRAMMAR_FILE);
   const parser = new Parser().setLanguage(await Language.load(wasm));
 
   return (shape, place) => {
