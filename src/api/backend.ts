@@ -2,9 +2,10 @@ import { CallerError, EnvironmentError } from "../contract/errors.js";
 import type { Job, JobKind } from "../contract/jobs.js";
 import type { ServerSettings } from "../contract/operations/serving.js";
 import { type QueryName, type QueryOutput, type QueryRequest, queries } from "../contract/queries.js";
-import { NONE, readUserConfig, repoConfig } from "../data/user-config.js";
+import { NONE, readUserConfig, repoConfig, type UserConfig } from "../data/user-config.js";
 import { VERSION } from "../data/version.js";
 import { createJobQueue, type JobQueue, type QueueOptions } from "./jobs/job-queue.js";
+import { titleOf } from "./jobs/job-title.js";
 import { createQueryPool, type PoolOptions } from "./query-pool.js";
 import type { Answerer } from "./query-routes.js";
 import { warmUp } from "./warm-up.js";
@@ -21,8 +22,6 @@ export interface Backend {
   warmUp(): Promise<void>;
   close(): Promise<void>;
 }
-
-const TITLE_LENGTH = 200;
 
 export function createBackend(options: PoolOptions & QueueOptions): Backend {
   const jobs = createJobQueue(options);
@@ -56,31 +55,14 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
     throw new CallerError("bad-input", `${kind} needs a target to build and run.`, choices(config.targets));
   }
 
-  async function titleOf(input: Record<string, unknown>, signal: AbortSignal): Promise<string> {
-    const { report, crash = 1, patch, question, good, bad, rev, tags } = input;
-    const crashes = typeof report === "string" ? (await ask("parse", { report }, signal)).crashes : [];
-    if (crashes.length > 0 && Number(crash) > crashes.length) {
-      throw new CallerError(
-        "bad-input",
-        `The report has no crash ${crash}.`,
-        `Choose one from 1 to ${crashes.length}.`,
-      );
-    }
-    if (typeof patch === "string") {
-      return /^Subject: (.*)/m.exec(patch)?.[1] ?? /^\+\+\+ (?:b\/)?(\S+)/m.exec(patch)?.[1] ?? "A patch";
-    }
-    return (
-      crashes[Number(crash) - 1]?.title ?? String(question ?? (good ? `${good}..${bad}` : (tags ?? rev ?? "HEAD")))
-    );
-  }
-
   return {
     home: options.home,
     answer: pool.answer,
     warmUp: () => warmUp(ask),
     jobs,
     async startJob(kind, input, signal) {
-      const title = (await titleOf(input, signal)).trim().slice(0, TITLE_LENGTH);
+      const { report } = input;
+      const title = titleOf(input, typeof report === "string" ? (await ask("parse", { report }, signal)).crashes : []);
       // With a folder to start from, the repository need not be indexed, and the job finds it.
       if (options.cwd) return jobs.add({ kind, title, repo: String(input.repo ?? options.cwd), input });
       const repo = await requireIndexed(input.repo, signal);
@@ -106,7 +88,7 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
 }
 
 /** It is read for each job, so an edit needs no restart. A bad edit is the server's fault, not the caller's. */
-function readServerConfig(): ReturnType<typeof readUserConfig> {
+function readServerConfig(): Promise<UserConfig> {
   return readUserConfig().catch((error: CallerError) => {
     throw new EnvironmentError("tool-failed", error.problem, error.remedy);
   });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { job, jobEvent, jobOperations } from "../contract/jobs.js";
-import type { AnyOperation } from "../contract/operation.js";
+import type { Endpoint } from "../contract/operation.js";
 import { followJob } from "../contract/operations/jobs.js";
 import { PROBLEM_TYPE, problemSchema } from "../contract/problem.js";
 import { queries } from "../contract/queries.js";
@@ -32,7 +32,7 @@ function responses(status: number, description: string, schema: Json, type?: str
 
 interface Entry extends Address {
   operationId: string;
-  operation: AnyOperation;
+  operation: Endpoint;
 }
 
 function pathItem({ operationId, method, path, operation }: Entry, tag: string, answers?: Json): [string, Json] {
@@ -66,11 +66,11 @@ function pathItem({ operationId, method, path, operation }: Entry, tag: string, 
   return [`/v1/${path.replace(/:(\w+)/, "{$1}")}`, { [method.toLowerCase()]: item }];
 }
 
-function queryItem([name, operation]: [string, AnyOperation]): [string, Json] {
+function queryItem([name, operation]: [string, Endpoint]): [string, Json] {
   return pathItem({ operationId: name, method: operation.body ? "POST" : "GET", path: name, operation }, "queries");
 }
 
-function startItem([kind, operation]: [string, AnyOperation]): [string, Json] {
+function startItem([kind, operation]: [string, Endpoint]): [string, Json] {
   const started = jsonSchema(job.extend({ kind: z.literal(kind), result: operation.output.nullable() }));
   const answers = responses(202, "The job, whose `result` is set once it is done", started);
   return pathItem({ operationId: kind, method: "POST", path: kind, operation }, "jobs", answers);

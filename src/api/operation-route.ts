@@ -1,7 +1,7 @@
 import type { Context, Hono, HonoRequest } from "hono";
 import { CallerError } from "../contract/errors.js";
 import { type Field, fieldsOf, parseInput, valueOfText } from "../contract/fields.js";
-import type { AnyOperation } from "../contract/operation.js";
+import type { Endpoint } from "../contract/operation.js";
 import { remoteInput } from "./remote-input.js";
 
 export interface Address {
@@ -11,7 +11,7 @@ export interface Address {
 }
 
 export interface OperationRoute extends Address {
-  operation: AnyOperation;
+  operation: Endpoint;
   respond(input: Record<string, unknown>, context: Context): Promise<Response> | Response;
 }
 

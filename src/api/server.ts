@@ -7,7 +7,7 @@ import { CallerError, EnvironmentError } from "../contract/errors.js";
 import type { serve } from "../contract/operations/serving.js";
 import { readUserConfig } from "../data/user-config.js";
 import { createApp } from "./app.js";
-import { createBackend } from "./backend.js";
+import { type Backend, createBackend } from "./backend.js";
 import { isLoopback } from "./guards.js";
 import type { Log } from "./log.js";
 import { refuseUnreadable } from "./problems.js";
@@ -44,7 +44,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const reason = code === "EADDRINUSE" ? "it is in use" : code;
     throw new EnvironmentError("busy", `Cannot listen on ${host} port ${port}: ${reason}.`, "Change --port or --host.");
   });
-  let backend: ReturnType<typeof createBackend>;
+  let backend: Backend;
   try {
     backend = createBackend({ ...options, deadlineSeconds: options.deadline, durable: true });
   } catch (error) {

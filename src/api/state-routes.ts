@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { AnyOperation, Operation } from "../contract/operation.js";
+import type { Endpoint } from "../contract/operation.js";
 import { cancelJob, listJobs, showJob } from "../contract/operations/jobs.js";
 import { runs, showRun } from "../contract/operations/runs.js";
 import { settings } from "../contract/operations/serving.js";
@@ -9,14 +9,14 @@ import type { Address } from "./operation-route.js";
 
 export interface StateRoute extends Address {
   operationId: string;
-  operation: AnyOperation;
+  operation: Endpoint;
   answer(input: Record<string, unknown>, backend: Backend, signal: AbortSignal): unknown;
 }
 
 function stateRoute<Input extends z.ZodObject, Output extends z.ZodType>(
   operationId: string,
   [method, path]: [Address["method"], string],
-  operation: Operation<Input, Output>,
+  operation: Endpoint & { input: Input; output: Output },
   answer: (
     input: z.output<Input>,
     backend: Backend,

@@ -1,7 +1,8 @@
 import { Command } from "commander";
 import { VERSION } from "../data/version.js";
-import { describeCommand } from "./command.js";
 import { COMMAND_GROUPS } from "./commands/index.js";
+import { execute } from "./execute.js";
+import { describeCommand } from "./usage.js";
 
 const INTRODUCTION =
   "Indexes a C codebase and its git history, answers questions about both, and takes a crash report to a patch " +
@@ -19,7 +20,8 @@ export function createProgram(args: string[]): Command {
     .description(INTRODUCTION)
     .option("--home <dir>", "Where indexes, builds and runs are kept; default FAULTLINE_HOME")
     .option("--json", "Print the result as JSON")
-    .version(VERSION)
+    .version(VERSION, "-V, --version", "Print the version")
+    .helpOption("-h, --help", "Print this help")
     .addHelpText("after", FIRST_STEPS)
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
@@ -30,6 +32,7 @@ export function createProgram(args: string[]): Command {
     for (const definition of definitions) {
       const words = definition.name.split(" ");
       const command = words.reduce(subcommand, program).summary(definition.operation.summary);
+      command.action(() => execute(command, definition));
       if (words.every((word) => args.includes(word))) describeCommand(command, definition);
     }
   }
@@ -49,8 +52,8 @@ export function withNameFirst(args: string[]): string[] {
   let end = 0;
   for (;;) {
     const argument = args[end] ?? "";
-    if (/^--(home|repo|rev|limit|server)$/.test(argument)) end += 2;
-    else if (/^--(json$|(home|repo|rev|limit|server)=)/.test(argument)) end += 1;
+    if (/^(--(home|repo|rev|limit|cursor|server)|-n)$/.test(argument)) end += 2;
+    else if (/^(--json$|--(home|repo|rev|limit|cursor|server)=|-n\d)/.test(argument)) end += 1;
     else break;
   }
   const separator = args.includes("--") ? args.indexOf("--") : args.length;

@@ -53,12 +53,7 @@ export function createProgressView(output: ProgressOutput, now: () => number = D
     if (!finishing && (done === total || now() - count.shownAt < (output.isTTY ? REDRAW_MS : LOG_MS))) return;
     count.shownAt = now();
 
-    const elapsed = now() - count.since;
-    const parts = [total ? `${amount(done)} of ${amount(total)} (${Math.floor((100 * done) / total)}%)` : amount(done)];
-    if (total && done < total && done > count.firstDone && elapsed >= 1000) {
-      parts.push(`${duration((elapsed * (total - done)) / (done - count.firstDone))} left`);
-    }
-    const text = `${stage}: ${message ? `${message} ` : ""}${parts.join(", ")}`;
+    const text = describeCount({ stage, message, done, total }, done - count.firstDone, now() - count.since);
     if (!output.isTTY || finishing) {
       printLine(text);
       return;
@@ -68,6 +63,16 @@ export function createProgressView(output: ProgressOutput, now: () => number = D
   }
 
   return { show, clear };
+}
+
+/** With a total, the message names what is counted. `gained` of them were done in `elapsed` milliseconds. */
+function describeCount({ stage, message, done = 0, total }: Progress, gained: number, elapsed: number): string {
+  if (!total)
+    return [message ? `${stage}: ${message}` : stage, done > 0 && `(${amount(done)})`].filter(Boolean).join(" ");
+  const share = `(${Math.floor((100 * done) / total)}%)`;
+  const text = [`${stage}: ${amount(done)} of ${amount(total)}`, message, share].filter(Boolean).join(" ");
+  if (done >= total || gained === 0 || elapsed < 1000) return text;
+  return `${text}, ${duration((elapsed * (total - done)) / gained)} left`;
 }
 
 function duration(milliseconds: number): string {

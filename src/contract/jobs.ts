@@ -6,7 +6,7 @@ import { bisect, validate } from "./operations/validation.js";
 import { failureSchema } from "./problem.js";
 import { runEvent } from "./run-events.js";
 import { pageEndFields } from "./scope.js";
-import { verdict } from "./validation.js";
+import { concernCount, verdict } from "./validation.js";
 
 /** The operations that take long or change something. A server runs each as a job. */
 export const jobOperations = { index, remove, fix, ask, validate, bisect };
@@ -31,7 +31,7 @@ const jobSummary = z.object({
   title: z.string().describe("What it works on, such as the crash's title"),
   state,
   verdict: verdict.nullable().describe("The result's verdict, where it has one"),
-  concernCount: z.number().describe("How many concerns the result has"),
+  concernCount,
   createdAt: z.string(),
   endedAt: z.string().nullable(),
 });

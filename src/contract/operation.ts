@@ -57,3 +57,6 @@ export interface AnyOperation extends Omit<Operation, "positional" | "body" | "l
   body?: string;
   local?: readonly string[];
 }
+
+/** As much of an operation as a route needs. */
+export type Endpoint = Omit<AnyOperation, "example" | "positional" | "render">;

@@ -80,6 +80,8 @@ export const concern = z.object({
 /** A reason to doubt a patch, whatever its verdict. */
 export type Concern = z.infer<typeof concern>;
 
+export const concernCount = z.number().describe("How many concerns the result has");
+
 const tallyFields = {
   runs: z.number(),
   crashes: z.number().describe("Runs that crashed in the reported way"),

@@ -53,6 +53,9 @@ export function usePages<Name extends PagedName>(name: Name, input: QueryRequest
 
 export type Revision = QueryOutput<"revisions">["results"][number];
 
+export const nameOf = ({ names, commit }: Revision): string =>
+  names.find((name) => name !== "HEAD") ?? commit.slice(0, 12);
+
 /** Asked again now and then, so that a tag indexed meanwhile appears by itself. */
 export function useRevisions(): UseQueryResult<Revision[]> {
   return useQuery({

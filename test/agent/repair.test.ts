@@ -1,4 +1,8 @@
 import { beforeAll, expect, test } from "vitest";
+import { PLAIN } from "../../src/contract/operation.js";
+import { fix } from "../../src/contract/operations/research.js";
+import { runs } from "../../src/contract/operations/runs.js";
+import { listRuns } from "../../src/data/runs/read-runs.js";
 import { call } from "../support/model-server.js";
 import {
   BRIEF,
@@ -68,6 +72,7 @@ test("a patch that drops the free is flagged and sent back", async () => {
     [2, 0],
     [1, 1],
   ]);
+  expect(fix.render(answer, PLAIN)).toMatch(/also tried: .* \(crash-gone; masking\)/);
 });
 
 test("a review's objection is sent back, and shows beside the verdict if the model stands by its patch", async () => {
@@ -76,6 +81,7 @@ test("a review's objection is sent back, and shows beside the verdict if the mod
   expect(answer.seen[4]!.last).toContain("A reviewer objects: cache_clear has the same fault.");
   expect(answer.concerns).toEqual([expect.objectContaining({ kind: "masking" })]);
   expect(answer.patch).toContain("Caution:");
+  expect(runs.render(listRuns(example.home.home, { limit: 1 }), PLAIN)).toContain("unvalidated with concerns");
 });
 
 test("a patch that is proposed again takes its new message", async () => {

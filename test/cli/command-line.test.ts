@@ -43,20 +43,7 @@ describe("queries", () => {
   });
 
   test("options go before or after the name, and lists repeat", async () => {
-    const args = [
-      "--json",
-      "--rev",
-      "v1",
-      "--home",
-      home,
-      "grep",
-      "--path",
-      "ring.c",
-      "--path",
-      "main.c",
-      "--",
-      "-?slots;",
-    ];
+    const args = ["--home", home, ..."--json -n 5 --rev v1 grep --path ring.c --path main.c -- -?slots;".split(" ")];
     const answer = JSON.parse((await faultline(args, { home: temporaryFolder() })).stdout);
     expect(answer).toMatchObject({
       commit: repository.git("rev-parse", "v1"),
@@ -117,6 +104,7 @@ describe("queries", () => {
     [["index", "."], 2, "is not a git repository"],
     [["def", "main", "--rev", "v\x1b[2J\n9"], 2, "v 9"],
     [["triage", "absent.txt"], 2, "there is no such file"],
+    [["validate", "-", "--report", "-"], 2, "both the patch and the report"],
     [["parse", "-"], 1, "crash"],
   ])("%j is one line and exit code %i", async (args, status, words) => {
     const outcome = await faultline(args, project, "all is well");

@@ -19,6 +19,19 @@ test("a log gets a line now and then, with the time left", () => {
   expect(lines.slice(-2)).toEqual(["code: 1,000 of 1,000 (100%)", "history: listing commits"]);
 });
 
+test.each([
+  [
+    { stage: "code", message: "files of revision 2 of 4", done: 3, total: 6 },
+    "code: 3 of 6 files of revision 2 of 4 (50%)",
+  ],
+  [{ stage: "build", message: "fs/pipe.o", done: 4 }, "build: fs/pipe.o (4)"],
+  [{ stage: "baseline", done: 0 }, "baseline"],
+])("%j reads %s", (progress, line) => {
+  const written: string[] = [];
+  createProgressView({ write: (text) => written.push(text) }).show(progress);
+  expect(written).toEqual([`${line}\n`]);
+});
+
 test("a terminal gets one line, redrawn within its width", () => {
   const written = watch(true);
   const drawings = written.split("\r\x1b[K");

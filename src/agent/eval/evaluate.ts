@@ -45,7 +45,19 @@ async function targetOf(
 function notRun(id: string, problem: string, attempts: number): TaskResult {
   const unmeasured = { filesExplored: null, fileRecall: null, symbolOverlap: null, commitOverlap: null };
   const usage = { calls: 0, inputTokens: 0, outputTokens: 0 };
-  return { id, run: null, verdict: null, problem, diff: null, attempts, resolved: 0, ...unmeasured, usage, seconds: 0 };
+  return {
+    id,
+    run: null,
+    verdict: null,
+    problem,
+    diff: null,
+    attempts,
+    resolved: 0,
+    concernCount: 0,
+    ...unmeasured,
+    usage,
+    seconds: 0,
+  };
 }
 
 function summarise(results: TaskResult[], attempts: number, predictions: string): FixEvaluation {

@@ -58,6 +58,7 @@ export async function score(
     id: problem.id,
     run: answer.run,
     verdict: answer.verdict,
+    concernCount: answer.concerns.length,
     problem: null,
     diff: best && !["does-not-apply", "build-failed"].includes(best.verdict) ? best.diff : null,
     attempts,

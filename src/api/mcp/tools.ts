@@ -52,8 +52,8 @@ export function createMcpServer(backend: Backend, calls = new Set<Promise<unknow
     { instructions: INSTRUCTIONS, jsonSchemaValidator },
   );
 
-  function reply(text: Promise<string>): Promise<CallToolResult> {
-    const call = asResult(text).finally(() => calls.delete(call));
+  function reply(answer: () => Promise<string>): Promise<CallToolResult> {
+    const call = asResult(answer).finally(() => calls.delete(call));
     calls.add(call);
     return call;
   }
@@ -62,7 +62,9 @@ export function createMcpServer(backend: Backend, calls = new Set<Promise<unknow
     const description = `${operation.summary}. ${operation.description}`;
     const annotations = { readOnlyHint: true, openWorldHint: false };
     server.registerTool(name, { description, inputSchema: input, annotations }, (values, { signal }) =>
-      reply(fittedToolText(operation, values, async (page) => JSON.parse(await backend.answer(name, page, signal)))),
+      reply(() =>
+        fittedToolText(operation, values, async (page) => JSON.parse(await backend.answer(name, page, signal))),
+      ),
     );
   }
 
@@ -72,16 +74,19 @@ export function createMcpServer(backend: Backend, calls = new Set<Promise<unknow
     "config file. A kernel takes minutes: if the verdict is not in yet, this gives a job to pass to `verdict`.";
   server.registerTool("validate", { description, inputSchema: validateInput, annotations }, (values, { signal }) => {
     const { wait, ...input } = values;
-    const started = backend.startJob("validate", input, signal);
-    return reply(started.then(({ id }) => awaitVerdict(backend, id, Number(wait), signal)));
+    return reply(async () => {
+      const { id } = await backend.startJob("validate", input, signal);
+      return awaitVerdict(backend, id, Number(wait), signal);
+    });
   });
   server.registerTool(
     "verdict",
     { description: "Wait for a validation that is still running, or stop it.", inputSchema: verdictInput, annotations },
-    ({ job, wait, cancel }, { signal }) => {
-      const stopped = Promise.resolve().then(() => cancel && backend.jobs.cancel(job));
-      return reply(stopped.then(() => awaitVerdict(backend, job, wait, signal)));
-    },
+    ({ job, wait, cancel }, { signal }) =>
+      reply(() => {
+        if (cancel) backend.jobs.cancel(job);
+        return awaitVerdict(backend, job, wait, signal);
+      }),
   );
   return server;
 }
@@ -106,9 +111,9 @@ async function awaitVerdict({ jobs }: Backend, id: string, seconds: number, sign
 }
 
 /** A failure is a result that the model can read and act on, not an error of the protocol. */
-async function asResult(text: Promise<string>): Promise<CallToolResult> {
+async function asResult(answer: () => Promise<string>): Promise<CallToolResult> {
   try {
-    return { content: [{ type: "text", text: await text }] };
+    return { content: [{ type: "text", text: await answer() }] };
   } catch (error) {
     return { content: [{ type: "text", text: printable(errorOf(failureOf(error)).message) }], isError: true };
   }

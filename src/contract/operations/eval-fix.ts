@@ -2,10 +2,10 @@ import { z } from "zod";
 import { defineOperation } from "../operation.js";
 import { describeUsage, usage } from "../run-events.js";
 import { scopeFields } from "../scope.js";
-import { verdict } from "../validation.js";
+import { concernCount, verdict } from "../validation.js";
 import { counted } from "../wording.js";
 import { patchFields, researchFields } from "./research.js";
-import { LOCAL_TARGET_FIELDS, targetOptions } from "./validation.js";
+import { LOCAL_TARGET_FIELDS, renderOutcome, targetOptions } from "./validation.js";
 
 const share = z.number().nullable();
 
@@ -13,6 +13,7 @@ export const taskResult = z.object({
   id: z.string(),
   run: z.string().nullable(),
   verdict: verdict.nullable().describe("null if the task could not be run"),
+  concernCount,
   problem: z.string().nullable().describe("Why it could not"),
   diff: z.string().nullable().describe("The best patch that built, if any"),
   attempts: z.number(),
@@ -69,8 +70,10 @@ export const evalFix = defineOperation({
       ["Time", `${answer.seconds.toFixed(0)} s`],
     ];
     return [
-      ...answer.results.map(({ id, verdict: outcome, problem, run }) =>
-        outcome ? `${id} ${outcome} ${style.faint(`(run ${run})`)}` : `${id} ${style.warning(`not run: ${problem}`)}`,
+      ...answer.results.map(({ id, verdict: outcome, concernCount: concerns, problem, run }) =>
+        outcome
+          ? `${id} ${renderOutcome(outcome, concerns, style)} ${style.faint(`(run ${run})`)}`
+          : `${id} ${style.warning(`not run: ${problem}`)}`,
       ),
       "",
       style.strong(`${counted(answer.tasks, "task")}; predictions in ${answer.predictions}`),

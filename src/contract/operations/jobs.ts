@@ -4,12 +4,13 @@ import { type JobSummary, job, jobOperations, jobPage } from "../jobs.js";
 import { type AnyOperation, defineOperation, type Style } from "../operation.js";
 import { pageFields } from "../scope.js";
 import { minuteOf } from "../wording.js";
+import { renderOutcome } from "./validation.js";
 
 function renderJob(
   { id, kind, repo, title, state, verdict, concernCount, createdAt }: JobSummary,
   style: Style,
 ): string {
-  const outcome = style.strong(verdict ?? state) + (concernCount > 0 ? style.warning(" with concerns") : "");
+  const outcome = renderOutcome(verdict ?? state, concernCount, style);
   return `${style.location(id)} ${style.faint(minuteOf(createdAt))} ${kind} ${repo} ${outcome} ${title}`;
 }
 

@@ -2,11 +2,13 @@ import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
 import { describeEvent, runEvent } from "../run-events.js";
 import { pageEndFields, pageFields } from "../scope.js";
-import { verdict } from "../validation.js";
+import { concernCount, verdict } from "../validation.js";
 import { minuteOf } from "../wording.js";
 import { ask, fix } from "./research.js";
+import { renderOutcome } from "./validation.js";
 
-export const runSummary = z.object({
+/** These are stored in `run.json`, so a change here is a change of its format. */
+export const runRecord = z.object({
   id: z.string(),
   kind: z.enum(["fix", "ask"]),
   title: z.string().describe("The crash or the question"),
@@ -17,13 +19,14 @@ export const runSummary = z.object({
   status: z.enum(["running", "unfinished", "finished"]).describe("The same command resumes an unfinished run"),
   verdict: verdict.nullable(),
 });
+const runSummary = runRecord.extend({ concernCount });
 export type RunSummary = z.infer<typeof runSummary>;
 
 function renderSummary(saved: RunSummary, style: Style): string {
   const { id, kind, title, repo, startedAt, status } = saved;
   const outcome = status === "finished" ? (saved.verdict ?? status) : status;
   const when = style.faint(minuteOf(startedAt));
-  return `${style.location(id)} ${when} ${kind} ${repo} ${style.strong(outcome)} ${title}`;
+  return `${style.location(id)} ${when} ${kind} ${repo} ${renderOutcome(outcome, saved.concernCount, style)} ${title}`;
 }
 
 export const runs = defineOperation({

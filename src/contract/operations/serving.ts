@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DEFAULT_PORT } from "../limits.js";
-import { defineOperation } from "../operation.js";
+import { defineOperation, type Endpoint } from "../operation.js";
 
 const deadline = z.number().positive().max(86_400).default(30).describe("Seconds after which a query is stopped");
 
@@ -32,11 +32,9 @@ export const mcp = defineOperation({
   render: () => "",
 });
 
-export const settings = defineOperation({
+export const settings = {
   summary: "List the validation targets and the model of each repository",
   description: "The names that a job may give as `target`, from the server's config file.",
-  example: "",
-  positional: [],
   input: z.object({}),
   output: z.object({
     version: z.string(),
@@ -49,9 +47,5 @@ export const settings = defineOperation({
       }),
     ),
   }),
-  render: ({ repos }) =>
-    repos
-      .map(({ name, targets }) => `${name}: ${targets.map((target) => target.name).join(", ") || "no targets"}`)
-      .join("\n"),
-});
+} satisfies Endpoint;
 export type ServerSettings = z.infer<typeof settings.output>;

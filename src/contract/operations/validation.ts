@@ -60,6 +60,11 @@ export function renderConcerns(concerns: Concern[], style: Style): string[] {
   });
 }
 
+/** A verdict or a state in a list, where there is no room for the concerns themselves. */
+export function renderOutcome(outcome: string, concerns: number, style: Style): string {
+  return style.strong(outcome) + (concerns > 0 ? style.warning(" with concerns") : "");
+}
+
 export function renderValidation(result: Validation, style: Style): string {
   const { baseline, patched, tests, log } = result;
   const tally = (crashes: number, runs: number): string => `the crash in ${crashes} of ${runs} runs`;

@@ -76,7 +76,7 @@ async function download(model: string, staging: string, folder: string, supervis
     for await (const chunk of response.body ?? []) {
       watchdog.refresh();
       bytes += chunk.length;
-      if (total > 1) onProgress?.({ stage: "model", message, done: Math.ceil(bytes / 1e6), total });
+      if (total > 1) onProgress?.({ stage: "model", message: "MB", done: Math.ceil(bytes / 1e6), total });
       yield chunk;
     }
   }

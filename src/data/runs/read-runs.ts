@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { z } from "zod";
+import { z } from "zod";
 import { CallerError, FaultlineError } from "../../contract/errors.js";
-import { runSummary, type runs, showRun } from "../../contract/operations/runs.js";
+import { type RunSummary, runRecord, type runs, showRun } from "../../contract/operations/runs.js";
 import { runEvent } from "../../contract/run-events.js";
 import { foreignCursor } from "../../contract/scope.js";
 import { type RunHeader, readHeader, readJson, readRecords, runFolder, runIds } from "./run-folder.js";
@@ -21,11 +21,18 @@ export function readHeaders(home: string): { headers: RunHeader[]; notes: string
   return { headers: headers.sort((a, b) => b.startedAt.localeCompare(a.startedAt)), notes };
 }
 
+const withConcerns = z.object({ concerns: z.array(z.unknown()) });
+
+function summaryOf(home: string, header: RunHeader): RunSummary {
+  const result = withConcerns.safeParse(readJson(join(runFolder(home, header.id), "result.json")));
+  return { ...runRecord.parse(header), concernCount: result.data?.concerns.length ?? 0 };
+}
+
 export function listRuns(home: string, { limit, cursor }: z.output<typeof runs.input>): z.output<typeof runs.output> {
   const { headers, notes } = readHeaders(home);
   const start = headers.findIndex(({ id }) => id === cursor) + 1;
   if (cursor !== undefined && start === 0) throw foreignCursor();
-  const results = headers.slice(start, limit ? start + limit : undefined).map((header) => runSummary.parse(header));
+  const results = headers.slice(start, limit ? start + limit : undefined).map((header) => summaryOf(home, header));
   const truncated = start + results.length < headers.length;
   return { results, truncated, next: (truncated && results.at(-1)?.id) || null, notes };
 }
@@ -37,7 +44,7 @@ export function readRun(home: string, { id }: z.output<typeof showRun.input>): z
     throw new CallerError("not-found", problem, "`faultline runs` lists them.");
   }
   const folder = runFolder(home, found);
-  const summary = runSummary.parse(readHeader(folder));
+  const summary = summaryOf(home, { ...readHeader(folder), id: found });
   return {
     ...summary,
     events: readRecords(join(folder, "events.jsonl"), runEvent),

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
-import { runSummary } from "../../contract/operations/runs.js";
+import { runRecord } from "../../contract/operations/runs.js";
 import { isLocked } from "../file-lock.js";
 import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
 import { parseJson } from "../parse-json.js";
@@ -11,7 +11,7 @@ import { parseJson } from "../parse-json.js";
 const MIGRATIONS: RecordMigration[] = [];
 export const RUN_FORMAT = formatAfter(MIGRATIONS);
 
-const runHeader = runSummary.extend({
+const runHeader = runRecord.extend({
   format: z.literal(RUN_FORMAT),
   /** A hash of the task, by which the same command finds its unfinished run. */
   fingerprint: z.string(),

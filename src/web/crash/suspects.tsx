@@ -3,9 +3,9 @@ import { Link } from "wouter";
 import type { Triage } from "../../contract/operations/crash.js";
 import type { CommitSummary } from "../../contract/scope.js";
 import { FileLink, useChangedUrl } from "../navigation.js";
+import { Notes } from "../parts/answers.js";
 import { Linked } from "../parts/linked.js";
 import { CommitRow } from "../parts/lists.js";
-import { Notes } from "../parts/states.js";
 import { suspectKey } from "./selection.js";
 
 const FIRST_SHOWN = 3;

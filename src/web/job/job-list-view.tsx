@@ -4,7 +4,8 @@ import { Link } from "wouter";
 import type { JobPage } from "../../contract/jobs.js";
 import { client } from "../api.js";
 import { urlOf, useTitle } from "../navigation.js";
-import { Empty, Loaded, More } from "../parts/states.js";
+import { More } from "../parts/answers.js";
+import { Empty, Loaded } from "../parts/states.js";
 import { OutcomeBadge } from "./outcome-badge.js";
 
 export function JobListView(): ReactNode {

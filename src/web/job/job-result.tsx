@@ -4,9 +4,9 @@ import { type AnyOperation, PLAIN } from "../../contract/operation.js";
 import { type FixAnswer, ORIGIN_WORDS } from "../../contract/operations/research.js";
 import { renderConcerns } from "../../contract/operations/validation.js";
 import type { Concern } from "../../contract/validation.js";
+import { Notes } from "../parts/answers.js";
 import { Patch } from "../parts/diff.js";
 import { Linked } from "../parts/linked.js";
-import { Notes } from "../parts/states.js";
 import { OutcomeBadge } from "./outcome-badge.js";
 
 export function JobResult({ job }: { job: Job }): ReactNode {

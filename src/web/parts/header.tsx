@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { hasToken, type Revision, rememberToken } from "../api.js";
+import { hasToken, nameOf, type Revision, rememberToken } from "../api.js";
 import { useChangedUrl, useParameters, useScope, useUrl } from "../navigation.js";
 import { guessedUrl, searchUrl } from "../views/search-kinds.js";
 
@@ -68,9 +68,6 @@ function SearchBox(): ReactNode {
     </search>
   );
 }
-
-export const nameOf = ({ names, commit }: Revision): string =>
-  names.find((name) => name !== "HEAD") ?? commit.slice(0, 12);
 
 function ScopePicker({ revisions }: { revisions: Revision[] }): ReactNode {
   const { repo, rev = "" } = useScope();

@@ -5,10 +5,11 @@ import type { QueryOutput } from "../../contract/queries.js";
 import { counted } from "../../contract/wording.js";
 import { useAnswer, usePages } from "../api.js";
 import { FileLink, useParameters, useTitle, useUrl } from "../navigation.js";
+import { AsOf, More, Notes } from "../parts/answers.js";
 import { FileDiff } from "../parts/diff.js";
 import { Linked } from "../parts/linked.js";
 import { CommitRow } from "../parts/lists.js";
-import { AsOf, Empty, Loaded, More, Notes } from "../parts/states.js";
+import { Empty, Loaded } from "../parts/states.js";
 import { joinHunks } from "./join-hunks.js";
 
 type Commit = QueryOutput<"show">;

@@ -2,8 +2,9 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { Link } from "wouter";
 import { useAnswer } from "../api.js";
 import { useChangedUrl, useParameters, useTitle } from "../navigation.js";
+import { AsOf, Notes } from "../parts/answers.js";
 import { Source } from "../parts/source.js";
-import { AsOf, Empty, Loaded, Notes } from "../parts/states.js";
+import { Empty, Loaded } from "../parts/states.js";
 
 /** A long file is shown in overlapping windows: the step that holds the chosen line, and one on each side. */
 const STEP_LINES = 800;

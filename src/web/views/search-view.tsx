@@ -2,8 +2,9 @@ import type { ReactNode } from "react";
 import { useLocation } from "wouter";
 import { usePages } from "../api.js";
 import { useChangedUrl, useParameters, useTitle } from "../navigation.js";
+import { Results } from "../parts/answers.js";
 import { CommitRow, HitList } from "../parts/lists.js";
-import { Empty, Results } from "../parts/states.js";
+import { Empty } from "../parts/states.js";
 import { Tabs } from "../parts/tabs.js";
 import { SEARCH_KINDS, searchUrl } from "./search-kinds.js";
 

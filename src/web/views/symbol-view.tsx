@@ -3,10 +3,10 @@ import { Link } from "wouter";
 import type { QueryOutput } from "../../contract/queries.js";
 import { usePages } from "../api.js";
 import { SymbolLink, useChangedUrl, useParameters, useScope, useTitle, useUrl } from "../navigation.js";
+import { AsOf, Notes, Results } from "../parts/answers.js";
 import { DefinitionHeading } from "../parts/definition.js";
 import { CommitRow, HitList } from "../parts/lists.js";
 import { Source } from "../parts/source.js";
-import { AsOf, Notes, Results } from "../parts/states.js";
 import { Tabs } from "../parts/tabs.js";
 import { SEARCH_KINDS, searchUrl } from "./search-kinds.js";
 
