@@ -21,11 +21,18 @@ export interface Evidence {
   close(): void;
 }
 
+/** What one question learns while its handler opens indexes. */
+interface Observer {
+  opened(index: OpenIndex): void;
+  /** The default was not what the caller stands in. */
+  note(text: string): void;
+}
+
 /** Opens indexes as they are asked for, and keeps them open. Without `cwd`, a repository can only be named. */
 export function createEvidence({ home, cwd }: { home: string; cwd?: string | undefined }): Evidence {
   const opened = new Map<string, { index: OpenIndex; identity: string }>();
 
-  async function open(repo: string | undefined, onOpen?: (index: OpenIndex) => void): Promise<OpenIndex> {
+  async function open(repo: string | undefined, observer?: Observer): Promise<OpenIndex> {
     const location = await findIndex(home, repo, cwd);
     // An index that was deleted and built again, or whose repository moved, is opened anew.
     const identity = `${statSync(location.databaseFile).ino} ${location.repositoryPath}`;
@@ -36,14 +43,16 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
       opened.set(location.name, entry);
       replaced?.index.close();
     }
-    onOpen?.(entry.index);
+    observer?.opened(entry.index);
+    if (location.insteadOf) observer?.note(`${location.insteadOf} is not indexed, so this is from ${location.name}.`);
     entry.index.refresh();
     return entry.index;
   }
 
-  function context(signal?: AbortSignal, onOpen?: (index: OpenIndex) => void): Context {
-    const snapshot: Context["snapshot"] = async ({ repo, rev }) => (await open(repo, onOpen)).snapshot(rev);
-    return { home, signal, open: (repo) => open(repo, onOpen), snapshot };
+  function context(signal?: AbortSignal, observer?: Observer): Context {
+    const snapshot: Context["snapshot"] = async ({ repo, rev }) =>
+      (await open(repo, observer)).snapshot(rev, observer?.note);
+    return { home, signal, open: (repo) => open(repo, observer), snapshot };
   }
 
   return {
@@ -56,13 +65,19 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
         // may have missed rows, and is asked again.
         for (;;) {
           const watches: (() => boolean)[] = [];
-          const watch = (index: OpenIndex): void => {
-            place = index.location.folder;
-            watches.push(index.watchForErasure());
+          const notes = new Set<string>();
+          const observer: Observer = {
+            opened(index) {
+              place = index.location.folder;
+              watches.push(index.watchForErasure());
+            },
+            note: (text) => notes.add(text),
           };
-          const answer = handler(input, { ...context(signal, watch), oneThread });
-          await answer.catch(() => {});
-          if (!watches.some((erased) => erased())) return await answer;
+          const answering = handler(input, { ...context(signal, observer), oneThread });
+          await answering.catch(() => {});
+          if (watches.some((erased) => erased())) continue;
+          const answer = await answering;
+          return { ...answer, notes: [...notes, ...answer.notes] };
         }
       } catch (error) {
         throw explainStorageError(error, place);

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import QuickLRU from "quick-lru";
 import { ObjectReader } from "../data/git/object-reader.js";
 import { watchRef } from "../data/git/watch-ref.js";
 import type { IndexLocation } from "../data/index/catalog.js";
@@ -8,16 +9,17 @@ import { RevisionNames } from "../data/index/revision-names.js";
 import { lastErasure, type Revision } from "../data/index/revisions.js";
 import { Snapshot } from "./snapshot.js";
 
-const KEPT_SNAPSHOTS = 8;
-const KEPT_NAMES = 10_000;
+// The cache holds up to twice its size.
+const KEPT_SNAPSHOTS = 4;
+const KEPT_NAMES = 5000;
 
 /** One repository's index, open for reading, with what is worth keeping between questions. */
 export class OpenIndex {
   readonly location: IndexLocation;
   readonly database: Database;
   readonly #objects: ObjectReader;
-  readonly #snapshots = new Map<string, Snapshot>();
-  readonly #resolved = new Map<string, { sha: string; stillHolds(): boolean }>();
+  readonly #snapshots = new QuickLRU<string, Snapshot>({ maxSize: KEPT_SNAPSHOTS });
+  readonly #resolved = new QuickLRU<string, { sha: string; stillHolds(): boolean }>({ maxSize: KEPT_NAMES });
   #version = -1;
   #names: RevisionNames | undefined;
   #history: HistoryReader | undefined;
@@ -65,25 +67,27 @@ export class OpenIndex {
     const object = await this.#objects.read(`${rev}^{commit}`).catch(() => undefined);
     if (stillHolds) {
       // A short hash may come to name a commit without any ref changing, so an unknown name is not remembered.
-      if (object && this.#resolved.size < KEPT_NAMES) this.#resolved.set(rev, { sha: object.oid, stillHolds });
+      if (object) this.#resolved.set(rev, { sha: object.oid, stillHolds });
       await this.#objects.finish();
     }
     return object?.oid;
   }
 
-  /** The named revision; by default HEAD if that is indexed, else the newest. */
-  async snapshot(rev: string | undefined): Promise<Snapshot> {
+  /** The named revision; by default HEAD if that is indexed, else the newest, which `note` is told. */
+  async snapshot(rev: string | undefined, note?: (text: string) => void): Promise<Snapshot> {
     const current = await this.currentCommit(rev ?? "HEAD");
     const { names } = this;
-    const fallback = rev === undefined && (names.withHash(current ?? names.recorded("HEAD")) ?? names.revisions[0]);
-    return this.snapshotOf(fallback || names.find(rev ?? "HEAD", current));
+    const [newest] = names.revisions;
+    if (rev !== undefined || !newest) return this.snapshotOf(names.find(rev ?? "HEAD", current));
+    const head = names.withHash(current ?? names.recorded("HEAD"));
+    if (current && !head)
+      note?.(`HEAD is not indexed, so this is as of the newest revision that is: ${names.tagOrHash(newest.sha)}.`);
+    return this.snapshotOf(head ?? newest);
   }
 
   snapshotOf(revision: Revision): Snapshot {
     const snapshot = this.#snapshots.get(revision.sha) ?? new Snapshot(this, revision);
-    this.#snapshots.delete(revision.sha);
     this.#snapshots.set(revision.sha, snapshot);
-    for (const sha of [...this.#snapshots.keys()].slice(0, -KEPT_SNAPSHOTS)) this.#snapshots.delete(sha);
     return snapshot;
   }
 

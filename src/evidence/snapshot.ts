@@ -42,13 +42,19 @@ export class Snapshot {
     return this.#history;
   }
 
+  /** The commit that a hash or a name stands for now. The index remembers where a branch was, which may be stale. */
+  async findCommit(name: string, all: boolean): Promise<number> {
+    const current = /^[0-9a-f]{7,}$/i.test(name) ? undefined : await this.index.currentCommit(name);
+    return this.history.find(name, all, current);
+  }
+
   /** The fields with which every answer names its source. */
   answer(notes: string[] = []): { repo: string; commit: string; notes: string[] } {
     return { repo: this.index.location.name, commit: this.revision.sha, notes };
   }
 
   #lacks(stage: "code" | "history"): CallerError {
-    const [repo, rev] = [this.index.location.name, this.index.names.label(this.revision.sha)];
+    const [repo, rev] = [this.index.location.name, this.index.names.tagOrHash(this.revision.sha)];
     const remedy = `Run \`faultline index ${repo} --rev ${rev} --only ${stage}\`.`;
     return new CallerError("not-indexed", `The ${stage} of ${repo} at ${rev} is not indexed.`, remedy);
   }

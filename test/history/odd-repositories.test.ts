@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { faultline } from "../support/command-line.js";
 import { createHome, type TestHome } from "../support/evidence.js";
 import { createRepository, temporaryFolder } from "../support/repository.js";
 
@@ -156,4 +157,25 @@ test("a diff past the limit is recorded by its files, and answers say so", async
   });
   expect((await home.ask("show", { sha: huge })).files).toHaveLength(6);
   expect((await home.ask("blame", { location: "a.c:1" })).results[0]?.sha).toBe(huge);
+});
+
+test("a time without a zone is in UTC, and a day that does not exist is refused", async () => {
+  const [repository, home] = [threeCommits(), createHome()];
+  await home.index(repository.path);
+  const since = (await home.ask("show", { sha: "HEAD" })).date.replace("Z", "");
+  const { stdout } = await faultline(["commits", ".", "--since", since, "--json"], {
+    home: home.home,
+    env: { TZ: "Asia/Tokyo" },
+  });
+  expect(JSON.parse(stdout).results).toMatchObject([{ subject: "three" }]);
+  await expect(subjects(home, ".", { since: "2023-02-30" })).rejects.toThrow("is not a date");
+});
+
+test("`introduced` says when a fix has more files than it reads", async () => {
+  const [repository, home] = [createRepository(), createHome()];
+  const files = (text: string) => Object.fromEntries(Array.from({ length: 51 }, (_, at) => [`${at}.c`, text]));
+  repository.commit("add", files("int a;\n"));
+  const sha = repository.commit("fix", files("long a;\n"));
+  await home.index(repository.path);
+  expect((await home.ask("introduced", { sha })).notes).toEqual([expect.stringContaining("first 50 files")]);
 });

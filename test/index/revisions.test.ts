@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { cpSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { cpSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createEvidence } from "../../src/evidence/evidence.js";
 import { removeRevision } from "../../src/indexer/remove-revision.js";
+import { faultline } from "../support/command-line.js";
 import { createHome, type TestHome } from "../support/evidence.js";
 import { createRepository, temporaryFolder } from "../support/repository.js";
 
@@ -45,7 +46,10 @@ test("a query defaults to HEAD if that is indexed, else to the newest revision",
   const [repository, home] = [tagged(3), createHome()];
   await home.index(repository.path, { tags: "v[12]" });
   expect(await found(home, "version")).toEqual(["version.c:1:int version = 2;"]);
+  const notes = async () => (await home.ask("def", { name: "version" })).notes;
+  expect(await notes()).toEqual([expect.stringMatching(/^HEAD is not indexed.* v2\.$/)]);
   repository.git("checkout", "-q", "v1");
+  expect(await notes()).toEqual([]);
   expect(await found(home, "version")).toEqual(["version.c:1:int version = 1;"]);
 });
 
@@ -57,6 +61,34 @@ test("a branch that has moved is never answered from its old commit", async () =
   repository.commit("more");
   await expect(found(home, "version", { rev: "main" })).rejects.toThrow("main has moved since it was indexed");
   await expect(found(home, "version", { rev: "--all" })).rejects.toMatchObject({ code: "not-indexed" });
+});
+
+test("a commit that is named by a branch is the one that the branch has now", async () => {
+  const [repository, home] = [tagged(2), createHome()];
+  await home.index(repository.path);
+  repository.git("reset", "-q", "--hard", "v1");
+  for (const query of ["show", "links"] as const) {
+    expect(await home.ask(query, { sha: "main", rev: "v2" })).toMatchObject({ subject: "release 1" });
+  }
+  repository.commit("unseen");
+  await expect(home.ask("show", { sha: "HEAD", rev: "v2" })).rejects.toMatchObject({ code: "not-found" });
+});
+
+test("the only index says so when it answers inside another repository", async () => {
+  const [indexed, other, home] = [tagged(1), createRepository("other"), createHome()];
+  await home.index(indexed.path);
+  const { stderr } = await faultline(["def", "version"], { home: home.home, cwd: other.path });
+  expect(stderr).toContain(`${other.path} is not indexed, so this is from project.`);
+});
+
+test("a git from before 2.31 is named as the cause", async () => {
+  const [repository, folder] = [tagged(1), temporaryFolder()];
+  // As that one does, it prints the option that it does not know, and succeeds.
+  writeFileSync(join(folder, "git"), "#!/bin/sh\nprintf '%s\\n' --path-format=absolute .git \"$2\"\n", { mode: 0o755 });
+  expect(await faultline(["index", repository.path], { home: folder, env: { PATH: folder } })).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining("This git is too old. Install git 2.32"),
+  });
 });
 
 test("removing a revision reclaims its space and harms no other", async () => {

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import type { CommitDocument } from "../../contract/history-facts.js";
 import { addAll, addScaled, type Embedder, normalize, type Weighted } from "./embedder.js";
 import { type Encoder, startOfBody, startOfQuery } from "./encoder.js";
@@ -20,7 +21,7 @@ const COMMON_PART_REMOVED = 0.6;
 /** The weight of the model's reading of a whole question, beside 1 for the sum of its words. */
 const SENTENCE_WEIGHT = 0.5;
 const MOST_QUERY_WORDS = 32;
-const MOST_KEPT_WORDS = 100_000;
+const MOST_KEPT_WORDS = 50_000;
 
 /** Up to 25 letters and digits, starting with a letter. Hashes and addresses are not words. */
 const WORD = /(?<![\p{L}\d])(?![\da-f]{8})\p{L}[\p{L}\d]{1,24}/gu;
@@ -51,7 +52,7 @@ function sumOf(words: Map<string, number>, table: Map<string, Weighted>, sum: Fl
 /** What the model makes of single words, each asked once. It outlives any one history. */
 export class WordVectors {
   readonly embedder: Embedder;
-  readonly #known = new Map<string, Float32Array>();
+  readonly #known = new QuickLRU<string, Float32Array>({ maxSize: MOST_KEPT_WORDS });
   #common: Float32Array | undefined;
 
   constructor(embedder: Embedder) {
@@ -63,7 +64,6 @@ export class WordVectors {
     const held = words.map((word) => this.#known.get(word));
     const missing = words.filter((_, at) => !held[at]);
     const fresh = await this.embedder.embed(missing, signal);
-    if (this.#known.size > MOST_KEPT_WORDS) this.#known.clear();
     for (const [at, vector] of fresh.entries()) {
       addScaled(vector, common, -COMMON_PART_REMOVED);
       this.#known.set(missing[at] as string, normalize(vector));

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import type { HistoryReader } from "../index/history/reader.js";
 
 /** How much a word says, by how few commits use it. 0 leaves it out. */
@@ -6,21 +7,20 @@ export interface WordRarity {
   inQuery(word: string): number;
 }
 
-const MOST_KEPT_COUNTS = 300_000;
+const MOST_KEPT_COUNTS = 150_000;
 
 /** Takes its counts from BM25's index. `termsOf` gives a word's term there, or none for a stop word. */
 export function wordRarity(history: HistoryReader, termsOf: (word: string) => string[]): WordRarity {
   const total = history.graph.size;
   // Most distinct words are names used once or twice. The model knows nothing of them, and BM25 finds them.
   const fewestCommits = Math.floor(Math.sqrt(total / 5000));
-  const counts = new Map<string, number>();
+  const counts = new QuickLRU<string, number>({ maxSize: MOST_KEPT_COUNTS });
 
   function commitsWith(word: string): number {
     let count = counts.get(word);
     if (count === undefined) {
       const [term] = termsOf(word);
       count = term === undefined ? Number.POSITIVE_INFINITY : countDistinct(history.withTerm("words", term));
-      if (counts.size > MOST_KEPT_COUNTS) counts.clear();
       counts.set(word, count);
     }
     return count;

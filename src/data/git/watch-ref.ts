@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 
 const PLAIN_NAME = /^\w[\w.-]*(\/\w[\w.-]*)*$/;
 /** Where git looks for a name, in its order of preference. */
-const REF_FOLDERS = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
+export const REF_FOLDERS = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
 const MOST_SYMBOLIC_STEPS = 5;
 
 /**

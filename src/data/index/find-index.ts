@@ -4,12 +4,13 @@ import { CallerError } from "../../contract/errors.js";
 import { findRepository, type Repository } from "../git/repository.js";
 import { type IndexLocation, listIndexes } from "./catalog.js";
 
+export interface FoundIndex extends IndexLocation {
+  /** The repository around `cwd`, if that has no index and this one was taken for being the only one. */
+  insteadOf?: string | undefined;
+}
+
 /** The index that a caller means. With `cwd`, `repo` may be a path, and defaults to the repository around it. */
-export async function findIndex(
-  home: string,
-  repo: string | undefined,
-  cwd: string | undefined,
-): Promise<IndexLocation> {
+export async function findIndex(home: string, repo: string | undefined, cwd: string | undefined): Promise<FoundIndex> {
   const isBuilt = ({ databaseFile }: IndexLocation): boolean => existsSync(databaseFile);
   const named = repo !== undefined && listIndexes(home, repo).find(isBuilt);
   if (named) return named;
@@ -22,7 +23,7 @@ export async function findIndex(
   const repository = folder && existsSync(folder) ? await findRepository(folder) : undefined;
   const own = repository && indexOf(indexes, repository);
   if (own) return own;
-  if (repo === undefined && indexes.length === 1 && indexes[0]) return indexes[0];
+  if (repo === undefined && indexes.length === 1 && indexes[0]) return { ...indexes[0], insteadOf: repository?.path };
 
   const names = indexes.map(({ name }) => name).join(", ");
   if (repo === undefined && indexes.length > 1) {

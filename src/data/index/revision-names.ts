@@ -1,4 +1,5 @@
 import { CallerError } from "../../contract/errors.js";
+import { REF_FOLDERS } from "../git/watch-ref.js";
 import type { Database } from "./database.js";
 import { listRefs, listRevisions, type Ref, type Revision, shortRefName } from "./revisions.js";
 
@@ -23,7 +24,7 @@ export class RevisionNames {
 
   /** The commit that a name stood for, with git's order of preference. */
   recorded(name: string): string | undefined {
-    const candidates = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"].map((prefix) => prefix + name);
+    const candidates = REF_FOLDERS.map((prefix) => prefix + name);
     return candidates.map((full) => this.refs.find((ref) => ref.name === full)).find(Boolean)?.sha;
   }
 
@@ -32,6 +33,12 @@ export class RevisionNames {
     const refs = this.refs.filter((ref) => ref.sha === sha && !ref.name.endsWith("HEAD"));
     const isTag = ({ name }: Ref): number => Number(name.startsWith("refs/tags/"));
     return refs.sort((a, b) => isTag(b) - isTag(a)).map(({ name }) => shortRefName(name));
+  }
+
+  /** A label that stays true when branches move. */
+  tagOrHash(sha: string): string {
+    const tag = this.refs.find((ref) => ref.sha === sha && ref.name.startsWith("refs/tags/"));
+    return tag ? shortRefName(tag.name) : sha.slice(0, 12);
   }
 
   label(sha: string): string {

@@ -12,9 +12,11 @@ export interface Fix {
   /** `Name <address>`, or empty. */
   author: string;
   files: { before: FileVersion; edits: Pick<EditText, "oldStart" | "removed" | "added">[] }[];
+  /** It changes more than `MOST_FILES`. */
+  isCut: boolean;
 }
 
-const MOST_FILES = 50;
+export const MOST_FILES = 50;
 
 export function fixOfCommit(history: RevisionHistory, commit: number): Fix {
   const { reader } = history;
@@ -24,7 +26,7 @@ export function fixOfCommit(history: RevisionHistory, commit: number): Fix {
     return before ? { before, edits: reader.editsWithText(change) } : [];
   });
   const { subject, author } = reader.commit(commit);
-  return { subject, author, files };
+  return { subject, author, files, isCut: changes.length > 0 && reader.changeCount(commit) > MOST_FILES };
 }
 
 export function fixOfDiff({ code, history }: Snapshot, diff: string): Fix {
@@ -42,6 +44,7 @@ export function fixOfDiff({ code, history }: Snapshot, diff: string): Fix {
     subject: /^Subject: (?:\[.*?\] *)?(.*)/m.exec(diff)?.[1] ?? "",
     author: /^From: (.*)/m.exec(diff)?.[1] ?? "",
     files,
+    isCut: changed.length > MOST_FILES,
   };
 }
 

@@ -3,7 +3,7 @@ import type { Handler } from "../context.js";
 import { mapPage, type PageRequest, pageOf } from "../paging.js";
 import { rank } from "../ranker.js";
 import type { Snapshot } from "../snapshot.js";
-import { type Fix, fixOfCommit, fixOfDiff } from "./fix-edits.js";
+import { type Fix, fixOfCommit, fixOfDiff, MOST_FILES } from "./fix-edits.js";
 import { type Features, suspectFeatures } from "./suspect-features.js";
 import { SUSPECT_RANKER } from "./suspect-ranker.js";
 
@@ -21,7 +21,7 @@ const REASONS: readonly [keyof Features, number, string][] = [
 
 export const introduced: Handler<"introduced"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
-  return answer(snapshot, fixOfCommit(snapshot.history, snapshot.history.find(input.sha, input.all)), input);
+  return answer(snapshot, fixOfCommit(snapshot.history, await snapshot.findCommit(input.sha, input.all)), input);
 };
 
 export const introducedByDiff: Handler<"introduced-diff"> = async (input, context) => {
@@ -37,6 +37,7 @@ function answer(snapshot: Snapshot, fix: Fix, request: PageRequest): QueryOutput
   );
   const notes =
     suspects.length > 0 ? [] : ["The fix is a merge, only adds files, or changes lines whose history was not read."];
+  if (fix.isCut) notes.push(`Only the first ${MOST_FILES} files of the fix were read.`);
   return {
     ...mapPage(pageOf(suspects, request), ({ id, share, features }) => ({
       ...history.reader.summary(id),

@@ -19,7 +19,7 @@ export const links: Handler<"links"> = async ({ sha, all, ...scope }, context) =
   const snapshot = await context.snapshot(scope);
   const { history } = snapshot;
   const { reader, names } = history;
-  const commit = history.find(sha, all);
+  const commit = await snapshot.findCommit(sha, all);
   const visible = history.visible(all);
   const graph = new CommitLinks(reader, visible);
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
 import type { QueryInput } from "../../contract/queries.js";
 import { Bitmap } from "../../data/index/bitmap.js";
@@ -42,11 +43,13 @@ export async function commitFilter(snapshot: Snapshot, input: QueryInput<"commit
   };
 }
 
-/** A day without a time is taken whole, in UTC. */
+/** A day without a time is taken whole. Without a zone it is in UTC, as the answers are, wherever the server stands. */
 function secondsOf(date: string | undefined, timeOfDay: string): number | undefined {
   if (date === undefined) return undefined;
-  const milliseconds = Date.parse(date.length === 10 ? `${date}T${timeOfDay}Z` : date);
-  if (!Number.isNaN(milliseconds)) return milliseconds / 1000;
+  const [day, time] = [date.slice(0, 10), date.slice(11) || timeOfDay];
+  const milliseconds = Date.parse(/^[\d:.]+$/.test(time) ? `${day}T${time}Z` : date);
+  // Date.parse takes the 30th of February for a day in March.
+  if (!Number.isNaN(milliseconds) && z.iso.date().safeParse(day).success) return milliseconds / 1000;
   throw new CallerError("bad-input", `"${date}" is not a date.`, "Write it as 2024-01-31 or 2024-01-31T12:00:00Z.");
 }
 
@@ -68,16 +71,14 @@ async function rangeOf(
   snapshot: Snapshot,
   { range, all }: QueryInput<"commits">,
 ): Promise<{ within: Bitmap; excluded?: Bitmap }> {
-  const { history, index } = snapshot;
+  const { history } = snapshot;
   if (range === undefined) return { within: history.visible(all) };
   const [, from, to] = /^(.*?[^.])\.\.([^.].*)?$/s.exec(range) ?? [];
   if (!from)
     throw new CallerError("bad-input", `"${range}" is not a range.`, "Write FROM..TO or FROM.., as in v6.1..v6.2.");
-  const idOf = async (rev: string, anywhere: boolean): Promise<number> =>
-    history.find((await index.currentCommit(rev)) ?? rev, anywhere);
   const { graph } = history.reader;
   return {
-    within: to ? graph.ancestors(await idOf(to, all)) : history.ancestors,
-    excluded: graph.ancestors(await idOf(from, true)),
+    within: to ? graph.ancestors(await snapshot.findCommit(to, all)) : history.ancestors,
+    excluded: graph.ancestors(await snapshot.findCommit(from, true)),
   };
 }

@@ -36,9 +36,13 @@ export class RevisionHistory {
     return this.reader.withHash(sha).find((id) => id < this.reader.graph.size);
   }
 
-  /** The commit that a hash or a tag names. Without `all`, the error is the same for a later commit as for none. */
-  find(name: string, all: boolean): number {
-    const hash = this.names.recorded(name) ?? (/^[0-9a-f]{4,}$/i.test(name) ? name.toLowerCase() : undefined);
+  /**
+   * The commit that a hash or a tag names; `current` is what the repository says it is, and wins. Without `all`, the
+   * error is the same for a later commit as for none.
+   */
+  find(name: string, all: boolean, current?: string): number {
+    const hash =
+      current ?? this.names.recorded(name) ?? (/^[0-9a-f]{4,}$/i.test(name) ? name.toLowerCase() : undefined);
     const [id, other] = hash ? this.reader.withHash(hash).filter((found) => this.visible(all).has(found)) : [];
     if (other !== undefined)
       throw new CallerError("bad-input", `Several commits start with ${name}.`, "Give more digits.");

@@ -14,7 +14,7 @@ const LINES_PER_HUNK = 100;
 export const show: Handler<"show"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
   const { reader } = snapshot.history;
-  const id = snapshot.history.find(input.sha, input.all);
+  const id = await snapshot.findCommit(input.sha, input.all);
   const commit = reader.commit(id);
   const parents = reader.graph.parents(id);
   const changes = reader.changesOf(id).filter(({ parent }) => parent === 0);

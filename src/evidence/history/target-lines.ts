@@ -1,7 +1,7 @@
 import { CallerError } from "../../contract/errors.js";
 import type { SourceFile } from "../../data/index/code/reader.js";
 import type { Snapshot } from "../snapshot.js";
-import { findDefinitions } from "../symbols/definitions.js";
+import { cleanPath, findDefinitions, requireFile } from "../symbols/definitions.js";
 import { suggestNames } from "../symbols/near-misses.js";
 import type { LineRange } from "./range-history.js";
 
@@ -21,7 +21,7 @@ export function findTargetLines(
   if (path) return linesOfFile(snapshot, path, { first: Number(first), last: Number(last) });
 
   const all = findDefinitions(snapshot, target, { file: inFile });
-  const [definition, ...others] = all.filter((found) => inFile === undefined || found.path === inFile);
+  const [definition, ...others] = all.filter((found) => inFile === undefined || found.path === cleanPath(inFile));
   const file = definition && snapshot.code.file(definition.path);
   if (!file) return undefined;
   const elsewhere = others.slice(0, 3).map((other) => `${other.path}:${other.startLine}`);
@@ -37,10 +37,8 @@ export function describeUnknownName(snapshot: Snapshot, name: string, inFile: st
   return [`${inFile ?? "This revision"} has no definition of ${name}.`, ...suggestNames(snapshot, name)].join(" ");
 }
 
-function linesOfFile({ code }: Snapshot, path: string, { first, last }: LineRange): TargetLines {
-  const file = code.file(path);
-  if (!file)
-    throw new CallerError("not-found", `This revision has no file ${path}.`, "Give its path from the top of the tree.");
+function linesOfFile(snapshot: Snapshot, path: string, { first, last }: LineRange): TargetLines {
+  const file = requireFile(snapshot, path);
   if (first < 1 || first > last || first > file.lineCount) {
     throw new CallerError(
       "bad-input",

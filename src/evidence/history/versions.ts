@@ -16,7 +16,10 @@ export interface FileVersion {
  */
 export function lastChanges(history: RevisionHistory, { commit, path, blob }: FileVersion): Change[] {
   const { graph } = history.reader;
-  const changes = history.reader.changesMaking(path, blob).filter((change) => change.commit <= commit);
+  const { ancestors } = history;
+  // Where the true maker's files are missing from the clone, another branch's must not stand in for it.
+  const mayPrecede = (id: number): boolean => id <= commit && (ancestors.has(id) || !ancestors.has(commit));
+  const changes = history.reader.changesMaking(path, blob).filter((change) => mayPrecede(change.commit));
   const makers = [...new Set(changes.map((change) => change.commit))];
   if (makers.length <= 1) return changes;
 

@@ -20,7 +20,7 @@ const SIMILAR_ENOUGH = 0.3;
 
 async function commitsOfGood(snapshot: Snapshot, good: string): Promise<Bitmap> {
   const { history } = snapshot;
-  const id = history.find((await snapshot.index.currentCommit(good)) ?? good, true);
+  const id = await snapshot.findCommit(good, true);
   const commits = history.reader.graph.ancestors(id);
   if (!commits.has(history.tip)) return commits;
   throw new CallerError(

@@ -27,6 +27,7 @@ export function assemblyFacts(text: string): SourceFacts {
   const { definitions } = directives;
   const references: Reference[] = [];
   const macros = new Map<string, AssemblerMacro>();
+  const latest = new Map<string | undefined, Definition>();
   const globals = new Set(Array.from(text.matchAll(/\.(?:globa?l|weak)\s+(\w+)/g), (match) => match[1]));
   let symbol: Definition | undefined;
   let label: Definition | undefined;
@@ -37,6 +38,7 @@ export function assemblyFacts(text: string): SourceFacts {
     const linkage = madeBy?.includes("WEAK") ? "weak" : isLocal ? "static" : undefined;
     const definition: Definition = { name, kind, startLine: line, endLine: line, linkage, madeBy };
     definitions.push(definition);
+    latest.set(name, definition);
     return definition;
   };
 
@@ -60,7 +62,7 @@ export function assemblyFacts(text: string): SourceFacts {
     } else if (WHOLE_CODE.test(word) || WHOLE_DATA.test(word)) {
       define(name, WHOLE_DATA.test(word) ? "variable" : "function", line, word);
     } else if (CLOSES.test(word) || first === ".size") {
-      const closed = definitions.findLast((definition) => definition.name === (name || operands[0]));
+      const closed = latest.get(name || operands[0]);
       if (closed) closed.endLine = line;
       symbol = undefined;
       label = undefined;

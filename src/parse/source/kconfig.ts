@@ -1,4 +1,5 @@
 import type { Definition, SourceFacts } from "../../contract/source-facts.js";
+import { MAX_NESTING } from "./nesting.js";
 
 const ENTRY = /^\s*(?:menu)?config\s+(\w+)/;
 const ENDS_ENTRY = /^\s*(?:if|endif|menu|endmenu|choice|endchoice|comment|source|mainmenu)\b/;
@@ -22,7 +23,7 @@ export function kconfigFacts(text: string): SourceFacts {
       if (code.startsWith("#")) continue;
       const name = ENTRY.exec(source)?.[1];
       if (name) {
-        const condition = conditions.join(" && ") || undefined;
+        const condition = conditions.slice(-MAX_NESTING).join(" && ") || undefined;
         entry = { name: `CONFIG_${name}`, kind: "config", startLine: index + 1, endLine: index + 1, condition };
         definitions.push(entry);
       } else if (ENDS_ENTRY.test(source)) {

@@ -12,6 +12,9 @@ const ITEMS: ReadonlyMap<string, DefinitionKind> = new Map([
   ["static", "variable"],
   ["macro_rules", "macro"],
 ]);
+const CALLERS: ReadonlySet<DefinitionKind> = new Set(["function", "macro", "variable", "constant"]);
+/** Of an item's attributes, or of an `impl` before its brace. */
+const MAX_HEADER_TOKENS = 200;
 const NOT_CALLS = /^(if|while|for|match|return|in|let|fn|pub|as|move|mut|else|unsafe|impl|where|dyn|[A-Z]\w*)$/;
 const TOKEN =
   /\/\/.*|\/\*|b?r(#*)"[\s\S]*?(?:"\1|$)|"(?:[^"\\]|\\[\s\S])*"?|'(?:\\.[^'\n]*|[^'\\])'|[$']?\w+|->|=>|::|\S/g;
@@ -28,6 +31,8 @@ interface OpenItem {
   name: string;
   depth: number;
   endsAtBrace: boolean;
+  /** The innermost item, of this one and those around it, from which a call can be made. */
+  caller: string | undefined;
 }
 
 /** Items, fields, variants and calls of a Rust file, from its tokens and brackets. */
@@ -50,12 +55,19 @@ export function rustFacts(text: string): SourceFacts {
     const isItem = kind && !inHeader && /^[A-Za-z_]\w*$/.test(name) && !/^(fn|unsafe|extern|_)$/.test(name);
     if (isItem && !/[*<,&]/.test(previous)) {
       const parent = holder?.definition?.kind === "function" ? undefined : holder?.name;
-      const condition = conditionOf(tokens.slice(first, index));
+      const condition = conditionOf(tokens.slice(Math.max(first, index - MAX_HEADER_TOKENS), index));
       const definition: Definition = { name, kind, startLine, endLine: line, parent, condition };
       definitions.push(definition);
-      open.push({ definition, name, depth, endsAtBrace: !/^(type|const|static)$/.test(word) });
+      const caller = CALLERS.has(kind) ? name : holder?.caller;
+      open.push({ definition, name, depth, endsAtBrace: !/^(type|const|static)$/.test(word), caller });
     } else if (word === "impl" && !inHeader && /^(|[;{}\]]|unsafe)$/.test(previous)) {
-      open.push({ definition: undefined, name: implementedType(tokens, index), depth, endsAtBrace: true });
+      open.push({
+        definition: undefined,
+        name: implementedType(tokens, index),
+        depth,
+        endsAtBrace: true,
+        caller: holder?.caller,
+      });
     } else if (/^[A-Za-z_]/.test(word)) {
       const holderKind = holder && depth === holder.depth + 1 ? holder.definition?.kind : undefined;
       const isField = (holderKind === "struct" || holderKind === "union") && next === ":";
@@ -64,9 +76,9 @@ export function rustFacts(text: string): SourceFacts {
         definitions.push({ name: word, kind: memberKind, startLine: line, endLine: line, parent: holder?.name });
       }
       const isCall = next === "(" || (next === "!" && /[([{]/.test(tokens[index + 2]?.text ?? ""));
-      const from = open.findLast((item) => /function|macro|variable|constant/.test(item.definition?.kind ?? ""));
+      const from = holder?.caller;
       if (isCall && from && previous !== "fn" && previous !== "[" && !NOT_CALLS.test(word)) {
-        references.push({ name: word, kind: "call", line, from: from.name });
+        references.push({ name: word, kind: "call", line, from });
       }
     }
 
@@ -94,7 +106,7 @@ function conditionOf(prefix: readonly Token[]): string | undefined {
 function implementedType(tokens: readonly Token[], start: number): string {
   let name = "";
   let angles = 0;
-  for (const { text } of tokens.slice(start + 1, start + 200)) {
+  for (const { text } of tokens.slice(start + 1, start + MAX_HEADER_TOKENS)) {
     if (text === "{" || text === "where") break;
     if (text === "<" || text === ">") angles += text === "<" ? 1 : -1;
     else if (angles === 0 && /^[A-Za-z_]/.test(text)) name = text;

@@ -1,3 +1,4 @@
+import { MAX_NESTING } from "../nesting.js";
 import type { Branching } from "./directives.js";
 
 interface Conditional {
@@ -30,7 +31,7 @@ export class Branches {
     const left = branching && this.open.pop();
     if (!left) return depth;
     const redundant = (left.settled || left.never) && depth !== left.depth;
-    if (redundant) neutralise(codes, left.first, count);
+    if (redundant && this.open.length < MAX_NESTING) neutralise(codes, left.first, count);
     // Prose under `#if 0` must not run on into the next declaration.
     const isProse = left.never && left.depth === 0 && count > left.first && codes[count - 1] !== CLOSING_BRACE;
     if (isProse && branching === "endif") codes[count - 1] = SEMICOLON;

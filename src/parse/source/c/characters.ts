@@ -26,8 +26,10 @@ export function skipBlanks(text: string, from: number): number {
 }
 
 export function countLines(text: string, from: number, end: number): number {
+  // Sliced, or each string of a generated table on one line would be searched to that line's end.
+  const part = text.slice(from, end);
   let count = 0;
-  for (let at = text.indexOf("\n", from); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
+  for (let at = part.indexOf("\n"); at >= 0; at = part.indexOf("\n", at + 1)) count++;
   return count;
 }
 

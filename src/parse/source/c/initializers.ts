@@ -1,7 +1,8 @@
 import { type Slot, TRANSPARENT } from "./calling-conventions.js";
 import { Phrase } from "./phrase.js";
 import type { Scope } from "./scope.js";
-import { nested, readPhrase } from "./statements.js";
+import { nested } from "./scope.js";
+import { readPhrase } from "./statements.js";
 import type { Tokens } from "./tokens.js";
 
 interface Table {
@@ -33,7 +34,7 @@ export function readInitializer(
     const { value, designated } = readDesignator(scope, tokens, first, end, type);
     first = end + 1;
     if (tokens.codes[value] === "{") {
-      nested(scope, () => {
+      nested(scope.file, () => {
         if (designated) {
           const memberType = designated.owner && designated.owner + designated.slot;
           readInitializer(scope, tokens, value, memberType, undefined, designated);

@@ -88,7 +88,7 @@ class Lexer {
   run(): Tokens {
     const { text } = this;
     const branches = new Branches();
-    let at = text.startsWith("\xef\xbb\xbf") ? 3 : 0;
+    let at = 0;
     while (at < text.length) {
       const character = text.charCodeAt(at);
       let end = at + 1;

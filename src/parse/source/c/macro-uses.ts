@@ -4,8 +4,8 @@ import { expand, type Macro } from "./expansion.js";
 import { readInitializer } from "./initializers.js";
 import { tokenize } from "./lexer.js";
 import { DECLARATION_WRAPPERS, type MadeNames, madeNamesOf, substitute } from "./made-names.js";
-import { type FileContext, Scope } from "./scope.js";
-import { nested, readStatements } from "./statements.js";
+import { type FileContext, nested, Scope } from "./scope.js";
+import { readStatements } from "./statements.js";
 import type { Tokens } from "./tokens.js";
 import { declareEach, linkageOf, readTopLevel } from "./top-level.js";
 import { looksLikeMacro } from "./words.js";
@@ -38,7 +38,7 @@ export function readMacroUse(file: FileContext, tokens: Tokens, first: number): 
   if (codes[first] === "T" && !made) return undefined;
   if (codes[first] === "E") return use.last + 1;
   if (DECLARATION_WRAPPERS.has(use.macro)) {
-    nested({ file }, () => readTopLevel(file, tokens, use.open + 1, tokens.close(use.open)));
+    nested(file, () => readTopLevel(file, tokens, use.open + 1, tokens.close(use.open)));
     return use.last + 1;
   }
 
@@ -106,14 +106,14 @@ function expandAt(file: FileContext, tokens: Tokens, macro: Macro, open: number)
 }
 
 function defineByExpansion(file: FileContext, tokens: Tokens, use: MacroUse): void {
-  if (file.depth >= MAX_EXPANSION_DEPTH) return;
+  if (file.depth >= MAX_EXPANSION_DEPTH || file.expansionBudget <= 0) return;
   const line = tokens.line(use.open);
   const storage = tokens.codes[use.first] === "S" ? "static " : "";
   const [known, unparsed] = [file.definitions.length, file.unparsed];
   for (const macro of file.macros(use.macro, line)) {
     if (!macro.parameters || file.expansionBudget <= 0 || file.definitions.length > known) continue;
     const text = storage + expandAt(file, tokens, macro, use.open) + (use.body === undefined ? ";" : "{}");
-    nested({ file }, () => readTopLevel(file, tokenize(text, line)));
+    nested(file, () => readTopLevel(file, tokenize(text, line)));
   }
   file.unparsed = unparsed;
   for (const definition of file.definitions.slice(known)) {

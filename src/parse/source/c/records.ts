@@ -3,7 +3,7 @@ import { readDeclaration } from "./annotations.js";
 import { MEMBER_GROUPS, madeNamesOf, substitute } from "./made-names.js";
 import { Phrase } from "./phrase.js";
 import type { FileContext } from "./scope.js";
-import { nested } from "./statements.js";
+import { nested } from "./scope.js";
 import type { Tokens } from "./tokens.js";
 import { looksLikeMacro } from "./words.js";
 
@@ -46,7 +46,7 @@ export function readRecord(file: FileContext, tokens: Tokens, open: number, arou
   }
   const parent = tag ?? around.standIn;
   if (kind === "enum") readEnumerators(file, tokens, open, parent);
-  else nested({ file }, () => readMembers(file, tokens, open + 1, close, parent));
+  else nested(file, () => readMembers(file, tokens, open + 1, close, parent));
   return parent;
 }
 
@@ -117,6 +117,6 @@ function readMemberMacro(file: FileContext, tokens: Tokens, first: number, paren
   const tag = substitute(group?.struct ?? "", texts);
   if (tag) file.definitions.push({ name: tag, kind: "struct", ...lines, type: parent, madeBy });
   const members = group && items[group.members]?.[0];
-  if (members !== undefined) nested({ file }, () => readMembers(file, tokens, members, close, parent));
+  if (members !== undefined) nested(file, () => readMembers(file, tokens, members, close, parent));
   return close + 1;
 }

@@ -1,4 +1,5 @@
 import type { Definition, Reference, ReferenceKind } from "../../../contract/source-facts.js";
+import { MAX_NESTING } from "../nesting.js";
 import {
   CALLBACK_SLOTS,
   CALLS_FIRST_ARGUMENT,
@@ -24,7 +25,16 @@ export interface FileContext {
   depth: number;
 }
 
-export const MAX_NESTING = 100;
+/** Runs `read` one level down, unless that is too deep for real code. */
+export function nested(file: FileContext, read: () => void): void {
+  if (file.depth >= MAX_NESTING) {
+    file.unparsed++;
+    return;
+  }
+  file.depth++;
+  read();
+  file.depth--;
+}
 
 interface Local {
   type: string | undefined;

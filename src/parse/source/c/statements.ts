@@ -3,7 +3,7 @@ import { readInitializer } from "./initializers.js";
 import { Phrase } from "./phrase.js";
 import type { Reading } from "./reading.js";
 import { isRecordBody, readRecord } from "./records.js";
-import { MAX_NESTING, type Scope } from "./scope.js";
+import { nested, type Scope } from "./scope.js";
 import type { Tokens } from "./tokens.js";
 
 /** After `name(...)`, these show that it heads a statement of its own, as `list_for_each(...)` does. */
@@ -23,7 +23,7 @@ export function readStatements(scope: Scope, tokens: Tokens, first: number, end:
     } else if ((code === "f" || code === "o") && next === "(") {
       const close = tokens.close(token + 1);
       if (code === "f") readPhrase(scope, Phrase.of(tokens, token + 1, close + 1));
-      else nested(scope, () => readStatements(scope, tokens, token + 2, close));
+      else nested(scope.file, () => readStatements(scope, tokens, token + 2, close));
       token = close + 1;
     } else if (code === "c" || code === "g") {
       token = tokens.find(code === "c" ? ":" : ";", token, end) + 1;
@@ -78,7 +78,7 @@ function readArguments(scope: Scope, phrase: Phrase): boolean {
   if (!shape.includes("(") || STARTS_DECLARATION.test(shape.slice(0, 1))) return false;
   const end = phrase.token(shape.length - 1) + 1;
   let rest = phrase.token(0);
-  nested(scope, () => {
+  nested(scope.file, () => {
     for (let open = tokens.find("(", rest, end); open < end; open = tokens.find("(", rest, end)) {
       const isCall = open > rest && tokens.codes[open - 1] === "x";
       const isMember = isCall && tokens.codes[open - 2] === ".";
@@ -99,7 +99,7 @@ function readBraces(scope: Scope, phrase: Phrase, reading: Reading): void {
     const open = phrase.token(index);
     const variable = reading.declared.find(({ initializer }) => initializer === index);
     const literal = reading.literals.find(({ brace }) => brace === index);
-    nested(scope, () => {
+    nested(scope.file, () => {
       if (isRecordBody(tokens, open)) {
         if (!scope.isMacro) readRecord(scope.file, tokens, open, {});
       } else if (variable) {
@@ -112,15 +112,4 @@ function readBraces(scope: Scope, phrase: Phrase, reading: Reading): void {
       }
     });
   }
-}
-
-/** Runs `read` one level down, unless that is too deep for real code. */
-export function nested({ file }: Pick<Scope, "file">, read: () => void): void {
-  if (file.depth >= MAX_NESTING) {
-    file.unparsed++;
-    return;
-  }
-  file.depth++;
-  read();
-  file.depth--;
 }

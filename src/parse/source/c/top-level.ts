@@ -13,6 +13,8 @@ import { looksLikeMacro } from "./words.js";
 /** Parameter names, then their declarations, then a body: a definition in the style before C89. */
 const OLD_STYLE_PARAMETERS = /\(x(?:,x)*\)(?:[xirue][^;{}=]{1,40};){1,30}(?=\{)/y;
 
+const MAX_HEADERS = 20;
+
 /** Cuts the tokens in [start, end) into functions, declarations and uses of macros, and records each. */
 export function readTopLevel(file: FileContext, tokens: Tokens, start = 0, end = tokens.codes.length): void {
   const { codes } = tokens;
@@ -40,7 +42,7 @@ function readItem(file: FileContext, tokens: Tokens, first: number, end: number)
     if (codes[token] !== "(") continue;
     const after = tokens.close(token) + 1;
     if (codes[after] === ";" || codes[after] === "{") continue;
-    if (/\n#\s*el/.test(tokens.between(after - 1, after))) headers.push(after);
+    if (headers.length < MAX_HEADERS && /\n#\s*el/.test(tokens.between(after - 1, after))) headers.push(after);
     OLD_STYLE_PARAMETERS.lastIndex = token;
     if (OLD_STYLE_PARAMETERS.test(codes)) {
       const body = OLD_STYLE_PARAMETERS.lastIndex;
