@@ -14,7 +14,7 @@ const COLOURED: Style = {
   warning: paint("yellow"),
 };
 
-export function styleOf(stream: NodeJS.WriteStream): Style {
+function styleOf(stream: NodeJS.WriteStream): Style {
   return stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb" ? COLOURED : PLAIN;
 }
 

@@ -33,16 +33,7 @@ export const CRASH_KINDS = [
 ] as const;
 export type CrashKind = (typeof CRASH_KINDS)[number];
 
-export const STACK_ROLES = [
-  "access",
-  "allocated",
-  "freed",
-  "related-work",
-  "origin",
-  "other-lock",
-  "racer",
-  "other",
-] as const;
+const STACK_ROLES = ["access", "allocated", "freed", "related-work", "origin", "other-lock", "racer", "other"] as const;
 export type StackRole = (typeof STACK_ROLES)[number];
 
 export const frame = z.object({

@@ -81,6 +81,10 @@ export function failureOf(error: unknown): Failure {
     const remedy = "Check the disk's free space and permissions, and try again.";
     return { code: "tool-failed", problem: `A file could not be used (${reason}).`, remedy };
   }
+  if (reason.includes("better_sqlite3.node")) {
+    const remedy = "Install Faultline again with this Node, and let npm run the install script of better-sqlite3.";
+    return { code: "missing-tool", problem: "SQLite is not built, or was built for another Node.", remedy };
+  }
   return {
     code: "internal",
     problem: `Unexpected error: ${reason.replace(/\.$/, "")}.`,

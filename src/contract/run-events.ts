@@ -2,8 +2,7 @@ import { z } from "zod";
 import { type Concern, concern, type Verdict, verdict } from "./validation.js";
 import { amount, counted } from "./wording.js";
 
-export const PHASES = ["triage", "history", "analysis", "synthesis", "validation", "review", "trimming"] as const;
-export type Phase = (typeof PHASES)[number];
+const PHASES = ["triage", "history", "analysis", "synthesis", "validation", "review", "trimming"] as const;
 
 export const ORIGINS = ["model", "later-fix", "revert"] as const;
 export type Origin = (typeof ORIGINS)[number];

@@ -161,9 +161,26 @@ test("doctor names what is missing or broken, each with its remedy", async () =>
   expect(status).toBe(3);
   expect(checks).toMatchObject({
     git: { status: "broken", remedy: "Install it: apt install git." },
+    SQLite: { status: "ok" },
     ring: { status: "ok" },
     flex: { status: "missing", remedy: "Install it: apt install flex." },
     "qemu-system-x86_64": { status: "missing", remedy: "Install it: apt install qemu-system-x86." },
     "target k of ring": { status: "broken", detail: expect.stringContaining("absent.config") },
   });
+});
+
+test("SQLite that does not load is named, with its remedy", async () => {
+  const hook = join(temporaryFolder(), "refuse-sqlite.cjs");
+  const script = `const load = process.dlopen;
+    process.dlopen = (module, file) => {
+      if (file.includes("sqlite")) throw new Error(file + " was compiled against a different Node.js version");
+      load(module, file);
+    };`;
+  writeFileSync(hook, script);
+  const env = { NODE_OPTIONS: `--require ${hook}` };
+  const { status, stderr } = await faultline(["revisions"], { home, env });
+  expect([status, stderr]).toEqual([
+    3,
+    expect.stringMatching(/^faultline: SQLite is not built.*Install Faultline again/),
+  ]);
 });

@@ -10,6 +10,7 @@ export const doctorCommand = defineCommand({
     const features: Record<string, Check[]> = {
       "Indexing and queries": [
         tools.checkTool("git", "git", "broken"),
+        setup.checkSqlite(),
         await setup.checkHome(home),
         ...(await setup.checkIndexes(home, await evidence())),
       ],

@@ -1,6 +1,7 @@
 import { constants, existsSync } from "node:fs";
 import { access, stat, statfs } from "node:fs/promises";
 import { dirname } from "node:path";
+import Database from "better-sqlite3";
 import { endpointOf } from "../../api/work/configured.js";
 import { failureOf } from "../../contract/errors.js";
 import type { Check } from "../../contract/operations/doctor.js";
@@ -15,6 +16,15 @@ const ENDPOINT_TIMEOUT_MS = 10_000;
 function broken(name: string, error: unknown): Check {
   const { problem, remedy } = failureOf(error);
   return { name, status: "broken", detail: problem, remedy };
+}
+
+export function checkSqlite(): Check {
+  try {
+    new Database(":memory:").close();
+    return { name: "SQLite", status: "ok", detail: "loads" };
+  } catch (error) {
+    return broken("SQLite", error);
+  }
 }
 
 export async function checkHome(home: string): Promise<Check> {

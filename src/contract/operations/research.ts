@@ -9,7 +9,7 @@ import { LOCAL_TARGET_FIELDS, renderConcerns, targetFields } from "./validation.
 export const MODEL_APIS = ["chat", "responses"] as const;
 
 /** Parts of the paper's method that its ablations leave out. */
-export const PAPER_PARTS = ["commit-search", "filter"] as const;
+const PAPER_PARTS = ["commit-search", "filter"] as const;
 /** What this agent does beyond the paper. */
 export const ADDITIONS = [
   "triage",

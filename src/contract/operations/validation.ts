@@ -65,7 +65,7 @@ export function renderOutcome(outcome: string, concerns: number, style: Style): 
   return style.strong(outcome) + (concerns > 0 ? style.warning(" with concerns") : "");
 }
 
-export function renderValidation(result: Validation, style: Style): string {
+function renderValidation(result: Validation, style: Style): string {
   const { baseline, patched, tests, log } = result;
   const tally = (crashes: number, runs: number): string => `the crash in ${crashes} of ${runs} runs`;
   return [
