@@ -4,12 +4,12 @@
 //   tsx bench/growth.ts FOLDER [--only WORD]
 //
 // FOLDER keeps the generated inputs and the embedding model between runs. The first run's embeddings include its download.
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { packageFile } from "../src/data/package-file.js";
-import { FAULTLINE } from "./code/processes.js";
+import { costOf, FAULTLINE } from "./processes.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -104,20 +104,14 @@ const CASES: [string, (scale: number) => string[], number?][] = [
   ["eval fix: reading 100 tasks", (scale) => ["eval", "fix", tasks(scale), "--only", "none", "--repo", tree(0.001)], 2],
 ];
 
-function measure(args: string[], exitCode: number): { seconds: number; megabytes: number } {
-  const command = ["-f", "%e %M", ...FAULTLINE, ...args, "--home", join(folder, "home")];
-  const { status, stderr } = spawnSync("time", command, { encoding: "utf8", stdio: ["ignore", "ignore", "pipe"] });
-  if (status !== exitCode) throw new Error(`faultline ${args.join(" ")} exited with ${status}: ${stderr}`);
-  const [seconds = 0, kilobytes = 0] = stderr.trim().split("\n").at(-1)?.split(" ").map(Number) ?? [];
-  return { seconds, megabytes: Math.round(kilobytes / 1000) };
-}
-
 const growth = ([least = 0, usual = 0, large = 0]: number[]): string => ((large - least) / (usual - least)).toFixed(1);
 
 mkdirSync(folder, { recursive: true });
 for (const part of ["indexes", "cache"]) rmSync(join(folder, "home", part), { recursive: true, force: true });
 const rows = CASES.filter(([name]) => name.includes(values.only)).map(([name, argsAt, exitCode = 0]) => {
-  const costs = SCALES.map((scale) => measure(argsAt(scale), exitCode));
+  const costs = SCALES.map((scale) =>
+    costOf(folder, [...FAULTLINE, ...argsAt(scale), "--home", join(folder, "home")], { exitCode }),
+  );
   const [seconds, megabytes] = [costs.map((cost) => cost.seconds), costs.map((cost) => cost.megabytes)];
   return {
     name,

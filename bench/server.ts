@@ -2,22 +2,20 @@
  * A lookup as a whole process, over HTTP alone, and over HTTP among 32 clients with mixed queries.
  * Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]
  */
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { createReadStream, readFileSync } from "node:fs";
-import { createInterface } from "node:readline";
 import { finished } from "node:stream/promises";
-import { Pool } from "undici";
 import { createClient } from "../src/contract/client.js";
 import { findIndex } from "../src/data/index/find-index.js";
-import { packageFile } from "../src/data/package-file.js";
 import { percentile, timed } from "./measure.js";
+import { MAIN_FILE } from "./processes.js";
+import { startServer } from "./start-server.js";
 
 const CLIENTS = 32;
 const [home, repo, rev, reportFile, seconds = "30"] = process.argv.slice(2);
 if (!home || !repo || !rev || !reportFile) throw new Error("Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]");
 const report = readFileSync(reportFile, "utf8");
-const faultline = [packageFile("dist/cli/main.js"), "--home", home];
+const faultline = [MAIN_FILE, "--home", home];
 
 // The figures are for an index in the page cache, and a Node that loads no extra certificates as it starts.
 await finished(
@@ -42,32 +40,23 @@ async function repeat(label: string, count: number, work: () => unknown): Promis
   printRow(label, times);
 }
 
-const server = spawn(process.execPath, [...faultline, "serve", "--port", "0", "--json"], {
-  stdio: ["ignore", "pipe", "ignore"],
-});
+const server = await startServer(home, { repo, rev });
 try {
-  const { url } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
-  const connections = new Pool(url, { connections: CLIENTS });
   const errors: string[] = [];
-
-  async function send(route: string, parameters: Record<string, string> = {}, body?: string): Promise<void> {
-    const path = `${route}?${new URLSearchParams({ ...parameters, repo, rev } as Record<string, string>)}`;
-    const reply = await connections.request({ path, method: body ? "POST" : "GET", body });
-    const text = await reply.body.text();
-    if (reply.statusCode !== 200) errors.push(`${path}: ${text}`);
-  }
+  const send = (...request: Parameters<typeof server.send>): Promise<unknown> =>
+    server.send(...request).catch((error: Error) => errors.push(error.message));
 
   // Functions from all over the tree, so that few lookups find their file in a cache.
-  const client = createClient({ baseUrl: url });
+  const client = createClient({ baseUrl: server.url });
   const found = await client.query("grep", { repo, rev, pattern: "^static int [a-z]\\w+\\(", path: ["*.c"], limit: 0 });
   const functions = found.results.map(({ path, text }) => ({ name: /(\w+)\(/.exec(text)?.[1] ?? "", path }));
   const name = (): string => pick(functions).name;
-  const def = (): Promise<void> => send("/v1/def", { name: name() });
-  const callers = (): Promise<void> => send("/v1/callers", { name: name() });
-  const history = ({ name: chosen, path }: (typeof functions)[number]): Promise<void> =>
+  const def = (): Promise<unknown> => send("/v1/def", { name: name() });
+  const callers = (): Promise<unknown> => send("/v1/callers", { name: name() });
+  const history = ({ name: chosen, path }: (typeof functions)[number]): Promise<unknown> =>
     send("/v1/history", { name: chosen, file: path });
 
-  const mix: [string, number, () => Promise<void>][] = [
+  const mix: [string, number, () => Promise<unknown>][] = [
     ["def", 40, def],
     ["callers", 15, callers],
     ["refs", 5, () => send("/v1/refs", { name: name() })],
@@ -110,8 +99,7 @@ try {
   const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))?.[1];
   console.log(`\n${errors.length} errors; the server's peak memory was ${Math.round(Number(peak) / 1024)} MB`);
   for (const error of errors.slice(0, 5)) console.log(error);
-  await connections.close();
   process.exitCode = errors.length > 0 ? 1 : 0;
 } finally {
-  server.kill();
+  await server.stop();
 }

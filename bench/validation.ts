@@ -7,12 +7,13 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { applyPatch, createTwoFilesPatch } from "diff";
 import { kernelTarget, type Verdict, validation } from "../src/contract/validation.js";
-import { packageFile } from "../src/data/package-file.js";
 import { parseDiff } from "../src/parse/diff/parse-diff.js";
 import { makeInitramfs } from "../src/validator/kernel/initramfs.js";
 import { runGuest } from "../src/validator/kernel/virtual-machine.js";
 import { requireTarget } from "../src/validator/read-target.js";
 import { openWorkspace } from "../src/validator/workspace.js";
+import { percentile, timed } from "./measure.js";
+import { MAIN_FILE } from "./processes.js";
 
 const RUNS = 3;
 const ROUNDS = 3;
@@ -25,17 +26,13 @@ const original = execFileSync("git", ["-C", repo, "show", `${rev}:${path}`], { e
 const repaired = applyPatch(original, patch);
 if (repaired === false) throw new Error("The patch does not apply.");
 
-async function seconds(work: () => unknown): Promise<number> {
-  const start = performance.now();
-  await work();
-  return (performance.now() - start) / 1000;
-}
+const seconds = async (work: () => unknown): Promise<number> => (await timed(work))[0] / 1000;
 
 /** The whole command, on a patch that no compiler cache has seen. */
 function validate(extraLine: string, expected: Verdict): void {
   const novel = `${repaired}static const long bench_stamp __used = ${Date.now()};\n${extraLine}`;
   const target = ["--config", config, "--repro", repro, "--runs", `${RUNS}`, "--accel", "tcg", "--cpus", "1"];
-  const args = [packageFile("dist/cli/main.js"), "validate", "-", "--repo", repo, "--rev", rev, ...target];
+  const args = [MAIN_FILE, "validate", "-", "--repo", repo, "--rev", rev, ...target];
   const input = createTwoFilesPatch(`a/${path}`, `b/${path}`, original, novel);
   const { stdout, stderr } = spawnSync(process.execPath, [...args, "--home", home, "--json"], {
     input,
@@ -48,7 +45,7 @@ async function measure(extraLine: string, expected: Verdict): Promise<number> {
   const times: number[] = [];
   for (let round = 0; round < ROUNDS; round++) times.push(await seconds(() => validate(extraLine, expected)));
   console.log(`${expected}: ${times.map((time) => time.toFixed(1)).join(", ")} s`);
-  return times.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)] ?? 0;
+  return percentile(times, 0.5);
 }
 
 /** Plain make in an empty folder, then the same VMs at once. Checking the source out is not counted. */
@@ -84,5 +81,4 @@ async function cleanBuildAndRuns(): Promise<number> {
 validate("", "crash-gone");
 const warm = await measure("", "crash-gone");
 await measure("int broken = undeclared;\n", "build-failed");
-if (!process.env.SKIP_PEER)
-  console.log(`${((await cleanBuildAndRuns()) / warm).toFixed(1)} times faster, by the median`);
+console.log(`${((await cleanBuildAndRuns()) / warm).toFixed(1)} times faster, by the median`);

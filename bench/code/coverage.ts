@@ -9,7 +9,8 @@ import { resolveHome } from "../../src/data/home.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
 import { readName } from "../../src/evidence/symbols/names.js";
 import { INDEX_OPTIONS } from "../measure.js";
-import { output, textSymbols } from "./processes.js";
+import { output } from "../processes.js";
+import { textSymbols } from "./system-map.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -3,20 +3,12 @@
 // CHECKOUT is a clean work tree, and is only read. `build` and `peers` leave in SCRATCH what `queries` needs.
 // Needs GNU time, cscope, codesearch and ripgrep.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { evenSample, percentile } from "../measure.js";
-import {
-  bytesIn,
-  cFilesOf,
-  costOf,
-  FAULTLINE,
-  output,
-  type Server,
-  startServer,
-  textSymbols,
-  timeProcess,
-} from "./processes.js";
+import { evenSample, percentile, timed } from "../measure.js";
+import { costOf, FAULTLINE, output, timeProcess } from "../processes.js";
+import { type Server, startServer } from "../start-server.js";
+import { textSymbols } from "./system-map.js";
 
 const SELECTIVE = [
   "pipe_resize_ring",
@@ -44,6 +36,11 @@ const median = (values: number[]): number => round(percentile(values, 0.5));
 function freshFolder(folder: string): void {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
+}
+
+function bytesIn(folder: string): number {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return files.reduce((sum, file) => sum + statSync(join(file.parentPath, file.name)).size, 0);
 }
 
 /** Puts files in the page cache, as the first run of ripgrep does for the checkout. */
@@ -86,7 +83,8 @@ function build(): void {
 
 function buildPeers(): void {
   freshFolder(cscope);
-  const cost = costOf(checkout, ["cscope", "-bqk", "-i", "-", "-f", join(cscope, "out")], cFilesOf(checkout));
+  const input = output(checkout, ["git", "ls-files", "*.c", "*.h"]);
+  const cost = costOf(checkout, ["cscope", "-bqk", "-i", "-", "-f", join(cscope, "out")], { input });
   console.log("cscope -bqk", cost, `${round(bytesIn(cscope) / 1e6)} MB on disk`);
   console.log("cindex", costOf(checkout, ["cindex", "-reset", checkout]));
 }
@@ -98,10 +96,10 @@ async function symbolQueries(server: Server): Promise<void> {
   const summary = (times: number[]): object => ({ p50: median(times), p95: round(percentile(times, 0.95)) });
   const rows: Record<string, object> = {};
   for (const [index, [query, peerField]] of [["def", "-1"] as const, ["callers", "-3"] as const].entries()) {
-    for (const name of quarter(2 * index).slice(0, 500)) await server.ask(query, { name });
+    for (const name of quarter(2 * index).slice(0, 500)) await server.send(`/v1/${query}`, { name });
     const names = quarter(2 * index + 1);
     const times: number[] = [];
-    for (const name of names) times.push((await server.ask(query, { name })).milliseconds);
+    for (const name of names) times.push((await timed(() => server.send(`/v1/${query}`, { name })))[0]);
     rows[`${query} over HTTP`] = summary(times);
     const peer = (name: string): string[] => ["cscope", "-dqL", "-f", join(cscope, "out"), peerField, name];
     rows[`cscope -L ${peerField}`] = summary(
@@ -126,9 +124,9 @@ async function regexQueries(
     const times: number[] = [];
     let lines = 0;
     for (let run = 0; run < rounds; run++) {
-      const { milliseconds, results } = await server.ask("grep", { pattern, limit: "0" });
+      const [milliseconds, answer] = await timed(() => server.send("/v1/grep", { pattern, limit: "0" }));
       times.push(milliseconds);
-      lines = results.length;
+      lines = JSON.parse(answer).results.length;
     }
     const row: Record<string, number> = { lines, ms: median(times) };
     for (const [name, command] of Object.entries(peers)) {

@@ -1,8 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { text } from "node:stream/consumers";
-import { packageFile } from "../../src/data/package-file.js";
+import { MAIN_FILE } from "../processes.js";
 
 /** Memory that a process holds of its own, in MB. Packs that git maps are the system's cache, and are left out. */
 function ownMemory(pid: number): number {
@@ -21,10 +20,10 @@ export async function measureIndexing(
   home: string,
   repository: string,
   options: string[],
-): Promise<{ seconds: number; peakMb: number; peakWithGitMb: number; answer: string }> {
+): Promise<{ seconds: number; peakMb: number; peakWithGitMb: number }> {
   const start = performance.now();
-  const args = [packageFile("dist/cli/main.js"), "index", repository, "--home", home, ...options];
-  const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
+  const args = [MAIN_FILE, "index", repository, "--home", home, ...options];
+  const child = spawn(process.execPath, args, { stdio: "ignore" });
   let [peak, peakWithGit] = [0, 0];
   const sampler = setInterval(() => {
     try {
@@ -38,7 +37,7 @@ export async function measureIndexing(
       // A process ended while it was being read.
     }
   }, 200);
-  const [output, [status]] = await Promise.all([text(child.stdout), once(child, "close")]);
+  const [status] = await once(child, "close");
   clearInterval(sampler);
   if (status !== 0) throw new Error(`faultline index ${options.join(" ")} exited with ${status}`);
   const seconds = Math.round((performance.now() - start) / 100) / 10;
@@ -46,6 +45,5 @@ export async function measureIndexing(
     seconds,
     peakMb: Math.round(peak),
     peakWithGitMb: Math.round(peakWithGit),
-    answer: output.split("\n")[1]?.trim() ?? "",
   };
 }

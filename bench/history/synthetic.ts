@@ -85,7 +85,7 @@ async function generate(repository: string, commits: number): Promise<void> {
 async function measure(repository: string, commits: number): Promise<Record<string, string | number>> {
   const home = `${repository}.home`;
   rmSync(home, { recursive: true, force: true });
-  const { answer: _, ...stage } = await measureIndexing(home, repository, ["--only", "history"]);
+  const stage = await measureIndexing(home, repository, ["--only", "history"]);
   await measureIndexing(home, repository, ["--only", "code"]);
   const evidence = createEvidence({ home });
   const questions: [string, QueryName, object][] = [

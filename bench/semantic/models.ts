@@ -9,8 +9,9 @@ import { Bitmap } from "../../src/data/index/bitmap.js";
 import { rankByWords } from "../../src/evidence/history/rank-by-words.js";
 import { fuse, USUAL_DEPTH } from "../../src/evidence/history/similar.js";
 import { commitDocument, encoderFor } from "../../src/indexer/embedding-stage.js";
-import { INDEX_OPTIONS, openHistory, Scorecard, timed } from "../measure.js";
+import { INDEX_OPTIONS, openHistory, timed } from "../measure.js";
 import { fixQuestions, paraphraseQuestions } from "./questions.js";
+import { Scorecard } from "./scorecard.js";
 
 const { values: options, positionals: models } = parseArgs({
   allowPositionals: true,

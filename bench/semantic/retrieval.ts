@@ -4,8 +4,9 @@ import { parseArgs } from "node:util";
 import { openMeaningSearch } from "../../src/evidence/history/rank-by-meaning.js";
 import { rankByWords } from "../../src/evidence/history/rank-by-words.js";
 import { fuse, USUAL_DEPTH } from "../../src/evidence/history/similar.js";
-import { evenSample, INDEX_OPTIONS, openHistory, Scorecard } from "../measure.js";
+import { evenSample, INDEX_OPTIONS, openHistory } from "../measure.js";
 import { fixQuestions, paraphraseQuestions } from "./questions.js";
+import { Scorecard } from "./scorecard.js";
 
 const { values: options } = parseArgs({
   options: { ...INDEX_OPTIONS, questions: { type: "string", default: "1500" }, paraphrases: { type: "boolean" } },

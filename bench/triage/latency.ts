@@ -1,15 +1,9 @@
-// Times triage through the server: each case's report once, at one revision or else at the case's own.
-//
-//   tsx bench/triage/latency.ts --home DIR [--rev REV] [--cases N] CASES.jsonl=REPO
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import { createClient } from "../../src/contract/client.js";
 import { resolveHome } from "../../src/data/home.js";
-import { packageFile } from "../../src/data/package-file.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
 import { evenSample, INDEX_OPTIONS, percentile, timed } from "../measure.js";
+import { startServer } from "../start-server.js";
 import { openCase, readCases } from "./cases.js";
 
 const { values, positionals } = parseArgs({
@@ -25,11 +19,9 @@ for (const item of evenSample(readCases(positionals), Number(values.cases))) {
 }
 evidence.close();
 
-const serve = [packageFile("dist/cli/main.js"), "--home", home, "serve", "--port", "0", "--json"];
-const server = spawn(process.execPath, serve, { stdio: ["ignore", "pipe", "ignore"] });
+const server = await startServer(home);
 try {
-  const { url } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
-  const client = createClient({ baseUrl: url });
+  const client = createClient({ baseUrl: server.url });
   const times: number[] = [];
   for (const request of requests) times.push((await timed(() => client.query("triage", request)))[0]);
   const at = (share: number): number => Math.round(percentile(times, share));
@@ -37,5 +29,5 @@ try {
     { reports: times.length, first: Math.round(times[0] ?? 0), p50: at(0.5), p95: at(0.95), most: at(1) },
   ]);
 } finally {
-  server.kill();
+  await server.stop();
 }
