@@ -1,7 +1,8 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { packageFile } from "../../src/data/package-file.js";
 import { temporaryFolder } from "../support/repository.js";
 import { createSleeper } from "../validator/processes.js";
@@ -33,26 +34,30 @@ async function start(command: string, args: string[], ready: string) {
   return { child, jobs };
 }
 
-async function startWorker() {
-  const args = [
-    packageFile("dist/cli/main.js"),
-    "worker",
-    "--queue",
-    queue,
-    "--lease",
-    "3",
-    "--home",
-    temporaryFolder(),
-  ];
-  const worker = await start(process.execPath, args, "waiting for jobs");
+const workerArgs = (url: string) => [
+  packageFile("dist/cli/main.js"),
+  "worker",
+  "--queue",
+  url,
+  "--lease",
+  "3",
+  "--home",
+  temporaryFolder(),
+];
+
+async function startWorker(url = queue) {
+  const worker = await start(process.execPath, workerArgs(url), "waiting for jobs");
   workers.push(worker.child);
   return worker;
 }
 
+async function startRedis(port: number, ...options: string[]) {
+  const args = ["--port", `${port}`, "--bind", "127.0.0.1", "--save", "", ...options];
+  return { url: `redis://127.0.0.1:${port}`, child: (await start("redis-server", args, "Ready")).child };
+}
+
 beforeAll(async () => {
-  const port = await freePort();
-  queue = `redis://127.0.0.1:${port}`;
-  redis = (await start("redis-server", ["--port", `${port}`, "--bind", "127.0.0.1", "--save", ""], "Ready")).child;
+  ({ url: queue, child: redis } = await startRedis(await freePort()));
 });
 afterEach(() => {
   for (const worker of workers.splice(0)) worker.kill("SIGKILL");
@@ -99,6 +104,45 @@ test("a worker trusts no patch, passes errors back, and stops for a cancel or a 
     await expect(running).rejects.toMatchObject({ name: "AbortError" });
     await expect.poll(alive, soon).toBe(0);
   }
+});
+
+test("a job outlasts a restart of Redis, and a cancel does not wait for it", async () => {
+  const port = await freePort();
+  const durable = ["--appendonly", "yes", "--dir", temporaryFolder()];
+  let server = await startRedis(port, ...durable);
+  onTestFinished(() => void server.child.kill());
+  await startWorker(server.url);
+  const stages = new Set<string>();
+  const cancel = new AbortController();
+  const options = { queue: server.url, build: `sleep 2; ${BUILD}` };
+  const kept = project.validate(repair, { ...options, onProgress: ({ stage }) => stages.add(stage) });
+  await expect.poll(() => stages.has("build"), soon).toBe(true);
+  const waiting = project.validate(repair, {
+    ...options,
+    signal: cancel.signal,
+    onProgress: () => server.child.kill(),
+  });
+  await once(server.child, "close");
+  await sleep(1000);
+  cancel.abort();
+  await expect(waiting).rejects.toMatchObject({ name: "AbortError" });
+
+  // Several leases long.
+  await sleep(15_000);
+  server = await startRedis(port, ...durable);
+  expect((await kept).verdict).toBe("crash-gone");
+});
+
+test.each([
+  ["a replica", () => ["--replicaof", "127.0.0.1", new URL(queue).port], /read-only replica/],
+  ["a cluster's node", async () => ["--cluster-enabled", "yes", "--cluster-port", `${await freePort()}`], /cluster/],
+  ["a password", () => ["--requirepass", "swordfish"], /NOAUTH/],
+])("a worker and a caller both refuse %s at once", async (_name, options, cause) => {
+  const { url, child } = await startRedis(await freePort(), ...(await options()));
+  onTestFinished(() => void child.kill());
+  const worker = spawnSync(process.execPath, workerArgs(url), { encoding: "utf8", ...soon });
+  expect(worker).toMatchObject({ status: 3, stderr: expect.stringMatching(cause) });
+  await expect(project.validate(repair, { queue: url })).rejects.toThrow(cause);
 });
 
 test("a Redis that is gone is one clear line, without the password", async () => {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { TargetOptions } from "../../src/contract/operations/validation.js";
+import type { Supervision } from "../../src/contract/progress.js";
 import { runValidate } from "../../src/validator/operations.js";
 import { createRepository, type Files, temporaryFolder } from "../support/repository.js";
 
@@ -38,12 +39,12 @@ export function createProject(files: Files = {}) {
     return patch;
   }
 
-  type Options = TargetOptions & { report?: string; rev?: string; trusted?: boolean; signal?: AbortSignal };
-  function validate(change: Files | string, { trusted = true, signal, ...options }: Options = {}) {
+  type Options = TargetOptions & { report?: string; rev?: string; trusted?: boolean } & Supervision;
+  function validate(change: Files | string, { trusted = true, signal, onProgress, ...options }: Options = {}) {
     const patch = typeof change === "string" ? change : diff(change);
     return runValidate(
       { patch, build: BUILD, run: QUICK_RUN, ...options },
-      { home, repo: repository.path, trusted, signal },
+      { home, repo: repository.path, trusted, signal, onProgress },
     );
   }
 

@@ -24,10 +24,23 @@ export type JobResult = z.infer<typeof jobResult>;
 /** Whoever waits for a job keeps this key alive. When it goes, by a cancel or with its owner, the worker stops. */
 export const interestKey = (jobId: string): string => `${QUEUE_NAME}:interest:${jobId}`;
 
+/** The worker's latest step. BullMQ's own progress can be read only with the whole job, config and patch included. */
+export const progressKey = (jobId: string): string => `${QUEUE_NAME}:progress:${jobId}`;
+/** How long both keys outlast whoever sets them. */
+export const KEY_SECONDS = 120;
+export const RETRY_SECONDS = 1;
+
+/** Lines of INFO that mark a server on which each of BullMQ's scripts would fail, and a worker would spin. */
+const UNFIT = { "role:slave": "it is a read-only replica", "cluster_enabled:1": "it is part of a cluster" };
+
 export function unreachableRedis(url: string, error: unknown): EnvironmentError {
   // Only the host is shown, since the URL may hold a password.
   const problem = `Redis at ${new URL(url).host} cannot be used: ${(error as Error).message.replace(/\.$/, "")}.`;
-  return new EnvironmentError("unreachable", problem, "Start it, or correct --queue.");
+  return new EnvironmentError(
+    "unreachable",
+    problem,
+    "Give --queue a running Redis 5 or later: one server, and no replica.",
+  );
 }
 
 /** Fails at once if Redis is not there. Later outages are ridden out for `retries` attempts, or for ever if null. */
@@ -35,13 +48,20 @@ export async function connectRedis(url: string, retries: number | null): Promise
   if (!/^rediss?:\/\//.test(url) || !URL.canParse(url)) {
     throw new CallerError("bad-input", "--queue is not a Redis URL.", "Give one such as redis://localhost:6379.");
   }
-  const redis = new Redis(url, { lazyConnect: true, maxRetriesPerRequest: retries });
+  const redis = new Redis(url, {
+    lazyConnect: true,
+    maxRetriesPerRequest: retries,
+    retryStrategy: () => RETRY_SECONDS * 1000,
+  });
   let cause: unknown;
   redis.on("error", (error) => {
     cause ??= error;
   });
   try {
     await redis.connect();
+    const facts = (await redis.info()).split("\r\n");
+    const unfit = Object.entries(UNFIT).find(([line]) => facts.includes(line));
+    if (unfit) throw new Error(unfit[1]);
     return redis;
   } catch (error) {
     redis.disconnect();

@@ -1,25 +1,31 @@
 import { randomUUID } from "node:crypto";
+import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import { z } from "zod";
 import { EnvironmentError, errorOf } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
 import { baseline, type Validator, validation } from "../../contract/validation.js";
+import { parseJson } from "../../data/parse-json.js";
 import {
   connectRedis,
   interestKey,
   type JobData,
   type JobResult,
   jobResult,
+  KEY_SECONDS,
+  progressKey,
   QUEUE_NAME,
+  RETRY_SECONDS,
   unreachableRedis,
 } from "./jobs.js";
 
 const POLL_MILLISECONDS = 250;
-const INTEREST_SECONDS = 120;
-const RETRIES = 20;
+/** An outage is ridden out for as long as the worker would go on with the job. */
+const RETRIES = KEY_SECONDS / RETRY_SECONDS;
 /** Results wait this long for a caller who is slow to collect them. */
 const KEEP = { age: 3600 };
+const WAITING = { stage: "queue", message: "waiting for a worker" };
 const progress = z.object({
   stage: z.string(),
   message: z.string().exactOptional(),
@@ -33,33 +39,40 @@ export async function createQueueValidator(url: string, remote: string | undefin
   const queue = new Queue<JobData>(QUEUE_NAME, { connection: redis });
   // An outage shows as a failed command.
   queue.on("error", () => {});
-  const reach = <Reply>(command: Promise<Reply>): Promise<Reply> =>
-    command.catch((error: unknown) => Promise.reject(unreachableRedis(url, error)));
+
+  /** A command waits while Redis is away, which a cancel must not do. */
+  function reach<Reply>(command: Promise<Reply>, signal: AbortSignal | undefined): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      const listener = signal && addAbortListener(signal, () => reject(signal.reason));
+      command
+        .then(resolve, (error) => reject(unreachableRedis(url, error)))
+        .finally(() => listener?.[Symbol.dispose]());
+    });
+  }
+  const showInterest = (id: string): Promise<unknown> => redis.set(interestKey(id), "", "EX", KEY_SECONDS);
 
   async function follow(id: string, { signal, onProgress }: Supervision): Promise<JobResult> {
-    let shown = "";
+    let shown: string | null | undefined;
     for (;;) {
-      signal?.throwIfAborted();
-      const job = await reach(queue.getJob(id));
-      if (job?.returnvalue) return jobResult.parse(job.returnvalue);
-      if (!job || job.finishedOn) {
-        const reason = job?.failedReason ?? "it is no longer in Redis";
-        throw new EnvironmentError("tool-failed", `The job was not finished: ${reason}.`, "Read the workers' output.");
-      }
-      const step = progress.safeParse(job.progress).data ?? { stage: "queue", message: "waiting for a worker" };
-      if (JSON.stringify(step) !== shown) onProgress?.(step);
-      shown = JSON.stringify(step);
-      await reach(redis.set(interestKey(id), "", "EX", INTEREST_SECONDS));
-      await sleep(POLL_MILLISECONDS);
+      const asked = Promise.all([queue.getJobState(id), redis.get(progressKey(id)), showInterest(id)]);
+      const [state, step] = await reach(asked, signal);
+      if (["completed", "failed", "unknown"].includes(state)) break;
+      if (step !== shown) onProgress?.(progress.safeParse(parseJson(step ?? "")).data ?? WAITING);
+      shown = step;
+      await sleep(POLL_MILLISECONDS, undefined, { signal });
     }
+    const job = await reach(queue.getJob(id), signal);
+    if (job?.returnvalue) return jobResult.parse(job.returnvalue);
+    const reason = job?.failedReason ?? "it is no longer in Redis, which was restarted or has evicted it";
+    throw new EnvironmentError("tool-failed", `The job was not finished: ${reason}.`, "Read the workers' output.");
   }
 
   async function submit(data: JobData, supervision: Supervision = {}): Promise<JobResult> {
     const jobId = randomUUID();
-    await reach(redis.set(interestKey(jobId), "", "EX", INTEREST_SECONDS));
     try {
+      await reach(showInterest(jobId), supervision.signal);
       const options = { jobId, removeOnComplete: KEEP, removeOnFail: KEEP };
-      await reach(queue.add(data.kind, { ...data, repo: remote ?? data.repo }, options));
+      await reach(queue.add(data.kind, { ...data, repo: remote ?? data.repo }, options), supervision.signal);
       const result = await follow(jobId, supervision);
       if (result.failure)
         throw errorOf({ ...result.failure, problem: `On ${result.worker}: ${result.failure.problem}` });

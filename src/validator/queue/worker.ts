@@ -6,7 +6,16 @@ import type { WorkerOptions } from "../../contract/operations/worker.js";
 import type { Progress, Supervision } from "../../contract/progress.js";
 import { createLocalValidator } from "../local-validator.js";
 import { describeMachine } from "../machine.js";
-import { connectRedis, interestKey, type JobResult, jobData, QUEUE_NAME } from "./jobs.js";
+import {
+  connectRedis,
+  interestKey,
+  type JobResult,
+  jobData,
+  KEY_SECONDS,
+  progressKey,
+  QUEUE_NAME,
+  unreachableRedis,
+} from "./jobs.js";
 import { fetchCommit } from "./mirror.js";
 
 const WATCH_MILLISECONDS = 500;
@@ -45,12 +54,10 @@ export async function runWorker(
     let latest: Progress | undefined;
     async function keepInTouch(): Promise<void> {
       if (!(await redis.exists(interestKey(job.id ?? "")))) unwanted.abort(new Error("nobody waits for it any more"));
-      const unsent = latest;
-      latest = undefined;
-      if (unsent) await job.updateProgress(unsent);
+      if (latest) await redis.set(progressKey(job.id ?? ""), JSON.stringify(latest), "EX", KEY_SECONDS);
     }
     await keepInTouch();
-    const watch = setInterval(() => keepInTouch().catch(() => {}), WATCH_MILLISECONDS);
+    const watch = setInterval(() => redis.status === "ready" && keepInTouch().catch(() => {}), WATCH_MILLISECONDS);
     const signal = AbortSignal.any([stop, unwanted.signal, ...(leaseLost ? [leaseLost] : [])]);
     function onProgress(progress: Progress): void {
       latest = progress;
@@ -69,7 +76,7 @@ export async function runWorker(
     }
   }
 
-  const lease = options.lease * 1000;
+  const lease = Math.round(options.lease * 1000);
   const timing = { lockDuration: lease, stalledInterval: lease, maxStalledCount: 3 };
   const worker = new Worker(QUEUE_NAME, take, { connection: redis, ...timing });
   worker.on("completed", (job) => log(`finished ${job.id}`));
@@ -78,9 +85,13 @@ export async function runWorker(
   worker.on("lockRenewalFailed", (ids) => {
     for (const id of ids) worker.cancelJob(id, "its lease ran out");
   });
-  log(`${name} is waiting for jobs`);
-
-  if (!stop.aborted) await once(stop, "abort");
-  await worker.close(redis.status !== "ready");
-  redis.disconnect();
+  try {
+    // BullMQ checks the version of Redis here. Unasked, it would only log a failure, and never take a job.
+    await worker.waitUntilReady().catch((error: unknown) => Promise.reject(unreachableRedis(options.queue, error)));
+    log(`${name} is waiting for jobs`);
+    if (!stop.aborted) await once(stop, "abort");
+  } finally {
+    await worker.close(redis.status !== "ready");
+    redis.disconnect();
+  }
 }
