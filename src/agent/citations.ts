@@ -1,11 +1,21 @@
 import { CallerError } from "../contract/errors.js";
 import type { Citation } from "../contract/operations/research.js";
+import type { FileChange } from "./patch/changes.js";
 import type { Run } from "./run.js";
 
 const LINE = String.raw`(?<![\w./+-])(?<path>[\w./+-]{0,300}(?:\.[A-Za-z]\w{0,7}|Kconfig|Makefile|Kbuild)):(?<first>\d{1,9})(?:[-–](?<last>\d{1,9}))?\b`;
-/** A hash has a digit, and a letter unless the word "commit" vouches for it. */
-const HASH = String.raw`(?<![\w.-])(?<sha>(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}|(?<=[Cc]ommit \W?)[0-9a-f]{7,64})(?![\w-])`;
-const CITATION = new RegExp(`${LINE}|${HASH}`, "g");
+const AFTER_COMMIT_WORD = String.raw`(?<=\b(?:commits?|fixes|reverts?|sha)\b\W{1,3})`;
+/** A hash has a digit and a letter, unless a word such as "commit" vouches for it. It may end a range. */
+const HASH = String.raw`(?<![\w-]|(?<!\.)\.)(?:${AFTER_COMMIT_WORD}(?<vouched>)|(?=[a-f]*\d)(?=\d*[a-f]))(?<sha>[0-9a-f]{7,64})(?![\w-])`;
+/** The kernel's way to name a commit is `1a2b3c4d5e6f ("its subject")`. */
+const SUBJECT = String.raw`(?<gap>\W?\s+)\(["“](?<subject>(?:[^\n]|\n(?!\n)){0,300}?)["”]\)`;
+const CITATION = new RegExp(`${LINE}|${HASH}(?:${SUBJECT})?`, "gi");
+
+interface Checked {
+  citation: Citation;
+  /** What stands in the text afterwards. */
+  replacement: string;
+}
 
 export interface Sources {
   /** Files that a bare name such as `pipe.c` may mean. */
@@ -34,37 +44,59 @@ async function fileMeant(run: Run, written: string, read: string[]): Promise<str
   return found && !(await firstExcept(`!${found}`)) ? found : undefined;
 }
 
-async function check(run: Run, match: RegExpExecArray, { files, given }: Sources): Promise<Citation | undefined> {
-  const [text] = match;
-  const { path: written = "", first, last, sha } = match.groups ?? {};
-  if (sha) {
-    const exists = (await orAbsent(run.query("show", { sha, all: run.settings.laterFixes, limit: 1 }))) !== undefined;
-    const address = given.includes(sha) || /^(ffff|0000|dead)/.test(sha);
-    return exists || !address ? { text, exists } : undefined;
-  }
+async function checkCommit(run: Run, match: RegExpExecArray, given: string): Promise<Checked | undefined> {
+  const { sha = "", vouched, gap, subject } = match.groups ?? {};
+  const found = await orAbsent(run.query("show", { sha: sha.toLowerCase(), all: run.settings.laterFixes, limit: 1 }));
+  const citation = { text: sha, exists: found !== undefined };
+  // A real hash with a made-up subject would be an invented commit too.
+  if (found) return { citation, replacement: subject === undefined ? sha : `${sha}${gap}("${found.subject}")` };
+  const isAddress =
+    vouched === undefined && subject === undefined && (given.includes(sha) || /^(ffff|0000|dead)/i.test(sha));
+  return isAddress ? undefined : { citation, replacement: `[no such commit]${gap?.trim() ?? ""}` };
+}
+
+async function checkLine(run: Run, match: RegExpExecArray, files: string[]): Promise<Checked> {
+  const { path: written = "", first, last } = match.groups ?? {};
   const path = (await fileMeant(run, written, files)) ?? written;
   const [start, end] = [Number(first), Number(last ?? first)];
   const found = start >= 1 && start <= end ? await orAbsent(run.query("lines", { path, start: end, end })) : undefined;
   const exists = found?.results[0]?.line === end;
-  return { text: exists ? path + text.slice(written.length) : text, exists };
+  const text = exists ? path + match[0].slice(written.length) : match[0];
+  return { citation: { text, exists }, replacement: exists ? text : "[no such line]" };
 }
 
 /** Checks each `path:line` and commit hash in a model's text against the revision, and takes out those that are not there. */
 export async function checkCitations(
   run: Run,
   text: string,
-  sources: Sources,
+  { files, given }: Sources,
 ): Promise<{ text: string; citations: Citation[] }> {
-  const found = new Map<string, Citation | undefined>();
+  const found = new Map<string, Checked | undefined>();
   for (const match of text.matchAll(CITATION)) {
-    if (!found.has(match[0])) found.set(match[0], await check(run, match, sources));
+    if (found.get(match[0])) continue;
+    found.set(match[0], await (match.groups?.sha ? checkCommit(run, match, given) : checkLine(run, match, files)));
   }
-  const checked = text.replace(CITATION, (written) => {
-    const citation = found.get(written);
-    if (!citation || citation.exists) return citation?.text ?? written;
-    return written.includes(":") ? "[no such line]" : "[no such commit]";
+  const citations = [...found.values()].flatMap((checked) => checked?.citation ?? []);
+  return {
+    text: text.replace(CITATION, (written) => found.get(written)?.replacement ?? written),
+    citations: [...new Map(citations.map((citation) => [citation.text, citation])).values()],
+  };
+}
+
+/** The commits that new comments or strings in the code name, and that do not exist. */
+export async function inventedInCode(run: Run, changes: FileChange[]): Promise<string[]> {
+  const added = changes.flatMap(({ before, after }) => {
+    const known = new Set(before?.split("\n"));
+    return after?.split("\n").filter((line) => !known.has(line)) ?? [];
   });
-  return { text: checked, citations: [...found.values()].flatMap((citation) => citation ?? []) };
+  const invented: string[] = [];
+  // Code is full of numbers, so only what is said to be a commit counts.
+  for (const match of added.join("\n").matchAll(CITATION)) {
+    if ((match.groups?.vouched ?? match.groups?.subject) === undefined) continue;
+    const checked = await checkCommit(run, match, "");
+    if (checked?.citation.exists === false) invented.push(checked.citation.text);
+  }
+  return invented;
 }
 
 export function missingFrom(citations: Citation[]): string[] {

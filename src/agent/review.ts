@@ -3,6 +3,7 @@ import type { Review } from "../contract/run-events.js";
 import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { Briefing } from "./briefing.js";
 import type { Candidate } from "./candidates.js";
+import { checkCitations, missingFrom } from "./citations.js";
 import type { Speaker, Tool } from "./conversation.js";
 import { diffOf } from "./patch/changes.js";
 import { abridge, prompt, quoted } from "./prompts.js";
@@ -66,11 +67,20 @@ export async function reviewPatch(
     run.note(`The model gave no review of candidate ${number}.`);
     return undefined;
   }
+  const sources = { files: investigation.memory.explored().files, given: briefing.crash };
+  async function checked(written: string): Promise<string> {
+    const { text, citations } = await checkCitations(run, written, sources);
+    if (missingFrom(citations).length > 0) run.note("A review cited what does not exist, which was taken out.");
+    return text;
+  }
   const objection = result.objection?.trim() ?? "";
   const review = {
     keepHunks: [],
     ...result,
-    objection: /^(none|nothing|n\/a|)\.?$/i.test(objection) ? null : objection,
+    reasoning: await checked(result.reasoning),
+    siblings: await checked(result.siblings),
+    locking: await checked(result.locking),
+    objection: /^(none|nothing|n\/a|)\.?$/i.test(objection) ? null : await checked(objection),
   };
   run.emit({ type: "review", candidate: number, ...review });
   return review;

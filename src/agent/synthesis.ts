@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Draft } from "./candidates.js";
-import { checkCitations, missingFrom } from "./citations.js";
+import { checkCitations, inventedInCode, missingFrom } from "./citations.js";
 import { Conversation, type Speaker, type Text, type Tool } from "./conversation.js";
 import type { FixTask } from "./fix-task.js";
 import type { ToolCall } from "./model/model.js";
@@ -97,6 +97,7 @@ export class Synthesis {
       // On the last try the citation is taken out, and the patch is kept.
       if (missing.length > 0 && left > 1)
         problems.push(`The explanation cites what does not exist: ${missing.join(", ")}.`);
+      for (const sha of await inventedInCode(run, changes)) problems.push(`The code names ${sha}, which is no commit.`);
       if (problems.length > 0) {
         this.conversation.reject(
           move.call,
@@ -104,7 +105,7 @@ export class Synthesis {
         );
         continue;
       }
-      run.emit({ type: "hypothesis", trajectory, text: hypothesis });
+      run.emit({ type: "hypothesis", trajectory, text: (await checkCitations(run, hypothesis, sources)).text });
       const subject = await styledSubject(run, move.input.subject, changes[0]?.path ?? "");
       return { draft: { origin: "model", changes, subject, explanation, hypothesis, fixes } };
     }

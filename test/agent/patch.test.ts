@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { call } from "../support/model-server.js";
+import { temporaryFolder } from "../support/repository.js";
 import { BRIEF, DONE, dropOldest, type Example, OPEN, openExample, propose, RIGHT_EDIT } from "./example.js";
 
 const VARIANTS = `/* Licence. */
@@ -109,6 +110,15 @@ test("a Fixes: tag that git does not bear out is left out", async () => {
     expect(patch).not.toContain("Fixes:");
     expect(notes.join()).toContain("Fixes: tag was left out");
   }
+});
+
+test("nor is the commit at which a shallow clone ends blamed for all before it", async () => {
+  const shallow = temporaryFolder();
+  example.repository.git("clone", "-q", "--depth=1", `file://${example.repository.path}`, shallow);
+  const script = [OPEN, DONE, propose([RIGHT_EDIT], { fixes: example.repository.git("rev-parse", "HEAD") })];
+  const { patch, notes } = await example.run(script, BRIEF, { repository: shallow });
+  expect(patch).not.toContain("Fixes:");
+  expect(notes.join()).toContain("shallow clone ends at");
 });
 
 test("a model's message cannot sign, change the author, or carry a diff of its own", async () => {

@@ -213,6 +213,28 @@ test("ask answers with citations, and one that does not exist is sent back, then
   await expect(runAsk(ask.input.parse({ question: "Why?" }), parts)).rejects.toThrow(/needs a model/);
 });
 
+test("a commit is checked however it is written, and gets its real subject", async () => {
+  const real = example.culprit.slice(0, 12);
+  const forms = {
+    [`\`${real}\` ("cache: a made-up\nsubject")`]: `\`${real}\` ("cache: empty the buckets in one sweep")`,
+    '1234abcd5678 ("made up")': "[no such commit]",
+    [`${real}..2345abcd6789`]: `${real}..[no such commit]`,
+    "3456ABCD7890": "[no such commit]",
+    "Fixes: 123456789012": "Fixes: [no such commit]",
+    "commit deadbeef1234": "commit [no such commit]",
+    "at ffff888012345678 and dead000000000122, 1048576 bytes":
+      "at ffff888012345678 and dead000000000122, 1048576 bytes",
+  };
+  const answer = call("answer", { text: Object.keys(forms).join("; ") });
+  const parts = {
+    client: example.client,
+    home: example.home.home,
+    models: modelsAt(await startModelServer([answer, answer])),
+  };
+  const result = await runAsk(ask.input.parse({ question: "Which commit?", model: "scripted" }), parts);
+  expect(result.answer?.split("; ")).toEqual(Object.values(forms));
+});
+
 test("a search names the function around each hit, and a commit in focus leaves its other hunks for later", async () => {
   const search = call("search_code", { pattern: "free\\(entry\\)", path: ["cache.c"] });
   const show = call("show", { sha: example.repository.git("rev-list", "--max-parents=0", "HEAD"), focus: "list.c" });

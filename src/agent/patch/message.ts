@@ -1,6 +1,7 @@
 import type { Crash, Stack } from "../../contract/crash.js";
 import { readCommitText } from "../../data/git/commit-text.js";
 import { tryGit } from "../../data/git/git.js";
+import { readShallowEnds } from "../../data/git/refs.js";
 import { findCommit } from "../../data/git/repository.js";
 import { changedPaths } from "../../data/git/tree-files.js";
 import { type Candidate, concernsOf } from "../candidates.js";
@@ -64,6 +65,12 @@ async function fixesTag(
     run.note("The Fixes: tag was left out: the commit that the model named is not in this revision's history.");
     return [];
   }
+  if ((await readShallowEnds(repository)).includes(sha)) {
+    run.note(
+      `The Fixes: tag was left out: this shallow clone ends at ${sha.slice(0, 12)}, so all older code seems to be its.`,
+    );
+    return [];
+  }
   const ownHistory = await tryGit(repository, ["rev-list", "-1", `${sha}^!`, "--", ...involved]);
   const moved = async (): Promise<boolean> => {
     const names = involved.map((path) => path.split("/").at(-1));
@@ -92,7 +99,6 @@ export async function patchOf(task: FixTask, candidate: Candidate): Promise<stri
   }
 
   const sources = { files: research?.files ?? [], given: triage.crash.text };
-  const checked = async (text: string): Promise<string> => (await checkCitations(run, text, sources)).text;
   const proven = validation.verdict === "crash-gone";
   const opening = source
     ? [
@@ -101,7 +107,7 @@ export async function patchOf(task: FixTask, candidate: Candidate): Promise<stri
           `${leftOut} ${proven ? "Without that commit, this crash no longer occurs:" : "It is only suspected of causing this crash:"}`.trim(),
         ),
       ]
-    : [cleanProse(await checked(candidate.explanation)), "The crash:"];
+    : [cleanProse((await checkCitations(run, candidate.explanation, sources)).text), "The crash:"];
   const blamed = source ? proven && source.sha : candidate.fixes;
   const models = [...new Set([input.model, input.synthesisModel])].filter(Boolean);
   const tags = [
@@ -115,7 +121,7 @@ export async function patchOf(task: FixTask, candidate: Candidate): Promise<stri
   const date = new Date().toUTCString().replace("GMT", "+0000");
   return formatMail({
     ...common,
-    subject: source ? subject : await checked(subject),
+    subject,
     author: input.author,
     date,
     body,

@@ -1,3 +1,4 @@
+import { checkCitations } from "../citations.js";
 import type { Run } from "../run.js";
 
 const PREFIX = /^(?!Revert|Merge)((?:\[[^\]]{1,30}\] ?:?|[\w./-]{1,30}:) )+/;
@@ -11,10 +12,9 @@ export async function prefixesOf(run: Run, path: string): Promise<string[]> {
   return [...new Set(prefixes)].filter((prefix) => !prefix.startsWith("[")).sort((a, b) => count(b) - count(a));
 }
 
-/** One line, with the subsystem's prefix if the model left that out. */
+/** One line, checked, with the subsystem's prefix if the model left that out. */
 export async function styledSubject(run: Run, written: string, path: string): Promise<string> {
   const subject = written.replace(/[\s\p{Cc}]+/gu, " ").replace(/^ ?(\[[^\]]*\] ?)*|[. ]+$/g, "");
-  if (PREFIX.test(subject)) return subject;
-  const [prefix = ""] = await prefixesOf(run, path);
-  return prefix + subject;
+  const [prefix = ""] = PREFIX.test(subject) ? [] : await prefixesOf(run, path);
+  return (await checkCitations(run, prefix + subject, { files: [path], given: "" })).text;
 }
