@@ -7,12 +7,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <net/if.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -82,6 +85,16 @@ static const char *read_file(const char *folder, const char *name)
 static long taint(void)
 {
 	return atol(read_file("/proc/sys/kernel", "tainted"));
+}
+
+/* Reproducers expect 127.0.0.1 to work, as under any distribution. A kernel without networking refuses the socket. */
+static void raise_loopback(void)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int control = socket(AF_INET, SOCK_DGRAM, 0);
+
+	ioctl(control, SIOCSIFFLAGS, &request);
+	close(control);
 }
 
 /* Returns once the reproducer's own code is running: the pipe closes unwritten only if exec succeeded. */
@@ -226,6 +239,7 @@ int main(void)
 		mkdir(mounts[i].path, 0755);
 		mount(mounts[i].type, mounts[i].path, mounts[i].type, 0, NULL);
 	}
+	raise_loopback();
 	report("booted", taint());
 	run_reproducer();
 	/* Timers, work items and RCU callbacks that the reproducer left behind may still crash. */

@@ -1,6 +1,7 @@
 import type { Triage } from "../contract/operations/crash.js";
 import type { FixInput } from "../contract/operations/research.js";
 import { type Baseline, type BaselineRequest, type Validation, validation } from "../contract/validation.js";
+import { confidenceForPatch } from "../validator/confidence.js";
 import type { FixParts } from "./parts.js";
 import type { Run } from "./run.js";
 
@@ -11,6 +12,8 @@ export interface FixTask extends Pick<FixParts, "repository" | "target" | "valid
   triage: Triage;
   /** The target has a reproducer. */
   reproduces: boolean;
+  /** The patches that the reproducer has run on. */
+  tested: Set<string>;
 }
 
 function requestOf({ repository, run, target, triage, input }: FixTask): BaselineRequest | undefined {
@@ -35,7 +38,14 @@ export async function validateDiff(task: FixTask, diff: string): Promise<Validat
     const nothing = { baseline: null, patched: null, confidence: null, tests: null, sandboxed: false, seconds: 0 };
     return { verdict: "unvalidated", summary, commit: run.scope.commit, concerns: [], log: "", notes: [], ...nothing };
   }
-  return run.once(["validate", request.target, diff], validation, () =>
-    validator.validate({ ...request, patch: diff }, { signal: run.signal, onProgress }),
+  const { target } = request;
+  const confidence = target.runs ? target.confidence : confidenceForPatch(task.tested.size + 1, target.confidence);
+  const result = await run.once(["validate", target, diff], validation, () =>
+    validator.validate(
+      { ...request, target: { ...target, confidence }, patch: diff },
+      { signal: run.signal, onProgress },
+    ),
   );
+  if (result.patched) task.tested.add(diff);
+  return result;
 }

@@ -122,7 +122,17 @@ export async function runFix(input: FixInput, parts: FixParts): Promise<FixAnswe
       const triage = await run.once(["triage", limit], triageOperation.output, async () => found);
       for (const note of triage.notes) run.note(note);
       const reproduces = target !== undefined && hasReproducer(target);
-      const task = { run, input, triage, repository, validator, target, onProgress, reproduces };
+      const task = {
+        run,
+        input,
+        triage,
+        repository,
+        validator,
+        target,
+        onProgress,
+        reproduces,
+        tested: new Set<string>(),
+      };
       return conclude(task, await search(task, voices));
     },
   );

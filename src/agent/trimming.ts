@@ -62,6 +62,8 @@ export async function trim(
   const message = (await conversation.requireCall([writeMessage]))?.input ?? candidate;
   const subject = await styledSubject(run, message.subject, changes[0]?.path ?? "");
   const trimmed = await candidates.submit({ ...candidate, changes, subject, explanation: message.explanation }, 0);
+  // What remains may be an earlier candidate, on which the crash was seen.
+  if (trimmed.validation.verdict !== "crash-gone") return candidate;
   trimmed.review ??= candidate.review;
   run.note(
     `Validation showed ${dropped.length} of the ${count} hunks of candidate ${candidate.number} to be needless, and they ` +

@@ -5,6 +5,7 @@ export const FAILURES = {
 
   "bad-input": { exitCode: 2, status: 400 },
   "bad-pattern": { exitCode: 2, status: 400 },
+  "bad-reproducer": { exitCode: 2, status: 400 },
   "too-large": { exitCode: 2, status: 413 },
   "not-found": { exitCode: 2, status: 404 },
   "not-a-repository": { exitCode: 2, status: 404 },

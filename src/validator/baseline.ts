@@ -42,8 +42,12 @@ export async function measureBaseline(session: Session): Promise<MeasuredBaselin
     measured = summarise(runs, crash, false);
   } while (!baselineIsSettled(measured.baseline, target.attempts));
 
-  if (measured.baseline.reproduced) await writeRecord(session.baselinePath, runs);
-  else await rm(session.baselinePath, { force: true });
+  const { baseline } = measured;
+  if (baseline.reproduced) await writeRecord(session.baselinePath, runs);
+  else {
+    await rm(session.baselinePath, { force: true });
+    baseline.summary = [baseline.summary, ...(await session.rig.shortcomings())].join(" ");
+  }
   return measured;
 }
 

@@ -26,3 +26,11 @@ export function runsNeeded(baseline: Tally, confidence: number): number {
 export function baselineIsSettled({ crashes, runs }: Tally, attempts: number): boolean {
   return crashes >= 3 || runs >= (crashes === 0 ? attempts : attempts * 6);
 }
+
+/**
+ * The confidence that the nth patch against one crash has to reach. Held to the same level, one of ten useless patches
+ * would often pass by luck. The risks left to the later ones add up to that of the first, however many there are.
+ */
+export function confidenceForPatch(nth: number, confidence: number): number {
+  return nth === 1 ? confidence : 1 - (1 - confidence) / (nth * (nth - 1));
+}

@@ -2,6 +2,7 @@ import { CallerError } from "../contract/errors.js";
 import type { TargetOptions } from "../contract/operations/validation.js";
 import { type Architecture, kernelTarget, programTarget, type Target } from "../contract/validation.js";
 import { readText } from "../data/read-text.js";
+import { tidyConfig } from "./kernel/config.js";
 
 const FILE_LIMIT = { bytes: 32 * 2 ** 20, remedy: "Give a config or a C source file." };
 const KERNEL_ONLY = [
@@ -43,11 +44,17 @@ function planOf({ runs, confidence, attempts, timeout, parallel, test }: TargetO
 }
 
 export function kernelTargetOf(options: TargetOptions, configText: string, reproducer: string | undefined): Target {
+  const reserved = options.makeArg?.find((argument) => /^(O|KBUILD_OUTPUT|KCONFIG_CONFIG|ARCH)=/.test(argument));
+  if (reserved) {
+    const remedy = "Leave it out: kernels are built in the cache, from --config and for --arch.";
+    throw new CallerError("bad-input", `--make-arg ${reserved} cannot be given.`, remedy);
+  }
+  const config = tidyConfig(configText);
   return kernelTarget.parse({
     kind: "kernel",
-    config: configText,
+    config,
     reproducer,
-    arch: options.arch ?? architectureOf(configText),
+    arch: options.arch ?? architectureOf(config),
     makeArgs: options.makeArg,
     qemuArgs: options.qemuArg?.flatMap(splitQemuOption),
     kernelArgs: options.kernelArg,
@@ -77,7 +84,7 @@ function architectureOf(config: string): Architecture {
 }
 
 async function readConfig(path: string): Promise<string> {
-  const text = await readLines(path);
+  const text = tidyConfig(await readLines(path));
   if (/^CONFIG_\w+=/m.test(text)) return text;
   throw new CallerError("bad-input", `${path} sets no CONFIG_ option.`, "Give a kernel's .config, as UTF-8 text.");
 }

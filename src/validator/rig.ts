@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { crash } from "../contract/crash.js";
 import type { Supervision } from "../contract/progress.js";
+import type { Concern } from "../contract/validation.js";
 import type { ProcessResult } from "./process.js";
 
 export const run = z.object({
@@ -11,6 +12,8 @@ export const run = z.object({
   crashes: z.array(crash),
   /** The reproducer's exit status; null if it had not ended. */
   status: z.number().nullable(),
+  /** For a kernel that `crashed`: the reproducer had neither ended nor been killed. */
+  whileRunning: z.boolean().optional(),
   log: z.string(),
 });
 /** One run of the reproducer. */
@@ -34,8 +37,12 @@ export interface Rig {
   parallel: number;
   notes: string[];
   build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
-  /** Those of the files that the last build did not use. */
-  unbuilt(paths: string[]): Promise<string[]>;
+  /** What the last build, of a patch to these files, gives reason to doubt. */
+  concerns(paths: string[]): Promise<Concern[]>;
+  /** Whether the last build is known to be the unpatched one, byte for byte. */
+  changedNothing(): Promise<boolean>;
+  /** What the last build lacks of what the target asks for, as sentences. It may be why nothing crashes. */
+  shortcomings(): Promise<string[]>;
   /** A run of the patched build is given the baseline's runs, to pace itself by. */
   run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run>;
   test(command: string, signal: AbortSignal | undefined): Promise<ProcessResult>;

@@ -6,7 +6,12 @@ import { git, NO_SETTINGS, tryGit } from "../data/git/git.js";
 import { resolveCommit } from "../data/git/repository.js";
 import { normalisePatch, parseDiff } from "../parse/diff/parse-diff.js";
 
-const DAMAGED_SPACING = "It would apply but for its tabs and spaces, which a mail client or a paste may have changed.";
+/** Why a patch is refused, by the option with which git would take it. */
+const NEAR_MISSES = {
+  "--reverse": "The revision already has this change.",
+  "--ignore-whitespace": "It would apply but for its tabs and spaces, which a mail client or a paste may have changed.",
+  "-p0": "It would apply if its paths began with a/ and b/.",
+};
 
 export interface Change {
   path: string;
@@ -65,20 +70,26 @@ export async function openSources(repo: string, commit: string): Promise<Sources
     return diffs.length > 0 ? diffs : [patch];
   }
 
-  async function hasDamagedSpacing(diff: string): Promise<boolean> {
+  async function nearMiss(diff: string, args: string[]): Promise<string[]> {
     const input = diff.replaceAll("\u00a0", " ").replace(/(?<! ) +$/gm, "");
-    return (await tryGit(scratch, ["apply", "--cached", "--check", "--ignore-whitespace"], { env, input })).ok;
+    for (const [option, reason] of Object.entries(NEAR_MISSES)) {
+      if ((await tryGit(scratch, [...args, "--check", option], { env, input })).ok) return [reason];
+    }
+    return [];
   }
 
   async function apply(base: string, patch: string): Promise<AppliedPatch | { refusal: string }> {
     const diffs = await diffsOf(normalisePatch(patch));
     await git(scratch, ["read-tree", base], { env });
     for (const input of diffs) {
-      const { ok, stderr } = await tryGit(scratch, ["apply", "--cached", "--whitespace=nowarn"], { env, input });
+      // With `diff.noprefix`, git names a file the same on both sides.
+      const strip = /^diff --git (.+) \1$/m.test(input) ? ["-p0"] : [];
+      const args = ["apply", "--cached", "--whitespace=nowarn", ...strip];
+      const { ok, stderr } = await tryGit(scratch, args, { env, input });
       if (ok) continue;
       // Text that is no diff at all is the caller's mistake, not a verdict.
       if (stderr.includes("No valid patches")) parseDiff(input);
-      return { refusal: (await hasDamagedSpacing(input)) ? `${DAMAGED_SPACING}\n${stderr}` : stderr };
+      return { refusal: [...(await nearMiss(input, args)), stderr].join("\n") };
     }
     const tree = (await git(scratch, ["write-tree", "--missing-ok"], { env })).trim();
     const compare = ["diff-tree", "-r", "--no-renames", base, tree];

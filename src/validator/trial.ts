@@ -47,12 +47,9 @@ async function buildAndRun(
     const summary = `The patched tree does not build: ${firstError(output)}.`;
     return { verdict: "build-failed", summary, log: errorExcerpt(output), baseline };
   }
-  const unbuilt = await session.rig.unbuilt(patch.changes.map(({ path }) => path));
-  const ofBuild: Concern[] = [
+  const ofBuild = [
     ...newWarnings(session.tree.state.warnings, output),
-    ...unbuilt.map(
-      (path): Concern => ({ kind: "not-built", path, message: "This config does not build the file in." }),
-    ),
+    ...(await session.rig.concerns(patch.changes.map(({ path }) => path))),
   ];
 
   const built: Finding = { verdict: "unvalidated", summary: "The patch builds. With no reproducer, it was not run." };
@@ -71,6 +68,11 @@ async function runPatched(session: Session, measured: MeasuredBaseline): Promise
   const failed = runs.find(shows) ?? runs.find(fails);
   const patched = { runs: runs.length, crashes: runs.filter(shows).length, crash: failed?.crashes[0] ?? null };
 
+  if (!failed && (await session.rig.changedNothing())) {
+    const summary =
+      "The patch changes nothing in this build, and yet its runs were clean: the reproducer is too unreliable to tell.";
+    return { verdict: "not-reproduced", summary, patched };
+  }
   if (!failed) {
     const confidence = confidenceOf(baseline, runs.length);
     const summary =

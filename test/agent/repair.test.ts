@@ -54,7 +54,10 @@ test("a compiler error, a remaining crash and a question each lead on to a patch
     concerns: [],
     usage: { calls: 9, inputTokens: 9000 },
   });
-  expect(answer.patch).toMatch(/crashed\s+in (\d+) of \1\s+runs/);
+  // It is the second patch that ran, so it needs more clean runs than the first one's three.
+  expect(answer.patch?.replace(/\s+/g, " ")).toContain(
+    "crashed in 3 of 3 runs without this patch, and in 0 of 5 with it",
+  );
   expect(example.apply(answer.patch).read("cache.c")).toContain(RIGHT_EDIT.source);
   expect(example.repository.git("status", "--porcelain")).toBe("");
 });
@@ -82,6 +85,16 @@ test("a review's objection is sent back, and shows beside the verdict if the mod
   expect(answer.concerns).toEqual([expect.objectContaining({ kind: "masking" })]);
   expect(answer.patch).toContain("Caution:");
   expect(runs.render(listRuns(example.home.home, { limit: 1 }), PLAIN)).toContain("unvalidated with concerns");
+});
+
+test("an invented commit shows nowhere: not in a subject, a review or the code", async () => {
+  const commented = propose([{ ...RIGHT_EDIT, source: `/* See commit 1234abcd5678. */\n${RIGHT_EDIT.source}` }]);
+  const titled = propose([RIGHT_EDIT], { subject: "cache: undo 1234abcd5678", hypothesis: "Since 1234abcd5678." });
+  const script = [OPEN, DONE, commented, titled, review({ siblings: "As in 1234abcd5678." })];
+  const { seen, eventsOf, ...answer } = await example.run(script, { without: ["filter"] });
+  expect(seen[3]!.last).toContain("names 1234abcd5678, which is no commit");
+  expect(answer.candidates[0]?.review?.siblings).toBe("As in [no such commit].");
+  expect(JSON.stringify([answer, eventsOf("hypothesis"), eventsOf("candidate")])).not.toContain("1234abcd5678");
 });
 
 test("a patch that is proposed again takes its new message", async () => {

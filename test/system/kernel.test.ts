@@ -130,6 +130,12 @@ describe("an unpatched kernel", () => {
     expect(await baseline("reboot(RB_AUTOBOOT);")).toMatchObject({ reproduced: false, cleanRuns: 0, runs: 1 });
   });
 
+  test("runs a reproducer that needs x86-64-v2", async () => {
+    expect(await baseline('asm volatile("popcnt %eax, %eax; pcmpgtq %xmm0, %xmm0"); return 7;')).toMatchObject({
+      summary: expect.stringContaining("status 7"),
+    });
+  });
+
   test("that QEMU will not start is a broken environment", async () => {
     await expect(baseline("", { qemuArg: ["-device no-such-device"] })).rejects.toMatchObject({
       exitCode: 3,

@@ -131,12 +131,15 @@ describe("a guest's console", () => {
     expect(judge(whole.map((line) => `faultline-other: ${line}`))).toBe("not-started");
   });
 
-  test.each(["blocked 0", "unkillable 0", "BUG: of a kind never seen before", "alive 512"])(
-    "is not clean with %j",
-    (line) => {
-      expect(judge(whole.toSpliced(2, 0, line))).not.toBe("clean");
-    },
-  );
+  test.each([
+    "blocked 0",
+    "unkillable 0",
+    "BUG: of a kind never seen before",
+    "turning off the locking correctness validator.",
+    "alive 512",
+  ])("is not clean with %j", (line) => {
+    expect(judge(whole.toSpliced(2, 0, line))).not.toBe("clean");
+  });
 });
 
 describe("a target's files", () => {
@@ -153,6 +156,11 @@ describe("a target's files", () => {
     expect(saved).toMatchObject({ arch: "arm64" });
   });
 
+  test("a config that was indented in a mail reads the same", async () => {
+    const pasted = file("pasted", "  CONFIG_ARM64=y \n\tCONFIG_KASAN=y\n");
+    expect(await readTarget({ config: pasted })).toEqual(await readTarget({ config }));
+  });
+
   test("a syz-language program gets a clear message", async () => {
     const program = '# {"repeat":true}\nr0 = openat$null(0xffffffffffffff9c, &(0x7f0000000000), 0x0, 0x0)\nclose(r0)\n';
     await expect(readTarget({ config, repro: file("repro.syz", program) })).rejects.toThrow(/syz-language.*syz-prog2c/);
@@ -167,12 +175,15 @@ describe("a target's files", () => {
     });
   });
 
-  test.each([{ config, build: "make" }, { run: "./a" }, { repro: config }, { config: folder }])(
-    "%o is refused",
-    async (options) => {
-      await expect(readTarget(options)).rejects.toMatchObject({ exitCode: 2 });
-    },
-  );
+  test.each([
+    { config, build: "make" },
+    { run: "./a" },
+    { repro: config },
+    { config: folder },
+    { config, makeArg: ["O=out"] },
+  ])("%o is refused", async (options) => {
+    await expect(readTarget(options)).rejects.toMatchObject({ exitCode: 2 });
+  });
 });
 
 test("of the crashes while booting, only a stall earns a second boot", () => {

@@ -1,7 +1,7 @@
 import { createTwoFilesPatch } from "diff";
 import { describe, expect, test } from "vitest";
 import { parseDiff } from "../../src/parse/diff/parse-diff.js";
-import { confidenceOf, runsNeeded } from "../../src/validator/confidence.js";
+import { confidenceForPatch, confidenceOf, runsNeeded } from "../../src/validator/confidence.js";
 import { findMasking } from "../../src/validator/review/masking.js";
 import { createProject, REPAIRED } from "./project.js";
 
@@ -113,16 +113,25 @@ describe("confidence", () => {
     expect([0.95, 0.99].map((level) => runsNeeded({ crashes: 3, runs: 3 }, level))).toEqual([3, 7]);
   });
 
-  test.each([0.05, 0.2, 0.5, 0.8, 0.95])(
-    "a patch that changes nothing passes under 5%% of the time at rate %d",
-    (rate) => {
-      // The baseline stops at its third crash: sum over the run on which that falls.
-      let passes = 0;
-      for (let runs = 3; runs <= 300; runs++) {
-        const chance = (((runs - 1) * (runs - 2)) / 2) * rate ** 3 * (1 - rate) ** (runs - 3);
-        passes += chance * (1 - rate) ** runsNeeded({ crashes: 3, runs }, 0.95);
-      }
-      expect(passes).toBeLessThan(0.05);
-    },
-  );
+  /** The chance that any of the patches passes, though none changes anything. They share one baseline. */
+  function luck(rate: number, confidences: number[]) {
+    let passes = 0;
+    // The baseline stops at its third crash: sum over the run on which that falls.
+    for (let runs = 3; runs <= 300; runs++) {
+      const chance = (((runs - 1) * (runs - 2)) / 2) * rate ** 3 * (1 - rate) ** (runs - 3);
+      const caught = confidences.map((level) => 1 - (1 - rate) ** runsNeeded({ crashes: 3, runs }, level));
+      passes += chance * (1 - caught.reduce((all, one) => all * one));
+    }
+    return passes;
+  }
+  const RATES = [0.05, 0.2, 0.5, 0.8, 0.95];
+
+  test.each(RATES)("a patch that changes nothing passes under 5%% of the time at rate %d", (rate) => {
+    expect(luck(rate, [0.95])).toBeLessThan(0.05);
+  });
+
+  test.each(RATES)("of twenty such patches, any passes under 10%% of the time at rate %d", (rate) => {
+    const levels = Array.from({ length: 20 }, (_, index) => confidenceForPatch(index + 1, 0.95));
+    expect(luck(rate, levels)).toBeLessThan(0.1);
+  });
 });

@@ -181,10 +181,22 @@ describe("patches as people save them", () => {
     ["a series with a cover letter", series],
     ["quoted-printable mail", `${headers} quoted-printable\n\nWhy.\n---\n${patch.replaceAll("=", "=3D")}`],
     ["base64 mail", `${headers} base64\n\n${btoa(`Why.\n---\n${patch}`).replace(/.{76}/g, "$&\n")}\n`],
+    ["diff.noprefix", `${project.git("diff", "--no-prefix", "main", "series")}\n`],
     ["plain diff -u", patch.slice(patch.indexOf("--- a/"))],
   ])("%s", async (_, text) => {
     const result = await project.validate(text, { build, run: undefined, test: "grep -q '< count' table.c" });
     expect(result.verdict).toBe("unvalidated");
+  });
+
+  test("one that is refused says if it is already applied, or lacks its prefixes", async () => {
+    expect((await project.validate(patch, { rev: "series~" })).log).toContain("already has this change");
+    const nested = createProject({ "lib/one.c": "int a;\n" });
+    const bare = "--- lib/one.c.orig\n+++ lib/one.c\n@@ -1 +1 @@\n-int a;\n+int b;\n";
+    expect((await nested.validate(bare)).log).toContain("began with a/ and b/");
+    const prefixless = nested.diff({ "lib/two.c": "int b;\n" }).replace(/ [ab]\//g, " ");
+    expect(
+      (await nested.validate(prefixless, { build: "true", run: undefined, test: "test -e lib/two.c" })).tests,
+    ).toBe("passed");
   });
 
   test("a file that has CRLF itself keeps it", async () => {

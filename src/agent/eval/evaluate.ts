@@ -26,7 +26,7 @@ export interface EvaluationParts extends Omit<FixParts, "target"> {
 }
 
 /** Failures that belong to one task. Any other, such as a spent quota, would fail the rest too, and ends the evaluation. */
-const OF_ONE_TASK: FailureCode[] = ["not-found", "no-crash", "broken-baseline", "too-large"];
+const OF_ONE_TASK: FailureCode[] = ["not-found", "no-crash", "bad-reproducer", "broken-baseline", "too-large"];
 const ARCHITECTURES: Record<string, "x86_64" | "arm64"> = { amd64: "x86_64", x86_64: "x86_64", arm64: "arm64" };
 
 const savedResult = z.object({ key: z.string(), result: taskResult });

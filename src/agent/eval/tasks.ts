@@ -79,7 +79,7 @@ function taskOf(record: unknown, where: string): Task {
   const { bugId, id = bugId, parentOfFixCommit, rawCrashReport, patch, patchMessage, patchModifiedFiles } = parsed.data;
   if (!id) throw unreadable(where, "it has no id");
   const crashes = parsed.data.crashes.map((crash) => ({
-    config: (crash.kernelConfigData ?? crash.kernelConfig)?.replaceAll("\r\n", "\n"),
+    config: crash.kernelConfigData ?? crash.kernelConfig,
     reproducer: crash.fixedCReproducerData ?? crash.fixedCReproducer ?? crash.cReproducerData ?? crash.cReproducer,
     architecture: crash.architecture,
   }));

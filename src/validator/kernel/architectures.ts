@@ -10,8 +10,8 @@ export interface ArchitectureFacts {
   machine: { kvm: string[]; tcg: string[] };
   image: { target: string; path: string };
   kernelArgs: string[];
-  /** What the guest cannot do without, switched on in every config. */
-  options: string[];
+  /** Forced in every config: what the guest cannot do without, and what would hide its command line from it. */
+  options: { on: string[]; off: string[] };
 }
 
 const GUEST_OPTIONS = ["BLK_DEV_INITRD", "BINFMT_ELF", "PRINTK", "TTY", "PROC_FS", "PROC_SYSCTL", "SYSFS", "DEVTMPFS"];
@@ -23,11 +23,12 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
     crossPackages: "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
     qemu: "qemu-system-x86_64",
     qemuPackage: "qemu-system-x86",
-    machine: { kvm: ["-cpu", "host"], tcg: [] },
+    // QEMU's default processor lacks x86-64-v2, which some distributions build their C library for.
+    machine: { kvm: ["-cpu", "host"], tcg: ["-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"] },
     image: { target: "bzImage", path: "arch/x86/boot/bzImage" },
     // On a busy host the timer check fails by chance, and panics.
     kernelArgs: ["console=ttyS0", "earlyprintk=serial", "reboot=t", "no_timer_check"],
-    options: [...GUEST_OPTIONS, "SERIAL_8250", "SERIAL_8250_CONSOLE"],
+    options: { on: [...GUEST_OPTIONS, "SERIAL_8250", "SERIAL_8250_CONSOLE"], off: ["CMDLINE_OVERRIDE"] },
   },
   arm64: {
     host: "arm64",
@@ -41,6 +42,6 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
     },
     image: { target: "Image", path: "arch/arm64/boot/Image" },
     kernelArgs: ["console=ttyAMA0"],
-    options: [...GUEST_OPTIONS, "SERIAL_AMBA_PL011", "SERIAL_AMBA_PL011_CONSOLE"],
+    options: { on: [...GUEST_OPTIONS, "SERIAL_AMBA_PL011", "SERIAL_AMBA_PL011_CONSOLE"], off: ["CMDLINE_FORCE"] },
   },
 };

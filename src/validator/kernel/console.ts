@@ -6,7 +6,8 @@ import { STALLS } from "../same-crash.js";
 /** The taint bits for a machine check, a bad page, an oops, a warning and a soft lockup. */
 const TROUBLE_TAINTS = (1 << 4) | (1 << 5) | (1 << 7) | (1 << 9) | (1 << 14);
 /** Some kernel reports in a form that the parser may not know. None may pass for a clean run. */
-const TROUBLE = /^(\[[^\]\n]*\] ?)*(BUG:|WARNING:|Oops:|Kernel panic|UBSAN:|kernel BUG at|INFO: .*(stall|blocked)).*/m;
+const TROUBLE =
+  /^(\[[^\]\n]*\] ?)*(BUG:|WARNING:|Oops:|Kernel panic|UBSAN:|kernel BUG at|INFO: .*(stall|blocked)|turning off the locking).*/m;
 
 export type GuestStep = "booted" | "started" | "exited" | "blocked" | "unkillable" | "finished" | "alive";
 
@@ -33,7 +34,8 @@ export function judgeConsole(text: string, token: string, ending: string): Run {
 
   const afterBoot = text.slice(booted.at);
   const crashes = crashesIn(afterBoot);
-  if (crashes[0]) return { outcome: "crashed", crashes, status, log: crashes[0].text };
+  const whileRunning = !step("exited") && !step("finished");
+  if (crashes[0]) return { outcome: "crashed", crashes, status, whileRunning, log: crashes[0].text };
   if (!step("started")) return failed("not-started", "the guest could not start the reproducer");
 
   const alive = step("alive");

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
@@ -23,6 +24,11 @@ const SKELETON: Entry[] = [
   { name: "dev/null", mode: 0o020666, device: [1, 3] },
 ];
 
+/** GCC 14 and 15 refuse by default what older reproducers are full of: undeclared functions, and their own `bool`. */
+const COMPILER_FLAGS = ["-O2", "-pthread", "-static", "-s", "-w", "-std=gnu11", "-fpermissive"];
+
+export const initSource = (): string => readFileSync(packageFile("guest/init.c"), "utf8");
+
 /** Compiles our init and the reproducer into the workspace's initramfs, unless it already holds these two. */
 export async function makeInitramfs(
   workspace: Workspace,
@@ -31,8 +37,8 @@ export async function makeInitramfs(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const folder = workspace.hostPath("guest");
-  const init = await readFile(packageFile("guest/init.c"), "utf8");
-  const stamp = digest(init, reproducer, toolchain);
+  const init = initSource();
+  const stamp = digest(init, reproducer, toolchain, COMPILER_FLAGS);
   if (stamp === (await readFile(join(folder, "stamp"), "utf8").catch(() => ""))) return;
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder);
@@ -40,7 +46,7 @@ export async function makeInitramfs(
   const compiler = `${toolchain.crossPrefix}gcc`;
   async function compile(name: string, source: string, failure: (reason: string) => Error): Promise<Entry> {
     await writeFile(join(folder, `${name}.c`), source);
-    const argv = [compiler, "-O2", "-pthread", "-static", "-s", "-w", "-o", name, `${name}.c`, "-lm"];
+    const argv = [compiler, ...COMPILER_FLAGS, "-o", name, `${name}.c`, "-lm"];
     const { status, output } = await workspace.run(argv, { cwd: "guest", writable: ["guest"], seconds: 600, signal });
     if (status !== 0) throw failure(firstError(output));
     return { name, mode: 0o100755, data: await readFile(join(folder, name)) };
@@ -53,7 +59,7 @@ export async function makeInitramfs(
     );
   const badReproducer = (reason: string): Error =>
     new CallerError(
-      "bad-input",
+      "bad-reproducer",
       `The reproducer does not compile: ${reason}.`,
       "Give one C file with a main function.",
     );

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { rm, writeFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CallerError } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
@@ -8,7 +8,9 @@ import type { ProcessResult } from "../process.js";
 import { type BuildStep, COMMAND_SECONDS } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
+import { withOptions } from "./config.js";
 import { objectsOf, removeHalfWritten, syntaxCheck } from "./objects.js";
+import { openProducts, type ProductRecord } from "./products.js";
 import type { Toolchain } from "./toolchain.js";
 
 /** Fixed, so that nothing is compiled again only because time has passed. */
@@ -22,14 +24,19 @@ const BUILD_STAMP = {
 /** Kbuild appends -9, which takes five times as long for an image that never leaves this machine. */
 const FAST_GZIP = "KGZIP=sh -c 'exec gzip -n -f -1' gzip";
 
+const SOURCE_ERROR = /^\S+\.[ch]:\d+:(\d+:)? (fatal )?error: /m;
+
 export interface Kbuild {
   build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
   variables: Record<string, string>;
+  products: ProductRecord;
 }
 
 export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain: Toolchain, jobs: number): Kbuild {
   const facts = ARCHITECTURE_FACTS[target.arch];
   const out = workspace.hostPath("out");
+  const src = workspace.hostPath("src");
+  const products = openProducts(out, facts.image.path);
   const variables = { ...BUILD_STAMP, ARCH: target.arch, CROSS_COMPILE: toolchain.crossPrefix };
 
   function make(goals: string[], { signal, onProgress }: Supervision): Promise<ProcessResult> {
@@ -50,21 +57,24 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
   }
 
   async function configure(supervision: Supervision): Promise<ProcessResult> {
-    if (!existsSync(join(workspace.hostPath("src"), "Kconfig"))) {
-      throw new CallerError("bad-input", "This is not a Linux tree: it has no Kconfig.", "For a program, use --build.");
-    }
-    const missing = facts.options.filter((name) => !target.config.includes(`CONFIG_${name}=y`));
-    const kept = target.config.split("\n").filter((line) => !missing.includes(/CONFIG_(\w+)/.exec(line)?.[1] ?? ""));
+    const rules = await readFile(join(src, "scripts/kconfig/Makefile"), "utf8").catch(() => {
+      throw new CallerError(
+        "bad-input",
+        "This is not a Linux tree: it has no scripts/kconfig.",
+        "For a program, use --build.",
+      );
+    });
     // The sandbox could have left a link here, which must not be written through.
     await rm(join(out, ".config"), { force: true });
-    await writeFile(join(out, ".config"), [...kept, ...missing.map((name) => `CONFIG_${name}=y`), ""].join("\n"));
-    return make(["olddefconfig"], supervision);
+    await writeFile(join(out, ".config"), withOptions(target.config, facts.options));
+    // Before Linux 3.7 there is only oldconfig, which also takes the defaults when it has no input.
+    return make([rules.includes("olddefconfig") ? "olddefconfig" : "oldconfig"], supervision);
   }
 
   /** Compiles the patch's own files before the rest, so that a mistake in them shows at once. */
   async function compileFirst(step: BuildStep, supervision: Supervision): Promise<ProcessResult | undefined> {
     const sources = step.patched.filter((path) => path.endsWith(".c"));
-    const present = sources.filter((path) => existsSync(join(workspace.hostPath("src"), path)));
+    const present = sources.filter((path) => existsSync(join(src, path)));
     const objects = (await Promise.all(present.map((path) => objectsOf(out, path)))).flat();
     if (objects.length === 0) return undefined;
 
@@ -73,10 +83,12 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
     const checks = objects.map(syntaxCheck);
     if (step.stale?.every(ordinary) && checks.length <= 4 && checks.every(Boolean)) {
       const options = { seconds: COMMAND_SECONDS, signal: supervision.signal };
-      return workspace.run(["sh", "-ec", checks.join("\n")], { cwd: "out", writable: [], ...options });
+      const checked = await workspace.run(["sh", "-ec", checks.join("\n")], { cwd: "out", writable: [], ...options });
+      // Clang refuses flags that a syntax check leaves unused. Only a fault in the source is the patch's.
+      return SOURCE_ERROR.test(checked.output) ? checked : undefined;
     }
     // A changed Makefile may have dropped these objects.
-    if (step.stale?.some((path) => /(Makefile|Kbuild|Kconfig)[^/]*$/.test(path))) return undefined;
+    if (step.stale?.some((path) => /(Makefile|Kbuild)[^/]*$/.test(path))) return undefined;
     return make(
       objects.map(({ path }) => path),
       supervision,
@@ -85,15 +97,15 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
 
   async function build(step: BuildStep, supervision: Supervision): Promise<ProcessResult> {
     if (step.interrupted) await removeHalfWritten(out);
-    if (step.stale?.some((path) => path.includes("Kconfig") || path === "Makefile") ?? true) {
-      const configured = await configure(supervision);
-      if (configured.status !== 0) return configured;
-    }
-    const first = await compileFirst(step, supervision);
+    const outdated = step.stale?.some((path) => path.includes("Kconfig") || path === "Makefile") ?? true;
+    // A test command may have changed the config, as `make kselftest-merge` does.
+    const reconfigures = outdated || (await products.config()) !== (await products.unpatched())?.config;
+    const first = await (reconfigures ? configure(supervision) : compileFirst(step, supervision));
     if (first && first.status !== 0) return first;
     const whole = await make([facts.image.target], supervision);
-    return { ...whole, output: (first?.output ?? "") + whole.output };
+    if (whole.status === 0 && step.patched.length === 0) await products.rememberAsUnpatched();
+    return { ...whole, output: (reconfigures ? "" : (first?.output ?? "")) + whole.output };
   }
 
-  return { build, variables };
+  return { build, variables, products };
 }

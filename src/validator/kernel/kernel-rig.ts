@@ -2,13 +2,14 @@ import { existsSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { join } from "node:path";
 import type { Crash, CrashKind } from "../../contract/crash.js";
-import type { KernelTarget } from "../../contract/validation.js";
+import type { Concern, KernelTarget } from "../../contract/validation.js";
 import { COMMAND_SECONDS, type Rig, type Run } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 import type { Accelerator } from "./accelerator.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
+import { lostOptions, nameOptions, optionsSetTo } from "./config.js";
 import { stalledWhileBooting } from "./console.js";
-import { makeInitramfs } from "./initramfs.js";
+import { initSource, makeInitramfs } from "./initramfs.js";
 import { openKbuild } from "./kbuild.js";
 import { objectsOf } from "./objects.js";
 import type { Toolchain } from "./toolchain.js";
@@ -37,6 +38,8 @@ export interface KernelSetup {
 
 export function kernelRig(workspace: Workspace, { target, reported, toolchain, accelerator, jobs }: KernelSetup): Rig {
   const kbuild = openKbuild(workspace, target, toolchain, jobs);
+  const { products } = kbuild;
+  const facts = ARCHITECTURE_FACTS[target.arch];
   const runSeconds = target.seconds ?? SLOW_CRASH_SECONDS[reported?.kind ?? "unknown"] ?? RUN_SECONDS[accelerator];
   const { reproducer, qemuArgs, kernelArgs, memory, repeat } = target;
   // Emulating a second processor doubles the cost of a boot.
@@ -50,7 +53,7 @@ export function kernelRig(workspace: Workspace, { target, reported, toolchain, a
 
   async function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
     // Only if every unpatched run crashed before the reproducer ended is it known that the crash does not come late.
-    const prompt = baseline?.every(({ outcome, status }) => outcome === "crashed" && status === null);
+    const prompt = baseline?.every(({ whileRunning }) => whileRunning);
     const lingerSeconds = prompt ? LINGER_SECONDS.short : LINGER_SECONDS.long;
     const boot = (): Promise<Run> =>
       runGuest(workspace, target, { accelerator, cpus, runSeconds, lingerSeconds }, signal);
@@ -60,8 +63,45 @@ export function kernelRig(workspace: Workspace, { target, reported, toolchain, a
     return boot();
   }
 
+  async function concerns(paths: string[]): Promise<Concern[]> {
+    const found: Concern[] = [];
+    const lost = lostOptions((await products.unpatched())?.config ?? "", await products.config());
+    if (lost.length > 0) found.push({ kind: "masking", message: `It switches off ${nameOptions(lost)}.` });
+    for (const path of paths.filter(
+      (name) => name.endsWith(".c") && existsSync(join(workspace.hostPath("src"), name)),
+    )) {
+      const objects = await objectsOf(workspace.hostPath("out"), path);
+      if (objects.length === 0)
+        found.push({ kind: "not-built", path, message: "This config does not build the file in." });
+    }
+    return found;
+  }
+
+  async function shortcomings(): Promise<string[]> {
+    const built = await products.config();
+    const dropped = lostOptions(target.config, built).filter((name) => !facts.options.off.includes(name));
+    const modules = optionsSetTo("m", built);
+    return [
+      dropped.length > 0 && `With this revision and compiler the config loses ${nameOptions(dropped)}.`,
+      modules.length > 0 && `The guest has no modules, so it lacks ${nameOptions(modules)}.`,
+    ].filter((sentence) => sentence !== false);
+  }
+
   return {
-    identity: { toolchain, accelerator, reproducer, qemuArgs, kernelArgs, memory, cpus, repeat, runSeconds, parallel },
+    identity: {
+      init: initSource(),
+      facts,
+      toolchain,
+      accelerator,
+      reproducer,
+      qemuArgs,
+      kernelArgs,
+      memory,
+      cpus,
+      repeat,
+      runSeconds,
+      parallel,
+    },
     dependsOnHost: qemuArgs.some((argument) => argument.includes("/")),
     parallel,
     notes,
@@ -69,15 +109,13 @@ export function kernelRig(workspace: Workspace, { target, reported, toolchain, a
       if (reproducer !== undefined) await makeInitramfs(workspace, toolchain, reproducer, supervision.signal);
       return kbuild.build(step, supervision);
     },
-    async unbuilt(paths) {
-      const sources = paths.filter((path) => path.endsWith(".c") && existsSync(join(workspace.hostPath("src"), path)));
-      const objects = await Promise.all(sources.map((path) => objectsOf(workspace.hostPath("out"), path)));
-      return sources.filter((_, index) => objects[index]?.length === 0);
-    },
+    concerns,
+    shortcomings,
+    changedNothing: async () => (await products.image()) === (await products.unpatched())?.image,
     run,
     test(command, signal) {
       const out = workspace.path("out");
-      const image = `${out}/${ARCHITECTURE_FACTS[target.arch].image.path}`;
+      const image = `${out}/${facts.image.path}`;
       return workspace.run(["sh", "-c", command], {
         cwd: "src",
         writable: ["out"],

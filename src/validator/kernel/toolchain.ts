@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { basename } from "node:path";
 import { EnvironmentError } from "../../contract/errors.js";
 import type { KernelTarget } from "../../contract/validation.js";
 import { isVisible } from "../sandbox.js";
@@ -13,11 +14,24 @@ export interface Toolchain {
   identity: unknown;
 }
 
+function makeVariable(variable: string, { makeArgs }: KernelTarget): string | undefined {
+  return makeArgs.findLast((argument) => argument.startsWith(`${variable}=`))?.slice(variable.length + 1);
+}
+
+/** The kernel's compiler, where make's arguments choose another than GCC. LLVM is 1, a folder or a suffix. */
+function chosenCompiler(target: KernelTarget): string | undefined {
+  const given = makeVariable("CC", target)
+    ?.split(" ")
+    .find((word) => word && !/cache$|distcc$/.test(word));
+  const llvm = makeVariable("LLVM", target);
+  if (given || !llvm) return given;
+  return `${llvm.endsWith("/") ? llvm : ""}clang${llvm.startsWith("-") ? llvm : ""}`;
+}
+
 /** Finds every tool now, so that a missing one is one line at the start and not an error ten minutes in. */
 export function requireToolchain(target: KernelTarget, confinement: Confinement): Toolchain {
   const facts = ARCHITECTURE_FACTS[target.arch];
-  const given = target.makeArgs.findLast((argument) => argument.startsWith("CROSS_COMPILE="));
-  const crossPrefix = given?.slice("CROSS_COMPILE=".length) ?? (process.arch === facts.host ? "" : facts.crossPrefix);
+  const crossPrefix = makeVariable("CROSS_COMPILE", target) ?? (process.arch === facts.host ? "" : facts.crossPrefix);
   const onHost = searchPath({ sandboxed: false, expose: [] });
 
   function need(name: string, packages: string, folders: string[]): string {
@@ -35,6 +49,8 @@ export function requireToolchain(target: KernelTarget, confinement: Confinement)
   for (const name of BUILD_TOOLS) need(name, name, searchPath(confinement));
   // The compiler must be the one that the user's own shell finds: another may not show the crash.
   const tools = [need(`${crossPrefix}gcc`, crossPrefix ? facts.crossPackages : "gcc", onHost)];
+  const chosen = chosenCompiler(target);
+  if (chosen) tools.push(need(chosen, chosen.includes("clang") ? "clang lld llvm" : basename(chosen), onHost));
   if (target.reproducer !== undefined) tools.push(need(facts.qemu, facts.qemuPackage, searchPath(confinement)));
   return { crossPrefix, identity: tools.map((path) => [path, statSync(path).size, statSync(path).mtimeMs]) };
 }

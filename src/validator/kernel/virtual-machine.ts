@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { KernelTarget } from "../../contract/validation.js";
 import type { ProcessResult } from "../process.js";
-import { lastLines, type Run } from "../rig.js";
+import type { Run } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 import type { Accelerator } from "./accelerator.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
@@ -76,7 +76,10 @@ export async function runGuest(
 function describeEnding({ ending, status, output }: ProcessResult): string {
   if (ending === "stopped") return "the guest stopped answering";
   if (ending === "flood") return "the console flooded";
-  return status === 0 ? "the guest reset" : `QEMU died (${lastLines(output, 1) || `status ${status}`})`;
+  // QEMU exits with 0 both for a reset and after SIGTERM. Its own words are mixed in with the console.
+  const complaint = output.match(/^(qemu[\w-]*|bwrap): (?!warning).*/gm)?.at(-1);
+  if (status === 0 && !complaint) return "the guest reset";
+  return `QEMU died (${complaint ?? `status ${status}`})`;
 }
 
 function qemuCommand(workspace: Workspace, target: KernelTarget, boot: Boot, token: string): string[] {

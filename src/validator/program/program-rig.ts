@@ -69,7 +69,9 @@ export function programRig(workspace: Workspace, { target, jobs, removeProducts 
       const remedy = `Install it: apt install ${{ cc: "gcc", ninja: "ninja-build" }[tool] ?? tool}.`;
       throw new EnvironmentError("missing-tool", `${tool} was not found.`, remedy);
     },
-    unbuilt: async () => [],
+    concerns: async () => [],
+    changedNothing: async () => false,
+    shortcomings: async () => [],
     run: async (_, signal) => judgeRun(await shell(target.run ?? "", { seconds, signal }), seconds),
     test: (command, signal) => shell(command, { signal }),
   };
