@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { CallerError } from "./errors.js";
 
+/** A repository, a revision or a commit. It becomes an argument of git, whose length the system limits. */
+export const gitName = z.string().min(1).max(4096);
+
 /** The fields that say which tree a question is about. */
 export const scopeFields = {
-  repo: z.string().min(1).optional().describe("An indexed repository; default: the current or the only one"),
-  rev: z.string().min(1).optional().describe("An indexed tag, branch or commit; default: HEAD, or the newest indexed"),
+  repo: gitName.optional().describe("An indexed repository; default: the current or the only one"),
+  rev: gitName.optional().describe("An indexed tag, branch or commit; default: HEAD, or the newest indexed"),
 };
 
 export interface Scope {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { crash } from "../crash.js";
 import { defineOperation } from "../operation.js";
-import { answerFields, commitSummary, scopeFields } from "../scope.js";
+import { answerFields, commitSummary, gitName, scopeFields } from "../scope.js";
 import { renderCrashes, renderTriage } from "./crash-text.js";
 
 const reportField = z.string().describe("A crash report, or any log or mail that holds one");
@@ -10,7 +10,7 @@ const reportField = z.string().describe("A crash report, or any log or mail that
 export const crashFields = {
   report: reportField,
   crash: z.number().int().min(1).default(1).describe("Which of the report's crashes, from 1"),
-  good: z.string().min(1).optional().describe("A revision without the bug; its commits are not suspects"),
+  good: gitName.optional().describe("A revision without the bug; its commits are not suspects"),
 };
 
 export const parse = defineOperation({

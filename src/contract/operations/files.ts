@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
-import { answerFields, nameField, pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
+import { answerFields, gitName, nameField, pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
 import {
   definitionSummary,
   definitionWithSource,
@@ -64,7 +64,7 @@ export const compare = defineOperation({
   positional: ["name", "base"],
   input: z.object({
     name: nameField.describe("Any definition"),
-    base: z.string().min(1).describe("The indexed revision to compare with"),
+    base: gitName.describe("The indexed revision to compare with"),
     ...viewpointFields,
     ...scopeFields,
   }),

@@ -3,6 +3,7 @@ import { defineOperation, type Style } from "../operation.js";
 import {
   type CommitSummary,
   commitSummary,
+  gitName,
   nameField,
   pagedAnswerFields,
   pageFields,
@@ -12,7 +13,7 @@ import {
 import { pathFilter, patternFields } from "./search.js";
 
 export const allField = z.boolean().default(false).describe("Also commits that are not ancestors of the revision");
-export const shaField = z.string().min(1).describe("A commit's hash (4 digits or more), or a tag");
+export const shaField = gitName.describe("A commit's hash (4 digits or more), or a tag");
 const dateField = z.string().regex(/^\d{4}-\d\d-\d\d/, "expected a date such as 2024-01-31");
 
 export function renderCommit({ sha, date, subject }: CommitSummary, style: Style): string {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
-import { pageEndFields, pageFields, scopeFields } from "../scope.js";
+import { gitName, pageEndFields, pageFields, scopeFields } from "../scope.js";
 import { amount, counted } from "../wording.js";
 
 export const STAGES = ["code", "history", "embeddings"] as const;
@@ -15,9 +15,9 @@ export const index = defineOperation({
   positional: ["repo"],
   local: ["embeddingModel", "embeddingUrl", "embedWhole", "reembed"],
   input: z.object({
-    repo: z.string().min(1).describe("A git repository's folder, or the name of one that is already indexed"),
-    rev: z.array(z.string().min(1)).optional().describe("A tag, branch or commit; default HEAD"),
-    tags: z.string().optional().describe("Every tag in FROM..TO, both included, or every tag that matches a glob"),
+    repo: gitName.describe("A git repository's folder, or the name of one that is already indexed"),
+    rev: z.array(gitName).optional().describe("A tag, branch or commit; default HEAD"),
+    tags: gitName.optional().describe("Every tag in FROM..TO, both included, or every tag that matches a glob"),
     only: z.array(z.enum(STAGES)).optional().describe("The stages to run; default all"),
     embedLimit: z.number().int().min(1).optional().describe("Embed only this many of the newest commits"),
     embeddingModel: z.string().optional().describe("The embedding model's name; default: the index's own"),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
+import { gitName } from "../scope.js";
 import { ARCHITECTURES, type Concern, MAX_PATCH_BYTES, type Validation, validation } from "../validation.js";
 
 const count = z.number().int().min(1);
@@ -50,7 +51,7 @@ export const targetFields = {
 };
 export const LOCAL_TARGET_FIELDS = targetOptions.keyof().options;
 
-const repoField = z.string().min(1).optional().describe("A repository; default: the current or the only one");
+const repoField = gitName.optional().describe("A repository; default: the current or the only one");
 const reportField = z.string().optional().describe("A crash report that the unpatched build's crash must match");
 
 export function renderConcerns(concerns: Concern[], style: Style): string[] {
@@ -94,7 +95,7 @@ export const validate = defineOperation({
     patch: z.string().min(1).max(MAX_PATCH_BYTES).describe("A unified diff, or a mail or series that holds one"),
     report: reportField,
     repo: repoField,
-    rev: z.string().min(1).optional().describe("The revision to patch; default HEAD"),
+    rev: gitName.optional().describe("The revision to patch; default HEAD"),
     ...targetFields,
   }),
   output: validation,
@@ -130,8 +131,8 @@ export const bisect = defineOperation({
   positional: [],
   local: LOCAL_TARGET_FIELDS,
   input: z.object({
-    good: z.string().min(1).describe("A revision that does not crash"),
-    bad: z.string().min(1).default("HEAD").describe("A later revision that does"),
+    good: gitName.describe("A revision that does not crash"),
+    bad: gitName.default("HEAD").describe("A later revision that does"),
     report: reportField,
     suspect: words.describe("A commit to try first; default: triage's suspects for the report"),
     repo: repoField,
