@@ -11,6 +11,7 @@ export function parseJson(text: string): unknown {
 
 /** The value in a file that a user wrote. */
 export function requireJson(text: string, path: string, remedy: string): unknown {
+  if (!/\S/.test(text)) throw new CallerError("bad-input", `${path} is empty.`, remedy);
   try {
     return JSON.parse(text);
   } catch (error) {

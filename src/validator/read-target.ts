@@ -2,7 +2,7 @@ import { CallerError } from "../contract/errors.js";
 import type { TargetOptions } from "../contract/operations/validation.js";
 import { type Architecture, kernelTarget, programTarget, type Target } from "../contract/validation.js";
 import { readText } from "../data/read-text.js";
-import { tidyConfig } from "./kernel/config.js";
+import { findDamagedLine, tidyConfig } from "./kernel/config.js";
 
 const FILE_LIMIT = { bytes: 32 * 2 ** 20, remedy: "Give a config or a C source file." };
 const KERNEL_ONLY = [
@@ -85,6 +85,11 @@ function architectureOf(config: string): Architecture {
 
 async function readConfig(path: string): Promise<string> {
   const text = tidyConfig(await readLines(path));
+  const damaged = findDamagedLine(text);
+  if (damaged >= 0) {
+    const problem = `Line ${damaged + 1} of ${path} names an option, and Kconfig would pass over it.`;
+    throw new CallerError("bad-input", problem, "Write it as CONFIG_NAME=value, with nothing before it.");
+  }
   if (/^CONFIG_\w+=/m.test(text)) return text;
   throw new CallerError("bad-input", `${path} sets no CONFIG_ option.`, "Give a kernel's .config, as UTF-8 text.");
 }

@@ -49,6 +49,9 @@ test("both spellings and all three layouts give the same task", async () => {
   await expect(readTasks([taskFile([{ id: "a" }])], undefined)).rejects.toThrow(
     /Entry 1 .* parentOfFixCommit is missing/,
   );
+  const empty = taskFile([]);
+  writeFileSync(empty, "\n");
+  await expect(readTasks([empty], undefined)).rejects.toThrow(/is empty/);
   await expect(readTasks([taskFile([dashed, camel])], undefined)).rejects.toThrow(/Two tasks/);
 });
 

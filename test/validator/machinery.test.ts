@@ -156,9 +156,13 @@ describe("a target's files", () => {
     expect(saved).toMatchObject({ arch: "arm64" });
   });
 
-  test("a config that was indented in a mail reads the same", async () => {
-    const pasted = file("pasted", "  CONFIG_ARM64=y \n\tCONFIG_KASAN=y\n");
+  test("a config that was pasted reads the same", async () => {
+    const pasted = file("pasted", "\u00a0 CONFIG_ARM64=y \n\tCONFIG_\x1b[31mKASAN\x1b[m=y\n");
     expect(await readTarget({ config: pasted })).toEqual(await readTarget({ config }));
+  });
+
+  test.each(["CONFIG_KASAN = y", "+CONFIG_KASAN=y", "CONFIG_KASAN"])("the line %j is not passed over", async (line) => {
+    await expect(readTarget({ config: file("damaged", `CONFIG_SMP=y\n${line}\n`) })).rejects.toThrow(/Line 2 of/);
   });
 
   test("a syz-language program gets a clear message", async () => {

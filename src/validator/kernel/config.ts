@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from "node:util";
+
 const SETTING = /^(?:CONFIG_(\w+)=(.*)|# CONFIG_(\w+) is not set)$/;
 /** Kconfig works these out from the toolchain and the architecture, so they differ between any two machines. */
 const DERIVED = /^(CC|AS|LD|GCC|CLANG|RUSTC|PAHOLE|TOOLS|HAVE|ARCH)_/;
@@ -11,7 +13,7 @@ function settingOf(line: string): [name: string, value: string] | undefined {
 }
 
 /** As in Kconfig, an option's last line wins. */
-export function optionsOf(config: string): Map<string, string> {
+function optionsOf(config: string): Map<string, string> {
   return new Map(
     config
       .split("\n")
@@ -20,10 +22,20 @@ export function optionsOf(config: string): Map<string, string> {
   );
 }
 
-/** Without what an editor or a mail adds around a line, since Kconfig passes over such a line with only a warning. */
+/** Without what an editor, a terminal or a web page adds to a line, since Kconfig passes over such a line with only a warning. */
 export function tidyConfig(text: string): string {
-  const lines = text.split("\n").map((line) => line.trim());
+  const lines = stripVTControlCharacters(text)
+    .replaceAll("\u00a0", " ")
+    .split("\n")
+    .map((line) => line.trim());
   return `${lines.join("\n").trimEnd()}\n`;
+}
+
+/** The index of the first line that seems meant to set an option and does not; -1 if there is none. */
+export function findDamagedLine(config: string): number {
+  return config
+    .split("\n")
+    .findIndex((line) => line.includes("CONFIG_") && !line.startsWith("#") && !SETTING.test(line));
 }
 
 export function withOptions(config: string, { on, off }: { on: string[]; off: string[] }): string {
