@@ -2,13 +2,14 @@ import { z } from "zod";
 import { CallerError } from "../contract/errors.js";
 import type { AskAnswer, AskInput } from "../contract/operations/research.js";
 import { checkCitations, missingFrom } from "./citations.js";
-import type { Speaker, Tool } from "./conversation.js";
+import type { Speaker } from "./conversation.js";
 import type { ResearchParts } from "./parts.js";
 import { prompt, quoted } from "./prompts.js";
 import { Investigation } from "./research/investigation.js";
 import { strategies } from "./research/strategies.js";
 import { digest } from "./run.js";
 import { inRun, modelNamed } from "./start-run.js";
+import type { Tool } from "./tool.js";
 
 const answerTool = {
   name: "answer",

@@ -4,11 +4,12 @@ import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { Briefing } from "./briefing.js";
 import type { Candidate } from "./candidates.js";
 import { checkCitations, missingFrom } from "./citations.js";
-import type { Speaker, Tool } from "./conversation.js";
+import type { Speaker } from "./conversation.js";
 import { diffOf } from "./patch/changes.js";
 import { abridge, prompt, quoted } from "./prompts.js";
 import { Investigation } from "./research/investigation.js";
 import type { MemoryItem } from "./research/memory.js";
+import type { Tool } from "./tool.js";
 
 const STEPS = 4;
 

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import type { Draft } from "./candidates.js";
 import { checkCitations, inventedInCode, missingFrom } from "./citations.js";
-import { Conversation, type Speaker, type Text, type Tool } from "./conversation.js";
+import { Conversation, type Speaker, type Text } from "./conversation.js";
 import type { FixTask } from "./fix-task.js";
 import type { ToolCall } from "./model/model.js";
 import { applyEdits, type Edit, edit, rewrite } from "./patch/edits.js";
 import { prefixesOf, styledSubject } from "./patch/subject.js";
 import { prompt, quoted } from "./prompts.js";
 import type { Excerpt, Memory, MemoryItem } from "./research/memory.js";
+import type { Tool } from "./tool.js";
 
 const PROPOSALS_IN_A_ROUND = 4;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Briefing } from "./briefing.js";
 import { type Candidate, type Candidates, flawsOf, objectionTo, passes, ranked } from "./candidates.js";
-import type { Speaker, Tool } from "./conversation.js";
+import type { Speaker } from "./conversation.js";
 import type { FixTask } from "./fix-task.js";
 import { prompt, quoted } from "./prompts.js";
 import { filterMemory } from "./research/filter.js";
@@ -10,6 +10,7 @@ import type { Memory } from "./research/memory.js";
 import { strategies } from "./research/strategies.js";
 import { reviewPatch } from "./review.js";
 import { Synthesis } from "./synthesis.js";
+import type { Tool } from "./tool.js";
 
 /** Analysis stops at this share of the run's tokens or time, so that there is enough left to write a patch. */
 const ANALYSIS_SHARE = 0.6;

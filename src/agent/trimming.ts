@@ -1,12 +1,13 @@
 import { applyPatch, parsePatch } from "diff";
 import { z } from "zod";
 import { type Candidate, type Candidates, flawsOf } from "./candidates.js";
-import { Conversation, type Speaker, type Tool } from "./conversation.js";
+import { Conversation, type Speaker } from "./conversation.js";
 import { type FixTask, validateDiff } from "./fix-task.js";
 import { diffOf, type FileChange } from "./patch/changes.js";
 import { styledSubject } from "./patch/subject.js";
 import { prompt, quoted } from "./prompts.js";
 import { messageFields } from "./synthesis.js";
+import type { Tool } from "./tool.js";
 
 /** Each trial costs a build and its runs. */
 const MOST_TRIALS = 8;

@@ -34,3 +34,5 @@ export function baselineIsSettled({ crashes, runs }: Tally, attempts: number): b
 export function confidenceForPatch(nth: number, confidence: number): number {
   return nth === 1 ? confidence : 1 - (1 - confidence) / (nth * (nth - 1));
 }
+
+export const percent = (share: number): string => `${Math.floor(share * 1000 + 1e-6) / 10}%`;

@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { EnvironmentError } from "../contract/errors.js";
 import type { Supervision } from "../contract/progress.js";
 import type { BaselineRequest } from "../contract/validation.js";
+import type { AppliedPatch } from "./apply-patch.js";
 import { digest } from "./cache/records.js";
 import { acquireTree, cacheFolder, diskUsage, type Tree } from "./cache/trees.js";
 import { compilerCache, evictTrees } from "./cache/upkeep.js";
@@ -15,7 +16,7 @@ import type { ProcessResult } from "./process.js";
 import { programRig } from "./program/program-rig.js";
 import { firstError, knownWarnings } from "./review/diagnostics.js";
 import type { Rig } from "./rig.js";
-import type { AppliedPatch, Sources } from "./sources.js";
+import type { Sources } from "./sources.js";
 import { type Confinement, openWorkspace, type Workspace } from "./workspace.js";
 
 /** One request's hold on a build tree, which it moves between the unpatched and the patched source. */

@@ -1,31 +1,9 @@
-import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { CallerError } from "../contract/errors.js";
 import { git, NO_SETTINGS, tryGit } from "../data/git/git.js";
 import { resolveCommit } from "../data/git/repository.js";
-import { normalisePatch, parseDiff } from "../parse/diff/parse-diff.js";
-
-/** Why a patch is refused, by the option with which git would take it. */
-const NEAR_MISSES = {
-  "--reverse": "The revision already has this change.",
-  "--ignore-whitespace": "It would apply but for its tabs and spaces, which a mail client or a paste may have changed.",
-  "-p0": "It would apply if its paths began with a/ and b/.",
-};
-
-export interface Change {
-  path: string;
-  /** Git's modes; 000000 where the file is absent. */
-  oldMode: string;
-  newMode: string;
-}
-
-/** A patch as git applied it. Every check reads this, and not the patch's own text, which could mislead a parser. */
-export interface AppliedPatch {
-  tree: string;
-  changes: Change[];
-  diff: string;
-}
+import { type AppliedPatch, applyPatch } from "./apply-patch.js";
 
 /** A repository's objects, borrowed by a scratch repository so that nothing is ever written to the user's. */
 export interface Sources {
@@ -53,56 +31,8 @@ export async function openSources(repo: string, commit: string): Promise<Sources
     GIT_WORK_TREE: join(folder, "src"),
   });
 
-  /** The diffs of a mailed series, in order, with any transfer encoding undone; or the text itself. */
-  async function diffsOf(patch: string): Promise<string[]> {
-    if (!/^(From [^\n]+|[\w-]+: [^\n]*)\n/.test(patch) || !/^Subject: /im.test(patch)) return [patch];
-    // mailsplit overwrites no file, so each patch gets a folder.
-    const mails = await mkdtemp(join(scratch, "mails-"));
-    const count = Number(await git(scratch, ["mailsplit", "-b", "--keep-cr", `-o${mails}`], { env, input: patch }));
-    const diffs: string[] = [];
-    for (let number = 1; number <= count; number++) {
-      const input = await readFile(join(mails, String(number).padStart(4, "0")));
-      const { ok } = await tryGit(scratch, ["mailinfo", "-n", "message", "diff"], { env, input });
-      const diff = ok ? await readFile(join(scratch, "diff"), "utf8") : input.toString();
-      // A cover letter holds none.
-      if (/^(diff --git|\+\+\+) /m.test(diff)) diffs.push(normalisePatch(diff));
-    }
-    return diffs.length > 0 ? diffs : [patch];
-  }
-
-  async function nearMiss(diff: string, args: string[]): Promise<string[]> {
-    const input = diff.replaceAll("\u00a0", " ").replace(/(?<! ) +$/gm, "");
-    for (const [option, reason] of Object.entries(NEAR_MISSES)) {
-      if ((await tryGit(scratch, [...args, "--check", option], { env, input })).ok) return [reason];
-    }
-    return [];
-  }
-
-  async function apply(base: string, patch: string): Promise<AppliedPatch | { refusal: string }> {
-    const diffs = await diffsOf(normalisePatch(patch));
-    await git(scratch, ["read-tree", base], { env });
-    for (const input of diffs) {
-      // With `diff.noprefix`, git names a file the same on both sides.
-      const strip = /^diff --git (.+) \1$/m.test(input) ? ["-p0"] : [];
-      const args = ["apply", "--cached", "--whitespace=nowarn", ...strip];
-      const { ok, stderr } = await tryGit(scratch, args, { env, input });
-      if (ok) continue;
-      // Text that is no diff at all is the caller's mistake, not a verdict.
-      if (stderr.includes("No valid patches")) parseDiff(input);
-      return { refusal: [...(await nearMiss(input, args)), stderr].join("\n") };
-    }
-    const tree = (await git(scratch, ["write-tree", "--missing-ok"], { env })).trim();
-    const compare = ["diff-tree", "-r", "--no-renames", base, tree];
-    const raw = await git(scratch, [...compare, "--raw", "-z"], { env });
-    const changes = [...raw.matchAll(/:(\d+) (\d+) [^\0]*\0([^\0]*)\0/g)].map(
-      ([, oldMode = "", newMode = "", path = ""]) => ({ path, oldMode, newMode }),
-    );
-    if (changes.length === 0) throw new CallerError("bad-input", "The patch changes nothing.", "Give another.");
-    return { tree, changes, diff: await git(scratch, [...compare, "-p", "-U25"], { env }) };
-  }
-
   return {
-    apply,
+    apply: (base, patch) => applyPatch({ scratch, env }, base, patch),
     async differences(folder, tree) {
       const args = ["diff-index", "--cached", "--no-renames", "--name-only", "-z", tree];
       return (await git(scratch, args, { env: inTree(folder) })).split("\0").filter(Boolean);

@@ -1,16 +1,15 @@
-import { type Baseline, type Concern, hasReproducer, type Validation } from "../contract/validation.js";
+import { type Concern, hasReproducer, type Validation } from "../contract/validation.js";
+import type { AppliedPatch } from "./apply-patch.js";
 import { type MeasuredBaseline, measureBaseline, recallBaseline, stillReproduces } from "./baseline.js";
-import { confidenceOf, runsNeeded } from "./confidence.js";
+import { confidenceOf, percent, runsNeeded } from "./confidence.js";
 import { errorExcerpt, firstError, newWarnings } from "./review/diagnostics.js";
+import { doubts } from "./review/doubts.js";
 import { lastLines, type Run } from "./rig.js";
 import { runMany } from "./run-many.js";
 import type { Session } from "./session.js";
-import type { AppliedPatch } from "./sources.js";
 
 /** A verdict, and as much of the rest of a result as was reached. */
 export type Finding = Pick<Validation, "verdict" | "summary"> & Partial<Validation>;
-
-const ENDLESS_LOOP = /\bfor\s*\([^;()]*;\s*;|\bwhile\s*\(\s*(1|true)\s*\)|\bsleep\s*\(\s*\d{4,}/;
 
 /** Takes a patch that applies to its verdict. */
 export async function tryPatch(session: Session, patch: AppliedPatch): Promise<Finding> {
@@ -83,7 +82,7 @@ async function runPatched(session: Session, measured: MeasuredBaseline): Promise
       summary,
       patched,
       confidence,
-      concerns: doubts(session, baseline, runs, confidence),
+      concerns: doubts(session.request, baseline, runs, confidence),
     };
   }
   const { log, problem } = failed;
@@ -94,35 +93,6 @@ async function runPatched(session: Session, measured: MeasuredBaseline): Promise
   if (shows(failed))
     return { verdict: "still-crashes", summary: `The patched build still crashes: ${what}.`, patched, log };
   return { verdict: "different-crash", summary: `The patched build fails in another way: ${what}.`, patched, log };
-}
-
-const percent = (share: number): string => `${Math.floor(share * 1000 + 1e-6) / 10}%`;
-
-function doubts({ request }: Session, baseline: Baseline, runs: Run[], confidence: number): Concern[] {
-  const { target, crash } = request;
-  const concerns: Concern[] = [];
-  const status = runs.find((run) => run.status)?.status;
-  if (status) {
-    const message = `The reproducer exits with status ${status}, so it may no longer get as far as the crash.`;
-    concerns.push({ kind: "reproducer-fails", message });
-  }
-  if (
-    target.kind === "kernel" &&
-    runs.some((run) => run.status === null) &&
-    !ENDLESS_LOOP.test(target.reproducer ?? "")
-  ) {
-    const message = "The reproducer was still running when the time was up, and its source shows no endless loop.";
-    concerns.push({ kind: "reproducer-timeout", message });
-  }
-  if (confidence < target.confidence) {
-    const message = `These runs give ${percent(confidence)} confidence, short of ${percent(target.confidence)}.`;
-    concerns.push({ kind: "low-confidence", message });
-  }
-  if (crash && (crash.function === null || baseline.crash?.function === null)) {
-    const message = "The unpatched build's crash is of the reported kind, but there is no stack to compare.";
-    concerns.push({ kind: "unconfirmed-crash", message });
-  }
-  return concerns;
 }
 
 async function runTests(session: Session): Promise<Partial<Finding>> {

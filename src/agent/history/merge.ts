@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { gitOnFiles, withFiles } from "../patch/changes.js";
+import { gitOnFiles, withFiles } from "../patch/scratch-files.js";
 
 /** Longer than any run of these characters that a file holds. */
 const MARKER = 61;

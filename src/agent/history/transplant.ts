@@ -1,5 +1,6 @@
 import { changedPaths, readTreeFile, renamesBetween } from "../../data/git/tree-files.js";
-import { changesBehaviour, type FileChange, isSource } from "../patch/changes.js";
+import { isSource } from "../../validator/review/policy.js";
+import { changesBehaviour, type FileChange } from "../patch/changes.js";
 import { mergeThreeWays } from "./merge.js";
 
 const MOST_FILES = 100;
@@ -43,7 +44,8 @@ export async function transplant(
     if (change && change.before !== change.after) changes.push(change);
     if (change) continue;
     // A change log or a test that does not merge is no reason to give up on the code.
-    if (isSource(path) && !/(^|\/)(self)?tests?\//.test(path)) return { obstacle: `it conflicts in ${path}` };
+    if ((isSource(path) || path.includes(".lds")) && !/(^|\/)(self)?tests?\//.test(path))
+      return { obstacle: `it conflicts in ${path}` };
     leftOut.push(path);
   }
   return changes.some(changesBehaviour) ? { changes, leftOut } : { obstacle: "it changes no code here" };

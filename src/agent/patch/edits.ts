@@ -2,10 +2,13 @@ import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
 import type { DefinitionWithSource } from "../../contract/operations/symbols.js";
 import { readTreeFile } from "../../data/git/tree-files.js";
+import { isSource } from "../../validator/review/policy.js";
 import type { Excerpt } from "../research/memory.js";
 import { numberLines } from "../research/source-view.js";
 import type { Run } from "../run.js";
-import { changesBehaviour, essenceOf, type FileChange, isSource } from "./changes.js";
+import { changesBehaviour, essenceOf, type FileChange } from "./changes.js";
+import { includeSplice } from "./include.js";
+import { type Splice, spliced, Unusable } from "./splice.js";
 
 const definitionFields = {
   path: z.string().describe("The file, from the top of the tree"),
@@ -31,16 +34,6 @@ export const edit = z.strictObject({
     .describe("Whole lines that occur once in the definition; only they are replaced"),
 });
 export type Edit = z.infer<typeof edit>;
-
-/** An edit that cannot be used. Its message goes back to the model. */
-class Unusable extends Error {}
-
-/** Lines `start` up to but not including `end`, from 0, give way to `lines`. */
-interface Splice {
-  start: number;
-  end: number;
-  lines: string[];
-}
 
 export interface EditContext {
   run: Run;
@@ -94,28 +87,6 @@ async function locate({ path, name, line }: Edit, run: Run): Promise<DefinitionW
   return chosen;
 }
 
-/** After the last include of the first block that no condition of its own guards. */
-function includeSplice(source: string, file: string[]): Splice {
-  const [, header] = /^\s*(?:#\s*include\s*)?(<[\w./+-]+>|"[\w./+-]+")\s*$/.exec(source) ?? [];
-  if (!header) throw new Unusable('its source must be one header, as <x.h> or "x.h"');
-  const isInclude = (line: string): boolean => /^\s*#\s*include\b/.test(line);
-  const includes: { index: number; depth: number; line: string }[] = [];
-  let depth = 0;
-  for (const [index, line] of file.entries()) {
-    if (includes.length > 0 && line.startsWith("{")) break;
-    if (/^\s*#\s*if/.test(line)) depth++;
-    if (/^\s*#\s*endif/.test(line)) depth--;
-    if (isInclude(line)) includes.push({ index, depth, line });
-  }
-  const outermost = includes.filter((found) => found.depth === Math.min(...includes.map((other) => other.depth)));
-  if (outermost.some(({ line }) => line.includes(header))) return { start: 0, end: 0, lines: [] };
-  const alike = outermost.filter(({ line }) => line.includes(header.replace(/^(<[^/]*\/|.).*/, "$1")));
-  const last = (alike.at(-1) ?? outermost.at(-1))?.index;
-  const opening = /^(\s*(\/\*[\s\S]*?\*\/|\/\/.*|#ifndef .*\n#define .*).*\n)*/.exec(file.join("\n"))?.[0] ?? "";
-  const start = last === undefined ? opening.split("\n").length - 1 : last + 1;
-  return { start, end: start, lines: [`#include ${header}`] };
-}
-
 function partOf(replacing: string, old: string[]): { offset: number; length: number } {
   const squeeze = (line: string): string => line.trim().replace(/\s+/g, " ");
   const sought = linesOf(replacing).map(squeeze);
@@ -159,17 +130,6 @@ async function spliceFor(change: Edit, file: string[], context: EditContext): Pr
   const withComment = lines.length === 0 || /^\s*\/[/*]/.test(lines[0] ?? "");
   const blankAfter = lines.length === 0 && file[endLine] === "" ? 1 : 0;
   return { start: startLine - 1 - (withComment ? linesAbove : 0), end: endLine + blankAfter, lines };
-}
-
-function spliced(before: string, splices: Splice[]): string {
-  const lines = before.split("\n");
-  const carriageReturn = lines[0]?.endsWith("\r") ? "\r" : "";
-  const ordered = splices.toSorted((a, b) => a.start - b.start || a.end - b.end);
-  for (const [index, { start, end, lines: added }] of [...ordered.entries()].reverse()) {
-    if (start < (ordered[index - 1]?.end ?? 0)) throw new Unusable("two edits change the same lines. Merge them");
-    lines.splice(start, end - start, ...added.map((line) => line + carriageReturn));
-  }
-  return lines.join("\n");
 }
 
 /** The files as the edits leave them, or every reason why they cannot be used. */

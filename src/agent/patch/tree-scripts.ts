@@ -4,7 +4,7 @@ import { readTreeFile } from "../../data/git/tree-files.js";
 import { runProcess } from "../../validator/process.js";
 import { sandboxCommand, sandboxWorks } from "../../validator/sandbox.js";
 import type { FixTask } from "../fix-task.js";
-import { withFiles } from "./changes.js";
+import { withFiles } from "./scratch-files.js";
 
 export interface TreeChecks {
   checkpatch: string | null;

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { Conversation, type Speaker, type Tool } from "../conversation.js";
+import { Conversation, type Speaker } from "../conversation.js";
 import { prompt, quoted } from "../prompts.js";
+import type { Tool } from "../tool.js";
 import type { Memory } from "./memory.js";
 
 const keep = {

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
-import { Conversation, readCall, type Speaker, type Text, type Tool, unknownTool } from "../conversation.js";
+import { Conversation, type Speaker, type Text } from "../conversation.js";
 import type { ToolCall } from "../model/model.js";
 import { prompt, quoted } from "../prompts.js";
+import { readCall, type Tool, unknownTool } from "../tool.js";
 import { type EvidenceTool, evidenceTools, type Focus } from "./evidence-tools.js";
 import { Memory } from "./memory.js";
 

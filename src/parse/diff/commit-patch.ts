@@ -76,7 +76,7 @@ function addEdit(change: FileChange, header: string): void {
 }
 
 /** The name that a line such as `static int f(void)` or `struct s {` defines. */
-export function definedName(line: string): string {
+function definedName(line: string): string {
   const match =
     /\b(?!(?:__attribute__|__printf|if|for|while|switch)\b)([A-Za-z_]\w*) ?\((?!\*)|(\w+)(?:\[\w*\])? ?(?:= ?)?\{\s*$/.exec(
       line,

@@ -9,7 +9,7 @@ const products = z.object({
   /** Its hash. Builds are stamped alike, so the same code gives the same image. */
   image: z.string(),
 });
-export type Products = z.infer<typeof products>;
+type Products = z.infer<typeof products>;
 
 /** What a kernel's build tree holds now, and what it held after its last unpatched build. */
 export interface ProductRecord {

@@ -1,13 +1,16 @@
 import { posix } from "node:path";
 import type { BaselineRequest } from "../../contract/validation.js";
-import type { Change, Sources } from "../sources.js";
+import type { Change } from "../apply-patch.js";
+import type { Sources } from "../sources.js";
 
-const SOURCE_FILE = /(?<!\.lds?)\.(c|h|S|cc|cpp|cxx|hh|hpp)$/;
 const HOST_FOLDERS = {
   kernel: /^(usr|samples|Documentation)\/|(^|\/)(scripts|tools)\//,
   program: /(^|\/)(scripts|tools)\//,
 };
 const ABSENT = "000000";
+
+/** C, C++ and assembly, but no linker script, which is also kept in a `.S` or a `.h`. */
+export const isSource = (path: string): boolean => /(?<!\.lds?)\.(c|h|S|cc|cpp|cxx|hh|hpp)$/.test(path);
 
 /** Why a patch that is not trusted may not be built, one line for each file at fault. */
 export async function forbiddenChanges(
@@ -30,7 +33,7 @@ async function objection(
 ): Promise<string | undefined> {
   if (![oldMode, newMode].every((mode) => mode === ABSENT || mode.startsWith("100"))) return "not a regular file";
   if (newMode !== ABSENT && newMode !== (oldMode === ABSENT ? "100644" : oldMode)) return "its mode changes";
-  if (!SOURCE_FILE.test(path)) return "not a source file";
+  if (!isSource(path)) return "not a source file";
   // A build's wildcard would hand such a name to a shell, or to the compiler as an option.
   if (oldMode === ABSENT && !/^(\w[\w.+-]*\/)*\w[\w.+-]*$/.test(path)) return "a new file needs a plain name";
 

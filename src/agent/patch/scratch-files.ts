@@ -1,0 +1,29 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { gitFailure, NO_SETTINGS, tryGit } from "../../data/git/git.js";
+
+/** Does the work in a temporary folder that holds the files, so that nothing is written near the user's repository. */
+export async function withFiles<Value>(
+  files: { path: string; text: string; executable?: boolean }[],
+  work: (folder: string) => Promise<Value>,
+): Promise<Value> {
+  const folder = await mkdtemp(join(tmpdir(), "faultline-patch-"));
+  try {
+    for (const { path, text, executable } of files) {
+      await mkdir(dirname(join(folder, path)), { recursive: true });
+      await writeFile(join(folder, path), text, { mode: executable ? 0o755 : 0o644 });
+    }
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Runs one of git's tools for plain files, for which a difference or a conflict is an answer and no failure. */
+export async function gitOnFiles(folder: string, args: string[]): Promise<string> {
+  const env = { ...NO_SETTINGS, GIT_CEILING_DIRECTORIES: dirname(folder) };
+  const { ok, stdout, stderr } = await tryGit(folder, args, { env });
+  if (!ok && stdout.length === 0) throw gitFailure(folder, args, stderr);
+  return stdout.toString();
+}
