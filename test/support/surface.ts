@@ -64,8 +64,14 @@ const shapeOf = (schema: Schema) =>
 
 /** These stand in many answers, and are spelled out once. */
 const SHARED = Object.entries({
-  ...{ Crash: crash, Frame: frame, Verdict: verdict, Concern: concern, Failure: failureSchema },
-  ...{ RunEvent: runEvent, "json fix": fix.output, "json ask": ask.output },
+  Crash: crash,
+  Frame: frame,
+  Verdict: verdict,
+  Concern: concern,
+  Failure: failureSchema,
+  RunEvent: runEvent,
+  "json fix": fix.output,
+  "json ask": ask.output,
 }).map(([name, type]) => ({ name, schema: schemaOf(type) }));
 
 /** A line for each object, with its fields, and for each closed set of values. */
