@@ -55,6 +55,7 @@ describe("SIGKILL", () => {
     ["code", 10],
     ["first", 8],
     ["removal", 12],
+    ["deepened", 8],
   ] as const)("%s: at %i seeded writes", async (name, count) => {
     const scenario = scenarios[name];
     const { writes } = await run(scenario, 0);

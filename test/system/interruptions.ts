@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect } from "vitest";
 import { embeddingsServer } from "../semantic/servers.js";
 import { faultline } from "../support/command-line.js";
@@ -24,7 +25,7 @@ export interface Scenario {
 }
 
 /**
- * One scenario for each stage, for a removal, and for a first index. v2 has enough diff for the history stage to take
+ * One scenario for each stage, for a removal, for a first index and for a deepened clone. v2 has enough diff for the history stage to take
  * several transactions, and v3 enough commits for several batches of vectors and an approximate index.
  */
 export async function createScenarios() {
@@ -49,12 +50,20 @@ export async function createScenarios() {
   const embeddings = await scenario(history.result, ...stage("embeddings"));
   const removal = await scenario(code.result, "remove", "v2");
 
+  const [shallow, cut] = [join(temporaryFolder(), "project"), createHome()];
+  large.git("clone", "-q", "--depth=2020", `file://${large.path}`, shallow);
+  await cut.index(shallow, { tags: "v*" });
+  large.git("-C", shallow, "fetch", "-q", "--unshallow");
+  const deepened = await scenario(cut.home, "index", shallow, "--only", "history");
+  expect(deepened.after.stages).not.toEqual(deepened.before.stages);
+
   const clean = createHome();
   await clean.index(large.path, { tags: "v*", only: undefined, ...options });
   expect(embeddings.after).toEqual(await stateOf(clean.home));
+  expect(deepened.after.stages.slice(2)).toEqual(embeddings.after.stages.slice(2));
   expect(embeddings.after.stages).not.toContain("absent");
   expect(Object.keys(embeddings.after.vectors)).toHaveLength(2110);
-  return { first, code, history, embeddings, removal };
+  return { first, code, history, embeddings, removal, deepened };
 }
 
 /** Each stage is as it was before or as it will be after, and running the command again finishes the work. */

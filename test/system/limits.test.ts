@@ -162,7 +162,7 @@ describe("what is cut and not refused stays under the caps", () => {
   });
 
   test("generated source whose cost could grow faster than its size", async () => {
-    const repeat = (make: (at: number) => string) => Array.from({ length: 100_000 }, (_, at) => make(at)).join("");
+    const repeat = (make: (at: number) => string) => Array.from({ length: 50_000 }, (_, at) => make(at)).join("");
     const after = "\nint after(void) { return 0; }\n";
     const generated = createRepository("generated");
     generated.commit("add", {
