@@ -27,7 +27,7 @@ export async function indexRepository(home: string, input: Input, supervision: S
     ({ name, repositoryPath }) => name === input.repo && !existsSync(repositoryPath),
   );
   if (copied && onlyEmbeddings(input)) {
-    return withEmbeddings(home, copied, input, { repo: copied.name, revisions: [], notes: [] }, supervision);
+    return withEmbeddings(home, copied, [], input, { repo: copied.name, revisions: [], notes: [] }, supervision);
   }
 
   const repository = await chooseRepository(home, input.repo);
@@ -36,7 +36,7 @@ export async function indexRepository(home: string, input: Input, supervision: S
   const stages = new Set(input.only ?? STAGES);
   const output: Output = {
     repo: location.name,
-    revisions: wanted.map(({ rev, sha }) => ({ rev, commit: sha })),
+    revisions: (onlyEmbeddings(input) ? [] : wanted).map(({ rev, sha }) => ({ rev, commit: sha })),
     notes:
       location.name === repository.name
         ? []
@@ -65,19 +65,20 @@ export async function indexRepository(home: string, input: Input, supervision: S
       );
     }
   });
-  return stages.has("embeddings") ? withEmbeddings(home, location, input, output, supervision) : output;
+  const tips = wanted.map(({ sha }) => sha);
+  return stages.has("embeddings") ? withEmbeddings(home, location, tips, input, output, supervision) : output;
 }
 
 /** A missing model fails the command only if embeddings were asked for by name. */
 async function withEmbeddings(
   home: string,
   location: IndexLocation,
+  tips: string[],
   input: Input,
   output: Output,
   supervision: Supervision,
 ): Promise<Output> {
   try {
-    const tips = output.revisions.map(({ commit }) => commit);
     return { ...output, embeddings: await timed(() => embedCommits(home, location, tips, input, supervision)) };
   } catch (error) {
     const { embeddingModel, embeddingUrl, embedWhole, reembed } = input;

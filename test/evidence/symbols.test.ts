@@ -21,6 +21,7 @@ BUFFER_FNS(dirty)
 
 const repository = createRepository("linux");
 repository.commit("First", {
+  "arch/arm64/only.c": "void arch_only(void) { }\n",
   "include/linux/fs.h": `struct file_operations { int (*read)(struct file *); };
 struct file { const struct file_operations *f_op; long pos; };
 typedef struct sensor_ops { int (*read)(void); long pos; } sensor_ops_t;
@@ -111,6 +112,14 @@ describe("def", () => {
     expect(await places({ name: "arch_setup", arch: "aarch64" })).toEqual([arm, weak, x86, tools]);
     expect((await places({ name: "arch_setup", file: "arch/arm64/other.c" }))[0]).toBe(arm);
     expect(await places({ name: "probe", file: "./fs/pipe.c" })).toEqual(["fs/pipe.c:11", "drivers/a sensor.c:1"]);
+  });
+
+  test("says when the first result is for another architecture than the one asked", async () => {
+    const notes = async (arch: string) => (await ask("def", { name: "arch_only", arch })).notes;
+    expect([await notes("aarch64"), await notes("arn64")]).toEqual([
+      [],
+      ["No definition is for arn64; the first is for arm64."],
+    ]);
   });
 
   test("pages, and reads a file with CRLF and bytes that are not UTF-8", async () => {

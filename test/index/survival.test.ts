@@ -85,6 +85,7 @@ test("a moved repository keeps its index and its vectors", async () => {
   const moved = join(temporaryFolder(), "project");
   renameSync(repository.path, moved);
   expect(await answersOf(home, "v1")).toEqual(before);
+  expect((await index(moved, { only: ["embeddings"] })).revisions).toEqual([]);
   const again = await index(moved, everything);
   expect(again).toMatchObject({ repo: "project", history: { added: 0 }, embeddings: { added: 0 } });
   expect(await answersOf(home, "v2")).toEqual(await answersOf(await cleanBuild(moved, {}), "v2"));

@@ -50,7 +50,7 @@ export const index = defineOperation({
     const what =
       first && revisions.length === 1 ? `${first.rev} (${first.commit.slice(0, 12)})` : `${revisions.length} revisions`;
     return [
-      style.strong(`Indexed ${repo} at ${what}`),
+      style.strong(first ? `Indexed ${repo} at ${what}` : `Indexed ${repo}`),
       code &&
         `  code        ${counted(code.files, "file")}, ${amount(code.parsed)} new, with ${counted(code.definitions, "definition")}  ${took(code.seconds)}`,
       history &&

@@ -38,6 +38,14 @@ export function architectureOf(path: string): string | undefined {
   return name && (ARCHITECTURE_NAMES[name] ?? name);
 }
 
+/** A misspelt architecture, or one that lacks the name, would otherwise get another's definition in silence. */
+export function describeOtherArchitecture({ path }: Found, arch: string): string[] {
+  const found = architectureOf(path);
+  return found && found !== (ARCHITECTURE_NAMES[arch] ?? arch)
+    ? [`No definition is for ${arch}; the first is for ${found}.`]
+    : [];
+}
+
 /** Whether only its own file sees it: anything in a C source file but a function or variable with linkage. */
 export function isFileLocal({ path, kind, linkage }: Found): boolean {
   if (!/\.[cS]$/.test(path)) return false;
