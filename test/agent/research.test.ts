@@ -135,6 +135,20 @@ test("a call that was cut off before its arguments is not taken for one that has
   expect(seen[2]!.last).toMatch(/cut off/);
 });
 
+test("every result carries its notes, and no half of a surrogate pair is sent", async () => {
+  const query: typeof example.client.query = async (name, input) => ({
+    ...(await example.client.query(name, input)),
+    notes: ["Two files are not searched \ud83d"],
+  });
+  const script = [call("callers", { name: "drop_oldest" }), OPEN, DONE, PATCH];
+  const { seen } = await example.run(
+    script,
+    { without: ["triage", ...BRIEF.without] },
+    { client: { ...example.client, query } },
+  );
+  for (const { last } of seen.slice(1, 3)) expect(last).toContain("[Two files are not searched \ufffd]");
+});
+
 test("a model that declines is named as the reason for no patch", async () => {
   const refusal = { body: { choices: [{ message: { role: "assistant", refusal: "I cannot help with that." } }] } };
   const { verdict, notes } = await example.run(Array(50).fill(refusal));
