@@ -81,6 +81,19 @@ describe("a patched kernel", () => {
     });
   });
 
+  test("is the same image, byte for byte, whenever its code is the same", async () => {
+    const hashing = {
+      repro: undefined,
+      test: 'sha256sum < "$KERNEL_IMAGE" >> "$KBUILD_OUTPUT/sums"; tail -3 "$KBUILD_OUTPUT/sums"; false',
+    };
+    const unbuilt = linux.patch("fs/aio.c", "#include", "\n#include");
+    // A test that fails is run on the unpatched build too.
+    await validate(replaceFault(SOUND_LINE), hashing);
+    await validate(replaceFault(SOUND_LINE), { repro: undefined });
+    const [repaired, unpatched, unchanged] = (await validate(unbuilt, hashing)).log.split("\n");
+    expect([repaired === unpatched, unchanged === unpatched]).toEqual([false, true]);
+  });
+
   test("different-crash", async () => {
     const result = await validate(replaceFault(`${SOUND_LINE}\tWARN_ON(nr_slots == 2);\n`));
     expect(result).toMatchObject({ verdict: "different-crash", patched: { crash: { kind: "warning" } } });
