@@ -12,7 +12,7 @@ export interface CommitHeader {
 }
 
 /** Hashes in one buffer: as strings, those of Linux would take a hundred megabytes. */
-export class CommitList {
+class CommitList {
   readonly #lines: Buffer;
   readonly #width: number;
 
