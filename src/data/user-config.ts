@@ -41,7 +41,10 @@ const repoSettings = z
     "defaultTarget is not among its targets",
   );
 
-export const userConfig = z.strictObject({ ...modelSettings.shape, repos: z.record(z.string(), repoSettings).default({}) });
+export const userConfig = z.strictObject({
+  ...modelSettings.shape,
+  repos: z.record(z.string(), repoSettings).default({}),
+});
 export type UserConfig = z.infer<typeof userConfig>;
 
 /** What the config file says of one repository, with its paths made absolute. */

@@ -33,7 +33,7 @@ const KIND_ORDER: Partial<Record<DefinitionKind, number>> = { function: 0, macro
 const isHeader = (path: string): boolean => path.endsWith(".h");
 const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
 
-export function architectureOf(path: string): string | undefined {
+function architectureOf(path: string): string | undefined {
   const name = /^(?:arch\/|include\/asm-(?!generic))(\w+)\//.exec(path)?.[1];
   return name && (ARCHITECTURE_NAMES[name] ?? name);
 }
