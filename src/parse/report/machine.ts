@@ -51,8 +51,21 @@ export function upstreamVersion(release: string, text = ""): string | null {
   return isDistribution ? series : `${series}.${patch ?? 0}${candidate ?? ""}`;
 }
 
+const MODULE = /^[a-z0-9][\w-]*(?:\([A-Z+-]+\))?$/;
+
+/** The kernel breaks a long list, and so does whatever carried it. */
+function continuesModules(line: string): boolean {
+  const words = line
+    .replace(/\[last.*/, "")
+    .trim()
+    .split(/ +/);
+  return words.every((word) => MODULE.test(word)) && (words.length > 1 || !line.startsWith(" "));
+}
+
 function readModules(text: string): Crash["modules"] {
-  const list = /Modules linked in:(.*(?:\n (?:[a-z][\w-]*(?:\([A-Z+-]+\))? ?){2,200}$)*)/m.exec(text)?.[1] ?? "";
+  const [first = "", ...rest] = /Modules linked in:(.*(?:\n.*){0,100})/.exec(text)?.[1]?.split("\n") ?? [];
+  const end = rest.findIndex((line) => !continuesModules(line));
+  const list = [first, ...rest.slice(0, end < 0 ? undefined : end)].join(" ");
   const entries = list.replace(/\[last unloaded.*/s, "").matchAll(/([\w-]+)(?:\(([A-Z+-]+)\))?/g);
   return [...entries].map(([, name = "", flags = ""]) => ({ name, outOfTree: /[OP]/.test(flags) }));
 }
