@@ -17,10 +17,14 @@ const LOW = "(?:0x)?0*[0-9a-f]{1,3}\\b";
 
 /** What a report's other lines say about its kind. The first row that fits is taken. */
 const CLUES: Clue[] = [
-  { pattern: /KASAN: null-ptr-deref in range|address points to the zero page/, from: FAULTS, kind: "null-deref" },
+  {
+    pattern: /KASAN: null-ptr-deref in range|address points to the zero page|, address=0x[0-9a-f]{1,3}\)/,
+    from: FAULTS,
+    kind: "null-deref",
+  },
   {
     pattern: new RegExp(
-      `(?:(?:request|access|dereference|fault)[a-z ]{0,30} (?:at|address:?)|unknown address|segfault at|Address|region at address) (?=0|\\d+ ip)${LOW}`,
+      `(?:(?:request|access|dereference|fault)[a-z ]{0,30} (?:at|address:?)|unknown address|segfault at|Address|region at address|Failing address:|fault addr) (?=0|\\d+ ip)${LOW}`,
     ),
     from: FAULTS,
     kind: "null-deref",
@@ -120,15 +124,17 @@ export interface Verdict {
 
 /** The most specific kind that the headlines and the rest of the report support. */
 export function classify(headlines: Headline[], text: string, source: Crash["source"]): Verdict {
-  const order = ({ rule }: Headline): number => CRASH_KINDS.indexOf(rule.kind) + (rule.weak ? CRASH_KINDS.length : 0);
+  // A kernel's failed assertion is a BUG.
+  const kindOf = ({ rule }: Headline): CrashKind => (rule.kind === "abort" && source === "kernel" ? "bug" : rule.kind);
+  const order = (headline: Headline): number =>
+    CRASH_KINDS.indexOf(kindOf(headline)) + (headline.rule.weak ? CRASH_KINDS.length : 0);
   // "Oops" says only that the kernel died, whatever of.
   const telling = headlines.filter(
     (headline, index) =>
       index === 0 || !/Oops(?::| \[)/.test(headline.rule.pattern.source) || headline.rule.kind !== "page-fault",
   );
   const best = telling.toSorted((one, other) => order(one) - order(other))[0];
-  // A kernel's failed assertion is a BUG.
-  const printed = best?.rule.kind === "abort" && source === "kernel" ? "bug" : (best?.rule.kind ?? "unknown");
+  const printed = best ? kindOf(best) : "unknown";
   const clue = CLUES.find(({ from, pattern }) => from.includes(printed) && pattern.test(text));
   const kind = clue?.kind ?? printed;
   const headline = best?.text ?? "";

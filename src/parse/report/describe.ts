@@ -1,5 +1,5 @@
 import type { Crash, Stack } from "../../contract/crash.js";
-import { classify } from "./clues.js";
+import { classify, type Verdict } from "./clues.js";
 import type { Draft } from "./drafts.js";
 import { readMachine } from "./machine.js";
 import { finishStacks } from "./stacks.js";
@@ -12,6 +12,7 @@ const REGION = /-byte region /;
 const DUMP_HEADING = /^\s*(?:Memory state|Shadow bytes) around the buggy address/;
 const ACCESS = [
   /\b(read|write) of size (\d+)/i,
+  /\b(Read|Write) at addr /,
   /\b(read|write)(?: \([a-z ]+\))* to 0x[0-9a-f]+ of (\d+) bytes/,
   /supervisor (read|write) access|caused by a (READ|WRITE) memory/,
   /(?:access on|KFENCE: [a-z-]+) (read|write)/,
@@ -32,13 +33,13 @@ function readLocation({ headlines, lines }: Draft): Crash["location"] {
   return match?.[1] ? { file: match[1].replace(/^(?:\.\/)+/, ""), line: Number(match[2]) } : undefined;
 }
 
-function completeTitle(title: string, access: Crash["access"], stacks: Stack[]): string {
+function completeTitle({ kind, title }: Verdict, access: Crash["access"], stacks: Stack[]): string {
   const type = access ? { read: " Read", write: " Write" }[access.type] : "";
   const start = title.replace(" {access}", type);
   const topOf = (role: Stack["role"]): string[] =>
     stacks.flatMap((stack) => (stack.role === role ? (stack.frames[0]?.function ?? []) : [])).slice(0, 1);
   const places = [...topOf("access"), ...topOf("racer")].sort();
-  return places.length === 0 || title.startsWith("kernel panic") ? start : `${start} in ${places.join(" / ")}`;
+  return places.length === 0 || kind === "panic" ? start : `${start} in ${places.join(" / ")}`;
 }
 
 /** Kernels and programs word their own checks alike, so after a weak headline the frames decide. */
@@ -55,7 +56,8 @@ export function describeCrash(draft: Draft): Crash {
   const whole = lines.join("\n");
   const sure = lines.filter((line) => !/(?:^|\s)\? /.test(line) || /__warn|page_fault_oops/.test(line));
   const source = sourceOf(draft);
-  const { kind, title, headline } = classify(draft.headlines, sure.join("\n"), source);
+  const verdict = classify(draft.headlines, sure.join("\n"), source);
+  const { kind, headline } = verdict;
   const stacks = finishStacks(draft, kind);
   const frames = stacks.find(({ role }) => role === "access")?.frames ?? [];
   const access = readAccess(whole);
@@ -63,7 +65,7 @@ export function describeCrash(draft: Draft): Crash {
   const numbers = draft.lines.map(({ number }) => number);
   return {
     kind,
-    title: completeTitle(title, access, stacks),
+    title: completeTitle(verdict, access, stacks),
     function: frames[0]?.function ?? null,
     frames,
     stacks,

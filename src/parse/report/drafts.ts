@@ -16,6 +16,7 @@ import {
 export interface DraftStack {
   role: HeadingRule["role"];
   heading: string;
+  rule?: HeadingRule;
   frames: ReadFrame[];
   /** From the register dump before it: the running function, after those inlined into it. */
   counter: ReadFrame[];
@@ -178,6 +179,13 @@ class Drafter {
 
   private readHeading(printer: Printer, rule: HeadingRule, text: string, frames: ReadFrame[]): void {
     const before = printer.stack;
+    if (rule.role === "trace" && before?.rule?.beforeTrace && before.frames.length === 0) return;
+    // A symbolised report repeats the heading for each function inlined at the place.
+    const latest = printer.draft?.stacks.at(-1);
+    if (rule.single && latest?.rule === rule && latest.frames.at(-1)?.inlined) {
+      latest.frames.push(...frames);
+      return;
+    }
     if (rule.role === "trace" && before?.role === "trace") {
       // One function above a heading is what is left of the register dump.
       const [lone] = before.frames;
@@ -198,6 +206,7 @@ class Drafter {
     }
     const isNextCounter = rule.role === "trace" && printer.interrupted && before?.frames.at(-1) === printer.interrupted;
     const stack = this.open(printer, rule.role, text.trim());
+    stack.rule = rule;
     if (isNextCounter) stack.counter = before?.frames.splice(-1) ?? [];
     // SLUB names the allocator's caller, and then prints the whole stack.
     (rule.role === "allocated" || rule.role === "freed" ? stack.counter : stack.frames).push(...frames);
@@ -211,7 +220,7 @@ class Drafter {
       return this.readCounter(printer, first, text);
     if (first && LINK_REGISTER.test(text)) {
       const stack = printer.stack ?? (printer.draft && this.open(printer, "trace"));
-      if (stack?.frames.length === 0) stack.link ??= first;
+      if (stack && stack.frames.length < 2) stack.link ??= first;
       return true;
     }
 

@@ -7,11 +7,13 @@ export interface ReadFrame extends Frame {
   repeats?: boolean;
   /** valgrind's "at", which starts a stack. */
   opens?: boolean;
+  /** Its number, from a printer that may count down. */
+  depth?: number;
 }
 
 /** Every form of frame holds one of these. It is tested on whole logs and every commit message, so it stays simple. */
 export const FRAME_HINT =
-  /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))|\w\+\d+[/}\]]| \+ \d+\s*$/;
+  /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))|\w\+\d+[/}\]]| \+ \d+\s*$|; \w+ <|\d: in /;
 
 const START = String.raw`(?<![\w.$/-])`;
 const NAME = String.raw`(?<name>[A-Za-z_][\w.$]*)`;
@@ -42,19 +44,30 @@ const FORMS = [
   form(String.raw`frame #\d+: 0x[0-9a-f]+ (?<module>[^\s\`]+)\`${SCOPED_NAME}(?<rest>.*)`.replaceAll("\\`", "`")),
   // Sanitizers and gdb: #1 0x55c7 in name file.c:214:17. git drops lines that start with #, so people remove it.
   form(
-    String.raw`(?:(?:#|^\s*|\d\s)\s*0x[0-9a-f]+|#\d+|^\s*\d{1,3}(?= +in \w+ (?:\S+:\d|\(\)|\(\w+=))) +in ${SCOPED_NAME}(?<rest>.*)`,
+    String.raw`(?:(?:#|^\s*|\d\s)\s*0x[0-9a-f]+|#\d+|^\s*\d{1,3}:?(?= +in \w+ (?:\S+:\d|\(\)|\(\w+=))) +in (?![\w.]+/)${SCOPED_NAME}(?<rest>.*)`,
   ),
   // coredumpctl: #0 0x00007f name (libc.so.6 + 0x8ae3c)
   form(String.raw`#\d+ +0x[0-9a-f]+ (?!n/a)${SCOPED_NAME}(?<rest> \(\S+(?: \+ 0x[0-9a-f]+)?\).*)`),
   // The crash utility: #3 [ffff8800] name at ffffffff8100 [module]
-  form(String.raw`\d+ \[ *[0-9a-f]{8,16}\] \.?${NAME} at [0-9a-f]{8,16}(?: +\[(?<module>\w+)\])?`),
+  form(
+    String.raw`\d \[ *[0-9a-f]{8,16}\] \.?${NAME} at [0-9a-f]{8,16}(?: +\[(?<module>\w+)\])?(?: (?<file>${PATH}): (?<line>\d+))?`,
+  ),
   form(String.raw`\[exception RIP: ${NAME}(?:\+(?<decimalOffset>\d+))?`),
+  // ksymoops: Trace; c02164ac <[module]name+4c/55>
+  form(String.raw`(?:IP|Trace); [0-9a-f]+ <(?:\[(?<module>\w+)\])?${NAME}\+(?<offset>[0-9a-f]+)/(?<size>[0-9a-f]+)>`),
+  // WinDbg: binary!name+0x57 [c:\src\file.c @ 88]
+  form(
+    String.raw`${START}(?<module>\w+)!${NAME}\+0x(?<offset>[0-9a-f]+)(?: \[(?:[^\]]*\\)?(?<file>${PATH}) @ (?<line>\d+)\])?`,
+  ),
   // Android: #01 pc 0004e2a4  /system/lib/libc.so (name+164)
   form(String.raw`#\d+ pc [0-9a-f]+ +(?<module>\S+) (?:\(offset \w+\) )?\(${SCOPED_NAME}`),
   // macOS: 3   binary   0x0000000100003f2c name + 44 (file.c:12)
   form(String.raw`^\s*\d+ +(?<module>\S+)\s+0x[0-9a-f]{8,16} ${SCOPED_NAME}(?:\(.*\))? \+ \d+(?: \(${PLACE}\))?`),
   // eu-stack: #1  0x00007f name - /lib/libc.so.6
   form(String.raw`#\d+ +0x[0-9a-f]+ +(?!in\b|at\b)${NAME}(?: - (?<module>\S+))?\s*$`),
+  // Cut down by hand: #1 name
+  form(String.raw`^\s*#\d{1,3} +(?!in\b|at\b)(?=[a-z_])${NAME}\s*$`),
+  form(String.raw`#\d+ +0x[0-9a-f]+ +(?!at )${NAME} +(?:at )?${PLACE}`),
   // gdb without an address, and ThreadSanitizer: #2 name (arguments) at file.c:140
   form(
     String.raw`(?:#|^\s*)\d{1,3} +${SCOPED_NAME}(?<rest> ?\((?:\)|[\w@]+=|\.\.\.|$|\S+\+0x\w+\)).*|(?: ?\(.*\))? +(?:at )?${PATH}:\d.*| <null>.*)`,
@@ -73,9 +86,9 @@ const FORMS = [
   ),
   // glibc's backtrace_symbols, and the printers that copy it: ./binary(name+0x1c) [0x4005d4]
   form(
-    String.raw`(?:(?<![^\s[])(?<module>[\w./+-]+) ?)?\(${NAME}(?:\(\))?\+0x(?<offset>[0-9a-f]+)\)(?: ?\[(?:0x)?[0-9a-f]+\]|\s*$)`,
+    String.raw`(?:\b(?<depth>\d{1,3}): \[)?(?:(?<![^\s[])(?<module>[\w./+-]+) ?)?\(${NAME}(?:\(\))?\+0x(?<offset>[0-9a-f]+)\)(?: ?\[(?:0x)?[0-9a-f]+\]|\s*$)`,
   ),
-  form(String.raw`0x[0-9a-f]+ <${NAME}\+(?:0x(?<offset>[0-9a-f]+)|(?<decimalOffset>\d+))>(?: at (?<module>\S+))?\s*$`),
+  form(String.raw`0x[0-9a-f]+ +<${NAME}\+(?:0x(?<offset>[0-9a-f]+)|(?<decimalOffset>\d+))>(?: at (?<module>\S+))?\s*$`),
   // libunwind and perf: name+0x1c, with addresses before or after it, and then the binary
   form(String.raw`${START}${NAME}\+0x(?<offset>[0-9a-f]+)(?: +(?:0x)?[0-9a-f]{6,16}\b){1,2}(?: +(?<module>/\S+))?`),
   form(
@@ -116,6 +129,7 @@ function toFrame(matched: Groups): ReadFrame {
   const file = groups.file ?? groups.ownFile;
   if (file) frame.file = file.replace(/^(?:\.\/)+/, "");
   if (groups.line) frame.line = Number(groups.line.slice(0, 9));
+  if (groups.depth) frame.depth = Number(groups.depth);
   if (groups.opens) frame.opens = true;
   if (groups.inlined) frame.inlined = true;
   if (groups.guess || groups.unreliable) frame.guess = true;

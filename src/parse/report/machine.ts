@@ -6,6 +6,7 @@ const RELEASE = String.raw`(\d\.\d+(?:\.\d+)?[\w.+~-]*)`;
 const RELEASE_LINES = [
   new RegExp(String.raw`(?:Not tainted|Tainted: [A-Za-z -]{1,60}?) *\(?${RELEASE}`),
   new RegExp(String.raw`^\s*${RELEASE} #\S+ (?:Not tainted|Tainted)`, "m"),
+  new RegExp(String.raw`EFLAGS: \w+ +\(${RELEASE}`),
   new RegExp(`Linux version ${RELEASE}`),
 ];
 
@@ -73,7 +74,8 @@ function readModules(text: string): Crash["modules"] {
 /** What a kernel's report says about the machine. */
 export function readMachine(text: string): Machine {
   const release = RELEASE_LINES.map((pattern) => pattern.exec(text)?.[1]).find(Boolean) ?? null;
-  const letters = /Tainted: ((?:[A-Z]+\b {0,20})+)/.exec(text)?.[1];
+  // VLI, which follows them on old x86, is about the dump of code.
+  const letters = /Tainted: ((?:(?!VLI)[A-Z]+\b {0,20})+)/.exec(text)?.[1];
   return {
     release,
     version: release && upstreamVersion(release, text),

@@ -15,6 +15,7 @@ const REPORTING = names(
   "save_stack\\w* save_trace stack_trace_\\w+ stack_depot_\\w+ set_track\\w* sched_show_task dump_cpu_task",
   "\\w*(?:back|stack_?|call_)trace\\w* print_(?:\\w+_)?stack assfail asswarn \\w?bug_with_\\w+ __\\w+_panic assert(?:ion)?_?fail\\w*",
   "L?div0 report_bad_irq note_interrupt s?text exception_text_\\w+ crash_(?:nmi_callback|save_\\w+|setup_regs)",
+  "arm64_serror_panic do_serror el1h?_(?:64_)?error\\w*",
   "(?:hw)?[kw]?[amt]san_\\w+ kcsan_\\w+ kfence_\\w+ ubsan_\\w+ kmemleak_\\w+ kmemcheck_\\w+ sanitizer_\\w+ lsan_\\w+",
   "(?:sanitizer|asan|tsan|msan|lsan|ubsan)::.* interceptor_\\w+ wrap_\\w+ printf_common MemcmpInterceptorCommon.*",
   "print_(?:report|address_description|trailer|bad_pte) (?:start|end)_report check_memory_region\\w* check_region_inline",
@@ -24,7 +25,7 @@ const REPORTING = names(
   "(?:asm_)?exc_\\w+ do_(?:error_)?trap\\w* (?:do_|handle_)?invalid_op (?:do_)?general_protection do_kernel_fault",
   "(?:do_)?divide_error machine_kexec crash_kexec stack_chk_fail\\w* fortify_(?:panic|report|fail) chk_fail usercopy_abort",
   "check_(?:heap_object|object_size|object|bytes_and_report) object_err slab_(?:err|bug) bad_page \\w+_debug_processing",
-  "refcount_\\w+ list_(?:add|del)\\w* debug_(?:print_object|object_\\w+|check_no_\\w+|smp_processor_id) check_preemption_disabled",
+  "refcount_\\w+ list_(?:add|del|move)\\w* debug_(?:print_object|object_\\w+|check_no_\\w+|smp_processor_id) check_preemption_disabled",
   "might_(?:sleep|resched|fault|alloc) schedule_(?:bug|debug) spin_(?:bug|dump) this_cpu_preempt_check",
   "check_flags lock_(?:acquire|release\\w*|acquired|is_held\\w*) lockdep_\\w+ validate_chain check_(?:noncircular|prevs?_add|deadlock|irq_usage|usage\\w*|wait_context)",
   "mark_(?:lock\\w*|held_locks|usage|irqflags) valid_state print_\\w+_bug\\w* print_bad_irq_dependency register_lock_class assign_lock_key trace_hardirqs_\\w+",
@@ -39,14 +40,16 @@ const LIBRARY = names(
   "(?:ticket|arch|bit)_(?:spin|read|write)_\\w+ [a-z]+_(?:mutex|spin|spinlock|rwlock)_(?:try|un|rd|wr)?lock\\w* local_bh_(?:en|dis)able\\w*",
   "(?:const_)?[un]?delay delay_(?:tsc|loop|halt\\w*) native_read_tsc [ms]sleep(?:_interruptible)? usleep_range\\w* thread_return",
   "(?:arch_|raw_)?atomic(?:64|_long)?_(?:read|set|inc|dec|add|sub|fetch|try_cmpxchg|cmpxchg|xchg)\\w* (?:read|write)_once_size\\w* kref_(?:get|put|sub)\\w*",
-  "schedule (?:io_)?schedule_(?:timeout\\w*|preempt_disabled) io_schedule context_switch switch_to preempt_schedule\\w* cond_resched",
+  "schedule (?:io_)?schedule_(?:timeout\\w*|preempt_disabled|loop) io_schedule context_switch switch_to preempt_schedule\\w* cond_resched",
   "(?:do_)?wait_for_(?:common|completion)\\w* bit_wait\\w* (?:out_of_line_)?wait_on_bit\\w*",
   "(?:GI_+)?(?:pthread_(?:mutex|rwlock|cond|spin|barrier)_\\w+|lll_lock_wait\\w*|futex_(?:abstimed_)?wait\\w*) L_lock_\\d+",
+  // Putting work off, and starting threads
+  "(?:kvfree_)?call_rcu(?:_common|_hurry)? insert_work (?:queue|schedule)_(?:delayed_)?work(?:_on)? task_work_add pthread_create",
   // Allocators
   "(?:devm_)?kv?[mzc]alloc\\w* kv?realloc\\w* kv?free(?:_sensitive|_const)? kmem_cache_(?:z?alloc|free)\\w* do_kmalloc\\w* kmemdup\\w* kstrn?dup\\w*",
   "(?:do_)?slab_(?:alloc|free|post_alloc|pre_alloc)\\w* cache_(?:alloc|free|grow)\\w* kmem_getpages (?:new|allocate)_slab v[mz]alloc(?:_node\\w*|_noprof)? vfree kv?asprintf",
   "alloc_(?:frozen_)?pages\\w* get_free_pages get_page_from_freelist prep_new_page post_alloc_hook (?:re)?set_page_owner warn_alloc\\w*",
-  "free_(?:pages?|unref_page|pcp)(?:_prepare|_ok)? pcpu_alloc\\w*",
+  "free_(?:pages?|unref_page|frozen_pages|pcp)(?:_prepare|_ok)? pcpu_alloc\\w*",
   "(?:GI_+)?(?:libc_|int_|x)?(?:[mcz]alloc|realloc|reallocarray|c?free|strn?dup|memdup0?|memalign|v?asprintf)_* posix_memalign aligned_alloc operator",
   "[a-z](?:[mc]alloc|realloc|strn?dup) x[mz]alloc_\\w+ [A-Za-z]+_(?:z?malloc|calloc|strn?dup)(?:0|_n|0_n|_socket)?",
   // The C library, and the kernel's copy of it
@@ -64,7 +67,7 @@ const TICK = names(
 );
 const INTERRUPT_ENTRY = names(
   "(?:asm_|instr_)?sysvec_\\w+ (?:smp_|local_)?apic_timer_interrupt (?:asm_)?common_interrupt ret_from_intr (?:end_repeat_|default_do_|do_)?nmi",
-  "el1h?_(?:64_)?(?:irq|interrupt)\\w* irq_svc call_on_irq_stack call_with_stack do_interrupt_handler gic_handle_irq generic_handle_\\w+",
+  "el1h?_(?:64_)?(?:irq|interrupt)\\w* irq_svc (?:asm_)?call_(?:irq_|sysvec_)?on_(?:irq_)?stack call_with_stack do_interrupt_handler gic_handle_irq generic_handle_\\w+",
   "arch_timer_handler\\w* handle_(?:percpu_devid|domain|riscv)_irq riscv_(?:timer_interrupt|intc_irq) do_irq ret_from_exception handle_exception",
   "timer_interrupt decrementer_common\\w* irq_exit(?:_rcu)? irqentry_exit\\w*",
 );
@@ -84,19 +87,27 @@ const RAISES = names("(?:GI_+)?(?:raise|abort|gsignal|kill) \\w*(?:back|stack_?)
 /** How projects name the functions on their way to abort(), and their handlers of fatal signals. */
 const DIES = /abort|panic|fatal|assert|(?:^|_)die$|(?:sig|segv|crash|core|fault)\w*handler|handle_?(?:sig|crash)/i;
 
+/** The hung-task watchdog, which lists its own lock and stack among the others. */
+const WATCHDOG = names("check_hung_uninterruptible_tasks watchdog debug_show_all_locks");
+
 /** How far down a reporter is believed. Further down it is a stale word on an old kernel's stack. */
 const REPORTER_DEPTH = 12;
 const SYSTEM_LIBRARY =
-  /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\//;
+  /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\/|syscall-template\.S/;
+/** Projects use these names too. The C library's each have a file to themselves. */
+const SYSTEM_CALL = names("p?(?:read|write)(?:v|64)? open(?:64)? close send recv poll");
 
 export const isReporting = ({ function: name }: Frame): boolean => REPORTERS.test(name) || REPORTING.test(name);
 
+export const isWatchdog = ({ function: name }: Frame): boolean => WATCHDOG.test(name);
+
 export function isMachinery(frame: Frame): boolean {
   const { function: name, module, file } = frame;
+  if (file === `${name}.c` && SYSTEM_CALL.test(name)) return true;
   return isReporting(frame) || LIBRARY.test(name) || TICK.test(name) || SYSTEM_LIBRARY.test(module ?? file ?? "");
 }
 
-/** Whether these frames, which a signal's handler ran, only report that the program died. */
+/** Whether these frames end the program, or report that it died. */
 export const handlesDeath = (frames: Frame[]): boolean =>
   frames.some(({ function: name }) => RAISES.test(name) || DIES.test(name));
 

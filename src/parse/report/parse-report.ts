@@ -25,7 +25,8 @@ const countFrames = ({ stacks }: Draft): number =>
   stacks.reduce((sum, { frames, counter }) => sum + frames.length + counter.length, 0);
 
 function isCertain(draft: Draft): boolean {
-  return draft.headlines.some(({ rule }) => !rule.weak || countFrames(draft) > 0);
+  const isPlaced = countFrames(draft) > 0 || draft.site.some(({ line }) => line);
+  return draft.headlines.some(({ rule }) => !rule.weak || isPlaced);
 }
 
 /** The end of a crash whose top was lost still has its registers. */

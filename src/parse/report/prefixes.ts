@@ -21,7 +21,7 @@ const CALLER = /^ ?\[\s*([TC]\d+)\] ?/;
 
 /** Only a shortcut for common loggers. Any other prefix is learned from the report itself. */
 const KNOWN_PREFIXES = [
-  /^.{0,120}?\bkernel(?:\[\d+\])? ?: ?/,
+  /^.{0,120}?\b(?<!syncing: )kernel(?:\[\d+\])? ?: ?/,
   /^\s*<\d{1,3}>/,
   /^\s*\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z|[+-]\d\d:?\d\d)? ?/,
   /^\s*\[[^[\]]{0,30}\d\d:\d\d[^[\]]{0,20}\] ?/,

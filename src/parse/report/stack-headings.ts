@@ -6,21 +6,23 @@ export interface HeadingRule {
   role: StackRole | "trace" | "echo";
   /** Its one frame is on the same line, and no others follow. */
   single?: boolean;
+  /** A "Call Trace:" comes between it and its frames. */
+  beforeTrace?: boolean;
+  /** It is about the page, which says nothing of a slab object that lies in it. */
+  ofPage?: boolean;
 }
 
 /** Lines that announce a stack. The first row that matches is taken. */
 const HEADINGS: HeadingRule[] = [
-  {
-    pattern:
-      /Allocated by task|allocated by task|INFO: Allocated in|\bAllocated in \w|\bAllocated:|page last allocated/,
-    role: "allocated",
-  },
+  { pattern: /page last allocated/, role: "allocated", ofPage: true },
+  { pattern: /page last free/, role: "freed", ofPage: true },
+  { pattern: /[Aa]llocated by task|\bAllocated in \w|\bAllocated:/, role: "allocated" },
   {
     pattern: /allocated by (?:main )?thread|Block was alloc'd at|block of size [\d,]+ alloc'd|Location is heap block/,
     role: "allocated",
   },
   {
-    pattern: /[Ff]reed by (?:task|thread)|\bFreed in \w|\bFreed:|page last free|block of size [\d,]+ free'd/,
+    pattern: /[Ff]reed by (?:task|thread)|\bFreed in \w|\bFreed:|block of size [\d,]+ free'd/,
     role: "freed",
   },
   { pattern: /potentially related work creation|[Ll]ast call_rcu\(\)/, role: "related-work" },
@@ -30,7 +32,7 @@ const HEADINGS: HeadingRule[] = [
       /Uninit was (?:stored|created)|Local variable .{1,80} created at|Uninitiali[sz]ed value was (?:created|stored)/,
     role: "origin",
   },
-  { pattern: /is located in stack of thread|in stack of task|Memory was marked as uninit/, role: "origin" },
+  { pattern: /is located in stack of thread|(?:in|to) stack of task|Memory was marked as uninit/, role: "origin" },
   { pattern: /Previous (?:atomic )?(?:read|write) of size|conflicts with a previous/, role: "racer" },
   { pattern: /(?:read|write)(?:-write)?(?: \([a-z ]+\))* to 0x[0-9a-f]+ of \d+ bytes by/, role: "racer" },
   { pattern: /-> #0 |address belongs to the variable:|to release lock .{0,200} at:|Last Breaking-Event/, role: "echo" },
@@ -39,6 +41,8 @@ const HEADINGS: HeadingRule[] = [
     role: "other-lock",
   },
   { pattern: /Mutex M\d+ (?:previously )?acquired/, role: "other-lock" },
+  { pattern: /likely (?:last )?(?:owned|held) by task/, role: "other-lock", beforeTrace: true },
+  { pattern: /grace-period kthread stack dump/, role: "other", beforeTrace: true },
   { pattern: /Preemption disabled at:/, role: "other-lock" },
   { pattern: /\}, ?at: ?|state=\w+ set at /, role: "other-lock", single: true },
   { pattern: /[Tt]hread T\d+ .{0,60}created by|Mutex M\d+ .{0,40}created at/, role: "other" },
@@ -56,7 +60,7 @@ export function findHeading(text: string): HeadingRule | undefined {
 
 /** The line of a register dump that names the running function, and the one that names its caller. */
 export const PROGRAM_COUNTER =
-  /\b[RE]?IP(?::| +\[| is at| {2})|\bNIP\b|\b(?:PC|ip) is at|\b(?:pc|epc) *:|Krnl PSW|\bT?PC: |IAOQ\[0\]|\bcaller is |\(PC\)$/;
+  /\b[RE]?IP(?:[:;]| +[[<]| is at| {2})|\bNIP\b|\b(?:PC|ip) is at|\b(?:pc|epc) *:|Krnl PSW|\bT?PC: |IAOQ\[0\]|\bcaller is |\(PC\)$/;
 /** x86 ends an oops with the running function in short, and xmon's summary may follow a trace. */
 export const CLOSING_COUNTER = /\b[RE]IP:? +(?:\[<|[A-Za-z_]\w*[.+])|\bpc: /;
 export const LINK_REGISTER = /\bLR(?: is at| \[| =|:)|(?:^|\s)(?:lr|ra) *:|\[link register|RP\(r2\)| \(LR?\)$/;
@@ -70,7 +74,7 @@ export const STACK_BOTTOM =
 
 /** Lines that hold a symbol, but no frame of the crash. */
 export const NOT_A_FRAME =
-  /irqs last +(?:en|dis)abled|\binitcall |\bcalling +\w|\bkey +at:|Workqueue:|SUMMARY: |Register r\d+ information|^\s+\w+ = |0x\w+-0x\w+ +\d+ /;
+  /irqs last +(?:en|dis)abled|\binitcall |\bcalling +\w|\bkey +at:|Workqueue:|skipped: idling|in frame #\d+, created|SUMMARY: |Register r\d+ information|^\s+\w+ = |0x\w+-0x\w+ +\d+ /;
 
 export const END_OF_REPORT =
   /---\[ end |==\s?ABORTING|^\s*ABORTING|SUMMARY: \w+Sanitizer|Kernel Offset:|Rebooting in \d/;

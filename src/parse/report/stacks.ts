@@ -1,7 +1,7 @@
 import type { CrashKind, Frame, Stack, StackRole } from "../../contract/crash.js";
 import type { Draft, DraftStack } from "./drafts.js";
 import type { ReadFrame } from "./frames.js";
-import { firstOwnFrame, handlesDeath, isMachinery, isReporting } from "./machinery.js";
+import { firstOwnFrame, handlesDeath, isMachinery, isReporting, isWatchdog } from "./machinery.js";
 
 const MOST_STACKS = 40;
 const MOST_FRAMES = 256;
@@ -14,7 +14,7 @@ const RETURN_LABEL =
   /^_*(?:ret_|syscall_|sysc_|sysenter_|system_call|io_return|ext_no_vtime)|_(?:return|leave_kernel)$/;
 const PROGRAM_START = /^(?:_start|__libc_start\w+|start_thread|_*clone3?)$/;
 
-const plain = ({ guess: _guess, repeats: _repeats, opens: _opens, ...frame }: ReadFrame): Frame => frame;
+const plain = ({ guess: _guess, repeats: _repeats, opens: _opens, depth: _depth, ...frame }: ReadFrame): Frame => frame;
 
 /** How many frames on top print the report. A lock or an allocator among them was called by the printer. */
 function countReporting(trace: ReadFrame[]): number {
@@ -40,16 +40,18 @@ function addCounter(trace: ReadFrame[], counter: ReadFrame[], link: ReadFrame | 
   }
   const found = trace.findIndex((frame) => frame.function === top.function);
   const sameCall = top.offset === undefined || trace[found]?.offset === top.offset;
+  // A leaf function's caller is in the link register, and may be nowhere else.
+  const callerUnless = (below: ReadFrame[]): ReadFrame[] =>
+    link && ![running, ...below].some((frame) => frame.function === link.function) ? [link] : [];
   if (found >= 0 && (sameCall || trace.slice(0, found).every(isMachinery))) {
-    trace[found] = { ...trace[found], ...top };
+    const caller = isMachinery(running) && counter.length === 1 ? callerUnless(trace.slice(found)) : [];
+    trace.splice(found, 1, { ...trace[found], ...top }, ...caller);
     return found;
   }
   // The frames that printed the report were called by it.
   const above = isMachinery(running) ? 0 : countReporting(trace);
   if (trace[above]?.function === running.function) trace.splice(above, 1);
-  // A leaf function's caller is in the link register, and may be nowhere else.
-  const known = [running, ...trace.slice(above, above + 2)].some((frame) => frame.function === link?.function);
-  trace.splice(above, 0, ...counter, ...(link && !known ? [link] : []));
+  trace.splice(above, 0, ...counter, ...callerUnless(trace.slice(above, above + 2)));
   return above;
 }
 
@@ -64,6 +66,12 @@ function dropRepeats(frames: ReadFrame[]): ReadFrame[] {
     next.size !== undefined;
   const whole = frames.filter((frame, index) => !isCut(frame, frames[index + 1]));
   return whole.filter((frame, index) => !frame.repeats || frame.function !== whole[index - 1]?.function);
+}
+
+/** Innermost first, also from a printer that counts down. */
+function inOrder(frames: ReadFrame[]): ReadFrame[] {
+  const countsDown = frames.every(({ depth }, index) => depth && depth < (frames[index - 1]?.depth ?? Infinity));
+  return countsDown ? frames.toReversed() : frames;
 }
 
 /** The frames that are believed. `taker` took a lock, by lockdep's word, even if the unwinder doubts it. */
@@ -88,7 +96,7 @@ function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | u
 }
 
 function finish(draft: DraftStack, role: StackRole, kind: CrashKind, site: ReadFrame[] = [], taker?: ReadFrame): Stack {
-  const printed = dropRepeats(draft.frames);
+  const printed = dropRepeats(inOrder(draft.frames));
   const trace = believe(printed, draft.counter.length > 0, taker);
   const guesses = printed.filter((frame) => !trace.includes(frame));
   const counter = draft.counter.length > 0 ? draft.counter : site;
@@ -131,12 +139,20 @@ function chooseLockTaker(stacks: DraftStack[], taker: DraftStack): DraftStack {
   );
 }
 
+/** gdb lists threads from the last to the first, which in a core file is the one that died. */
+function chooseThread(stacks: DraftStack[]): DraftStack | undefined {
+  const dies = ({ frames, handler }: DraftStack): boolean =>
+    handlesDeath(frames.slice(0, handler ?? firstOwnFrame(frames, false)));
+  return stacks.find(dies) ?? stacks.find(({ heading }) => heading.startsWith("Thread 1 ("));
+}
+
 /** The stack on which the crash happened. */
 function chooseMain(stacks: DraftStack[], kind: CrashKind): DraftStack | undefined {
   // KCSAN prints both racers alike.
   if (kind === "data-race" && stacks[0]?.role === "racer") return stacks[0];
   const first =
     stacks.find(({ heading }) => heading.includes("stack backtrace")) ?? stacks.find(({ role }) => role === "trace");
+  if (first?.heading.startsWith("Thread ")) return chooseThread(stacks) ?? first;
   // gdb prints the top frame on stopping, and again when asked for the trace.
   const next = first && stacks[stacks.indexOf(first) + 1];
   const topOnly = first?.frames.length === 1 && first.counter.length === 0;
@@ -148,6 +164,9 @@ function chooseMain(stacks: DraftStack[], kind: CrashKind): DraftStack | undefin
   return first ?? stacks.find(({ role }) => role === "echo") ?? stacks.find(({ role }) => role === "other-lock");
 }
 
+const keyOf = ({ frames }: Stack): string => frames.map((frame) => frame.function).join(" ");
+const isTop = (part: Stack, whole: Stack): boolean => `${keyOf(whole)} `.startsWith(`${keyOf(part)} `);
+
 /** The stacks of a crash with their roles, the access stack first. */
 export function finishStacks(draft: Draft, kind: CrashKind): Stack[] {
   const filled = draft.stacks.filter(({ frames, counter }) => frames.length + counter.length > 0).slice(0, 500);
@@ -157,17 +176,21 @@ export function finishStacks(draft: Draft, kind: CrashKind): Stack[] {
   const access = finish(main ?? empty, "access", kind, draft.site, taker?.frames[0]);
   const stacks = access.frames.length + access.machinery.length > 0 ? [access] : [];
 
-  const keyOf = ({ frames }: Stack): string => frames.map((frame) => frame.function).join(" ");
   const seen = new Set([keyOf(access), access.frames[0]?.function, ""]);
+  const isSlabObject = draft.lines.some(({ text }) => /belongs to the cache|(?:Allocated|Freed) by task/.test(text));
   for (const other of filled) {
-    if (other === main || other.role === "echo") continue;
+    if (other === main || other.role === "echo" || (isSlabObject && other.rule?.ofPage)) continue;
     const stack = finish(
       other,
       other.role === "trace" ? guessRole(other, kind, taker !== undefined) : other.role,
       kind,
     );
-    const mayRepeat = stack.role === "other" || (stack.role === "other-lock" && other.frames.length === 1);
-    if (!mayRepeat || !seen.has(keyOf(stack))) stacks.push(stack);
+    if (kind === "hung-task" && stack.frames.slice(0, 1).some(isWatchdog)) continue;
+    const isPlace = stack.role === "other-lock" && (other.rule?.single || other.frames.length === 1);
+    const repeats = isPlace
+      ? isTop(stack, access) || seen.has(keyOf(stack))
+      : stack.role === "other" && seen.has(keyOf(stack));
+    if (!repeats) stacks.push(stack);
     seen.add(keyOf(stack));
   }
   return stacks.slice(0, MOST_STACKS);

@@ -9,7 +9,7 @@ const LONGEST_JOINED = 1000;
 const DANGLING = /(?:(?:^|\s)(?:\?|in|at|at:|from|is|R?E?IP:|(?:pc|lr|epc|ra) :)|>\]|0x[0-9A-Fa-f]+:)$/;
 /** Starts that only make sense as the rest of a frame. */
 const TAIL =
-  /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}:\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
+  /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}: ?\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
 const FRAME_START = /^\s*(?:#\d|\[<|(?:at|by) 0x|(?:\d+ +)?0x[0-9a-f]+ in |\d+ +(?:in )?\w+ \()/;
 
 const holdsFrame = (text: string): boolean => readFrames(text).length > 0;

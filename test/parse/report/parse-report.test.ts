@@ -1,0 +1,85 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { crash as crashSchema, MAX_REPORT_BYTES } from "../../../src/contract/crash.js";
+import { upstreamVersion } from "../../../src/parse/report/machine.js";
+import { MOST_CRASHES, parseReport, requireCrashes, sameBug } from "../../../src/parse/report/parse-report.js";
+import { quotedFrames } from "../../../src/parse/report/quoted-frames.js";
+import { examples, fixture, fixturesIn } from "./readings.js";
+
+test.each([
+  ["a warning, 6.19", { location: { file: "lib/ring.c", line: 61 }, task: "ringctl" }],
+  ["a suspicious use of RCU", { location: { file: "lib/ring.c", line: 150 } }],
+  ["a hung task and the owner of its mutex, 6.15", { task: "ringd", source: "kernel" }],
+  ["coredumpctl, two threads", { source: "program" }],
+  [
+    "syzbot's protection fault, with inlined frames",
+    { frames: { 0: { inlined: true, file: "include/linux/ring.h" } } },
+  ],
+])("the details of %s", (name, details) => {
+  const { text } = examples.find((example) => example.name.endsWith(name))!;
+  expect(parseReport(text)).toMatchObject([details]);
+});
+
+test.each([
+  ["6.1.0-21-amd64", "6.1.90"],
+  ["5.15.0-131-generic", "5.15"],
+  ["6.5.6-300.fc39.x86_64", "6.5.6"],
+  ["6.8.0-rc3-00012-gabcdef012345", "6.8.0-rc3"],
+  ["2.6.26.5-45.fc9", "2.6.26.5"],
+])("release %s is %s", (release, version) => expect(upstreamVersion(release)).toBe(version));
+
+test("on a console, neither a dumped stack nor a reproducer's own fault", () => {
+  const text = "Call Trace:\n dump_stack+0x1/0x2\n ring_pop+0x1/0x2\nrepro[30]: segfault at 0 ip 0000000000401000";
+  expect(parseReport(text)).not.toEqual([]);
+  expect(parseReport(text, { bare: false })).toEqual([]);
+});
+
+test("one bug is known again at other offsets and by a related kind, and another is not", () => {
+  const text = fixture("kasan-pipe.log");
+  const same = (other: string) => sameBug(requireCrashes(text)[0], requireCrashes(other)[0]);
+  expect(same(text.replaceAll("0x484", "0x48c").replace("slab-out-of-bounds", "use-after-free"))).toBe(true);
+  expect(same(text.replaceAll("pipe_write", "pipe_read"))).toBe(false);
+  expect(same(text.replace("BUG: KASAN: slab-out-of-bounds in", "BUG: KCSAN: data-race in"))).toBe(false);
+});
+
+test("a crash's text keeps the object's size, and loses the dump of memory", () => {
+  const [{ text }] = requireCrashes(fixture("kasan-pipe.log"));
+  expect(text).toMatch(/80 bytes inside of\n 96-byte region/);
+  expect(text).not.toMatch(/Memory state|fc fc/);
+});
+
+test("a commit message gives the frames that it quotes", () => {
+  expect(quotedFrames(`pipe: mend it\n\n${fixture("kasan-pipe.log")}`).slice(0, 2)).toEqual([
+    "pipe_write",
+    "vfs_write",
+  ]);
+  expect(quotedFrames("pipe: mend pipe_write() in fs/pipe.c:12\n\nSee #12 and call it (size=0x10).")).toEqual([]);
+});
+
+describe("limits", () => {
+  test("finds a crash deep in a log, with its line", () => {
+    const log = "[    1.000000] usb 1-1: new device\n".repeat(50_000) + fixture("kasan-pipe.log");
+    expect(parseReport(log)).toMatchObject([{ function: "pipe_write", firstLine: 50_002 }]);
+  });
+
+  test("stops at the most crashes, and refuses too much text", () => {
+    const warning = "WARNING: CPU: 0 PID: 1 at a.c:1 f+0x1/0x2\n f+0x1/0x2\n g+0x1/0x2\n";
+    expect(parseReport(warning.repeat(MOST_CRASHES + 5))).toHaveLength(MOST_CRASHES);
+    expect(() => parseReport("x".repeat(MAX_REPORT_BYTES + 1))).toThrow(expect.objectContaining({ code: "too-large" }));
+  });
+
+  test("any mixture of torn reports gives well-formed crashes", () => {
+    const lines = [...fixturesIn("./").map(fixture), ...examples.map(({ text }) => text)].join("").split("\n");
+    const line = fc.constantFrom(...lines);
+    const torn = fc.tuple(line, fc.nat(120), line).map(([one, cut, other]) => one.slice(0, cut) + other.slice(cut));
+    const text = fc.array(fc.oneof(line, torn, fc.string({ unit: "binary" })), { maxLength: 80, size: "max" });
+    const check = (picked: string[]) => {
+      for (const crash of parseReport(picked.join("\n"))) {
+        crashSchema.parse(crash);
+        expect(crash.function).toBe(crash.frames[0]?.function ?? null);
+        expect(crash.firstLine).toBeLessThanOrEqual(crash.lastLine);
+      }
+    };
+    fc.assert(fc.property(text, check), { seed: 5, numRuns: 300 });
+  });
+});
