@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { cpSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -150,6 +151,19 @@ test("an index copied elsewhere answers without its repository, and adopts it ag
   expect(await found(copy, "version", { rev: "v1" })).toEqual(["version.c:1:int version = 1;"]);
   expect((await copy.ask("blame", { location: "version" })).commits).toMatchObject([{ subject: "release 2" }]);
   expect(await copy.index(moved)).toMatchObject({ repo: "project", code: { parsed: 0 }, history: { added: 0 } });
+});
+
+test("a copied index answers for the HEAD of the clone that the caller stands in, or says that it does not", async () => {
+  const [repository, { home, index }] = [tagged(3), createHome()];
+  await index(repository.path, { rev: ["v1", "v3"] });
+  const cwd = join(temporaryFolder(), "project");
+  repository.git("clone", "-q", ".", cwd);
+  repository.git("-C", cwd, "checkout", "-q", "v1");
+  renameSync(repository.path, `${repository.path}-gone`);
+  const ask = () => faultline(["grep", "version"], { home, cwd });
+  expect(await ask()).toMatchObject({ stdout: "version.c:1:int version = 1;\n", stderr: "" });
+  execFileSync("git", ["checkout", "-q", "v2"], { cwd });
+  expect((await ask()).stderr).toMatch(/HEAD is not indexed.* v3\./);
 });
 
 test("repositories with one name get an index each, and only a local caller may give a path", async () => {

@@ -22,7 +22,8 @@ export async function findIndex(home: string, repo: string | undefined, cwd: str
 
   const repository = folder && existsSync(folder) ? await findRepository(folder) : undefined;
   const own = repository && indexOf(indexes, repository);
-  if (own) return own;
+  // Names such as HEAD then mean what they do in the caller's clone, and not what they did on the index's builder.
+  if (own) return { ...own, repositoryPath: repository.path };
   if (repo === undefined && indexes.length === 1 && indexes[0]) return { ...indexes[0], insteadOf: repository?.path };
 
   const names = indexes.map(({ name }) => name).join(", ");
