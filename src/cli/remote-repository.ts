@@ -1,15 +1,35 @@
 import type { Client } from "../contract/client.js";
 import { queries } from "../contract/queries.js";
 import { isPath, type Scope } from "../contract/scope.js";
-import { findRepository, openRepository } from "../data/git/repository.js";
+import { findCommit, findRepository, openRepository, type Repository } from "../data/git/repository.js";
+
+/** The clone that `--repo PATH` names, or else the one that the caller stands in. */
+function cloneOf(repo: string | undefined): Promise<Repository | undefined> {
+  return repo !== undefined && isPath(repo) ? openRepository(repo) : findRepository(".").catch(() => undefined);
+}
 
 /** A server knows repositories by name only: turns `--repo PATH`, or the folder we are in, into that name. */
 export async function remoteRepository(client: Client, repo: string | undefined): Promise<string | undefined> {
-  if (repo !== undefined) return isPath(repo) ? (await openRepository(repo)).name : repo;
-  const around = await findRepository(".").catch(() => undefined);
-  if (!around) return undefined;
+  if (repo !== undefined && !isPath(repo)) return repo;
+  const clone = await cloneOf(repo);
+  if (!clone || repo !== undefined) return clone?.name;
   const { results } = await client.query("revisions", {});
-  return results.some((revision) => revision.repo === around.name) ? around.name : undefined;
+  return results.some((revision) => revision.repo === clone.name) ? clone.name : undefined;
+}
+
+/** A server has its own HEAD and branches, and cannot know where the caller stands. Most answers' text would not show it. */
+async function differences(
+  { repo, rev = "HEAD" }: Scope,
+  answered: { repo: string; commit: string },
+): Promise<string[]> {
+  const clone = answered.commit.startsWith(rev) ? undefined : await cloneOf(repo);
+  if (!clone) return [];
+  if (clone.name !== answered.repo) {
+    return repo === undefined ? [`${clone.path} is not indexed on the server, so this is from ${answered.repo}.`] : [];
+  }
+  const own = await findCommit(clone.path, rev);
+  if (!own || own === answered.commit) return [];
+  return [`This is as of ${answered.commit.slice(0, 12)}, and ${rev} in ${clone.path} is ${own.slice(0, 12)}.`];
 }
 
 /** A client whose queries take `repo` as the command line does. */
@@ -18,11 +38,14 @@ export function withLocalNames(client: Client): Client {
   return {
     ...client,
     async query(name, input, options) {
-      const { repo } = input as Scope;
+      const scope = input as Scope;
+      const { repo } = scope;
       // A query that has no revision either needs no repository, or spans them all.
       if (repo === undefined && !("rev" in queries[name].input.shape)) return client.query(name, input, options);
       if (!names.has(repo)) names.set(repo, remoteRepository(client, repo));
-      return client.query(name, { ...input, repo: await names.get(repo) }, options);
+      const answer = await client.query(name, { ...input, repo: await names.get(repo) }, options);
+      if ("commit" in answer) answer.notes.unshift(...(await differences(scope, answer)));
+      return answer;
     },
   };
 }

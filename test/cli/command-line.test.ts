@@ -1,12 +1,14 @@
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { COMMAND_GROUPS } from "../../src/cli/commands/index.js";
 import { createProgram } from "../../src/cli/program.js";
 import { configured, faultline, serve, spawnCommand } from "../support/command-line.js";
-import { temporaryFolder } from "../support/repository.js";
+import { createRepository, temporaryFolder } from "../support/repository.js";
 import { createRingProject, REPORT, TARGET } from "../support/ring-project.js";
 
 const SUBJECT = "ring: \x1b[31minclude\x1b]0;title\x07 the \x9b2Jlast\rslot";
@@ -96,6 +98,22 @@ describe("queries", () => {
     expect(await faultline(["revisions", "--server", server.url], project)).toMatchObject({ status: 3 });
   });
 
+  test("a server's answer says when it is not for the caller's own HEAD, branch or repository", async () => {
+    const { url } = await serve(project);
+    const cwd = join(temporaryFolder(), "ring");
+    repository.git("clone", "-q", ".", cwd);
+    const notes = async (place: string, ...args: string[]) =>
+      (await faultline(["def", "ring_sum", "--server", url, ...args], { home, cwd: place })).stderr;
+    expect(await notes(cwd)).toBe("");
+
+    repository.git("-C", cwd, "reset", "-q", "--hard", "v1");
+    const [v1, v2] = ["v1", "v2"].map((tag) => repository.git("rev-parse", "--short=12", tag));
+    expect(await notes(cwd)).toBe(`note: This is as of ${v2}, and HEAD in ${cwd} is ${v1}.\n`);
+    expect(await notes(cwd, "--rev", "main")).toContain(`main in ${cwd} is ${v1}`);
+    expect(await notes(cwd, "--rev", "v2")).toBe("");
+    expect(await notes(createRepository("other").path)).toContain("not indexed on the server, so this is from ring");
+  });
+
   test.each([
     [["gerp", "x"], 2, "Did you mean grep?"],
     [["grep", "->next"], 2, "Put -- before"],
@@ -167,6 +185,38 @@ test("doctor names what is missing or broken, each with its remedy", async () =>
     "qemu-system-x86_64": { status: "missing", remedy: "Install it: apt install qemu-system-x86." },
     "target k of ring": { status: "broken", detail: expect.stringContaining("absent.config") },
   });
+});
+
+test("doctor reaches a model endpoint as fix does: with its query, its key and any proxy", async () => {
+  const asked: string[] = [];
+  const server = createServer(({ url, headers }, response) => {
+    asked.push(url!);
+    response.writeHead(headers.authorization === "Bearer right" ? 200 : 401, { connection: "close" }).end("{}");
+  });
+  // As a proxy, it tunnels to itself.
+  server.on("connect", ({ url }, socket) => {
+    asked.push(`CONNECT ${url}`);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    server.emit("connection", socket);
+  });
+  // No proxy is used for 127.0.0.1.
+  await once(server.listen(0, "127.0.0.2"), "listening");
+  const host = `127.0.0.2:${(server.address() as AddressInfo).port}`;
+  async function check(OPENAI_API_KEY: string, more = {}) {
+    const env = {
+      PATH: temporaryFolder(),
+      OPENAI_BASE_URL: `http://${host}/v1?api-version=1`,
+      OPENAI_API_KEY,
+      ...more,
+    };
+    const { results } = JSON.parse((await faultline(["doctor", "--json"], { home, env })).stdout);
+    return results.find(({ name }: { name: string }) => name === "model endpoint").detail;
+  }
+  expect(await check("right", { HTTP_PROXY: `http://${host}` })).toBe(`http://${host} answers`);
+  expect(asked).toEqual([`CONNECT ${host}`, "/v1/models?api-version=1"]);
+  expect(await check("wrong")).toContain("refuses the key");
+  await once(server.close(), "close");
+  expect(await check("right")).toContain("does not answer");
 });
 
 test("SQLite that does not load is named, with its remedy", async () => {

@@ -25,7 +25,7 @@ export function modelsAt(endpoint: Endpoint): ModelProvider {
   return (settings) => openModel(addressOf(endpoint), endpoint.apiKey?.trim() || undefined, settings);
 }
 
-function addressOf({ baseUrl, apiKey }: Endpoint): URL {
+export function addressOf({ baseUrl, apiKey }: Endpoint): URL {
   if (!baseUrl && !apiKey) {
     throw new CallerError(
       "bad-input",

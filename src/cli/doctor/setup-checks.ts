@@ -2,11 +2,14 @@ import { constants, existsSync } from "node:fs";
 import { access, stat, statfs } from "node:fs/promises";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
+import { addressOf, type Endpoint } from "../../agent/model/endpoint.js";
 import { endpointOf } from "../../api/work/configured.js";
 import { failureOf } from "../../contract/errors.js";
 import type { Check } from "../../contract/operations/doctor.js";
 import { counted } from "../../contract/wording.js";
 import { DEFAULT_MODEL, hasModel } from "../../data/embedding/model-files.js";
+import { connect } from "../../data/endpoint/client.js";
+import { refusalOf } from "../../data/endpoint/refusal.js";
 import { listIndexes } from "../../data/index/catalog.js";
 import { configPath, NONE, readUserConfig, repoConfig, type UserConfig } from "../../data/user-config.js";
 import type { Evidence } from "../../evidence/evidence.js";
@@ -102,7 +105,7 @@ async function checkModels(config: UserConfig): Promise<Check[]> {
     const { baseUrl, apiKey } = endpointOf(settings);
     const model = settings.model.model === NONE ? undefined : settings.model.model;
     const key = `${baseUrl} ${model}`;
-    if ((model || baseUrl || apiKey) && !checks.has(key)) checks.set(key, checkEndpoint(model, baseUrl, apiKey));
+    if ((model || baseUrl || apiKey) && !checks.has(key)) checks.set(key, checkEndpoint(model, { baseUrl, apiKey }));
   }
   if (checks.size > 0) return Promise.all(checks.values());
   const remedy = "To use one, set OPENAI_API_KEY or OPENAI_BASE_URL, and name it with --model or in the config file.";
@@ -110,20 +113,21 @@ async function checkModels(config: UserConfig): Promise<Check[]> {
 }
 
 /** Listing the models costs nothing, and any answer but a refusal of the key shows that the endpoint is there. */
-async function checkEndpoint(model: string | undefined, baseUrl?: string, apiKey?: string): Promise<Check> {
+async function checkEndpoint(model: string | undefined, endpoint: Endpoint): Promise<Check> {
   const name = model ? `model ${model}` : "model endpoint";
   const failed = (detail: string, remedy: string): Check => ({ name, status: "broken", detail, remedy });
-  if (!baseUrl && !apiKey)
-    return failed("no endpoint is set", "Set OPENAI_API_KEY, or OPENAI_BASE_URL for another server.");
-  const url = URL.parse(`${(baseUrl ?? "https://api.openai.com/v1").replace(/\/+$/, "")}/models`);
-  if (!url?.host) return failed("its address is not a URL", "Mend OPENAI_BASE_URL.");
-
-  const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey.trim()}` } : {};
-  const response = await fetch(url, { headers, signal: AbortSignal.timeout(ENDPOINT_TIMEOUT_MS) }).catch(
-    () => undefined,
-  );
-  await response?.body?.cancel();
-  if (!response) return failed(`${url.origin} does not answer`, "Start it, or mend its address.");
-  if (response.status === 401) return failed(`${url.origin} refuses the key`, "Set OPENAI_API_KEY to a valid one.");
-  return { name, status: "ok", detail: `${url.origin} answers` };
+  try {
+    const url = addressOf(endpoint);
+    const apiKey = endpoint.apiKey?.trim();
+    const openai = await connect(url, { apiKey, timeout: ENDPOINT_TIMEOUT_MS });
+    const status = await openai.models.list().then(
+      () => 200,
+      (error: unknown) => refusalOf(error, apiKey).status,
+    );
+    if (status === undefined) return failed(`${url.origin} does not answer`, "Start it, or mend its address.");
+    if (status === 401) return failed(`${url.origin} refuses the key`, "Set OPENAI_API_KEY to a valid one.");
+    return { name, status: "ok", detail: `${url.origin} answers` };
+  } catch (error) {
+    return broken(name, error);
+  }
 }
