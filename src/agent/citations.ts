@@ -8,8 +8,11 @@ const AFTER_COMMIT_WORD = String.raw`(?<=\b(?:commits?|fixes|reverts?|sha)\b\W{1
 /** A hash has a digit and a letter, unless a word such as "commit" vouches for it. It may end a range. */
 const HASH = String.raw`(?<![\w-]|(?<!\.)\.)(?:${AFTER_COMMIT_WORD}(?<vouched>)|(?=[a-f]*\d)(?=\d*[a-f]))(?<sha>[0-9a-f]{7,64})(?![\w-])`;
 /** The kernel's way to name a commit is `1a2b3c4d5e6f ("its subject")`. */
-const SUBJECT = String.raw`(?<gap>\W?\s+)\(["“](?<subject>(?:[^\n]|\n(?!\n)){0,300}?)["”]\)`;
-const CITATION = new RegExp(`${LINE}|${HASH}(?:${SUBJECT})?`, "gi");
+const SUBJECT = String.raw`\(["“](?<subject>(?:[^\n]|\n(?!\n)){0,300}?)["”]\)`;
+/** In other marks, it may as well be a passage of the message. One that holds a hash is left for that to be checked. */
+const PASSAGE = String.raw`(?:(?![0-9a-f]{7})[^"”\n]){1,300}?`;
+const QUOTE = String.raw`(?<quote>["“]${PASSAGE}["”]|\('${PASSAGE}'\))`;
+const CITATION = new RegExp(`${LINE}|${HASH}(?:(?<gap>[^\\w\\s.]{0,3}\\s+)(?:${SUBJECT}|${QUOTE}))?`, "gi");
 
 interface Checked {
   citation: Citation;
@@ -44,15 +47,25 @@ async function fileMeant(run: Run, written: string, read: string[]): Promise<str
   return found && !(await firstExcept(`!${found}`)) ? found : undefined;
 }
 
+/** An address, a value from the report, or a name in the code such as `ed25519`. */
+async function meansSomethingElse(run: Run, word: string, given: string): Promise<boolean> {
+  if (given.includes(word) || /^(ffff|0000|dead)/i.test(word)) return true;
+  const pattern = String.raw`(\b|_)${word}(\b|_)`;
+  return Boolean((await orAbsent(run.query("grep", { pattern, ignoreCase: true, limit: 1 })))?.results.length);
+}
+
 async function checkCommit(run: Run, match: RegExpExecArray, given: string): Promise<Checked | undefined> {
-  const { sha = "", vouched, gap, subject } = match.groups ?? {};
+  const { sha = "", vouched, gap, subject, quote } = match.groups ?? {};
   const found = await orAbsent(run.query("show", { sha: sha.toLowerCase(), all: run.settings.laterFixes, limit: 1 }));
   const citation = { text: sha, exists: found !== undefined };
-  // A real hash with a made-up subject would be an invented commit too.
-  if (found) return { citation, replacement: subject === undefined ? sha : `${sha}${gap}("${found.subject}")` };
-  const isAddress =
-    vouched === undefined && subject === undefined && (given.includes(sha) || /^(ffff|0000|dead)/i.test(sha));
-  return isAddress ? undefined : { citation, replacement: `[no such commit]${gap?.trim() ?? ""}` };
+  if (found) {
+    const passage = quote?.replace(/^\(?.|.\)?$/g, "") ?? "";
+    const stands = subject === undefined && found.message.replace(/\s+/g, " ").includes(passage);
+    // A real hash with a made-up subject would be an invented commit too.
+    return { citation, replacement: stands ? match[0] : `${sha}${gap}("${found.subject}")` };
+  }
+  if ((vouched ?? subject) === undefined && (await meansSomethingElse(run, sha, given))) return undefined;
+  return { citation, replacement: `[no such commit]${gap?.trim() ?? ""}` };
 }
 
 async function checkLine(run: Run, match: RegExpExecArray, files: string[]): Promise<Checked> {

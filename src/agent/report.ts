@@ -31,7 +31,7 @@ async function reasoningOf(
   const { text, citations } = await checkCitations(run, written.join("\n\n"), sources);
   const missing = missingFrom(citations).length;
   if (missing > 0) run.note(`${missing} of the model's citations do not exist, and were taken out of the report.`);
-  const tally = `Of ${citations.length} cited lines and commits, ${citations.length - missing} exist at this revision`;
+  const tally = `Of ${citations.length} cited lines and commits, ${citations.length - missing} exist`;
   return [text, `The sections above are a model's words. ${tally}${missing > 0 ? "; the others were taken out" : ""}.`];
 }
 

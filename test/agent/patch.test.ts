@@ -42,6 +42,7 @@ beforeAll(async () => {
     commit("extra: add more", {
       "extra/variants.c": VARIANTS,
       "extra/windows.c": "int one(void)\r\n{\r\n\tint a = 1;\r\n\treturn a;\r\n}\r\n",
+      "extra/radio.c": "int adf7242_probe;\n",
       Makefile: "all:\n",
       "scripts/checkpatch.pl":
         'open my $f, "<", $ARGV[-1]; print "WARNING: saw $_" for grep /^Subject/, <$f>;\n' +
@@ -102,6 +103,14 @@ test("the patch is a mail that git am takes, and says what was not tested", asyn
   expect(answer.findings).toMatch(
     /Verdict: \*\*unvalidated\*\*[\s\S]*cache.c:19[\s\S]*Of 1 cited lines and commits, 1 exist/,
   );
+});
+
+test("a name of the code that looks like a hash is not taken for an invented commit", async () => {
+  const { patch } = await patchFrom([RIGHT_EDIT], {
+    subject: "adf7242: unhash an entry",
+    explanation: "As ADF7242 does.",
+  });
+  expect(patch).toMatch(/^Subject: \[PATCH\] adf7242: unhash an entry$[\s\S]*^As ADF7242 does\.$/m);
 });
 
 test("a Fixes: tag that git does not bear out is left out", async () => {

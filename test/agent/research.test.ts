@@ -231,8 +231,14 @@ test("a commit is checked however it is written, and gets its real subject", asy
   const real = example.culprit.slice(0, 12);
   const forms = {
     [`\`${real}\` ("cache: a made-up\nsubject")`]: `\`${real}\` ("cache: empty the buckets in one sweep")`,
+    [`**${real}** ("made up")`]: `**${real}** ("cache: empty the buckets in one sweep")`,
+    [`${real} ('made up')`]: `${real} ("cache: empty the buckets in one sweep")`,
+    [`${real}: "made up"`]: `${real}: ("cache: empty the buckets in one sweep")`,
+    [`${real} "empty the buckets"`]: `${real} "empty the buckets"`,
     '1234abcd5678 ("made up")': "[no such commit]",
+    '1234abcd5678 "made up"': "[no such commit]",
     [`${real}..2345abcd6789`]: `${real}..[no such commit]`,
+    'ffff8880aa "since 4567abcd8901"': 'ffff8880aa "since [no such commit]"',
     "3456ABCD7890": "[no such commit]",
     "Fixes: 123456789012": "Fixes: [no such commit]",
     "commit deadbeef1234": "commit [no such commit]",
