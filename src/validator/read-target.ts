@@ -88,7 +88,7 @@ async function readConfig(path: string): Promise<string> {
   const damaged = findDamagedLine(text);
   if (damaged >= 0) {
     const problem = `Line ${damaged + 1} of ${path} names an option, and Kconfig would pass over it.`;
-    throw new CallerError("bad-input", problem, "Write it as CONFIG_NAME=value, with nothing before it.");
+    throw new CallerError("bad-input", problem, "Write it as in CONFIG_KASAN=y, with nothing before it.");
   }
   if (/^CONFIG_\w+=/m.test(text)) return text;
   throw new CallerError("bad-input", `${path} sets no CONFIG_ option.`, "Give a kernel's .config, as UTF-8 text.");

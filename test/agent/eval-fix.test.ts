@@ -20,7 +20,8 @@ test("both spellings and all three layouts give the same task", async () => {
   const dashed = {
     ...{ id: "a", parent_of_fix_commit: "abc", raw_crash_report: "BUG", patch: "+++ b/x.c\n", patchMessage: "Why." },
     crashes: [
-      { "kernel-config-data": "CONFIG_A=y" },
+      { "kernel-config-data": "CONFIG_A=y", "c-reproducer": "/text?tag=ReproC&x=1" },
+      { "kernel-config": "https://syzkaller.example.org/text?tag=KernelConfig&x=1", "c-reproducer-data": "other" },
       { "kernel-config-data": "CONFIG_B=y", "c-reproducer-data": "old", "fixed-c-reproducer-data": "new" },
     ],
   };

@@ -161,7 +161,14 @@ describe("a target's files", () => {
     expect(await readTarget({ config: pasted })).toEqual(await readTarget({ config }));
   });
 
-  test.each(["CONFIG_KASAN = y", "+CONFIG_KASAN=y", "CONFIG_KASAN"])("the line %j is not passed over", async (line) => {
+  test.each([
+    "CONFIG_KASAN = y",
+    "+CONFIG_KASAN=y",
+    "CONFIG_KASAN",
+    "CONFIG_KASAN= y",
+    "CONFIG_KASAN=Y",
+    'CONFIG_KASAN="y"',
+  ])("the line %j is not passed over", async (line) => {
     await expect(readTarget({ config: file("damaged", `CONFIG_SMP=y\n${line}\n`) })).rejects.toThrow(/Line 2 of/);
   });
 

@@ -43,6 +43,8 @@ function anySpelling<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.out
 }
 
 const text = z.string().optional();
+/** syzbot's own `kernel-config` and `c-reproducer` are links, and in camel case they are the keys of the text. */
+const fileText = text.transform((value) => (/^(https?:\/)?\/\S+$/.test(value ?? "") ? undefined : value));
 const taskRecord = anySpelling({
   id: text,
   bugId: text,
@@ -55,11 +57,11 @@ const taskRecord = anySpelling({
     .array(
       anySpelling({
         kernelConfigData: text,
-        kernelConfig: text,
+        kernelConfig: fileText,
         cReproducerData: text,
-        cReproducer: text,
+        cReproducer: fileText,
         fixedCReproducerData: text,
-        fixedCReproducer: text,
+        fixedCReproducer: fileText,
         architecture: z.string().default("amd64"),
       }),
     )

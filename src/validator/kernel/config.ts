@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 
 const SETTING = /^(?:CONFIG_(\w+)=(.*)|# CONFIG_(\w+) is not set)$/;
+/** Kconfig reads only the first character of a switch's value, and that in lower case. */
+const MISWRITTEN_SWITCH = /^CONFIG_\w+=(\s+[ymn]|[YMN]|["'][ym]["'])$/;
 /** Kconfig works these out from the toolchain and the architecture, so they differ between any two machines. */
 const DERIVED = /^(CC|AS|LD|GCC|CLANG|RUSTC|PAHOLE|TOOLS|HAVE|ARCH)_/;
 const DETECTOR = /SAN|KFENCE|KMEMLEAK|LOCKDEP|PROVE_|DEBUG|DETECT|FAULT_INJ/;
@@ -33,9 +35,8 @@ export function tidyConfig(text: string): string {
 
 /** The index of the first line that seems meant to set an option and does not; -1 if there is none. */
 export function findDamagedLine(config: string): number {
-  return config
-    .split("\n")
-    .findIndex((line) => line.includes("CONFIG_") && !line.startsWith("#") && !SETTING.test(line));
+  const isLost = (line: string): boolean => !SETTING.test(line) || MISWRITTEN_SWITCH.test(line);
+  return config.split("\n").findIndex((line) => line.includes("CONFIG_") && !line.startsWith("#") && isLost(line));
 }
 
 export function withOptions(config: string, { on, off }: { on: string[]; off: string[] }): string {
