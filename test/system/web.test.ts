@@ -2,9 +2,11 @@ import { readFileSync } from "node:fs";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { configured, serve, type TestServer } from "../support/command-line.js";
+import { createHome } from "../support/evidence.js";
 import { call, startModelServer } from "../support/model-server.js";
 import { temporaryFolder } from "../support/repository.js";
 import { createRingProject, FAULTY, REPORT, TARGET } from "../support/ring-project.js";
+import { createKernel, report } from "../triage/kernel.js";
 
 const MARKUP = '<img src="x" id="markup"><b id="markup">bold</b>';
 const project = await createRingProject(`ring: include the last slot ${MARKUP}\n\nThe body has ${MARKUP} too.`, {
@@ -57,6 +59,18 @@ test("a pasted crash shows its stacks, marked source and suspects, and its URL s
   for (const key of ["j", "j", "j", "Enter"]) await page.keyboard.press(key);
   await expectText(page, ".line.fault", "calloc(slots, sizeof(int));allocated here");
   await expectText(await open(page.url().replace(server.url, "")), ".line.fault", "allocated here");
+});
+
+test("a frame of a module from outside the tree is not shown as its namesake", async () => {
+  const { home, index } = createHome();
+  await index(createKernel().path);
+  const page = await open("/", await serve({ home }));
+  await paste(
+    page,
+    report().replace("Call Trace", "Modules linked in: vendor(O)\n$&").replaceAll("[ring]", "[vendor]"),
+  );
+  await expectText(page, ".pane.code", "module vendor is not built from this tree");
+  expect(await page.locator(".source").count()).toBe(0);
 });
 
 test("without a usable line, the calls of the next frame are marked, and the page says so", async () => {

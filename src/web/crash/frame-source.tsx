@@ -15,16 +15,17 @@ interface FrameProps {
 }
 
 export function FrameSource({ selection, triage }: FrameProps): ReactNode {
-  const { name, path, place } = selection;
+  const { name, path, place, absence } = selection;
   const { file, line } = place?.frame ?? {};
+  const definitions = useAnswer("def", { name, file: path ?? file }, !absence);
+  const nothing = <Empty title={`This revision does not have the report's ${name}`}>{absence}</Empty>;
+  if (absence) return nothing;
   return (
-    <Loaded query={useAnswer("def", { name, file: path ?? file })}>
+    <Loaded query={definitions}>
       {({ results }) => {
         const inFile = results.filter((candidate) => file?.endsWith(candidate.path));
         const definition = inFile.find((candidate) => holds(candidate, line)) ?? inFile[0] ?? results[0];
-        if (definition) return <MarkedSource definition={definition} selection={selection} triage={triage} />;
-        const reason = triage.missingFrames.find((missing) => missing.function === name)?.reason;
-        return <Empty title={`${name} is not defined in this revision`}>{reason}</Empty>;
+        return definition ? <MarkedSource definition={definition} selection={selection} triage={triage} /> : nothing;
       }}
     </Loaded>
   );

@@ -7,6 +7,8 @@ export interface Selection {
   name: string;
   /** The file that triage found it in. */
   path: string | undefined;
+  /** Why triage found it in no file. A function of the same name is then another one. */
+  absence?: string | undefined;
   /** Chosen from the suspects, and not from a stack. */
   isSuspect?: boolean;
   /** Where it stands on a stack, if it does. */
@@ -17,12 +19,16 @@ export const frameKey = (stack: number, frame: number): string => `${stack}.${fr
 export const suspectKey = (rank: number): string => `suspect-${rank + 1}`;
 
 /** The frame or suspect with this key; failing that, the frame that crashed. */
-export function selectionOf({ crash, functions }: Triage, key: string | undefined): Selection | undefined {
+export function selectionOf(
+  { crash, functions, missingFrames }: Triage,
+  key: string | undefined,
+): Selection | undefined {
   const frames = crash.stacks.flatMap((stack, stackIndex) =>
     stack.frames.map((frame, index) => ({
       key: frameKey(stackIndex, index),
       name: frame.function,
       path: functions.find(({ name }) => name === frame.function)?.path,
+      absence: missingFrames.find((missing) => missing.function === frame.function)?.reason,
       place: { stack, frame, inner: stack.frames[index - 1] ?? stack.machinery.at(-1) },
     })),
   );
