@@ -1,6 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { functionAt } from "../../src/evidence/symbols/definitions.js";
-import { memberAccesses } from "../../src/evidence/symbols/types.js";
 import { createHome } from "../support/evidence.js";
 import { createRepository } from "../support/repository.js";
 
@@ -66,7 +64,7 @@ void defer(void (*callback)(void)) { run(callback); }
 repository.git("tag", "v1");
 repository.commit("Second", { "fs/pipe.c": `\n${PIPE.replace("pos++", "pos--")}int fresh;\n` });
 
-const { index, ask, evidence } = createHome();
+const { index, ask } = createHome();
 await index(repository.path, { rev: ["v1", "HEAD"], only: ["code"] });
 const rev = "v1";
 
@@ -223,12 +221,4 @@ test("compare", async () => {
   expect((await ask("compare", { name: "start", base: "v1" })).change).toBe("same");
   expect(await ask("compare", { name: "fresh", base: "v1" })).toMatchObject({ diff: "@@ -0,0 +15,1 @@\n+int fresh;" });
   expect((await ask("compare", { name: "fresh", base: "HEAD", rev })).change).toBe("removed");
-});
-
-test("a function's members are given with their structs", async () => {
-  const snapshot = await evidence.context().snapshot({ rev });
-  expect(memberAccesses(snapshot, functionAt(snapshot, "fs/read.c", 1)!)).toEqual([
-    { member: "f_op", struct: "file", written: false, line: 1 },
-    { member: "read", struct: "file_operations", written: false, line: 1 },
-  ]);
 });

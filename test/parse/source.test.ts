@@ -9,7 +9,8 @@ import {
   referenceKey,
 } from "../../src/data/index/fact-codec.js";
 import { createExtractor, languageOf } from "../../src/parse/source/extract.js";
-import { DEFINITION_CASES, REFERENCE_CASES, type SourceCase } from "../fixtures/source-cases.js";
+import { REFERENCE_CASES } from "../fixtures/reference-cases.js";
+import { DEFINITION_CASES, type SourceCase } from "../fixtures/source-cases.js";
 
 const extract = await createExtractor();
 

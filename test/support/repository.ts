@@ -13,8 +13,6 @@ export const temporaryFolder = () => mkdtempSync(join(scratch, "t"));
 /** File contents by path; null deletes the file. */
 export type Files = Record<string, string | Buffer | null>;
 
-export type TestRepository = ReturnType<typeof createRepository>;
-
 /** A real git repository on branch `main`, whose commits are one hour apart. */
 export function createRepository(name = "project") {
   const path = join(temporaryFolder(), name);

@@ -95,10 +95,6 @@ export function definitionsAt(snapshot: Snapshot, path: string, line: number): F
     .sort((one, other) => order(one) - order(other) || length(one) - length(other));
 }
 
-export function functionAt(snapshot: Snapshot, path: string, line: number): Found | undefined {
-  return definitionsAt(snapshot, path, line).find(({ kind }) => kind === "function");
-}
-
 /** Lines of a file, the same whether it was saved with CRLF or a byte-order mark. */
 export function linesOf(snapshot: Snapshot, path: string, first: number, last: number): string[] {
   const file = fileAt(snapshot, path);

@@ -79,24 +79,3 @@ export function mayBeSame(one: RecordType | undefined, other: RecordType | undef
   if (!one.definition || !other.definition || one.definition.path === other.definition.path) return true;
   return !isFileLocal(one.definition) && !isFileLocal(other.definition);
 }
-
-export interface MemberAccess {
-  member: string;
-  /** Absent where the types do not show it. */
-  struct: string | undefined;
-  written: boolean;
-  line: number;
-}
-
-/** The members that a function reads and writes, in line order. A call through a member reads it. */
-export function memberAccesses(snapshot: Snapshot, { path, startLine, endLine }: Found): MemberAccess[] {
-  const file = snapshot.code.file(path);
-  const references = file ? snapshot.code.referencesIn(file, startLine, endLine) : [];
-  const structs = new Map<string | undefined, string | undefined>();
-  return references
-    .filter(({ name, kind }) => name.startsWith(".") && kind !== "holds")
-    .map(({ name, kind, owner, line }) => {
-      if (!structs.has(owner)) structs.set(owner, resolveOwner(snapshot, owner, path)?.name);
-      return { member: name.slice(1), struct: structs.get(owner), written: kind === "write", line };
-    });
-}
