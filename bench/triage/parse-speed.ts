@@ -19,6 +19,9 @@ const FILLERS = {
   "stacks with no headline": "[    1.000000] Call Trace:\n[    1.000000]  ring_pop+0x1c/0x60\n".concat(
     "[    1.000000]  ring_drain+0x2a/0x80\n".repeat(10),
   ),
+  "crashes of 4,000 frames": "[    1.000000] BUG: soft lockup - CPU#1 stuck for 23s!\n".concat(
+    "[    1.000000]  ring_drain+0x2a/0x80\n".repeat(4000),
+  ),
   "one line": "ring_pop+0x1c ( #1 [< BUG: ",
 };
 

@@ -40,6 +40,8 @@ const CLUES: Clue[] = [
     from: ["segv", "memory-corruption"],
     kind: "out-of-bounds",
   },
+  { pattern: /kasan_report_(?:invalid|double)_free/, from: ["unknown"], kind: "double-free" },
+  { pattern: /(?:read|write) to 0x\w+ of \d+ bytes by/, from: ["unknown"], kind: "data-race" },
   { pattern: /[Ff]reed by t(?:ask|hread)/, from: ["invalid-free"], kind: "double-free" },
   {
     pattern: /to the (?:right|left) of|bytes (?:after|before) \d+-byte region/,
@@ -54,7 +56,7 @@ const CLUES: Clue[] = [
     title: "WARNING: refcount bug",
   },
   {
-    pattern: /lib\/list_debug\.c|__list_\w+_valid/,
+    pattern: /lib\/list_debug\.c|__list_\w{1,20}_valid/,
     from: CHECKS,
     kind: "list-corruption",
     title: "BUG: corrupted list",
@@ -70,7 +72,7 @@ const CLUES: Clue[] = [
   // Of valgrind's stacks, only a leak's starts in the allocator, and only a stack variable's origin has one frame.
   { pattern: /^.*\bat 0x\w+: [a-z]*alloc /, from: ["unknown"], kind: "memory-leak", title: "memory leak" },
   {
-    pattern: /\bby 0x.*\n(?:.*Address.*\n)?.*\bat 0x\w+: (?![a-z]*alloc |free ).*$/,
+    pattern: /(?:^|\n)(?=.*\bby 0x).*\n(?:(?=.*Address).*\n)?(?=.*$).*\bat 0x\w+: (?![a-z]*alloc |free )/,
     from: ["unknown"],
     kind: "uninit-value",
     title: "uninitialised value",

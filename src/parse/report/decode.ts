@@ -3,11 +3,13 @@ import { stripVTControlCharacters } from "node:util";
 /** Bounds the work of every pattern. Both ends are kept, since gdb prints the file after the arguments. */
 const LONGEST_LINE = 1000;
 /** A shorter line is not several run together. */
-const SHORTEST_RUN = 160;
+export const SHORTEST_RUN = 160;
 
 const JSON_MESSAGE = /"(?:MESSAGE|message|msg|log)" ?: ?"|\b(?:msg|message)="/;
 /** Line ends as syslog, JSON, HTML and printed lists spell them. */
 const HIDDEN_LINE_END = /(?:\\r)?\\n|#012|<br ?\/?>|<\/(?:div|p)>(?=.)|[\r\u2028]|', b?'/;
+/** A string among gdb's arguments, whose `\n` ends no line. */
+const GDB_STRING = /=0x[0-9a-f]{1,16} (?:<\S{1,80}> )?"(?:[^"\\]|\\.){0,400}"/g;
 /** Where lines began, once their ends have become spaces: at a logger's prefix, or else at what starts a line. */
 const LINE_STARTS = [
   / (?=\p{L}{3} {1,2}\d\d? \d\d:\d\d:\d\d(?! \d{4}\])|\d{4}-\d\d-\d\d[T ]\d\d:|\[\p{L}{3} \p{L}{3} )/u,
@@ -24,7 +26,7 @@ const SEVERAL_FRAMES = /(?:(?:\+0x\w+\/0x|#\d+ {1,2}\w).{1,400}?){4}/;
 /** Colours that a logger or a pager spelled out. */
 const SPELLED_COLOUR = /(?:\^\[|#033|\\033|\\x1[bB]|\\u001[bB]|\\e|ESC)\[[\d;]{0,20}m/g;
 /** What closes a table's cell, a string, a tag or a continued line. */
-const CLOSER = /(?:[|│`\\]|",?|\^M|<\/(?:div|p|code|pre|span)>)$/;
+const CLOSER = /(?:[|│`\\]|"[,}]?|'\]|\^M|<\/(?:div|p|code|pre|span)>){1,4}$/;
 const MARKDOWN_ESCAPE = /\\([_[\]#*<>])/g;
 const ESCAPES: Record<string, string> = {
   "&lt;": "<",
@@ -81,6 +83,7 @@ function unescapeText(line: string): string {
 /** The lines that were printed, from one line of the input: without the escapes and wrapping of whatever carried them. */
 export function decode(line: string): string[] {
   return jsonMessage(line.replace(/(?<!\r)\r+$/, ""))
+    .replace(GDB_STRING, (string) => string.replaceAll("\\n", " "))
     .split(HIDDEN_LINE_END)
     .flatMap(splitRunTogether)
     .map((piece) =>

@@ -1,4 +1,4 @@
-import { frameNumber, type ReadFrame, readFrames, readNameAlone, readSite } from "./frames.js";
+import { frameNumber, type ReadFrame, readFrames, readNameAlone, readRegisterAlone, readSite } from "./frames.js";
 import { findHeadline, type Headline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
 import {
@@ -36,6 +36,8 @@ export interface Draft {
   fromProgram: boolean;
   /** A panic that only ends the crash before it, and is not listed. */
   isAftermath: boolean;
+  /** Whether such a panic followed, which shows a crash even if its headline was lost. */
+  causedPanic?: boolean;
 }
 
 /** What one task or CPU is in the middle of printing. */
@@ -59,6 +61,8 @@ const ENDS_OOPS = /Fatal exception|Aiee|Attempted to kill/;
 const PROGRAM_FRAME = /\b(?:at|by) 0x|\) ?\[(?:0x)?[0-9a-f]+\]|0x[0-9a-f]+ in \w|\.so\b/;
 const PANIC_AFTERMATH =
   /panic_on_|Fatal exception|Aiee|lockup|hung[_ ]task|RCU Stall|kasan|kmsan|scheduling while atomic/i;
+/** What may lie between two frames that are only names: a stack's marker, dots, or the registers of an interrupt. */
+const WITHIN_TRACE = /^\s*(?:(?:<\/?#?[A-Z]+>|\[?\.\.\.\]?)\s*$|(?:Code|R\w\w): )/;
 const STALL_KINDS = ["rcu-stall", "soft-lockup", "hard-lockup"];
 
 const hasTrace = (draft: Draft): boolean => draft.stacks.some(({ frames }) => frames.length > 1);
@@ -67,10 +71,10 @@ const hasFrames = ({ stacks }: Draft): boolean =>
 
 function belongsTo(draft: Draft, { rule, text }: Headline): boolean {
   const last = draft.headlines.at(-1)?.rule;
-  if (!last)
-    return !hasFrames(draft) || (rule.kind === "panic" ? ENDS_OOPS.test(text) : !!rule.follows && !hasTrace(draft));
   // A sanitizer's summary, and the signal that ends the program, come after the stacks.
   if (text.includes("SUMMARY: ")) return true;
+  if (!last)
+    return !hasFrames(draft) || (rule.kind === "panic" ? ENDS_OOPS.test(text) : !!rule.follows && !hasTrace(draft));
   if (rule.source === "program" && last.source === "program" && rule.weak && rule.follows) return true;
   if (text.includes("default action of signal") && last.kind === "segv") return true;
   // A check's own message stands above the kernel's report of it, or below its stack.
@@ -86,7 +90,8 @@ const isFatal = ({ rule, text }: Headline): boolean =>
 
 /** Whether a panic only ends the crash before it. */
 function isAftermath(previous: Draft | undefined, { rule, text }: Headline): boolean {
-  if (rule.kind !== "panic" || !previous?.headlines.length) return false;
+  if (rule.kind !== "panic" || !previous) return false;
+  if (previous.headlines.length === 0) return text.includes("panic_on_warn") && hasTrace(previous);
   return PANIC_AFTERMATH.test(text) || previous.headlines.some(isFatal);
 }
 
@@ -100,7 +105,7 @@ class Drafter {
     const { text } = line;
     const headline = findHeadline(text);
     const heading = findHeading(text);
-    const frames = NOT_A_FRAME.test(text) ? [] : readFrames(text);
+    const frames = NOT_A_FRAME.test(text) ? [] : (readRegisterAlone(text) ?? readFrames(text));
 
     if (headline) this.readHeadline(printer, headline, heading || NOT_A_FRAME.test(text) ? [] : readSite(text));
     if (heading) this.readHeading(printer, heading, text, frames);
@@ -172,6 +177,7 @@ class Drafter {
     let draft: Draft;
     if (current && !current.isAftermath && belongsTo(current, headline)) draft = current;
     else draft = this.begin(printer, isAftermath(previous, headline));
+    if (previous && draft.isAftermath) previous.causedPanic = true;
     if (headline.text.includes("SUMMARY: ") && draft.headlines.length > 0) return;
     draft.headlines.push(headline);
     if (draft.site.every(({ inlined }) => inlined)) draft.site.push(...frames);
@@ -274,7 +280,7 @@ class Drafter {
   }
 
   private readTrimmed({ stack, gap }: Printer, text: string): boolean {
-    if (!stack || gap.some((line) => !/^\s*(?:<\/?[A-Z]+>|\[?\.\.\.\]?)\s*$/.test(line.text))) return false;
+    if (!stack || gap.some((line) => !WITHIN_TRACE.test(line.text))) return false;
     const frame = readNameAlone(text);
     const plausible = frame && (frame.function.includes("_") || /^\s+[a-z]/.test(text));
     if (!frame || !plausible || (stack.heading === "" && stack.frames.length === 0)) return false;

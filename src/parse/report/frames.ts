@@ -13,20 +13,22 @@ export interface ReadFrame extends Frame {
 
 /** Every form of frame holds one of these. It is tested on whole logs and every commit message, so it stays simple. */
 export const FRAME_HINT =
-  /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))|\w\+\d+[/}\]]| \+ \d+\s*$|; \w+ <|\d: in /;
+  /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[\\]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))|\w\+\d+[/}\]]| \+ \d+\s*$|; \w+ <|\d: in | at [0-9a-f]{16}|\d pc /;
 
 const START = String.raw`(?<![\w.$/-])`;
 const NAME = String.raw`(?<name>[A-Za-z_][\w.$]*)`;
 const SCOPED_NAME = String.raw`(?<name>(?:\(anonymous namespace\)::)?[A-Za-z_][\w.$:~@]*(?:<[^()]{0,200}>[\w:~]*)?)`;
 const PATH = String.raw`[\w./+@~-]+\.[A-Za-z]\w{0,3}`;
 const PLACE = String.raw`(?<file>${PATH}):(?<line>\d+)`;
+/** Only these, or the prefix of a line that was joined to a frame would pass for its place. */
+const KERNEL_PLACE = String.raw`(?<file>[\w./+@~-]+\.(?:[chS]|rs)):(?<line>\d+)`;
 const GUESS = String.raw`(?<guess>\? +|(?<=>\] )S )?`;
 const form = (source: string, flags = ""): RegExp => new RegExp(source, flags);
 
 /** `? :module:.name+0x1c/0x40 [module] file.c:12 (unreliable)`; old kernels print several on a line. */
 const KERNEL_FRAME = form(
   String.raw`${GUESS}(?::(?<oldModule>\w+):)?${START}(?:(?<ownFile>${PATH})#|\.)?${NAME}\+0x(?<offset>[0-9a-f]+)/0x(?<size>[0-9a-f]+)` +
-    String.raw`(?: \[(?!inline)(?<module>[\w-]+)(?: [0-9a-f]{8,})?\])?(?::? +(?:at |\()?${PLACE}\)?)?` +
+    String.raw`(?: \[(?!inline)(?<module>[\w-]+)(?: [0-9a-f]{8,})?\])?(?::? +(?:at |\()?${KERNEL_PLACE}\)?)?` +
     String.raw`(?: \[(?!inline)(?<lateModule>[\w-]+)\])?(?<unreliable> \(unreliable\))?`,
   "g",
 );
@@ -44,10 +46,10 @@ const FORMS = [
   form(String.raw`frame #\d+: 0x[0-9a-f]+ (?<module>[^\s\`]+)\`${SCOPED_NAME}(?<rest>.*)`.replaceAll("\\`", "`")),
   // Sanitizers and gdb: #1 0x55c7 in name file.c:214:17. git drops lines that start with #, so people remove it.
   form(
-    String.raw`(?:(?:#|^\s*|\d\s)\s*0x[0-9a-f]+|#\d+|^\s*\d{1,3}:?(?= +in \w+ (?:\S+:\d|\(\)|\(\w+=))) +in (?![\w.]+/)${SCOPED_NAME}(?<rest>.*)`,
+    String.raw`(?:(?:#|^|\d\s)\s*0x[0-9a-f]+|#\d+|^\s*\d{1,3}:?(?= +in \w+ (?:\S+:\d|\(\)|\(\w+=))) +in (?![\w.]+/)${SCOPED_NAME}(?<rest>.*)`,
   ),
   // coredumpctl: #0 0x00007f name (libc.so.6 + 0x8ae3c)
-  form(String.raw`#\d+ +0x[0-9a-f]+ (?!n/a)${SCOPED_NAME}(?<rest> \(\S+(?: \+ 0x[0-9a-f]+)?\).*)`),
+  form(String.raw`(?:#|^\s*)\d+ +0x[0-9a-f]+ (?!n/a)${SCOPED_NAME}(?<rest> \(\S+(?: \+ 0x[0-9a-f]+)?\).*)`),
   // The crash utility: #3 [ffff8800] name at ffffffff8100 [module]
   form(
     String.raw`\d \[ *[0-9a-f]{8,16}\] \.?${NAME} at [0-9a-f]{8,16}(?: +\[(?<module>\w+)\])?(?: (?<file>${PATH}): (?<line>\d+))?`,
@@ -60,17 +62,17 @@ const FORMS = [
     String.raw`${START}(?<module>\w+)!${NAME}\+0x(?<offset>[0-9a-f]+)(?: \[(?:[^\]]*\\)?(?<file>${PATH}) @ (?<line>\d+)\])?`,
   ),
   // Android: #01 pc 0004e2a4  /system/lib/libc.so (name+164)
-  form(String.raw`#\d+ pc [0-9a-f]+ +(?<module>\S+) (?:\(offset \w+\) )?\(${SCOPED_NAME}`),
+  form(String.raw`\d pc [0-9a-f]+ +(?<module>\S+) (?:\(offset \w+\) )?\(${SCOPED_NAME}`),
   // macOS: 3   binary   0x0000000100003f2c name + 44 (file.c:12)
   form(String.raw`^\s*\d+ +(?<module>\S+)\s+0x[0-9a-f]{8,16} ${SCOPED_NAME}(?:\(.*\))? \+ \d+(?: \(${PLACE}\))?`),
   // eu-stack: #1  0x00007f name - /lib/libc.so.6
   form(String.raw`#\d+ +0x[0-9a-f]+ +(?!in\b|at\b)${NAME}(?: - (?<module>\S+))?\s*$`),
   // Cut down by hand: #1 name
-  form(String.raw`^\s*#\d{1,3} +(?!in\b|at\b)(?=[a-z_])${NAME}\s*$`),
-  form(String.raw`#\d+ +0x[0-9a-f]+ +(?!at )${NAME} +(?:at )?${PLACE}`),
+  form(String.raw`^\s*#\d{1,3} +(?!in\b|at\b|pc\b)(?=[a-z_])${NAME}\s*$`),
+  form(String.raw`(?:#|^\s*)\d+ +0x[0-9a-f]+ +(?!at )${NAME} +(?:at )?${PLACE}`),
   // gdb without an address, and ThreadSanitizer: #2 name (arguments) at file.c:140
   form(
-    String.raw`(?:#|^\s*)\d{1,3} +${SCOPED_NAME}(?<rest> ?\((?:\)|[\w@]+=|\.\.\.|$|\S+\+0x\w+\)).*|(?: ?\(.*\))? +(?:at )?${PATH}:\d.*| <null>.*)`,
+    String.raw`(?:#|^\s*)\d{1,3} +(?!at )${SCOPED_NAME}(?<rest> ?\((?:\)|[\w@]+=|\.\.\.|$|\S+\+0x\w+\)).*|(?: ?\(.*\))? +(?:at )?${PATH}:\d.*| <null>.*)`,
   ),
   // decode_stacktrace.sh: name (inlined.h:5 file.c:639) module. The last place is the function's own.
   form(
@@ -105,13 +107,26 @@ const SOURCE_PLACE = form(String.raw`(?:^| |\()(?<file>${PATH})(?::(?<line>\d+)|
 const BINARY = /(?:\((?:in )?| from )(?<module>[^\s()=]*[/.][^\s()=]*?|[\w-]+(?= ?\+))(?: ?\+ ?0x[0-9a-f]+)?(?:\)|$)/;
 const FRAME_NUMBER =
   /(?:#\s?|^\s*)(\d{1,3}):? +(?:0x[0-9a-f]|\[ *[0-9a-f]{8}|[A-Za-z_][\w:.]* (?:\(|[\w./-]+:\d)|in |<signal)/;
-const NAME_ALONE = /^\s*(?<guess>\? )?(?<name>[A-Za-z_][\w.]*\w)(?:\(\))?(?: \[(?<module>\w+)\])?\s*$/;
+const WITHOUT_OFFSET = String.raw`(?![0-9a-f]{8})(?<name>[A-Za-z_][\w.]*\w)(?:\(\))?(?: \[(?<module>\w+)(?: \w+)?\])?`;
+const NAME_ALONE = form(
+  String.raw`^\s*(?:\[[0-9a-f]{8,16}\] ){0,2}(?<guess>\? )?${WITHOUT_OFFSET}(?: \(P\)|(?<unreliable> \(unreliable\)))?\s*$`,
+);
+const REGISTER_ALONE = form(
+  String.raw`^\s*(?:[RE]IP: (?:\w{4}:)?|(?:EIP|PC|LR) is at |(?:e?pc|lr|ra) : |(?:NIP|LR) \[\w+\] )${WITHOUT_OFFSET}\s*$`,
+);
 
 type Groups = Record<string, string | undefined>;
 
+/** `matchAll` would copy the pattern for each line, which costs more than the match. */
+function matchEach(pattern: RegExp, text: string): Groups[] {
+  const found: Groups[] = [];
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) found.push(match.groups ?? {});
+  return found;
+}
+
 /** The place and the binary that follow a program's function, past its arguments. */
 function readRest(rest: string): Groups {
-  const place = [...rest.matchAll(SOURCE_PLACE)].at(-1)?.groups;
+  const place = matchEach(SOURCE_PLACE, rest).at(-1);
   if (place?.line || (place && /\.(?:[chS]|cc|cpp)$/.test(place.file ?? ""))) return place;
   return BINARY.exec(rest)?.groups ?? {};
 }
@@ -137,8 +152,8 @@ function toFrame(matched: Groups): ReadFrame {
 }
 
 function readCaller(text: string): ReadFrame[] {
-  const printed = [...text.matchAll(text.includes("/0x") ? KERNEL_FRAME : DECIMAL_FRAME)];
-  if (printed.length > 0) return printed.map((match) => toFrame(match.groups ?? {}));
+  const printed = matchEach(text.includes("/0x") ? KERNEL_FRAME : DECIMAL_FRAME, text);
+  if (printed.length > 0) return printed.map(toFrame);
   for (const pattern of FORMS) {
     const groups = pattern.exec(text)?.groups;
     if (groups) return [toFrame(groups)];
@@ -175,6 +190,12 @@ export function readSite(text: string): ReadFrame[] {
 export function readNameAlone(text: string): ReadFrame | undefined {
   const groups = NAME_ALONE.exec(text)?.groups;
   return groups && toFrame(groups);
+}
+
+/** A line of a register dump whose offset was trimmed away. */
+export function readRegisterAlone(text: string): ReadFrame[] | undefined {
+  const groups = REGISTER_ALONE.exec(text)?.groups;
+  return groups && [toFrame(groups)];
 }
 
 /** The number that a debugger or sanitizer gave the frame, even if it has no name. */

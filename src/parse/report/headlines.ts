@@ -266,8 +266,10 @@ const rulesOf = (rows: Row[], source: Crash["source"]): HeadlineRule[] =>
 const RULES = [...rulesOf(KERNEL, "kernel"), ...rulesOf(PROGRAM, "program")];
 
 /** A quick test for whole logs. A headline without one of these words is still found if a stack is near it. */
-export const HEADLINE_HINT =
-  /BUG|WARN|INFO|Oops|UBSAN|Sanit|panic|fault|o handle|LOCKUP|rrupt|error:|ignal|Assert|free|detected|refcount|nvalid|dumped/;
+export const HEADLINE_HINT = new RegExp(
+  "BUG|WARN|INFO|Oops|UBSAN|Sanit|panic|PANIC|fault|o handle|LOCKUP|rrupt|error:|ignal|ssert|ASSERT|free|detected|" +
+    "refcount|nvalid|dumped|failure|\\[#\\d|Bad|leak|lost|uninit|unref|overflow|data race|stop reason|nobody|blocking ops",
+);
 const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join("|"));
 
 export interface Headline {

@@ -1,10 +1,11 @@
 import { frameNumber, readFrames } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
-import { findHeading, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER } from "./stack-headings.js";
+import { findHeading, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER, STACK_BOTTOM } from "./stack-headings.js";
 
 /** pstore cuts a log from its end, so Part1 is the last. */
 export const PSTORE_PART = /\b((?:Oops|Panic|Emergency|Shutdown|Unknown)#\d+) Part(\d+)\s*$/;
+const OUTERMOST = new RegExp(`${STACK_BOTTOM.source}|^(?:main|_start|__libc_start_main|start_thread|clone3?|kthread)$`);
 /** A larger step back in time is another boot, not a late line. */
 const LONGEST_DELAY = 30;
 
@@ -41,6 +42,18 @@ function letterOf(text: string): string {
   return readFrames(text).length > 0 && !isOther ? "f" : "";
 }
 
+/** Above zero if more stacks end at an outermost frame than start at one. */
+function outwardness(lines: Line[], letters: string[]): number {
+  const runs: boolean[][] = [[]];
+  for (const [index, letter] of letters.entries()) {
+    if (letter === "f") {
+      const sure = readFrames(lines[index]?.text ?? "").filter(({ guess, depth }) => !guess && !depth);
+      runs.at(-1)?.push(...sure.map((frame) => OUTERMOST.test(frame.function)));
+    } else if (letter !== "") runs.push([]);
+  }
+  return runs.reduce((sum, run) => sum + (run.length > 2 ? Number(run.at(-1)) - Number(run[0]) : 0), 0);
+}
+
 function isNewestFirst(lines: Line[]): boolean {
   const byTime = trend(lines.map(({ time }) => time));
   if (byTime > 0 || byTime < -2) return byTime < 0;
@@ -48,8 +61,12 @@ function isNewestFirst(lines: Line[]): boolean {
   if (Math.abs(byNumber) > 1) return byNumber < 0;
 
   // A report has its headline first, then headings, each above its frames. Reversed, it starts with frames.
-  const shape = lines.map(({ text }) => letterOf(text)).join("");
-  return shape.startsWith("f") && (shape.endsWith("H") || /^f+S$/.test(shape));
+  const letters = lines.map(({ text }) => letterOf(text));
+  const shape = letters.join("");
+  if (!shape.startsWith("f")) return false;
+  const byEnds = outwardness(lines, letters);
+  if (byEnds !== 0) return byEnds < 0;
+  return shape.endsWith("H") || /^f+S$/.test(shape);
 }
 
 /** Puts late lines back, as after netconsole. Another crash that starts earlier is from another boot. */

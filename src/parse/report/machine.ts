@@ -5,7 +5,7 @@ type Machine = Pick<Crash, "release" | "version" | "architecture" | "taint" | "m
 const RELEASE = String.raw`(\d\.\d+(?:\.\d+)?[\w.+~-]*)`;
 const RELEASE_LINES = [
   new RegExp(String.raw`(?:Not tainted|Tainted: [A-Za-z -]{1,60}?) *\(?${RELEASE}`),
-  new RegExp(String.raw`^\s*${RELEASE} #\S+ (?:Not tainted|Tainted)`, "m"),
+  new RegExp(String.raw`^ {0,80}${RELEASE} #\S+ (?:Not tainted|Tainted)`, "m"),
   new RegExp(String.raw`EFLAGS: \w+ +\(${RELEASE}`),
   new RegExp(`Linux version ${RELEASE}`),
 ];

@@ -74,7 +74,7 @@ const INTERRUPT_ENTRY = names(
 
 /** What takes a processor's fault to the oops. Elsewhere these are ordinary functions. */
 const FAULT_ENTRY = names(
-  "\\w*page_fault do_user_addr_fault error_(?:code|exit|entry) do_(?:translation_fault|mem_abort|bad_area|DataAbort|PrefetchAbort|undefinstr)",
+  "\\w*page_fault do_user_addr_fault error_(?:code|exit|entry) do_(?:translation_fault|tag_check_fault|mem_abort|bad_area|DataAbort|PrefetchAbort|undefinstr)",
   "el1h?_(?:64_)?(?:abort|sync|da|dbg|undef)\\w* do_debug_exception call_break_hook [dp]abt_svc und_svc\\w* \\w+_leave_kernel \\w+_handle_unaligned",
   "ret_from_exception handle_exception data_access_common\\w* program_check_\\w+ (?:default_do_|do_|end_repeat_)?nmi nmi_handle",
 );

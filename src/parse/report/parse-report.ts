@@ -2,11 +2,9 @@ import { type Crash, MAX_REPORT_BYTES } from "../../contract/crash.js";
 import { CallerError } from "../../contract/errors.js";
 import { describeCrash } from "./describe.js";
 import { type Draft, draftCrashes } from "./drafts.js";
-import { findHeadline } from "./headlines.js";
 import { restoreOrder } from "./line-order.js";
 import { stripPrefixes } from "./prefixes.js";
 import { findRegions } from "./regions.js";
-import { PROGRAM_COUNTER } from "./stack-headings.js";
 import { unwrap } from "./unwrap.js";
 
 export { sameBug } from "./same-bug.js";
@@ -26,7 +24,7 @@ const countFrames = ({ stacks }: Draft): number =>
 
 function isCertain(draft: Draft): boolean {
   const isPlaced = countFrames(draft) > 0 || draft.site.some(({ line }) => line);
-  return draft.headlines.some(({ rule }) => !rule.weak || isPlaced);
+  return draft.causedPanic === true || draft.headlines.some(({ rule }) => !rule.weak || isPlaced);
 }
 
 /** The end of a crash whose top was lost still has its registers. */
@@ -36,7 +34,9 @@ function isHeadless({ stacks }: Draft): boolean {
 
 function isPossible(draft: Draft): boolean {
   const hasCounter = draft.stacks.some(({ counter }) => counter.length > 0);
-  return hasCounter || countFrames(draft) > 1 || draft.headlines.some(({ rule }) => rule.kind === "segv");
+  // A list of functions' first bytes is no stack.
+  const calls = draft.stacks.some(({ frames }) => frames.some(({ offset }) => offset !== 0));
+  return hasCounter || (calls && countFrames(draft) > 1) || draft.headlines.some(({ rule }) => rule.kind === "segv");
 }
 
 /** A headline that a mail or a tracker repeats above the report is not a crash of its own. */
@@ -44,7 +44,12 @@ function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
   return crash.stacks.length === 0 && next?.kind === crash.kind && next.stacks.length > 0;
 }
 
-/** Every crash in a log, in the order in which they happened. Empty when there is none. */
+/**
+ * Every crash in a log, in the order in which they happened. Empty when there is none.
+ *
+ * Each stretch that may hold one is turned back into the lines that were printed, these are sorted into drafts of
+ * headlines and stacks, and a draft that counts is described.
+ */
 export function parseReport(text: string, { bare = true, strays = false }: ParseOptions = {}): Crash[] {
   if (text.length > MAX_REPORT_BYTES) {
     const limit = `${MAX_REPORT_BYTES / 2 ** 20} MiB`;
@@ -53,8 +58,6 @@ export function parseReport(text: string, { bare = true, strays = false }: Parse
   let certain: Crash[] = [];
   const possible: Crash[] = [];
   for (const region of findRegions(text)) {
-    const isSated = possible.length >= MOST_CRASHES;
-    if (isSated && !region.some((line) => findHeadline(line.text) || PROGRAM_COUNTER.test(line.text))) continue;
     const { lines, reversed } = restoreOrder(unwrap(stripPrefixes(region)));
     const found: Crash[] = [];
     for (const draft of draftCrashes(lines)) {

@@ -31,7 +31,7 @@ const KNOWN_PREFIXES = [
 
 /** Text that starts a line when the kernel or a sanitizer prints it, so whatever precedes it is a prefix. */
 const LINE_START =
-  /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|={50}|<\/?TASK>|RIP: 0010|#[01] +0x|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
+  /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|---\[ end trace|={50}|<\/?TASK>|RIP: 0010|#[01] +(?:0x|\[)|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
 const LEVEL = /(?<![A-Za-z\\])(?:debug|info|notice|warn(?:ing)?|err(?:or)?|crit|alert|emerg|fatal)(?![A-Za-z])/gi;
 
 function stripKnown({ number, text: raw }: RawLine): Line {
@@ -83,7 +83,7 @@ function learnPrefix(lines: Line[]): RegExp | undefined {
 function undouble(lines: Line[]): Line[] {
   const repeats = (line: Line, index: number): boolean => line.text !== "" && line.text === lines[index - 1]?.text;
   const filled = lines.filter(({ text }) => text !== "");
-  const isDoubled = new Set(lines.filter(repeats).map(({ text }) => text)).size > Math.max(2, 0.3 * filled.length);
+  const isDoubled = new Set(lines.filter(repeats).map(({ text }) => text)).size > Math.max(1, 0.3 * filled.length);
   let wasDropped = false;
   return lines.filter((line, index) => {
     wasDropped = isDoubled && !wasDropped && repeats(line, index);
@@ -91,8 +91,15 @@ function undouble(lines: Line[]): Line[] {
   });
 }
 
+/** A carriage return that was taken for a line's end leaves an empty line after each. */
+function unspace(lines: Line[]): Line[] {
+  const filled = lines.filter(({ text }) => text !== "");
+  const adjacent = lines.filter(({ text }, index) => text !== "" && lines[index - 1]?.text);
+  return adjacent.length < 0.1 * filled.length ? filled : lines;
+}
+
 export function stripPrefixes(region: RawLine[]): Line[] {
-  const lines = undouble(region.map(stripKnown));
+  const lines = undouble(unspace(region.map(stripKnown)));
   const learned = learnPrefix(lines);
   if (!learned) return lines;
   return lines.map((line) => {

@@ -48,7 +48,7 @@ const HEADINGS: HeadingRule[] = [
   { pattern: /[Tt]hread T\d+ .{0,60}created by|Mutex M\d+ .{0,40}created at/, role: "other" },
   {
     pattern:
-      /Call [Tt]race:?|call trace:|[Bb]acktrace(?: \(crc \w+\))?:\s*$|Stack trace of thread|^\s*Thread \d+ \(.*\):|NMI backtrace for cpu/,
+      /Call [Tt]race:?|call trace:|[Bb]acktrace(?: \(crc \w+\))?:\s*$|Stack trace of thread|kfence-#\d+\):|^\s*Thread \d+ \(.*\):|NMI backtrace for cpu(?! \d+ skipped)/,
     role: "trace",
   },
 ];

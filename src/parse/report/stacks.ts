@@ -92,13 +92,15 @@ function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | u
   const doubted = printed
     .slice(printed.findIndex((frame) => frame.function === "lock_acquire"))
     .find((frame) => frame.function === taker.function && frame.offset === taker.offset);
-  return printed.filter((frame) => frame === doubted || sure.includes(frame));
+  const believed = new Set([...sure, doubted]);
+  return printed.filter((frame) => believed.has(frame));
 }
 
 function finish(draft: DraftStack, role: StackRole, kind: CrashKind, site: ReadFrame[] = [], taker?: ReadFrame): Stack {
   const printed = dropRepeats(inOrder(draft.frames));
   const trace = believe(printed, draft.counter.length > 0, taker);
-  const guesses = printed.filter((frame) => !trace.includes(frame));
+  const believed = new Set(trace);
+  const guesses = printed.filter((frame) => !believed.has(frame));
   const counter = draft.counter.length > 0 ? draft.counter : site;
   const counted = addCounter(trace, counter, draft.link);
   const running = trace[counted];

@@ -1,33 +1,44 @@
-import { frameNumber, readFrames } from "./frames.js";
+import { frameNumber, readFrames, readNameAlone } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import { PSTORE_PART } from "./line-order.js";
 import type { Line } from "./prefixes.js";
-import { findHeading } from "./stack-headings.js";
+import { findHeading, NOT_A_FRAME } from "./stack-headings.js";
 
 const LONGEST_JOINED = 1000;
+const NARROWEST = 40;
+const TERMINAL_WIDTH = 80;
+const WIDEST_MARGIN = 100;
 /** Ends that promise more. */
-const DANGLING = /(?:(?:^|\s)(?:\?|in|at|at:|from|is|R?E?IP:|(?:pc|lr|epc|ra) :)|>\]|0x[0-9A-Fa-f]+:)$/;
+const DANGLING =
+  /(?:(?:^|\s)(?:\?|in|at|at:|from|is|R?E?IP:|(?:pc|lr|epc|ra) :)|>\](?: [RSF])?|hint:|\(target:|0x[0-9A-Fa-f]+:)$/;
 /** Starts that only make sense as the rest of a frame. */
 const TAIL =
-  /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline)|(?:at |\()?[\w./-]+\.\w{1,3}: ?\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
+  /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline|target: |[\w@]+=|\) (?:at|from)\b|[\w./+-]+ ?\+ ?0x\w+\)(?: \(BuildId.*)?$)|(?:at |\()?[\w./-]+\.\w{1,3}: ?\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
 const FRAME_START = /^\s*(?:#\d|\[<|(?:at|by) 0x|(?:\d+ +)?0x[0-9a-f]+ in |\d+ +(?:in )?\w+ \()/;
+const NAMELESS_FRAME = /\[0x\w+\]$/;
+/** Starts that the kernel prints only at the start of a line. */
+const OWN_LINE =
+  /^(?:[-=*]{3}|<\/?[A-Z]+>|\? |(?:[A-Z][\w ]{1,20}|pc|lr|epc|ra) *: |\w+ is at |(?:NIP|LR) \[|Modules linked|in_atomic|CPU \d|0x\w+ is located)/;
 
 const holdsFrame = (text: string): boolean => readFrames(text).length > 0;
 const announces = (text: string): boolean => findHeadline(text) !== undefined || findHeading(text) !== undefined;
+/** Whether it cannot be a whole line. */
+const isScrap = (text: string): boolean => !announces(text) && !holdsFrame(text) && !OWN_LINE.test(text);
 const count = (text: string, character: string): number => text.split(character).length - 1;
 
-function continues(previous: string, wasPrefixed: boolean, line: Line): boolean {
-  if (line.prefixed && !wasPrefixed) return false;
-  if (line.text.trim() === "" || previous.length > LONGEST_JOINED || PSTORE_PART.test(line.text)) return false;
+/** Whether the words on either side of the break show that it is one line. */
+function continues({ text: previous, prefixed: wasPrefixed }: Line, line: Line): boolean {
+  if ((line.prefixed && !wasPrefixed) || line.text.trim() === "") return false;
   const end = previous.trimEnd();
   if (TAIL.test(line.text)) return end !== "";
   if (line.prefixed && line.time !== undefined) return false;
   if (DANGLING.test(end) && (findHeading(end)?.single ?? true) && !FRAME_START.test(line.text)) {
     return !announces(line.text);
   }
+  if (/(?:SUMMARY|not syncing):$/.test(end) || (end.endsWith("):") && NOT_A_FRAME.test(end))) return true;
   // gdb breaks a long list of arguments.
-  if (count(end, "(") > count(end, ")") && /^\s*[\w@]+=/.test(line.text)) return true;
-  if (!wasPrefixed || line.prefixed || announces(line.text) || /^\s*#?\d+ +0x/.test(line.text)) return false;
+  if (count(end, "(") > count(end, ")") && /^\s*[\w@]+=|^(?:\+ )?0x\w+\)/.test(line.text)) return true;
+  if (!wasPrefixed || line.prefixed || /^\s*#?\d+ +0x/.test(line.text) || announces(line.text)) return false;
   if (holdsFrame(previous)) return count(end, "(") > count(end, ")");
   return !(holdsFrame(line.text) && end.endsWith(":") && !/^[\w -]+ in /.test(line.text));
 }
@@ -36,25 +47,61 @@ function continues(previous: string, wasPrefixed: boolean, line: Line): boolean 
 function cutColumn(lines: Line[]): number | undefined {
   const widest = lines.reduce((most, { width }) => Math.max(most, width), 0);
   // Frames that merely happen to be equally long are followed by whole frames.
-  const afterFull = lines.filter(({ text }, index) => lines[index - 1]?.width === widest && !frameNumber(text));
-  if (widest < 40 || afterFull.length < 2) return undefined;
-  if (!lines.some(({ prefixed }) => prefixed)) return afterFull.length > 2 && widest % 4 === 0 ? widest : undefined;
+  const cut = lines.filter(({ text, prefixed }, index) => {
+    const above = lines[index - 1];
+    if (above?.width !== widest || prefixed || frameNumber(text)) return false;
+    return text.startsWith(" ") || !DANGLING.test(above.text);
+  });
   const continued = lines.filter((line, index) => !line.prefixed && line.text !== "" && lines[index - 1]?.prefixed);
-  const cut = afterFull.filter(({ prefixed }) => !prefixed);
-  return cut.length >= Math.max(2, 0.7 * continued.length) ? widest : undefined;
+  // Lines that were wrapped between words go on after lines of any length.
+  if (widest < NARROWEST || cut.length < 0.7 * continued.length) return undefined;
+  if (widest === TERMINAL_WIDTH && cut.length > 0 && cut.every(({ text }) => isScrap(text))) return widest;
+  if (continued.length > 0) return cut.length > (widest === TERMINAL_WIDTH ? 1 : 3) ? widest : undefined;
+  const nearlyFull = lines.filter(({ width }) => width < widest && width > widest - 4);
+  return cut.length > Math.max(2, nearlyFull.length) && widest % 4 === 0 ? widest : undefined;
+}
+
+/** The margin at which the lines may have been wrapped between words. A single word can reach past it. */
+function findMargin(lines: Line[]): number {
+  const widest = lines.reduce((most, { text, width }) => (/\S \S/.test(text) ? Math.max(most, width) : most), 0);
+  return widest >= NARROWEST && widest <= WIDEST_MARGIN ? widest : Number.POSITIVE_INFINITY;
+}
+
+/** Whether a line whose first word had no room on the line before reads better as the rest of it. */
+function completes(previous: string, text: string): boolean {
+  // Two lines that start alike have a prefix that was not found.
+  const startsAlike = previous.startsWith(text.slice(0, 8).padEnd(8));
+  if (startsAlike || FRAME_START.test(text) || OWN_LINE.test(text) || NAMELESS_FRAME.test(previous)) return false;
+  const joined = `${previous} ${text}`;
+  const [before] = readFrames(previous);
+  const [after] = readFrames(joined);
+  if (before) {
+    const isSame = after?.function === before.function && (!before.line || after.line === before.line);
+    return isSame && !holdsFrame(text) && !announces(text) && !readNameAlone(text);
+  }
+  if (findHeading(text)?.role === "trace" || (!after && holdsFrame(text))) return false;
+  if (announces(text)) return !announces(previous) && (!findHeadline(text) || /^[a-z]/.test(text));
+  const heading = findHeading(previous);
+  return !heading || (findHeading(joined) === heading && (heading.single === true || !holdsFrame(text)));
 }
 
 /** Joins what a mail client, a terminal or gdb broke over several lines. */
 export function unwrap(lines: Line[]): Line[] {
   const column = cutColumn(lines);
+  const margin = findMargin(lines);
   const joined: Line[] = [];
   for (const [index, line] of lines.entries()) {
     const previous = joined.at(-1);
-    const wasCut = lines[index - 1]?.width === column && !line.prefixed;
-    if (!previous) joined.push({ ...line });
-    else if (wasCut && previous.text.length < LONGEST_JOINED && (previous.prefixed || !/^\s+\S|^#\d/.test(line.text))) {
+    if (!previous || previous.text.length > LONGEST_JOINED || PSTORE_PART.test(line.text)) {
+      joined.push({ ...line });
+      continue;
+    }
+    const width = lines[index - 1]?.width ?? 0;
+    const word = line.prefixed ? undefined : /^\S+/.exec(line.text)?.[0];
+    const hadNoRoom = word !== undefined && width + 1 + word.length > margin;
+    if (width === column && !line.prefixed && (previous.prefixed || !/^\s+\S|^#\d/.test(line.text))) {
       previous.text += line.text;
-    } else if (continues(previous.text, previous.prefixed, line)) {
+    } else if (continues(previous, line) || (hadNoRoom && completes(previous.text, line.text))) {
       previous.text = `${previous.text.trimEnd()} ${line.text.trimStart()}`;
     } else joined.push({ ...line });
   }

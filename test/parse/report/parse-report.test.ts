@@ -4,6 +4,7 @@ import { crash as crashSchema, MAX_REPORT_BYTES } from "../../../src/contract/cr
 import { upstreamVersion } from "../../../src/parse/report/machine.js";
 import { MOST_CRASHES, parseReport, requireCrashes, sameBug } from "../../../src/parse/report/parse-report.js";
 import { quotedFrames } from "../../../src/parse/report/quoted-frames.js";
+import { MOST_BARE_LINES } from "../../../src/parse/report/regions.js";
 import { examples, fixture, fixturesIn } from "./readings.js";
 
 test.each([
@@ -60,6 +61,15 @@ describe("limits", () => {
   test("finds a crash deep in a log, with its line", () => {
     const log = "[    1.000000] usb 1-1: new device\n".repeat(50_000) + fixture("kasan-pipe.log");
     expect(parseReport(log)).toMatchObject([{ function: "pipe_write", firstLine: 50_002 }]);
+  });
+
+  test("past the most lines of stacks with no headline, still finds every kind of headline", () => {
+    const stacks = "Call Trace:\n ring_pop+0x1c/0x60\n".repeat(MOST_BARE_LINES / 2 + 1);
+    const headed = examples.filter(({ expected }) => expected.length > 0 && !expected[0]!.includes("stack trace"));
+    const quiet = "eth0: link is up\n".repeat(200);
+    const texts = headed.map(({ text }) => text);
+    const titles = (text: string) => parseReport(text, { bare: false }).map(({ title }) => title);
+    expect(titles(stacks + quiet + texts.join(quiet))).toEqual(texts.flatMap(titles));
   });
 
   test("stops at the most crashes, and refuses too much text", () => {

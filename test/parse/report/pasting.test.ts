@@ -1,72 +1,130 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseReport } from "../../../src/parse/report/parse-report.js";
-import { fixture, show } from "./readings.js";
+import { CARRIERS, eachLine, LOGGERS, LOSSES, linesOf, type Mangling, TRIMMINGS } from "./manglings.js";
+import { examples, fixture, fixturesIn, show } from "./readings.js";
 
-const reading = (text: string) => show(parseReport(text));
+const kinds = examples.filter(({ expected }) => expected.length > 0);
+const files = [...fixturesIn("./"), "kasan-pipe.log", "sanitizer-double-free.log", "sanitizer-race.log"];
+const reports = [...kinds, ...files.map((name) => ({ name, text: fixture(name) }))];
+/** What was trimmed by hand has not been through a logger since. */
+const printed = reports.filter(({ name }) => !name.startsWith("trimmed.txt"));
+/** The kernel's, without a prefix. */
+const oopses = kinds.filter(({ text }) => /^(?:BUG|Unable|INFO: task|-+\[ cut)/.test(text));
 
-describe("however it is pasted", () => {
-  const eachLine = (change: (line: string, index: number) => string) => (text: string) =>
-    text.trimEnd().split("\n").map(change).join("\n");
-  const wrapWords = (width: number) =>
-    eachLine((line) => line.replace(new RegExp(`(.{1,${width}})(?: |$)`, "g"), "$1\n").trimEnd());
-  const pastes: Record<string, (text: string) => string> = {
-    "CRLF with a byte-order mark": (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
-    "CR only": (text) => text.replaceAll("\n", "\r"),
-    "a Japanese syslog": eachLine((line, index) => `12月 25 10:00:${10 + (index % 50)} ホスト カーネル: ${line}`),
-    "stacked prefixes": eachLine(
-      (line, index) => `> > node-3 | 2025-01-14T13:05:41.${index}Z I, [vm#${index}] -- : ${line}`,
-    ),
-    "grep -n": eachLine((line, index) => `logs/run.log:${index + 95}:${line}`),
-    "a fence amid prose": (text) =>
-      `Subject: BUG: kernel NULL pointer dereference\n\nSee:\n\`\`\`\n${text}\`\`\`\nThanks`,
-    "JSON lines": eachLine((line) => JSON.stringify({ PRIORITY: "4", MESSAGE: line, _HOSTNAME: "host" })),
-    "one JSON string": (text) => JSON.stringify({ error: text }),
-    HTML: (text) => text.replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>"),
-    "a table": eachLine((line) => `| ${line} |`),
-    CSV: eachLine((line) => `2025-01-14 13:05:41,host,4,"${line}"`),
-    logfmt: eachLine((line) => `level=warning msg=${JSON.stringify(line)} vm=a`),
-    "changing levels": eachLine((line, index) => `13:05:41 ${["INFO", "ERROR"][index % 2]} guest - ${line}`),
-    "spelled-out colours": eachLine((line) => `^[[31m${line}^[[0m^M`),
-    "Markdown escapes": eachLine((line) => line.replace(/[_[\]#*<>]/g, "\\$&")),
-    "tabs for spaces": eachLine((line) => line.replace(/ {2,}/g, "\t")),
-    "a Python list": (text) => `['${text.split("\n").join("', '")}']`,
-    "all on one line": (text) => text.replaceAll("\n", " "),
-    "every line twice": eachLine((line) => `${line}\n${line}`),
-    "syslog, then wrapped": (text) => wrapWords(72)(eachLine((line) => `Jan 14 13:05:41 host kernel: ${line}`)(text)),
-    "blank lines between": (text) => text.replaceAll("\n", "\n\n"),
-    "no indentation": eachLine((line) => line.trim()),
-    "newest first": (text) => text.trimEnd().split("\n").reverse().join("\n"),
-    "other output between": eachLine((line, index) => (index % 3 ? line : `${line}\neth0: link is up`)),
-    "wrapped at words": wrapWords(60),
-    "cut at column 80": eachLine((line) => line.replace(/.{80}(?=.)/g, "$&\n")),
-    "quoted-printable": (text) =>
-      `Content-Transfer-Encoding: quoted-printable\n\n${text.replaceAll("=", "=3D").replace(/.{70}[^=\n]{3}/g, "$&=\n")}`,
-  };
-  const kasan = fixture("kasan-pipe.log");
-  const originals = {
-    kasan,
-    "kasan without timestamps": kasan.replace(/^\[.{12}\] /gm, ""),
-    oops: fixture("dmesg_x86_question_frames_suffixes_modules.txt"),
-    arm32: fixture("arm32_logread_from_frames.txt"),
-    powerpc: fixture("powerpc_nip_unreliable_frame.txt"),
-    symbolised: fixture("decode_stacktrace_symbolised_kmsan.txt"),
-    lockdep: fixture("lockdep_circular_journal_short_prefix.txt"),
-    asan: fixture("sanitizer-double-free.log"),
-    valgrind: fixture("user_valgrind_double_free.txt"),
-  };
+const stacks = (text: string) => show(parseReport(text)).join("\n");
+const places = (text: string) => parseReport(text).map((crash) => `${crash.kind} in ${crash.function}`);
+const misread = (among: typeof reports, mangle: Mangling, read: (text: string) => unknown) =>
+  among.filter(({ text }) => String(read(mangle(text))) !== String(read(text))).map(({ name }) => name);
+const oneOf = (manglings: Record<string, Mangling>) => fc.constantFrom(...Object.keys(manglings));
 
-  describe.each(Object.entries(originals))("%s", (_, text) => {
-    test.each(Object.entries(pastes))("%s", (_, paste) => {
-      expect(reading(paste(text))).toEqual(reading(text));
-    });
+/** Every report that the parser misreads after a mangling. Strike one out when it is mended. */
+const KNOWN_MISREADINGS: Record<string, string[]> = {
+  "one JSON string": ["trimmed.txt: gdb's frames whose second halves were lost"],
+  "a Python list": ["trimmed.txt: gdb's frames whose second halves were lost"],
+  "other output between": ["trimmed.txt: names alone", "x86.txt: the crash utility, with lines"],
+  // Nothing shows their order, or one of their frames takes two lines.
+  "newest first": [
+    "programs.txt: gdb, under a handler of fatal signals",
+    "programs.txt: a printer that counts down",
+    "programs.txt: names in angle brackets, under a handler",
+    "programs.txt: WinDbg",
+    "trimmed.txt: names alone",
+    "trimmed.txt: gdb's frames whose second halves were lost",
+    "trimmed.txt: valgrind's stacks without their headings",
+    "trimmed.txt: numbers without #",
+    "x86.txt: the crash utility, with lines",
+    "x86.txt: /proc/PID/stack",
+    "user_gdb_bt_full_segv.txt",
+  ],
+  "wrapped at 50": [
+    "programs.txt: libunwind's columns, after a project's assertion",
+    "programs.txt: an Android tombstone",
+    "x86.txt: a panic of its own",
+  ],
+  // Too few lines were cut to show it, and each remainder could be a whole line.
+  "cut at column 80": [
+    "locks.txt: a circular dependency, symbolised",
+    "x86.txt: a smashed stack",
+    "x86.txt: a module's own assertion and stack printer",
+    "sanitizer-race.log",
+  ],
+  "without timestamps, registers and guesses": ["truncated_head_no_title_line.txt"],
+  "without offsets": ["x86.txt: a hypervisor's assertion"],
+  "a lost start": ["programs.txt: libunwind's columns, after a project's assertion", "journalctl_newest_first_gpf.txt"],
+};
+
+describe("every stack is read the same", () => {
+  test.each(Object.entries(LOGGERS))("from %s", (_, mangle) => expect(misread(printed, mangle, stacks)).toEqual([]));
+  test.each(Object.entries(CARRIERS))("in %s", (name, mangle) => {
+    expect(misread(reports, mangle, stacks)).toEqual(KNOWN_MISREADINGS[name] ?? []);
   });
 
-  test("a lost start or end", () => {
-    expect(parseReport(kasan.slice(kasan.indexOf("dump_stack_lvl"), kasan.indexOf("The buggy")))).toMatchObject([
-      { function: "pipe_write", stacks: [{ role: "access" }, { role: "allocated" }] },
-    ]);
-    expect(parseReport(kasan.slice(0, kasan.indexOf("CPU:")))).toMatchObject([
-      { kind: "out-of-bounds", function: "pipe_write" },
-    ]);
+  test("from a logger in a logger in a carrier", () => {
+    const layers = fc.tuple(fc.constantFrom(...printed), oneOf(LOGGERS), oneOf(LOGGERS), oneOf(CARRIERS));
+    const check = fc.property(layers, ([{ text }, inner, outer, carrier]) => {
+      expect(stacks(CARRIERS[carrier]!(LOGGERS[outer]!(LOGGERS[inner]!(text))))).toBe(stacks(text));
+    });
+    fc.assert(check, { seed: 5, numRuns: 300 });
+  });
+
+  test.each(Object.entries(LOSSES))("%s", (name, mangle) => {
+    expect(misread(reports, mangle, stacks)).toEqual(KNOWN_MISREADINGS[name] ?? []);
+  });
+
+  test.each([
+    "dmesg_x86_question_frames_suffixes_modules.txt",
+    "lockdep_circular_journal_short_prefix.txt",
+    "sanitizer-double-free.log",
+    "user_valgrind_double_free.txt",
+  ])("all on one line without timestamps: %s", (name) => {
+    const text = fixture(name).replace(/^\[.{12}\] /gm, "");
+    expect(stacks(text.replaceAll("\n", " "))).toBe(stacks(text));
+  });
+
+  test("all on one line with timestamps", () => {
+    const stamp = eachLine((line, index) => `[    9.${100_000 + index}] ${line}`);
+    expect(misread(oopses, (text) => stamp(text).replaceAll("\n", " "), stacks)).toEqual([]);
+  });
+
+  test("when two tasks print at once under their caller ids", () => {
+    const oops = fc.constantFrom(...oopses.map(({ text }) => text));
+    const check = fc.property(oops, oops, fc.infiniteStream(fc.nat(1)), (one, other, turns) => {
+      const tasks = [linesOf(one), linesOf(other)];
+      const log: string[] = [];
+      while (tasks.some((lines) => lines.length > 0)) {
+        const task: number = turns.next().value;
+        const line = tasks[task]!.shift();
+        if (line !== undefined) log.push(`[    9.${100_000 + log.length}][  T${task + 10}] ${line}`);
+      }
+      expect(stacks(log.join("\n")).split("\n").sort()).toEqual(`${stacks(one)}\n${stacks(other)}`.split("\n").sort());
+    });
+    fc.assert(check, { seed: 5, numRuns: 100 });
+  });
+});
+
+describe("the place of the crash is kept", () => {
+  test.each(Object.entries(TRIMMINGS))("%s", (name, mangle) => {
+    expect(misread(reports, mangle, places)).toEqual(KNOWN_MISREADINGS[name] ?? []);
+  });
+
+  const headed = printed.filter(({ text }) => {
+    const crashes = parseReport(text);
+    return crashes.length === 1 && crashes[0]!.headline !== "";
+  });
+  const top = (text: string) => parseReport(text)[0]?.function;
+
+  test("when all after its last mention is lost", () => {
+    const loseEnd = (text: string) => text.slice(0, `${text}\n`.indexOf("\n", text.lastIndexOf(top(text)!)));
+    expect(misread(headed, loseEnd, top)).toEqual([]);
+  });
+
+  test("when all up to the headline is lost", () => {
+    const loseStart = (text: string) => {
+      const { headline } = parseReport(text)[0]!;
+      return text.slice(text.indexOf("\n", text.indexOf(headline)));
+    };
+    const withStack = headed.filter(({ text }) => parseReport(text)[0]!.frames.length > 1);
+    expect(misread(withStack, loseStart, top)).toEqual(KNOWN_MISREADINGS["a lost start"] ?? []);
   });
 });
