@@ -25,8 +25,10 @@ const UNPREFIXED_START = new RegExp(
 const SEVERAL_FRAMES = /(?:(?:\+0x\w+\/0x|#\d+ {1,2}\w).{1,400}?){4}/;
 /** Colours that a logger or a pager spelled out. */
 const SPELLED_COLOUR = /(?:\^\[|#033|\\033|\\x1[bB]|\\u001[bB]|\\e|ESC)\[[\d;]{0,20}m/g;
+/** What opens a JSON object's string, or a printed list's. */
+const OPENER = /^(?:\{"\w+": ?"|\[b?')/;
 /** What closes a table's cell, a string, a tag or a continued line. */
-const CLOSER = /(?:[|│`\\]|"[,}]?|'\]|\^M|<\/(?:div|p|code|pre|span)>){1,4}$/;
+const CLOSER = /(?: ?(?:[|│`\\]|"[,}]?|'\]|\^M|<\/(?:div|p|code|pre|span)>)){1,4}$/;
 const MARKDOWN_ESCAPE = /\\([_[\]#*<>])/g;
 const ESCAPES: Record<string, string> = {
   "&lt;": "<",
@@ -83,6 +85,7 @@ function unescapeText(line: string): string {
 /** The lines that were printed, from one line of the input: without the escapes and wrapping of whatever carried them. */
 export function decode(line: string): string[] {
   return jsonMessage(line.replace(/(?<!\r)\r+$/, ""))
+    .replace(OPENER, "")
     .replace(GDB_STRING, (string) => string.replaceAll("\\n", " "))
     .split(HIDDEN_LINE_END)
     .flatMap(splitRunTogether)

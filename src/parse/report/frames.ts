@@ -28,7 +28,7 @@ const form = (source: string, flags = ""): RegExp => new RegExp(source, flags);
 /** `? :module:.name+0x1c/0x40 [module] file.c:12 (unreliable)`; old kernels print several on a line. */
 const KERNEL_FRAME = form(
   String.raw`${GUESS}(?::(?<oldModule>\w+):)?${START}(?:(?<ownFile>${PATH})#|\.)?${NAME}\+0x(?<offset>[0-9a-f]+)/0x(?<size>[0-9a-f]+)` +
-    String.raw`(?: \[(?!inline)(?<module>[\w-]+)(?: [0-9a-f]{8,})?\])?(?::? +(?:at |\()?${KERNEL_PLACE}\)?)?` +
+    String.raw`(?: ?\[(?!inline)(?<module>[\w-]+)(?: [0-9a-f]{8,}|@\w+\+0x\w+)?\])?(?::? +(?:at |\()?${KERNEL_PLACE}\)?)?` +
     String.raw`(?: \[(?!inline)(?<lateModule>[\w-]+)\])?(?<unreliable> \(unreliable\))?`,
   "g",
 );
@@ -52,7 +52,7 @@ const FORMS = [
   form(String.raw`(?:#|^\s*)\d+ +0x[0-9a-f]+ (?!n/a)${SCOPED_NAME}(?<rest> \(\S+(?: \+ 0x[0-9a-f]+)?\).*)`),
   // The crash utility: #3 [ffff8800] name at ffffffff8100 [module]
   form(
-    String.raw`\d \[ *[0-9a-f]{8,16}\] \.?${NAME} at [0-9a-f]{8,16}(?: +\[(?<module>\w+)\])?(?: (?<file>${PATH}): (?<line>\d+))?`,
+    String.raw`(?:[0-9a-f]{8}>?\] |^\s*(?:#?\d+ +)?(?=\S+ at [0-9a-f]{16}(?: +\[|\s*$)))\.?${NAME} at [0-9a-f]{8,16}(?: +\[(?<module>\w+)\])?(?: (?<file>${PATH}): (?<line>\d+))?`,
   ),
   form(String.raw`\[exception RIP: ${NAME}(?:\+(?<decimalOffset>\d+))?`),
   // ksymoops: Trace; c02164ac <[module]name+4c/55>
@@ -84,7 +84,7 @@ const FORMS = [
   form(String.raw`^\s*(?:\[<\w+>\] )?(?!at |in |see )${NAME} ${PLACE}(?::\d+)?\s*$`),
   // gdb without numbers, addr2line and faddr2line: name (arguments) at file.c:12
   form(
-    String.raw`^\s*(?:\(inlined by\) |0x[0-9a-f]+: |(?=\w*_|\w+ ?\())${NAME}(?: ?\((?:[\w@]+=.*|\.\.\.)?\))? at ${PLACE}(?: \(discriminator \d+\))?\s*$`,
+    String.raw`^\s*(?:\(inlined by\) |0x[0-9a-f]+: |(?=\w*_|\w+ ?\())${NAME}(?: ?\((?:[\w@]+=.*|\.\.\.)?\))? at ${PLACE}(?: \(discriminator \d+\)| 0x[0-9a-f]+)?\s*$`,
   ),
   // glibc's backtrace_symbols, and the printers that copy it: ./binary(name+0x1c) [0x4005d4]
   form(
@@ -98,7 +98,7 @@ const FORMS = [
   ),
   // A kernel frame that lost its size, or its offset too.
   form(
-    String.raw`(?:^\s*|>\] |\(\) at )${GUESS}${NAME}\+0x(?<offset>[0-9a-f]+)(?:/\w*)?(?: \[(?<module>\w+)\])?(?: 0x\w+)?(?: +\(?${PLACE}\)?)?\s*$`,
+    String.raw`(?:^\s*|>\] |[-=]> |\(\) at )${GUESS}${NAME}\+0x(?<offset>[0-9a-f]+)(?:/\w*)?(?: \[(?<module>\w+)\])?(?: 0x\w+)?(?: +\(?${PLACE}\)?)?\s*$`,
   ),
   form(String.raw`\[<[0-9a-f]+>\] ${GUESS}\(?${NAME}\)?(?: \[(?<module>\w+)\])?\s*$`),
 ];

@@ -215,7 +215,7 @@ const PROGRAM: Row[] = [
   ],
   [/points to unaddressable byte|Source and destination overlap in/, "memory-corruption", "Invalid argument"],
   [
-    /blocks are (?:definitely|indirectly|possibly)(?: lost|$)|(?<!: [\d,]{1,20} )bytes in [\d,]+ blocks(?: are)?$/,
+    /blocks are (?:definitely|indirectly|possibly)(?: lost|$)|still reachable in loss|(?<!: [\d,]{1,20} )bytes in [\d,]+ blocks(?: are)?$/,
     "memory-leak",
     "memory leak",
   ],
@@ -268,7 +268,7 @@ const RULES = [...rulesOf(KERNEL, "kernel"), ...rulesOf(PROGRAM, "program")];
 /** A quick test for whole logs. A headline without one of these words is still found if a stack is near it. */
 export const HEADLINE_HINT = new RegExp(
   "BUG|WARN|INFO|Oops|UBSAN|Sanit|panic|PANIC|fault|o handle|LOCKUP|rrupt|error:|ignal|ssert|ASSERT|free|detected|" +
-    "refcount|nvalid|dumped|failure|\\[#\\d|Bad|leak|lost|uninit|unref|overflow|data race|stop reason|nobody|blocking ops",
+    "refcount|nvalid|dumped|failure|\\[#\\d|Bad|leak|los[st]|uninit|unref|overflow|data race|stop reason|nobody|blocking ops",
 );
 const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join("|"));
 

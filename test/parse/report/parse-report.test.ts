@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { crash as crashSchema, MAX_REPORT_BYTES } from "../../../src/contract/crash.js";
+import { readFrames } from "../../../src/parse/report/frames.js";
 import { upstreamVersion } from "../../../src/parse/report/machine.js";
 import { MOST_CRASHES, parseReport, requireCrashes, sameBug } from "../../../src/parse/report/parse-report.js";
 import { quotedFrames } from "../../../src/parse/report/quoted-frames.js";
@@ -19,6 +20,15 @@ test.each([
 ])("the details of %s", (name, details) => {
   const { text } = examples.find((example) => example.name.endsWith(name))!;
   expect(parseReport(text)).toMatchObject([details]);
+});
+
+test.each([
+  "ring_pop+0x1c/0x60[ring]",
+  "[<8001c010>] ring_pop+0x1c/0x60 [ring@83a10000+0x9ac0]",
+  "-> ring_pop+0x1c [ring]",
+  "[<ffffffffa01c2190>] ring_pop at ffffffffa01c2190 [ring]",
+])("the function and module of %s", (line) => {
+  expect(readFrames(line)).toMatchObject([{ function: "ring_pop", module: "ring" }]);
 });
 
 test.each([

@@ -20,8 +20,6 @@ const oneOf = (manglings: Record<string, Mangling>) => fc.constantFrom(...Object
 
 /** Every report that the parser misreads after a mangling. Strike one out when it is mended. */
 const KNOWN_MISREADINGS: Record<string, string[]> = {
-  "one JSON string": ["trimmed.txt: gdb's frames whose second halves were lost"],
-  "a Python list": ["trimmed.txt: gdb's frames whose second halves were lost"],
   "other output between": ["trimmed.txt: names alone", "x86.txt: the crash utility, with lines"],
   // Nothing shows their order, or one of their frames takes two lines.
   "newest first": [
@@ -32,7 +30,9 @@ const KNOWN_MISREADINGS: Record<string, string[]> = {
     "trimmed.txt: names alone",
     "trimmed.txt: gdb's frames whose second halves were lost",
     "trimmed.txt: valgrind's stacks without their headings",
+    "trimmed.txt: frames copied from an IDE",
     "trimmed.txt: numbers without #",
+    "trimmed.txt: the crash utility's frames without their stack addresses",
     "x86.txt: the crash utility, with lines",
     "x86.txt: /proc/PID/stack",
     "user_gdb_bt_full_segv.txt",
@@ -56,9 +56,7 @@ const KNOWN_MISREADINGS: Record<string, string[]> = {
 
 describe("every stack is read the same", () => {
   test.each(Object.entries(LOGGERS))("from %s", (_, mangle) => expect(misread(printed, mangle, stacks)).toEqual([]));
-  test.each(Object.entries(CARRIERS))("in %s", (name, mangle) => {
-    expect(misread(reports, mangle, stacks)).toEqual(KNOWN_MISREADINGS[name] ?? []);
-  });
+  test.each(Object.entries(CARRIERS))("in %s", (_, mangle) => expect(misread(reports, mangle, stacks)).toEqual([]));
 
   test("from a logger in a logger in a carrier", () => {
     const layers = fc.tuple(fc.constantFrom(...printed), oneOf(LOGGERS), oneOf(LOGGERS), oneOf(CARRIERS));
