@@ -95,6 +95,15 @@ function isAftermath(previous: Draft | undefined, { rule, text }: Headline): boo
   return PANIC_AFTERMATH.test(text) || previous.headlines.some(isFatal);
 }
 
+/** One function above a crash's first heading is what is left of the register dump. */
+function leftOfRegisters({ draft, ended }: Printer, stack: DraftStack): ReadFrame | undefined {
+  const [lone] = stack.frames;
+  // What follows a crash that was too long is the rest of its stack.
+  const wasCut = (ended?.lines.length ?? 0) > MOST_LINES;
+  if (wasCut || stack !== draft?.stacks[0] || stack.heading !== "" || !lone?.size) return undefined;
+  return stack.frames.every((frame) => frame.function === lone.function) ? lone : undefined;
+}
+
 /** Sorts lines into crashes. Each caller id has a state of its own, which undoes interleaving. */
 class Drafter {
   readonly drafts: Draft[] = [];
@@ -193,16 +202,10 @@ class Drafter {
       return;
     }
     if (rule.role === "trace" && before?.role === "trace") {
-      // One function above a heading is what is left of the register dump.
-      const [lone] = before.frames;
-      if (
-        before === printer.draft?.stacks[0] &&
-        before.heading === "" &&
-        lone?.size &&
-        before.frames.every((frame) => frame.function === lone.function)
-      ) {
+      const running = leftOfRegisters(printer, before);
+      if (running) {
         before.frames = [];
-        if (before.counter.length === 0 && printer.draft?.site.length === 0) before.counter = [lone];
+        if (before.counter.length === 0 && printer.draft?.site.length === 0) before.counter = [running];
       }
       if (before.frames.length === 0) {
         before.heading ||= text.trim();

@@ -75,10 +75,10 @@ describe("limits", () => {
 
   test("past the most lines of stacks with no headline, still finds every kind of headline", () => {
     const stacks = "Call Trace:\n ring_pop+0x1c/0x60\n".repeat(MOST_BARE_LINES / 2 + 1);
-    const headed = examples.filter(({ expected }) => expected.length > 0 && !expected[0]!.includes("stack trace"));
+    const headed = examples.filter(({ text }) => parseReport(text)[0]?.headline);
     const quiet = "eth0: link is up\n".repeat(200);
     const texts = headed.map(({ text }) => text);
-    const titles = (text: string) => parseReport(text, { bare: false }).map(({ title }) => title);
+    const titles = (text: string) => parseReport(text).map(({ title }) => title);
     expect(titles(stacks + quiet + texts.join(quiet))).toEqual(texts.flatMap(titles));
   });
 
