@@ -54,6 +54,8 @@ export function findPrintedFile(outlines: Outlines, printed: string, near: strin
   return [...tails, ...beside].find((path) => outlines.code.file(path));
 }
 
+const architectureOf = (path: string): string | undefined => /^arch\/([^/]+)/.exec(path)?.[1];
+
 function namesOf({ function: name }: Frame): string[] {
   const call = name.replace(WRAPPER, "$1sys_");
   return call === name ? [name] : [call, name];
@@ -70,10 +72,15 @@ function choose(
   const name = namesOf(frame).find((candidate) => outlines.homesOf(candidate).length > 0);
   if (!name) return undefined;
   const beside = neighbours.flatMap((other) => outlines.homesOf(other.function));
+  const implied = anchors.map(architectureOf).find(Boolean);
   const tail = (path: string): string => path.split("/").reverse().join("/");
   const merit = (path: string): number => {
-    const architecture = /^arch\/([^/]+)/.exec(path)?.[1];
-    const fits = !architecture || ARCHITECTURE_FOLDERS[crash.architecture ?? "x86"].test(architecture);
+    const architecture = architectureOf(path);
+    const fits =
+      !architecture ||
+      (crash.architecture || !implied
+        ? ARCHITECTURE_FOLDERS[crash.architecture ?? "x86"].test(architecture)
+        : architecture === implied);
     const module = frame.module?.replaceAll("_", "-");
     return (
       (frame.file ? 20 * nearness(tail(frame.file), tail(path)) : 0) +
@@ -87,7 +94,10 @@ function choose(
   };
   const ranked = outlines.homesOf(name).map((path) => ({ path, merit: merit(path) }));
   const [best] = ranked.sort((one, other) => other.merit - one.merit);
-  return best && outlines.routine(best.path, name, frame.line);
+  if (!best) return undefined;
+  // A function may have moved since the report, but one of many `main`s is not known by its name alone.
+  const isElsewhere = frame.file?.endsWith(".c") && posix.basename(frame.file) !== posix.basename(best.path);
+  return isElsewhere && ranked.length > 2 ? undefined : outlines.routine(best.path, name, frame.line);
 }
 
 /** KASAN prints a global variable just as it prints a frame. */

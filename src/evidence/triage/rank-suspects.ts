@@ -88,6 +88,6 @@ export function rankSuspects(
   const past = snapshot.hasHistory ? new Past(snapshot.history, outlines, good) : undefined;
   const survey = surveyFunctions(outlines, past, crash, others);
   const functions = rankFunctions(functionRanker, survey.suspects);
-  const commits = past ? rankCommits(COMMIT_RANKER, surveyCommits(outlines, past, survey, functions)) : [];
+  const commits = past ? rankCommits(COMMIT_RANKER, surveyCommits(outlines, past, survey.seeds, functions)) : [];
   return { outlines, past, survey, functions, files: rankFiles(functions), commits };
 }

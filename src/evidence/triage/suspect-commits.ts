@@ -1,10 +1,10 @@
 import type { Features } from "../ranker.js";
 import { Candidates, type Evidence } from "./candidates.js";
 import { type Functions, noteBlame, noteTouches } from "./features/authorship.js";
-import { noteEdits, noteMessage } from "./features/commit-traits.js";
+import { noteEdits, noteExtent, noteMessage, noteRemedies } from "./features/commit-traits.js";
+import type { Seed } from "./features/stacks.js";
 import type { Outlines } from "./outlines.js";
 import { freshness, type Past } from "./past.js";
-import type { Survey } from "./suspect-functions.js";
 
 export interface CommitSuspect {
   id: number;
@@ -24,15 +24,15 @@ function rescale({ features }: Evidence): void {
   features.touchedScale = logarithmic(touched + lines);
   features.claimScale = logarithmic(claim);
   features.linesScale = logarithmic(lines);
-  for (const name of ["touchedLast", "lines", "created", "claim"]) features[name] = Math.sqrt(features[name] ?? 0);
-  for (const name of ["touchedFrames", "createdFrames"]) features[name] = Math.log1p(features[name] ?? 0);
+  for (const name of ["touchedLast", "lines", "created", "claim", "evenClaim", "touchedFirst"]) features[name] = Math.sqrt(features[name] ?? 0);
+  for (const name of ["touchedFrames", "createdFrames", "lineCount"]) features[name] = Math.log1p(features[name] ?? 0);
 }
 
 /** The commits that may have brought the fault, given how likely each function is. */
 export function surveyCommits(
   outlines: Outlines,
   past: Past,
-  { seeds }: Survey,
+  seeds: Seed[],
   functions: Functions,
 ): CommitSuspect[] {
   if (functions.length === 0) return [];
@@ -59,6 +59,8 @@ export function surveyCommits(
     for (const { share } of files) evidence.add("touchedFiles", share);
     if (files[0] && !touched.has(id)) evidence.explain("touch", 0.6, `changed ${files[0].path}`);
     noteMessage(past, seeds, id, evidence);
+    noteRemedies(past, id, evidence);
+    noteExtent(past, id, evidence);
     const unlikely = !noteEdits(past, seeds, id, evidence, touched.get(id) ?? []);
     rescale(evidence);
     return { id, evidence, features: evidence.features, unlikely };

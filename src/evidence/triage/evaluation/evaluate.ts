@@ -6,27 +6,10 @@ import { parseReport } from "../../../parse/report/parse-report.js";
 import type { Context } from "../../context.js";
 import type { Snapshot } from "../../snapshot.js";
 import { findLaterFixes } from "../later-fixes.js";
-import { holds, Outlines } from "../outlines.js";
 import { rankSuspects } from "../rank-suspects.js";
 import { rankPlainly } from "./baseline.js";
 import { measure, type Outcome, ranksOf, type Truth } from "./measures.js";
-import { type MinedCase, mineCases } from "./mine-cases.js";
-
-function truthOf(base: Snapshot, { changes, culprits }: MinedCase): Truth {
-  const outlines = new Outlines(base.code);
-  const functions = changes.flatMap(({ oldPath, edits = [] }) =>
-    outlines
-      .routinesIn(oldPath)
-      .filter((routine) =>
-        edits.some(({ oldStart, oldCount }) =>
-          oldCount === 0
-            ? holds(routine, oldStart - 1) && holds(routine, oldStart)
-            : oldStart <= routine.endLine && oldStart + oldCount > routine.startLine,
-        ),
-      ),
-  );
-  return { files: changes.map(({ oldPath }) => oldPath), functions: functions.map(({ name }) => name), culprits };
-}
+import { type MinedCase, mineCases, truthOf } from "./mine-cases.js";
 
 /** Triages a fix's report at its parent. A report in which no crash is found counts as a miss. */
 export function scoreCase(

@@ -50,6 +50,7 @@ export function noteBlame(
       const evidence = candidates.of(commit);
       const line = routine.startLine + offset;
       evidence.add("lines", share / origins.length);
+      evidence.add("lineCount", share);
       for (const { line: at, exact, index, stack } of frames) {
         if (at === undefined) continue;
         const distance = Math.abs(at - line);
@@ -80,6 +81,8 @@ export function noteTouches(past: Past, functions: Functions, candidates: Candid
       evidence.add("touched", share);
       evidence.add("touchedLast", share / (1 + later));
       evidence.add("claim", (share * (claims[later] ?? 0)) / total);
+      evidence.add("evenClaim", share / touches.length);
+      evidence.add("touchedFirst", share / (touches.length - later));
       evidence.add("created", touch.added ? share : 0);
       evidence.add("touchedFrames", features.seedWeight ?? 0);
       evidence.add("createdFrames", touch.added ? (features.seedWeight ?? 0) : 0);

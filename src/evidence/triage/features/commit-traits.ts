@@ -1,6 +1,6 @@
 import type { EditText } from "../../../data/index/history/reader.js";
 import { touches } from "../../history/range-history.js";
-import type { Evidence } from "../candidates.js";
+import { counted, type Evidence } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import { remembered, wordsOf } from "../outlines.js";
 import { freshness, type Past } from "../past.js";
@@ -15,8 +15,18 @@ const SUBJECTS = {
   rework: /\b(?:convert|rework|refactor|rewrite|replace|use|switch|move|split|simplify|optimi[sz]e)\b/i,
   fix: /\bfix/i,
 };
+/** What faults are made of. A commit that adds more of one than it removes is likelier than one that only rewords. */
+const HAZARDS = {
+  addsAllocation: /alloc|dup\w*\(|_create\(|_new\(|clone/g,
+  addsRelease: /free|destroy|release|unref|_put\(/g,
+  addsLock: /lock\w*\(/g,
+  addsExit: /\b(?:return|goto|continue|break)\b/g,
+  addsPointer: /->/g,
+};
 const READ_TOUCHES = 5;
 const NAMED_SEEDS = 8;
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** What the compiler sees of some lines, near enough. */
 function codeOf(lines: string[]): string {
@@ -32,6 +42,8 @@ export function noteMessage(past: Past, seeds: Seed[], id: number, evidence: Evi
   const subject = past.subjectOf(id);
   evidence.note("fresh", freshness(past.daysAgo(id), 30));
   evidence.note("young", 1 - Math.log1p(past.daysAgo(id)) / 9);
+  evidence.note("recent", freshness(past.daysAgo(id), 365));
+  evidence.note("latest", freshness(past.stepsAgo(id), 10));
   evidence.note("files", Math.log(Math.max(1, reader.changeCount(id))) / 4);
   evidence.note("sweeping", reader.changeCount(id) > 2 * FOCUSED_FILES);
   for (const [name, pattern] of Object.entries(SUBJECTS)) evidence.note(name, pattern.test(subject));
@@ -44,6 +56,32 @@ export function noteMessage(past: Past, seeds: Seed[], id: number, evidence: Evi
     evidence.note("likeSubject", (Math.sqrt(weight) * own.filter((word) => words.has(word)).length) / (own.length + 1));
     if (routine.name.includes("_") && message.includes(routine.name)) evidence.note("namesFrame", Math.sqrt(weight));
   }
+}
+
+/** A commit that had one fault often has another. Only the revision's own history is asked. */
+export function noteRemedies(past: Past, id: number, evidence: Evidence): void {
+  const { reader, ancestors } = past.history;
+  const links = reader.linksToHash(reader.commit(id).sha).filter(({ source }) => ancestors.has(source));
+  const remedies = [...new Set(links.filter(({ kind }) => kind === "fixes").map(({ source }) => source))];
+  evidence.note("remedied", Math.log1p(remedies.length) / 2);
+  evidence.note("cited", Math.log1p(links.length - remedies.length) / 2);
+  evidence.note("remedy", reader.linksFrom(id).some(({ kind }) => kind === "fixes"));
+  if (remedies.length > 0) evidence.explain("remedied", 0.2, `has had ${counted(remedies.length, "follow-up")} with a Fixes: tag`);
+}
+
+/** Notes how much a commit wrote in all. */
+export function noteExtent({ history }: Past, id: number, evidence: Evidence): void {
+  const changes = history.reader.changesOf(id, 2 * FOCUSED_FILES);
+  const edits = changes.flatMap((change) => change.edits ?? []);
+  const [added, removed] = [sum(edits.map(({ newCount }) => newCount)), sum(edits.map(({ oldCount }) => oldCount))];
+  evidence.note("added", Math.log1p(added) / 5);
+  evidence.note("removed", Math.log1p(removed) / 5);
+  evidence.note("mostlyAdds", added / (added + removed + 1));
+  evidence.note("balanced", Math.min(added, removed) / Math.max(1, added, removed));
+  evidence.note("smallEdits", edits.length / (added + removed + 1));
+  evidence.note("addsFile", changes.some(({ oldBlob }) => oldBlob === 0));
+  evidence.note("renames", changes.some(({ path, oldPath }) => path !== oldPath));
+  evidence.note("changesHeader", changes.some(({ path }) => path.endsWith(".h")));
 }
 
 /** Notes what a commit did to the suspect functions. Returns whether it can have brought a fault at all. */
@@ -63,6 +101,10 @@ export function noteEdits(past: Past, seeds: Seed[], id: number, evidence: Evide
     const weight = Math.sqrt(suspect.share);
     evidence.note("editSize", (weight * Math.log1p(added.length + removed.length)) / 2);
     evidence.note("grows", (weight * Math.log1p(Math.max(0, added.length - removed.length))) / 2);
+    for (const [name, pattern] of Object.entries(HAZARDS)) {
+      const [now = 0, before = 0] = [added, removed].map((lines) => lines.join("\n").match(pattern)?.length ?? 0);
+      evidence.note(name, weight * Math.log1p(Math.max(0, now - before)));
+    }
     const frames = seeds.find(({ routine }) => routine === suspect.routine)?.frames ?? [];
     for (const callee of frames.flatMap(({ inner }) => inner?.function ?? [])) {
       const calls = (lines: string[]): number => lines.filter((line) => line.includes(`${callee}(`)).length;

@@ -100,6 +100,7 @@ export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], cand
       if (!onStack && phases.some((other) => other.name === habit)) evidence.note(`also${habit}`, has);
     }
     if (!family) continue;
+    evidence.note(family, 1);
     evidence.note(`${family}Near`, accessNear);
     evidence.note(`${family}First`, firstSpecific);
     evidence.note(`${family}OnStack`, onStack);
