@@ -39,5 +39,3 @@ export class Candidates<Key = Routine> extends Map<Key, Evidence> {
     return evidence;
   }
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,14 +1,15 @@
 import TinyQueue from "tinyqueue";
+import { counted } from "../../contract/wording.js";
 import type { Bitmap } from "../../data/index/bitmap.js";
 import type { RevisionHistory } from "../history/revision-history.js";
-import { counted } from "./candidates.js";
+
 import { type Outlines, type Routine, remembered } from "./outlines.js";
 import { type FileChanges, isImport, readFileChanges, type Touch } from "./routine-changes.js";
 
 const DAY = 86_400;
 /** How many versions of a file are read: of one that the stacks point to, and of any other. */
 export const DEEP = 1200;
-export const SHALLOW = 25;
+const SHALLOW = 25;
 
 /** The history before the revision, as one triage reads it. Nothing here can see a later commit. */
 export class Past {

@@ -1,7 +1,8 @@
 import type { Features } from "../ranker.js";
 import { Candidates, type Evidence } from "./candidates.js";
 import { type Functions, noteBlame, noteTouches } from "./features/authorship.js";
-import { noteEdits, noteExtent, noteMessage, noteRemedies } from "./features/commit-traits.js";
+import { noteExtent, noteMessage, noteRemedies } from "./features/commit-traits.js";
+import { noteEdits } from "./features/edits.js";
 import type { Seed } from "./features/stacks.js";
 import type { Outlines } from "./outlines.js";
 import { freshness, type Past } from "./past.js";
@@ -24,17 +25,13 @@ function rescale({ features }: Evidence): void {
   features.touchedScale = logarithmic(touched + lines);
   features.claimScale = logarithmic(claim);
   features.linesScale = logarithmic(lines);
-  for (const name of ["touchedLast", "lines", "created", "claim", "evenClaim", "touchedFirst"]) features[name] = Math.sqrt(features[name] ?? 0);
+  for (const name of ["touchedLast", "lines", "created", "claim", "evenClaim", "touchedFirst"])
+    features[name] = Math.sqrt(features[name] ?? 0);
   for (const name of ["touchedFrames", "createdFrames", "lineCount"]) features[name] = Math.log1p(features[name] ?? 0);
 }
 
 /** The commits that may have brought the fault, given how likely each function is. */
-export function surveyCommits(
-  outlines: Outlines,
-  past: Past,
-  seeds: Seed[],
-  functions: Functions,
-): CommitSuspect[] {
+export function surveyCommits(outlines: Outlines, past: Past, seeds: Seed[], functions: Functions): CommitSuspect[] {
   if (functions.length === 0) return [];
   const candidates = new Candidates<number>();
   const touched = noteTouches(past, functions, candidates);
@@ -61,7 +58,7 @@ export function surveyCommits(
     noteMessage(past, seeds, id, evidence);
     noteRemedies(past, id, evidence);
     noteExtent(past, id, evidence);
-    const unlikely = !noteEdits(past, seeds, id, evidence, touched.get(id) ?? []);
+    const unlikely = !noteEdits(outlines, past, seeds, id, evidence, touched.get(id) ?? []);
     rescale(evidence);
     return { id, evidence, features: evidence.features, unlikely };
   });

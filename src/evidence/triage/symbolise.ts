@@ -1,7 +1,7 @@
 import type { Crash, Frame, Stack } from "../../contract/crash.js";
+import { counted } from "../../contract/wording.js";
 import { readSourcePlaces, readSymbols } from "../../data/debug-info.js";
 import { firstOwnFrame } from "../../parse/report/machinery.js";
-import { counted } from "./candidates.js";
 
 const symbolOf = (frame: Frame): string => frame.symbol ?? frame.function;
 

@@ -1,12 +1,12 @@
 import type { Crash } from "../../contract/crash.js";
 import { CallerError } from "../../contract/errors.js";
 import type { Triage } from "../../contract/operations/crash.js";
+import { counted } from "../../contract/wording.js";
 import type { Bitmap } from "../../data/index/bitmap.js";
 import { maintainersOf } from "../../parse/maintainers.js";
 import { requireCrashes } from "../../parse/report/parse-report.js";
 import type { Handler } from "../context.js";
 import type { Snapshot } from "../snapshot.js";
-import { counted } from "./candidates.js";
 import { findLaterFixes } from "./later-fixes.js";
 import { FOCUSED_FILES } from "./like-crashes.js";
 import { type FileSuspect, rankSuspects, type Suspects } from "./rank-suspects.js";

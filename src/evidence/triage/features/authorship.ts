@@ -1,6 +1,7 @@
+import { counted } from "../../../contract/wording.js";
 import { blameLines, versionAtTip } from "../../history/blame-lines.js";
 import type { Ranked } from "../../ranker.js";
-import { type Candidates, counted } from "../candidates.js";
+import type { Candidates } from "../candidates.js";
 import { lengthOf, type Outlines, type Routine, remembered } from "../outlines.js";
 import { DEEP, freshness, type Past } from "../past.js";
 import type { Touch } from "../routine-changes.js";

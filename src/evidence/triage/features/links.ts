@@ -15,7 +15,12 @@ function reachOf(outlines: Outlines, routine: Routine): Set<string> {
  * Notes which frames of a stack the call graph bears out. Without frame pointers a kernel prints every return address
  * that lies on its stack, so some are left over from earlier calls. Returns those.
  */
-export function noteLinks(outlines: Outlines, stack: Stack, peers: BoundFrame[], candidates: Candidates): Set<BoundFrame> {
+export function noteLinks(
+  outlines: Outlines,
+  stack: Stack,
+  peers: BoundFrame[],
+  candidates: Candidates,
+): Set<BoundFrame> {
   const reaches = new Map<Routine, Set<string>>();
   const calls = ({ routine }: BoundFrame, name: string): boolean =>
     remembered(reaches, routine, () => reachOf(outlines, routine)).has(name);
@@ -49,9 +54,18 @@ export function noteLinks(outlines: Outlines, stack: Stack, peers: BoundFrame[],
   for (const found of guesses) {
     const evidence = candidates.of(found.routine);
     const top = names.slice(0, stack.machinery.length + 2);
-    evidence.note("guessCallsTop", top.some((name) => calls(found, name)));
-    evidence.note("guessIsCalled", sure.some((other) => calls(other, found.frame.function)));
-    evidence.note("guessCallsGuess", guesses.some((other) => calls(found, other.frame.function)));
+    evidence.note(
+      "guessCallsTop",
+      top.some((name) => calls(found, name)),
+    );
+    evidence.note(
+      "guessIsCalled",
+      sure.some((other) => calls(other, found.frame.function)),
+    );
+    evidence.note(
+      "guessCallsGuess",
+      guesses.some((other) => calls(found, other.frame.function)),
+    );
   }
   return stale;
 }

@@ -25,7 +25,9 @@ function parameterTypes(outlines: Outlines, routine: Routine): string[] {
 
 /** The members on the lines of a function's calls of one sort. */
 function operandsOf({ references, members }: Routine, pattern: RegExp): Set<string> {
-  const lines = new Set(references.flatMap(({ kind, name, line }) => (kind === "call" && pattern.test(name) ? line : [])));
+  const lines = new Set(
+    references.flatMap(({ kind, name, line }) => (kind === "call" && pattern.test(name) ? line : [])),
+  );
   return new Set(references.flatMap(({ name, line }) => (lines.has(line) && members.has(name) ? name : [])));
 }
 
@@ -43,7 +45,9 @@ export function noteObjects(outlines: Outlines, crash: Crash, seeds: Seed[], can
   for (const [routine, evidence] of candidates) {
     const others = compared.filter((seed) => seed.routine !== routine);
     const [own] = typesOf(routine);
-    const holders = others.filter((seed) => own && (typesOf(seed.routine).includes(own) || seed.routine.types.has(own)));
+    const holders = others.filter(
+      (seed) => own && (typesOf(seed.routine).includes(own) || seed.routine.types.has(own)),
+    );
     const tie = own ? Math.sqrt((holders[0]?.weight ?? 0) * Math.sqrt(typeRarity(own))) : 0;
     const unmakes = hasWord(routine.name, UNMAKING);
     evidence.note("takesSeedType", tie);
@@ -59,7 +63,8 @@ export function noteObjects(outlines: Outlines, crash: Crash, seeds: Seed[], can
   for (const { pattern, kinds } of OPERATIONS) {
     const feature = kinds.includes(crash.kind) ? "sharesFaultOperand" : "sharesOperand";
     const weights = new Map<string, Seed>();
-    for (const seed of compared.toReversed()) for (const name of operandsOf(seed.routine, pattern)) weights.set(name, seed);
+    for (const seed of compared.toReversed())
+      for (const name of operandsOf(seed.routine, pattern)) weights.set(name, seed);
     for (const [routine, evidence] of candidates) {
       if (![...weights.keys()].some((name) => routine.members.has(name))) continue;
       for (const name of operandsOf(routine, pattern)) {

@@ -5,7 +5,8 @@ import { type Outlines, type Routine, wordsOf } from "../outlines.js";
 import type { Seed } from "./stacks.js";
 import { familyOf } from "./traits.js";
 
-export const MAKING = /^(?:init|create|new|z?alloc|add|open|setup|register|probe|start|get|insert|attach|enable|construct)$/;
+export const MAKING =
+  /^(?:init|create|new|z?alloc|add|open|setup|register|probe|start|get|insert|attach|enable|construct)$/;
 export const UNMAKING =
   /^(?:uninit|deinit|fini|destroy|destruct|free|del|delete|remove|close|release|cleanup|clear|exit|unregister|stop|put|unref|detach|disable)$/;
 const FREES = /free|destroy|release|unref|_put$|uninit|_del/;

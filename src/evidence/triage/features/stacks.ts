@@ -1,7 +1,8 @@
 import type { Crash, StackRole } from "../../../contract/crash.js";
+import { counted } from "../../../contract/wording.js";
 import { isMachinery } from "../../../parse/report/machinery.js";
 import { type BoundFrame, findPrintedFile } from "../bind-frames.js";
-import { type Candidates, counted } from "../candidates.js";
+import type { Candidates } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
 import { noteChain } from "./chain.js";
 import { noteLinks } from "./links.js";

@@ -39,7 +39,8 @@ export function noteVocabulary(outlines: Outlines, crash: Crash, seeds: Seed[], 
       return { text, all: identifiersOf(text) };
     });
   const rarity = rarities([...candidates.keys()], (routine) => read(routine).all);
-  const lengthOf = (names: Set<string>): number => Math.sqrt([...names].reduce((sum, name) => sum + rarity(name) ** 2, 1));
+  const lengthOf = (names: Set<string>): number =>
+    Math.sqrt([...names].reduce((sum, name) => sum + rarity(name) ** 2, 1));
   const sources = seeds.slice(0, COMPARED_SEEDS).map((seed) => {
     const { all } = read(seed.routine);
     return { ...seed, all, length: lengthOf(all), near: identifiersNearFault(outlines, seed) };
