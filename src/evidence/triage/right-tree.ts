@@ -31,7 +31,7 @@ export async function chooseSnapshot(context: Context, scope: Scope, crash: Cras
   const matching = findMatching(index, crash);
   const snapshot = matching && index.snapshotOf(matching);
   // A module's own v6.1 has nothing to do with the kernel that it ran in.
-  if (!snapshot || !isKernelTree(snapshot)) return index.snapshot(undefined);
+  if (!snapshot || !isKernelTree(snapshot)) return context.snapshot(scope);
   notes.push(`Using ${index.names.label(snapshot.revision.sha)}, which matches the report's release ${crash.release}.`);
   return snapshot;
 }
