@@ -8,13 +8,11 @@ import { addLatestChanges, noteChanges, noteFrameAges } from "./features/changes
 import { noteFiles, noteLatestFolders } from "./features/files.js";
 import { addWriters, noteLikeness } from "./features/likeness.js";
 import { noteMentions } from "./features/mentions.js";
-import { noteObjects } from "./features/objects.js";
 import { noteOwnership } from "./features/ownership.js";
 import { createRecords, notePastFixes, noteRecords } from "./features/past-crashes.js";
 import { noteRanks } from "./features/ranks.js";
 import { noteStacks, type Seed } from "./features/stacks.js";
 import { addFileMates, noteTraits } from "./features/traits.js";
-import { noteVocabulary } from "./features/vocabulary.js";
 import { findLikeCrashes, type LikeCrash } from "./like-crashes.js";
 import type { Outlines, Routine } from "./outlines.js";
 import type { Past } from "./past.js";
@@ -68,8 +66,6 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
     noteLatestFolders(past, candidates);
   }
   noteLikeness(seeds, candidates);
-  noteVocabulary(outlines, crash, seeds, candidates);
-  noteObjects(outlines, crash, seeds, candidates);
   noteCallSites(outlines, crash, seeds, candidates);
   noteMentions(crash, candidates);
   noteOwnership(outlines, crash, seeds, candidates);

@@ -86,7 +86,8 @@ function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | u
     !RETURN_LABEL.test(frame.function);
   const sure = printed.filter((frame, index) => !frame.guess && !isPointer(frame, index));
   // Without frame pointers an old kernel marks every frame as a guess, and those are all there is.
-  if (sure.every(isMachinery) && printed.length > sure.length + 2)
+  const needed = sure.length > 0 || hasCounter ? 3 : 1;
+  if (sure.every(isMachinery) && printed.length >= sure.length + needed)
     return printed.filter((frame, index) => !isPointer(frame, index));
   if (!taker || sure.some((frame) => frame.function === taker.function)) return sure;
   const doubted = printed

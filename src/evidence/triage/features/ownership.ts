@@ -5,9 +5,8 @@ import { type Outlines, type Routine, wordsOf } from "../outlines.js";
 import type { Seed } from "./stacks.js";
 import { familyOf } from "./traits.js";
 
-export const MAKING =
-  /^(?:init|create|new|z?alloc|add|open|setup|register|probe|start|get|insert|attach|enable|construct)$/;
-export const UNMAKING =
+const MAKING = /^(?:init|create|new|z?alloc|add|open|setup|register|probe|start|get|insert|attach|enable|construct)$/;
+const UNMAKING =
   /^(?:uninit|deinit|fini|destroy|destruct|free|del|delete|remove|close|release|cleanup|clear|exit|unregister|stop|put|unref|detach|disable)$/;
 const FREES = /free|destroy|release|unref|_put$|uninit|_del/;
 const PAIRED_SEEDS = 8;
@@ -15,7 +14,7 @@ const LIBRARY_SPREAD = 10;
 
 /** A name without its verb: `ring` for both `ring_create` and `free_ring`. */
 const objectOf = (name: string): string[] => wordsOf(name).filter((word) => !MAKING.test(word) && !UNMAKING.test(word));
-export const hasWord = (name: string, verbs: RegExp): boolean => wordsOf(name).some((word) => verbs.test(word));
+const hasWord = (name: string, verbs: RegExp): boolean => wordsOf(name).some((word) => verbs.test(word));
 
 /** Whether a function gives its caller a pointer, as its result or through a parameter, or only grows the caller's object. */
 export function handsObjectOn(outlines: Outlines, routine: Routine): boolean {

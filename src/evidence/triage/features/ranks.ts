@@ -2,16 +2,7 @@ import type { Candidates } from "../candidates.js";
 
 /** Features whose scale differs from project to project, among frames and among the other candidates. */
 const AMONG_FRAMES = ["frameSize", "age", "heat", "young", "fileHeat"];
-const AMONG_OTHERS = [
-  "sharesInAll",
-  "writesMembers",
-  "likeName",
-  "changesWithSeeds",
-  "age",
-  "calls",
-  "likeText",
-  "usesFaultNames",
-];
+const AMONG_OTHERS = ["sharesInAll", "writesMembers", "likeName", "changesWithSeeds", "age", "calls"];
 
 /** Notes where each candidate stands among its peers: 1 for the first, a half for the fourth. */
 export function noteRanks(candidates: Candidates): void {

@@ -5,7 +5,6 @@ import { type BoundFrame, findPrintedFile } from "../bind-frames.js";
 import type { Candidates } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
 import { noteChain } from "./chain.js";
-import { noteLinks } from "./links.js";
 import { handsObjectOn } from "./ownership.js";
 
 /** A function that the report points at, from which the search goes on through calls and members. */
@@ -66,7 +65,6 @@ export function noteStacks(
     const peers = bound.filter((found) => found.stack === stack);
     const files: string[] = [];
     noteChain(outlines, peers, candidates);
-    const stale = noteLinks(outlines, stack, peers, candidates);
     let specificAbove = 0;
     let guessesAbove = 0;
     let met = stack.role === "access";
@@ -79,7 +77,7 @@ export function noteStacks(
       // What leaked was lost by a function that kept it, not by one that returned it.
       const handsOn = crash.kind === "memory-leak" && handsObjectOn(outlines, routine);
       const innocence = innocenceOf(routine);
-      const isBystander = handsOn || stale.has(found) || isMachinery(frame) || innocence > BYSTANDER_INNOCENCE;
+      const isBystander = handsOn || isMachinery(frame) || innocence > BYSTANDER_INNOCENCE;
       const isSpecific = isPrivate && !isBystander;
       const generality =
         (isPrivate ? 1 : 1 / Math.log2(spread / 2)) * (isBystander ? 0.35 : 1) * Math.exp(-innocence / 2);
