@@ -15,7 +15,7 @@ import { blameLines } from "../../src/evidence/history/blame-lines.js";
 import type { RevisionHistory } from "../../src/evidence/history/revision-history.js";
 import { type Features, type Ranker, rank } from "../../src/evidence/ranker.js";
 import { evenSample } from "../measure.js";
-import { train } from "../train-ranker.js";
+import { trainLinear } from "../rankers/linear.js";
 
 interface Case {
   candidates: { features: Features; right: boolean }[];
@@ -62,7 +62,7 @@ function fitRanker(cases: Case[]): Ranker {
       candidates: candidates.map(({ features }) => features),
       targets: [{ weight: 1, right: candidates.map(({ right }) => right) }],
     }));
-  return train(lessons, { hidden: 0, epochs: 40, decay: 0.001, hiddenDecay: 0 });
+  return trainLinear(lessons, { epochs: 40, decay: 0.001 });
 }
 
 function score(cases: Case[], ranker: Ranker): Record<string, string | number> {

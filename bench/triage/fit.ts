@@ -1,85 +1,44 @@
 // Fits triage's two rankers, prints their accuracy on each repository when that is left out of the fit, and with
-// --write replaces src/evidence/triage/weights.ts with a fit to all cases.
+// --write replaces src/evidence/triage/weights.ts with a fit to all cases. Those from mine.ts are scored apart.
 //
-//   tsx bench/triage/fit.ts --home DIR --cache DIR [--write] CASES.jsonl=REPO...
+//   tsx bench/triage/fit.ts --home DIR --cache DIR [--write] [--mined CASES.jsonl=REPO]... CASES.jsonl=REPO...
 //
-// Features are kept in the cache folder: empty it after changing one.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Features are kept in the cache folder: empty it after changing one, or a setting of the functions' ranker.
+import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { renderMeasures } from "../../src/contract/operations/eval-triage.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
-import type { Features, Ranker } from "../../src/evidence/ranker.js";
+import type { Ranker } from "../../src/evidence/ranker.js";
 import { measure, type Outcome, ranksOf } from "../../src/evidence/triage/evaluation/measures.js";
-import { Outlines, remembered } from "../../src/evidence/triage/outlines.js";
-import { Past } from "../../src/evidence/triage/past.js";
-import { rankCommits, rankFiles, rankFunctions, rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
-import { surveyFunctions } from "../../src/evidence/triage/suspect-functions.js";
-import { parseReport } from "../../src/parse/report/parse-report.js";
-import { calibrate, scaled } from "../calibrate-ranker.js";
+import { remembered } from "../../src/evidence/triage/outlines.js";
+import { rankCommits, rankFiles, rankFunctions } from "../../src/evidence/triage/rank-suspects.js";
 import { mean } from "../measure.js";
-import { type Lesson, type Settings, train } from "../train-ranker.js";
-import { addTrees, type TreeSettings } from "../train-trees.js";
-import { baselineOf, type Case, openCase, readCases } from "./cases.js";
+import { calibrate, scaled } from "../rankers/calibrate.js";
+import { type Lesson, shortlisted } from "../rankers/lessons.js";
+import { trainLinear } from "../rankers/linear.js";
+import { trainNetwork } from "../rankers/network.js";
+import { CandidateCache, type CommitRow, type FunctionRow } from "./candidates.js";
+import { baselineOf, type Case, readCases } from "./cases.js";
 
-const FUNCTION_SETTINGS: Settings = { hidden: 0, epochs: 15, decay: 0.02, hiddenDecay: 0 };
-const FUNCTION_TREES: TreeSettings = {
-  count: 350,
-  depth: 4,
-  rate: 0.065,
-  decay: 10,
-  tries: 25,
-  shortlist: 70,
-  linearShare: 0.5,
-};
-const COMMIT_SETTINGS: Settings = { hidden: 0, epochs: 150, decay: 0.01, hiddenDecay: 0 };
+/** How many of a case's functions the network learns from: the likeliest by a linear ranker. */
+const SHORTLIST = 80;
 /** How much the right file counts beside the right function. */
-const FILE_WEIGHT = 0.6;
+const FILE_WEIGHT = 0.2;
 /** How much the order of the functions that are on no stack counts, which the frames would otherwise drown. */
 const OFF_STACK_WEIGHT = 0.7;
-const TOLERANCE = 0.4;
+const TOLERANCE = 0.3;
+/** How much a case with no trace counts. */
+const UNTRACED_WEIGHT = 0.4;
 
-type FunctionRow = { routine: { name: string; path: string }; features: Features };
-type CommitRow = { sha: string; features: Features; unlikely: boolean };
-
-const { values, positionals } = parseArgs({
-  allowPositionals: true,
-  options: { home: { type: "string" }, cache: { type: "string" }, write: { type: "boolean" } },
-});
-const { home, cache } = values;
-if (!home || !cache || positionals.length < 2)
-  throw new Error("Give --home, --cache and two or more CASES.jsonl=REPO.");
-const evidence = createEvidence({ home });
-const cases = readCases(positionals);
-const repos = [...new Set(cases.map(({ repo }) => repo))];
-mkdirSync(cache, { recursive: true });
-
-async function cached<Row>(name: string, make: () => Promise<Row[]>): Promise<Row[]> {
-  const file = join(cache ?? "", `${name}.json`);
-  const short = (_: string, value: unknown): unknown => (typeof value === "number" ? Number(value.toFixed(3)) : value);
-  if (!existsSync(file)) writeFileSync(file, JSON.stringify(await make(), short));
-  return JSON.parse(readFileSync(file, "utf8"));
+function learnFunctions(lessons: Lesson[]): Ranker {
+  const rough = trainLinear(lessons, { epochs: 10, decay: 0.02 });
+  return trainNetwork(
+    lessons.map((lesson) => shortlisted(rough, lesson, SHORTLIST)),
+    { hidden: 48, epochs: 40, dropout: 0.7, decay: 0.07, hiddenDecay: 0.0025, seed: 7 },
+  );
 }
 
-async function functionsOf(item: Case): Promise<FunctionRow[]> {
-  const { snapshot, report } = await openCase(evidence.context(), item);
-  const [crash, ...others] = parseReport(report, { strays: true });
-  if (!crash) return [];
-  const outlines = new Outlines(snapshot.code);
-  const { suspects } = surveyFunctions(outlines, new Past(snapshot.history, outlines, undefined), crash, others);
-  return suspects.map(({ routine: { name, path }, features }) => ({ routine: { name, path }, features }));
-}
-
-async function commitsOf(item: Case, functionRanker: Ranker): Promise<CommitRow[]> {
-  const { snapshot, report } = await openCase(evidence.context(), item);
-  const [crash, ...others] = parseReport(report, { strays: true });
-  const commits = crash ? rankSuspects(snapshot, crash, { others, functionRanker }).commits : [];
-  return commits.map(({ id, features, unlikely }) => ({
-    sha: snapshot.history.reader.commit(id).sha,
-    features,
-    unlikely,
-  }));
-}
+const learnCommits = (lessons: Lesson[]): Ranker => trainLinear(lessons, { epochs: 60, decay: 0.01 });
 
 function functionLesson(item: Case, rows: FunctionRow[]): Lesson {
   const inFile = rows.map(({ routine }) => item.files.includes(routine.path));
@@ -93,10 +52,13 @@ function functionLesson(item: Case, rows: FunctionRow[]): Lesson {
   return { candidates: rows.map(({ features }) => features), targets };
 }
 
+const isTraced = ({ lines }: Case): boolean => lines.length > 0;
+
 function commitLesson(item: Case, rows: CommitRow[]): Lesson {
   const likely = rows.filter(({ unlikely }) => !unlikely);
   const right = likely.map(({ sha }) => item.culprits.includes(sha));
-  return { candidates: likely.map(({ features }) => features), targets: [{ weight: 1, right }] };
+  const weight = isTraced(item) ? 1 : UNTRACED_WEIGHT;
+  return { candidates: likely.map(({ features }) => features), targets: [{ weight, right }] };
 }
 
 /** A ranker for each repository that has not seen it, and under "" one that has seen all. */
@@ -105,66 +67,89 @@ function trainFolds<Row>(
   lessonOf: (item: Case, rows: Row[]) => Lesson,
   learn: (lessons: Lesson[]) => Ranker,
 ): (without: string) => Ranker {
+  const lessons = [...rows].flatMap(([item, found]) =>
+    found.length > 0 ? { item, lesson: lessonOf(item, found) } : [],
+  );
   const folds = new Map<string, Ranker>();
-  return (without) =>
-    remembered(folds, without, () => {
-      const kept = [...rows].filter(([item, found]) => item.repo !== without && found.length > 0);
-      return learn(kept.map(([item, found]) => lessonOf(item, found)));
-    });
+  const raw = (without: string): Ranker =>
+    remembered(folds, without, () =>
+      learn(lessons.flatMap(({ item, lesson }) => (item.repo === without ? [] : lesson))),
+    );
+  const factor = calibrate(
+    lessons.flatMap(({ item, lesson }) => (isTraced(item) ? { ranker: raw(item.repo), lesson } : [])),
+  );
+  const calibrated = new Map<string, Ranker>();
+  return (without) => remembered(calibrated, without, () => scaled(raw(without), factor));
 }
 
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    home: { type: "string" },
+    cache: { type: "string" },
+    mined: { type: "string", multiple: true, default: [] },
+    write: { type: "boolean" },
+  },
+});
+if (!values.home || !values.cache || positionals.length < 2)
+  throw new Error("Give --home, --cache and two or more CASES.jsonl=REPO.");
+const evidence = createEvidence({ home: values.home });
+const cache = new CandidateCache(evidence.context(), values.cache);
+const [given, mined] = [readCases(positionals), readCases(values.mined)];
+const cases = [...given, ...mined];
+
 const functions = new Map<Case, FunctionRow[]>();
-for (const item of cases) functions.set(item, await cached(`functions-${item.fix}`, () => functionsOf(item)));
-const rawRanker = trainFolds(functions, functionLesson, (lessons) =>
-  addTrees(train(lessons, FUNCTION_SETTINGS), lessons, FUNCTION_TREES),
-);
-const softening = calibrate(
-  [...functions].map(([item, rows]) => ({ ranker: rawRanker(item.repo), lesson: functionLesson(item, rows) })),
-);
-const functionRanker = (without: string): Ranker => scaled(rawRanker(without), softening);
+for (const item of cases.filter(isTraced)) functions.set(item, await cache.functionsOf(item));
+const functionRanker = trainFolds(functions, functionLesson, learnFunctions);
 
 // A commit's features build on the functions' shares, which come from a ranker that has not seen the case.
 const commits = new Map<Case, CommitRow[]>();
-for (const item of cases.filter(({ culprits }) => culprits.length > 0)) {
-  commits.set(item, await cached(`commits-${item.fix}`, () => commitsOf(item, functionRanker(item.repo))));
-}
-const commitRanker = trainFolds(commits, commitLesson, (lessons) => train(lessons, COMMIT_SETTINGS));
+for (const item of cases.filter(({ culprits }) => culprits.length > 0))
+  commits.set(item, await cache.commitsOf(item, functionRanker(item.repo)));
+const commitRanker = trainFolds(commits, commitLesson, learnCommits);
 evidence.close();
 
-function outcomeOf(item: Case): Outcome {
-  const ranked = rankFunctions(functionRanker(item.repo), functions.get(item) ?? []);
+function tryHeldOut(
+  item: Case,
+): Outcome & { item: Case; shares: { function?: number | undefined; commit?: number | undefined } } {
+  const suspects = rankFunctions(functionRanker(item.repo), functions.get(item) ?? []);
+  const culprits = rankCommits(commitRanker(item.repo), commits.get(item) ?? []);
   const answer = {
-    files: rankFiles(ranked).map(({ path }) => path),
-    functions: ranked.map(({ routine }) => routine.name),
-    commits: rankCommits(commitRanker(item.repo), commits.get(item) ?? []).map(({ sha }) => sha),
+    files: rankFiles(suspects).map(({ path }) => path),
+    functions: suspects.map(({ routine }) => routine.name),
+    commits: culprits.map(({ sha }) => sha),
   };
-  return { triage: ranksOf(answer, item), baseline: baselineOf(item) };
+  const shares = { function: suspects[0]?.share, commit: culprits[0]?.share };
+  return { item, triage: ranksOf(answer, item), baseline: baselineOf(item), shares };
 }
 
-for (const repo of [...repos, ""]) {
-  const outcomes = cases.filter((item) => !repo || item.repo === repo).map(outcomeOf);
-  console.log(`\n${repo || "All repositories, each"} left out of the fit\n${renderMeasures(measure(outcomes))}`);
+function print(title: string, trials: ReturnType<typeof tryHeldOut>[]): void {
+  if (trials.length === 0) return;
+  const share = (key: "function" | "commit"): string =>
+    mean(trials.flatMap(({ shares }) => shares[key] ?? [])).toFixed(2);
+  console.log(`\n${title}\n${renderMeasures(measure(trials))}`);
+  console.log(`Mean share of the first function ${share("function")}, and of the first commit ${share("commit")}`);
 }
 
-const firstShares = cases.map(
-  (item) => rankFunctions(functionRanker(item.repo), functions.get(item) ?? [])[0]?.share ?? 0,
-);
-console.log(
-  `\nScores were scaled by ${softening}. The first function's mean share is ${mean(firstShares).toFixed(3)}.`,
-);
+const trials = given.map(tryHeldOut);
+for (const repo of new Set(given.map((item) => item.repo)))
+  print(
+    `${repo}, left out of the fit`,
+    trials.filter(({ item }) => item.repo === repo),
+  );
+print("All repositories, each left out of the fit", trials);
+print("The mined cases, likewise", mined.filter(isTraced).map(tryHeldOut));
 
-function sourceOf({ weights, output, trees = [] }: Ranker): string {
+function sourceOf({ weights, output }: Ranker): string {
   const rows = Object.entries(weights).map(([name, row]) => `    ${name}: ${JSON.stringify(row)},`);
-  const treeRows = trees.map((tree) => `    ${JSON.stringify(tree)},`);
-  const lines = ["  weights: {", ...rows, "  },", `  output: [${output}],`, "  trees: [", ...treeRows, "  ],"];
-  return `{\n${lines.join("\n")}\n}`;
+  return ["{", "  weights: {", ...rows, "  },", `  output: [${output}],`, "}"].join("\n");
 }
 
 if (values.write) {
-  const source = `// Written by bench/triage/fit.ts from ${cases.length} crashes, of which ${commits.size} have a known cause.
+  const source = `// Written by bench/triage/fit.ts from ${functions.size} crashes with a trace, and ${commits.size} with a known cause.
 import type { Ranker } from "../ranker.js";
 
-// biome-ignore format: a line for each feature and each tree
+// biome-ignore format: a line for each feature
 export const FUNCTION_RANKER: Ranker = ${sourceOf(functionRanker(""))};
 
 // biome-ignore format: a line for each feature

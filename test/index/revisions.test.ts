@@ -48,7 +48,10 @@ test("a query defaults to HEAD if that is indexed, else to the newest revision",
   await home.index(repository.path, { tags: "v[12]" });
   expect(await found(home, "version")).toEqual(["version.c:1:int version = 2;"]);
   const notes = async () => (await home.ask("def", { name: "version" })).notes;
-  expect(await notes()).toEqual([expect.stringMatching(/^HEAD is not indexed.* v2\.$/)]);
+  const said = expect.stringMatching(/^HEAD is not indexed.* v2\.$/);
+  expect(await notes()).toEqual([said]);
+  const report = "Call Trace:\n one+0x1/0x9\n two+0x1/0x9";
+  expect((await home.ask("triage", { report })).notes).toContainEqual(said);
   repository.git("checkout", "-q", "v1");
   expect(await notes()).toEqual([]);
   expect(await found(home, "version")).toEqual(["version.c:1:int version = 1;"]);

@@ -1,15 +1,14 @@
-import { type Ranker, scoreOf, type Tree } from "../src/evidence/ranker.js";
-import type { Lesson } from "./train-ranker.js";
+import { type Ranker, scoreOf } from "../../src/evidence/ranker.js";
+import type { Lesson } from "./lessons.js";
 
-const FACTORS = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1];
+const FACTORS = Array.from({ length: 21 }, (_, step) => (50 + 5 * step) / 100);
 
 /** The ranker with every score multiplied. Hidden units grow with their weights, so `output` stays. */
-export function scaled({ weights, output, trees = [] }: Ranker, factor: number): Ranker {
+export function scaled({ weights, output }: Ranker, factor: number): Ranker {
   const times = (values: number[]): number[] => values.map((value) => Number((value * factor).toFixed(3)));
   return {
     weights: Object.fromEntries(Object.entries(weights).map(([name, row]) => [name, times(row)])),
     output,
-    trees: trees.map(([questions, values]): Tree => [questions, times(values)]),
   };
 }
 

@@ -1,0 +1,75 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../../src/evidence/context.js";
+import type { Features, Ranker } from "../../src/evidence/ranker.js";
+import type { Snapshot } from "../../src/evidence/snapshot.js";
+import { Evidence } from "../../src/evidence/triage/candidates.js";
+import { Outlines } from "../../src/evidence/triage/outlines.js";
+import { Past } from "../../src/evidence/triage/past.js";
+import { rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
+import { type CommitSuspect, surveyCommits } from "../../src/evidence/triage/suspect-commits.js";
+import { surveyFunctions } from "../../src/evidence/triage/suspect-functions.js";
+import { parseReport } from "../../src/parse/report/parse-report.js";
+import { type Case, openCase } from "./cases.js";
+
+export type FunctionRow = { routine: { name: string; path: string }; features: Features };
+export type CommitRow = { sha: string; features: Features; unlikely: boolean };
+
+/** About the share that triage gives its first function. */
+const USUAL_SHARE = 0.4;
+
+/** Where a fix quotes no trace, the functions that it changed stand in for the ranked ones. */
+function commitsOfFixed(snapshot: Snapshot, { files, functions }: Case): CommitSuspect[] {
+  const outlines = new Outlines(snapshot.code);
+  const fixed = files.flatMap((path) => functions.flatMap((name) => outlines.routine(path, name) ?? []));
+  const share = USUAL_SHARE / fixed.length;
+  const suspects = fixed.map((routine) => ({ routine, evidence: new Evidence(), features: {}, share }));
+  return surveyCommits(outlines, new Past(snapshot.history, outlines, undefined), [], suspects);
+}
+
+/** Each case's candidates with their features, kept in a folder since they take minutes to find. */
+export class CandidateCache {
+  readonly #context: Context;
+  readonly #folder: string;
+
+  constructor(context: Context, folder: string) {
+    this.#context = context;
+    this.#folder = folder;
+    mkdirSync(folder, { recursive: true });
+  }
+
+  functionsOf(item: Case): Promise<FunctionRow[]> {
+    return this.#kept("functions", item, (snapshot, [crash, ...others]) => {
+      if (!crash) return [];
+      const outlines = new Outlines(snapshot.code);
+      const { suspects } = surveyFunctions(outlines, new Past(snapshot.history, outlines, undefined), crash, others);
+      return suspects.map(({ routine: { name, path }, features }) => ({ routine: { name, path }, features }));
+    });
+  }
+
+  commitsOf(item: Case, functionRanker: Ranker): Promise<CommitRow[]> {
+    return this.#kept("commits", item, (snapshot, [crash, ...others]) => {
+      const traced = crash ? rankSuspects(snapshot, crash, { others, functionRanker }).commits : [];
+      return (item.lines.length > 0 ? traced : commitsOfFixed(snapshot, item)).map(({ id, features, unlikely }) => ({
+        sha: snapshot.history.reader.commit(id).sha,
+        features,
+        unlikely,
+      }));
+    });
+  }
+
+  async #kept<Row>(
+    kind: string,
+    item: Case,
+    find: (snapshot: Snapshot, crashes: ReturnType<typeof parseReport>) => Row[],
+  ): Promise<Row[]> {
+    const file = join(this.#folder, `${kind}-${item.fix}.json`);
+    if (!existsSync(file)) {
+      const { snapshot, report } = await openCase(this.#context, item);
+      const short = (_: string, value: unknown): unknown =>
+        typeof value === "number" ? Number(value.toFixed(3)) : value;
+      writeFileSync(file, JSON.stringify(find(snapshot, parseReport(report, { strays: true })), short));
+    }
+    return JSON.parse(readFileSync(file, "utf8"));
+  }
+}
