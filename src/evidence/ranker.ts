@@ -9,20 +9,9 @@ export interface Ranker {
   weights: Record<string, number[]>;
   /** The weight of each hidden unit in the score. */
   output: number[];
-  /** Their values are added to the score. */
-  trees?: Tree[];
 }
 
-/** Asks of each feature whether it is above its bound. The answers, as binary digits, pick a value. */
-export type Tree = [questions: [feature: string, bound: number][], values: number[]];
-
-function leafValue([questions, values]: Tree, features: Features): number {
-  let leaf = 0;
-  for (const [feature, bound] of questions) leaf = 2 * leaf + Number((features[feature] ?? 0) > bound);
-  return values[leaf] ?? 0;
-}
-
-export function scoreOf({ weights, output, trees = [] }: Ranker, features: Features): number {
+export function scoreOf({ weights, output }: Ranker, features: Features): number {
   const sums = [...(weights.bias ?? [0])];
   for (const name in features) {
     const row = weights[name];
@@ -30,8 +19,7 @@ export function scoreOf({ weights, output, trees = [] }: Ranker, features: Featu
     if (!row || !value) continue;
     for (let unit = 0; unit < row.length; unit++) sums[unit] = (sums[unit] ?? 0) + value * (row[unit] ?? 0);
   }
-  const start = trees.reduce((score, tree) => score + leafValue(tree, features), sums[0] ?? 0);
-  return output.reduce((score, weight, unit) => score + weight * Math.max(0, sums[unit + 1] ?? 0), start);
+  return output.reduce((score, weight, unit) => score + weight * Math.max(0, sums[unit + 1] ?? 0), sums[0] ?? 0);
 }
 
 export type Ranked<Candidate> = Candidate & { share: number };
