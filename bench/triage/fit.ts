@@ -147,6 +147,7 @@ function sourceOf({ weights, output }: Ranker): string {
 
 if (values.write) {
   const source = `// Written by bench/triage/fit.ts from ${functions.size} crashes with a trace, and ${commits.size} with a known cause.
+// biome-ignore-all lint/suspicious/noApproximativeNumericConstant: a weight may lie near one by chance
 import type { Ranker } from "../ranker.js";
 
 // biome-ignore format: a line for each feature

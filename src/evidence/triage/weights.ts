@@ -1,4 +1,5 @@
 // Written by bench/triage/fit.ts from 870 crashes with a trace, and 714 with a known cause.
+// biome-ignore-all lint/suspicious/noApproximativeNumericConstant: a weight may lie near one by chance
 import type { Ranker } from "../ranker.js";
 
 // biome-ignore format: a line for each feature
