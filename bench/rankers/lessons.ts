@@ -18,7 +18,7 @@ export interface Target {
 export const featureNames = (lessons: Lesson[]): string[] =>
   [...new Set(lessons.flatMap(({ candidates }) => [...new Set(candidates.flatMap(Object.keys))]))].sort();
 
-/** The lesson with only the candidates that a rougher ranker finds likeliest. */
+/** The lesson with only the candidates that a rougher ranker finds likeliest, in its order. */
 export function shortlisted(rough: Ranker, { candidates, targets }: Lesson, count: number): Lesson {
   const scores = candidates.map((features) => scoreOf(rough, features));
   const kept = [...scores.keys()].sort((one, other) => (scores[other] ?? 0) - (scores[one] ?? 0)).slice(0, count);

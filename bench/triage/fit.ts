@@ -24,17 +24,25 @@ import { baselineOf, type Case, readCases } from "./cases.js";
 const SHORTLIST = 80;
 /** How much the right file counts beside the right function. */
 const FILE_WEIGHT = 0.2;
-/** How much the order of the functions that are on no stack counts, which the frames would otherwise drown. */
-const OFF_STACK_WEIGHT = 0.7;
+/** How many of the shortlist are its obvious suspects. */
+const OBVIOUS = 5;
 const TOLERANCE = 0.3;
 /** How much a case with no trace counts. */
 const UNTRACED_WEIGHT = 0.4;
 
+/** Where no obvious suspect is right, the order of the rest is a target of its own: it fills the top 10. */
+function withRunnersUp({ candidates, targets }: Lesson): Lesson {
+  const right = targets[0]?.right ?? [];
+  if (right.slice(0, OBVIOUS).includes(true)) return { candidates, targets };
+  const among = right.map((_, place) => place >= OBVIOUS);
+  return { candidates, targets: [...targets, { weight: 1, right, among, tolerance: TOLERANCE }] };
+}
+
 function learnFunctions(lessons: Lesson[]): Ranker {
   const rough = trainLinear(lessons, { epochs: 10, decay: 0.02 });
   return trainNetwork(
-    lessons.map((lesson) => shortlisted(rough, lesson, SHORTLIST)),
-    { hidden: 48, epochs: 40, dropout: 0.7, decay: 0.07, hiddenDecay: 0.0025, seed: 7 },
+    lessons.map((lesson) => withRunnersUp(shortlisted(rough, lesson, SHORTLIST))),
+    { hidden: 24, epochs: 24, dropout: 0.7, decay: 0.07, hiddenDecay: 0.0025, seed: 7 },
   );
 }
 
@@ -43,11 +51,9 @@ const learnCommits = (lessons: Lesson[]): Ranker => trainLinear(lessons, { epoch
 function functionLesson(item: Case, rows: FunctionRow[]): Lesson {
   const inFile = rows.map(({ routine }) => item.files.includes(routine.path));
   const fixed = rows.map(({ routine }, index) => inFile[index] === true && item.functions.includes(routine.name));
-  const offStack = rows.map(({ features }) => !features.onStack);
   const targets = [
     { weight: 1, right: fixed, tolerance: TOLERANCE },
     { weight: FILE_WEIGHT, right: inFile, tolerance: TOLERANCE },
-    { weight: OFF_STACK_WEIGHT, right: fixed.map((is, index) => is && offStack[index] === true), among: offStack },
   ];
   return { candidates: rows.map(({ features }) => features), targets };
 }
