@@ -3,29 +3,15 @@ import { join } from "node:path";
 import type { Context } from "../../src/evidence/context.js";
 import type { Features, Ranker } from "../../src/evidence/ranker.js";
 import type { Snapshot } from "../../src/evidence/snapshot.js";
-import { Evidence } from "../../src/evidence/triage/candidates.js";
 import { Outlines } from "../../src/evidence/triage/outlines.js";
 import { Past } from "../../src/evidence/triage/past.js";
 import { rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
-import { type CommitSuspect, surveyCommits } from "../../src/evidence/triage/suspect-commits.js";
 import { surveyFunctions } from "../../src/evidence/triage/suspect-functions.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
 import { type Case, openCase } from "./cases.js";
 
 export type FunctionRow = { routine: { name: string; path: string }; features: Features };
 export type CommitRow = { sha: string; features: Features; unlikely: boolean };
-
-/** About the share that triage gives its first function. */
-const USUAL_SHARE = 0.4;
-
-/** Where a fix quotes no trace, the functions that it changed stand in for the ranked ones. */
-function commitsOfFixed(snapshot: Snapshot, { files, functions }: Case): CommitSuspect[] {
-  const outlines = new Outlines(snapshot.code);
-  const fixed = files.flatMap((path) => functions.flatMap((name) => outlines.routine(path, name) ?? []));
-  const share = USUAL_SHARE / fixed.length;
-  const suspects = fixed.map((routine) => ({ routine, evidence: new Evidence(), features: {}, share }));
-  return surveyCommits(outlines, new Past(snapshot.history, outlines, undefined), [], suspects);
-}
 
 /** Each case's candidates with their features, kept in a folder since they take minutes to find. */
 export class CandidateCache {
@@ -49,8 +35,8 @@ export class CandidateCache {
 
   commitsOf(item: Case, functionRanker: Ranker): Promise<CommitRow[]> {
     return this.#kept("commits", item, (snapshot, [crash, ...others]) => {
-      const traced = crash ? rankSuspects(snapshot, crash, { others, functionRanker }).commits : [];
-      return (item.lines.length > 0 ? traced : commitsOfFixed(snapshot, item)).map(({ id, features, unlikely }) => ({
+      const commits = crash ? rankSuspects(snapshot, crash, { others, functionRanker }).commits : [];
+      return commits.map(({ id, features, unlikely }) => ({
         sha: snapshot.history.reader.commit(id).sha,
         features,
         unlikely,

@@ -27,8 +27,6 @@ const FILE_WEIGHT = 0.2;
 /** How many of the shortlist are its obvious suspects. */
 const OBVIOUS = 5;
 const TOLERANCE = 0.3;
-/** How much a case with no trace counts. */
-const UNTRACED_WEIGHT = 0.4;
 
 /** Where no obvious suspect is right, the order of the rest is a target of its own: it fills the top 10. */
 function withRunnersUp({ candidates, targets }: Lesson): Lesson {
@@ -58,13 +56,10 @@ function functionLesson(item: Case, rows: FunctionRow[]): Lesson {
   return { candidates: rows.map(({ features }) => features), targets };
 }
 
-const isTraced = ({ lines }: Case): boolean => lines.length > 0;
-
 function commitLesson(item: Case, rows: CommitRow[]): Lesson {
   const likely = rows.filter(({ unlikely }) => !unlikely);
   const right = likely.map(({ sha }) => item.culprits.includes(sha));
-  const weight = isTraced(item) ? 1 : UNTRACED_WEIGHT;
-  return { candidates: likely.map(({ features }) => features), targets: [{ weight, right }] };
+  return { candidates: likely.map(({ features }) => features), targets: [{ weight: 1, right }] };
 }
 
 /** A ranker for each repository that has not seen it, and under "" one that has seen all. */
@@ -81,9 +76,7 @@ function trainFolds<Row>(
     remembered(folds, without, () =>
       learn(lessons.flatMap(({ item, lesson }) => (item.repo === without ? [] : lesson))),
     );
-  const factor = calibrate(
-    lessons.flatMap(({ item, lesson }) => (isTraced(item) ? { ranker: raw(item.repo), lesson } : [])),
-  );
+  const factor = calibrate(lessons.map(({ item, lesson }) => ({ ranker: raw(item.repo), lesson })));
   const calibrated = new Map<string, Ranker>();
   return (without) => remembered(calibrated, without, () => scaled(raw(without), factor));
 }
@@ -105,7 +98,7 @@ const [given, mined] = [readCases(positionals), readCases(values.mined)];
 const cases = [...given, ...mined];
 
 const functions = new Map<Case, FunctionRow[]>();
-for (const item of cases.filter(isTraced)) functions.set(item, await cache.functionsOf(item));
+for (const item of cases) functions.set(item, await cache.functionsOf(item));
 const functionRanker = trainFolds(functions, functionLesson, learnFunctions);
 
 // A commit's features build on the functions' shares, which come from a ranker that has not seen the case.
@@ -144,7 +137,7 @@ for (const repo of new Set(given.map((item) => item.repo)))
     trials.filter(({ item }) => item.repo === repo),
   );
 print("All repositories, each left out of the fit", trials);
-print("The mined cases, likewise", mined.filter(isTraced).map(tryHeldOut));
+print("The mined cases, likewise", mined.map(tryHeldOut));
 
 function sourceOf({ weights, output }: Ranker): string {
   const rows = Object.entries(weights).map(([name, row]) => `    ${name}: ${JSON.stringify(row)},`);
@@ -152,7 +145,7 @@ function sourceOf({ weights, output }: Ranker): string {
 }
 
 if (values.write) {
-  const source = `// Written by bench/triage/fit.ts from ${functions.size} crashes with a trace, and ${commits.size} with a known cause.
+  const source = `// Written by bench/triage/fit.ts from ${functions.size} crashes, of which ${commits.size} have a known cause.
 // biome-ignore-all lint/suspicious/noApproximativeNumericConstant: a weight may lie near one by chance
 import type { Ranker } from "../ranker.js";
 

@@ -1,8 +1,7 @@
 // Mines more cases to fit triage on from a revision's history, indexes their parents, and prints them as JSON lines.
-// Those of KNOWN.jsonl are left out. With --untraced N it takes N fixes of crashes that name their cause but quote no
-// trace: they teach which of a faulty function's changes brought the fault.
+// Those of KNOWN.jsonl are left out.
 //
-//   tsx bench/triage/mine.ts --home DIR --rev REV [--untraced N] KNOWN.jsonl=REPO
+//   tsx bench/triage/mine.ts --home DIR --rev REV KNOWN.jsonl=REPO
 import { parseArgs } from "node:util";
 import { CommitLinks } from "../../src/evidence/causes/commit-links.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
@@ -13,17 +12,15 @@ import { parseReport } from "../../src/parse/report/parse-report.js";
 import { quotedFrames } from "../../src/parse/report/quoted-frames.js";
 import { type Case, readCases } from "./cases.js";
 
-const CRASH =
-  /crash|segfault|segmentation|leak|use.after|null (?:pointer|deref)|overflow|deadlock|oops|panic|double.free|out.of.bound/i;
 const BLAMES = /introduc|caused|broke|regress/i;
-const TRACED: Criteria = { accepts: (message) => quotedFrames(message).length >= 2, mostCFiles: 5 };
-const UNTRACED: Criteria = { accepts: (message) => CRASH.test(message) && !TRACED.accepts(message), mostCFiles: 2 };
+/** Looser than those of `faultline eval triage`. */
+const CRITERIA: Criteria = { accepts: (message) => quotedFrames(message).length >= 2, mostCFiles: 5 };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { home: { type: "string" }, rev: { type: "string" }, untraced: { type: "string" } },
+  options: { home: { type: "string" }, rev: { type: "string" } },
 });
-const { home, rev, untraced } = values;
+const { home, rev } = values;
 const known = readCases(positionals);
 const repo = known[0]?.repo;
 if (!home || !rev || !repo) throw new Error("Give --home, --rev and KNOWN.jsonl=REPO.");
@@ -42,11 +39,10 @@ function culpritsOf(found: MinedCase): string[] {
 }
 
 const subjects = new Set(known.map(({ fix }) => reader.commit(history.find(fix, true)).subject));
-const mined = [...mineCases(history, untraced ? UNTRACED : TRACED)]
+const mined = [...mineCases(history, CRITERIA)]
   .filter(({ subject }) => !subjects.has(subject))
   .map((found) => ({ ...found, culprits: culpritsOf(found), message: messageOf(found) }))
-  .filter(({ culprits, report }) => (untraced ? culprits.length > 0 : parseReport(report).length > 0))
-  .slice(0, untraced ? Number(untraced) : undefined);
+  .filter(({ report }) => parseReport(report).length > 0);
 await indexRepository(home, { repo: path, rev: mined.map(({ base }) => base), only: ["code", "history"] });
 
 for (const found of mined) {
@@ -54,9 +50,9 @@ for (const found of mined) {
   const snapshot = await evidence.context().snapshot({ repo, rev: base });
   const truth = truthOf(snapshot, found);
   if (truth.functions.length === 0) continue;
-  const printed = new Set(untraced ? [] : report.split("\n"));
+  const printed = new Set(report.split("\n"));
   const lines = message.split("\n").flatMap((line, number) => (number > 0 && printed.has(line) ? number : []));
-  const { file, ...plain } = scoreCase(snapshot, { fix, report: untraced ? "" : report }, truth).baseline;
+  const { file, ...plain } = scoreCase(snapshot, { fix, report }, truth).baseline;
   const line: Omit<Case, "repo"> = { fix, base, lines, ...truth, baseline: { fileFirst: file === 1, ...plain } };
   console.log(JSON.stringify(line));
 }
