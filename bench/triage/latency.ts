@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { createClient } from "../../src/contract/client.js";
 import { resolveHome } from "../../src/data/home.js";
 import { createEvidence } from "../../src/evidence/evidence.js";
+import { parseReport } from "../../src/parse/report/parse-report.js";
 import { evenSample, INDEX_OPTIONS, percentile, timed } from "../measure.js";
 import { startServer } from "../start-server.js";
 import { openCase, readCases } from "./cases.js";
@@ -15,7 +16,9 @@ const evidence = createEvidence({ home });
 const requests = [];
 for (const item of evenSample(readCases(positionals), Number(values.cases))) {
   const { report } = await openCase(evidence.context(), item);
-  requests.push({ report, repo: values.repo ?? item.repo, rev: values.rev ?? item.base });
+  // A text with no crash is refused, which says nothing of triage's speed.
+  if (parseReport(report).length === 0) console.log(`Left out, with no crash: ${item.fix}`);
+  else requests.push({ report, repo: values.repo ?? item.repo, rev: values.rev ?? item.base });
 }
 evidence.close();
 
