@@ -22,7 +22,8 @@ const UNPREFIXED_START = new RegExp(
     String.raw`previously allocated|Previous [a-z]|(?:read|write) to 0x|Thread T\d|Address 0x|(?:Ind|D)irect leak|unreferenced obj|` +
     String.raw`(?<=/0x\w{1,8} {1,3})[A-Z][a-z]+ |(?<!(?:[?:]|>\]|\bin|\bat|\.c:\d{1,6}|\bis) )[\w.]{1,80}\+0x)(?<!(?:at:|IP:|from|previously) )`,
 );
-const SEVERAL_FRAMES = /(?:(?:\+0x\w+\/0x|#\d+ {1,2}\w).{1,400}?){4}/;
+const FRAME = /\+0x\w+\/0x|#\d+ {1,2}\w/;
+const SEVERAL_FRAMES = new RegExp(`(?:(?:${FRAME.source}).{1,400}?){4}`);
 /** Colours that a logger or a pager spelled out. */
 const SPELLED_COLOUR = /(?:\^\[|#033|\\033|\\x1[bB]|\\u001[bB]|\\e|ESC)\[[\d;]{0,20}m/g;
 /** What opens a JSON object's string, or a printed list's. */
@@ -68,8 +69,8 @@ function splitRunTogether(line: string): string[] {
   if (line.length < SHORTEST_RUN) return [line];
   for (const start of LINE_STARTS) {
     const pieces = line.split(start);
-    // Two timestamps may be two loggers' prefixes.
-    if (pieces.length > 3) return pieces;
+    // Two timestamps may be two loggers' prefixes, but no prefix holds a frame.
+    if (pieces.length > 3 || pieces.filter((piece) => FRAME.test(piece)).length > 1) return pieces;
   }
   return SEVERAL_FRAMES.test(line) ? line.split(UNPREFIXED_START) : [line];
 }
