@@ -7,8 +7,8 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { readRange } from "../src/validator/bisect/bisect.js";
-import { searchHistory } from "../src/validator/bisect/search.js";
+import { readRange } from "../src/lab/bisect/bisect.js";
+import { searchHistory } from "../src/lab/bisect/search.js";
 
 /** The good end lies up to this many commits before the cause, as the last release might. */
 const MOST_BEHIND = 500;

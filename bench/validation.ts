@@ -7,11 +7,11 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { applyPatch, createTwoFilesPatch } from "diff";
 import { kernelTarget, type Verdict, validation } from "../src/contract/validation.js";
+import { makeInitramfs } from "../src/lab/kernel/initramfs.js";
+import { runGuest } from "../src/lab/kernel/virtual-machine.js";
+import { requireTarget } from "../src/lab/read-target.js";
+import { openWorkspace } from "../src/lab/workspace.js";
 import { parseDiff } from "../src/parse/diff/parse-diff.js";
-import { makeInitramfs } from "../src/validator/kernel/initramfs.js";
-import { runGuest } from "../src/validator/kernel/virtual-machine.js";
-import { requireTarget } from "../src/validator/read-target.js";
-import { openWorkspace } from "../src/validator/workspace.js";
 import { percentile, timed } from "./measure.js";
 import { MAIN_FILE } from "./processes.js";
 

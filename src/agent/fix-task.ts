@@ -1,7 +1,7 @@
 import type { Triage } from "../contract/operations/crash.js";
 import type { FixInput } from "../contract/operations/research.js";
 import { type Baseline, type BaselineRequest, type Validation, validation } from "../contract/validation.js";
-import { confidenceForPatch } from "../validator/confidence.js";
+import { confidenceForPatch } from "../lab/confidence.js";
 import type { FixParts } from "./parts.js";
 import type { Run } from "./run.js";
 

@@ -8,7 +8,7 @@ import { fix } from "../../src/contract/operations/research.js";
 import type { RunEvent } from "../../src/contract/run-events.js";
 import { programTarget } from "../../src/contract/validation.js";
 import { packageFile } from "../../src/data/package-file.js";
-import { openValidator } from "../../src/validator/open-validator.js";
+import { openValidator } from "../../src/lab/open-validator.js";
 import { createHome } from "../support/evidence.js";
 import { call, type Reply, startModelServer } from "../support/model-server.js";
 import { createRepository, temporaryFolder } from "../support/repository.js";

@@ -6,9 +6,9 @@ import { readTasks } from "../../src/agent/eval/tasks.js";
 import { readDocument } from "../../src/cli/read-document.js";
 import { packageFile } from "../../src/data/package-file.js";
 import { readUserConfig } from "../../src/data/user-config.js";
+import { readTarget } from "../../src/lab/read-target.js";
+import { openSources } from "../../src/lab/sources.js";
 import { requireCrashes } from "../../src/parse/report/parse-report.js";
-import { readTarget } from "../../src/validator/read-target.js";
-import { openSources } from "../../src/validator/sources.js";
 import { createRepository, temporaryFolder } from "../support/repository.js";
 
 const path = join(temporaryFolder(), "saved");

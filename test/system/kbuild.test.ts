@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import type { TargetOptions } from "../../src/contract/operations/validation.js";
+import { createProject } from "../lab/project.js";
 import { type Files, temporaryFolder } from "../support/repository.js";
-import { createProject } from "../validator/project.js";
 
 // What a real kernel would need minutes to show: a tree with kbuild's interface, real make and GCC, and a scripted QEMU.
 

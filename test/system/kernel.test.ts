@@ -6,9 +6,9 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import type { TargetOptions } from "../../src/contract/operations/validation.js";
 import type { Supervision } from "../../src/contract/progress.js";
 import { packageFile } from "../../src/data/package-file.js";
-import { openValidator } from "../../src/validator/open-validator.js";
-import { runValidate } from "../../src/validator/operations.js";
-import { requireTarget } from "../../src/validator/read-target.js";
+import { openValidator } from "../../src/lab/open-validator.js";
+import { runValidate } from "../../src/lab/operations.js";
+import { requireTarget } from "../../src/lab/read-target.js";
 import { temporaryFolder } from "../support/repository.js";
 import { createLinuxTree, FAULTY_LINES, SOUND_LINE } from "./linux-tree.js";
 

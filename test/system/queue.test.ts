@@ -4,9 +4,9 @@ import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { packageFile } from "../../src/data/package-file.js";
+import { createSleeper } from "../lab/processes.js";
+import { BUILD, createProject, MAIN, REPAIRED } from "../lab/project.js";
 import { temporaryFolder } from "../support/repository.js";
-import { createSleeper } from "../validator/processes.js";
-import { BUILD, createProject, MAIN, REPAIRED } from "../validator/project.js";
 
 const soon = { timeout: 60_000 };
 const project = createProject();

@@ -4,9 +4,9 @@ import { type AddressInfo, createServer } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { createSleeper } from "../lab/processes.js";
+import { createProject, QUICK_RUN, REPAIRED } from "../lab/project.js";
 import { temporaryFolder } from "../support/repository.js";
-import { createSleeper } from "../validator/processes.js";
-import { createProject, QUICK_RUN, REPAIRED } from "../validator/project.js";
 
 const project = createProject();
 const repair = { "table.c": REPAIRED };

@@ -13,7 +13,7 @@ import type { Target } from "../../contract/validation.js";
 import { resolveCommit } from "../../data/git/repository.js";
 import { replaceFile } from "../../data/replace-file.js";
 import { readRecords } from "../../data/runs/run-folder.js";
-import { kernelTargetOf, readTarget } from "../../validator/read-target.js";
+import { kernelTargetOf, readTarget } from "../../lab/read-target.js";
 import { runFix } from "../fix.js";
 import type { FixParts } from "../parts.js";
 import { digest } from "../run.js";

@@ -1,5 +1,5 @@
 import { changedPaths, readTreeFile, renamesBetween } from "../../data/git/tree-files.js";
-import { isSource } from "../../validator/review/policy.js";
+import { isSource } from "../../lab/review/policy.js";
 import { changesBehaviour, type FileChange } from "../patch/changes.js";
 import { mergeThreeWays } from "./merge.js";
 

@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { isSource } from "../../validator/review/policy.js";
+import { isSource } from "../../lab/review/policy.js";
 import { gitOnFiles, withFiles } from "./scratch-files.js";
 
 /** A file before and after a patch; null where it does not exist. */

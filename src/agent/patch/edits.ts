@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
 import type { DefinitionWithSource } from "../../contract/operations/symbols.js";
 import { readTreeFile } from "../../data/git/tree-files.js";
-import { isSource } from "../../validator/review/policy.js";
+import { isSource } from "../../lab/review/policy.js";
 import type { Excerpt } from "../research/memory.js";
 import { numberLines } from "../research/source-view.js";
 import type { Run } from "../run.js";

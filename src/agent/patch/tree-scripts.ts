@@ -1,8 +1,8 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { readTreeFile } from "../../data/git/tree-files.js";
-import { runProcess } from "../../validator/process.js";
-import { sandboxCommand, sandboxWorks } from "../../validator/sandbox.js";
+import { runProcess } from "../../lab/process.js";
+import { sandboxCommand, sandboxWorks } from "../../lab/sandbox.js";
 import type { FixTask } from "../fix-task.js";
 import { withFiles } from "./scratch-files.js";
 

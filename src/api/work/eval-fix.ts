@@ -3,7 +3,7 @@ import { modelsAt } from "../../agent/model/endpoint.js";
 import type { EvalFixInput, FixEvaluation } from "../../contract/operations/eval-fix.js";
 import { readUserConfig, repoConfig } from "../../data/user-config.js";
 import { indexRepository } from "../../indexer/index-repository.js";
-import { openValidator } from "../../validator/open-validator.js";
+import { openValidator } from "../../lab/open-validator.js";
 import { endpointOf, withModel } from "./configured.js";
 import { findClone, type WorkContext } from "./context.js";
 

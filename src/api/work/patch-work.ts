@@ -6,9 +6,9 @@ import type { JobInput, JobOutput } from "../../contract/jobs.js";
 import { isPath } from "../../contract/scope.js";
 import { findIndex } from "../../data/index/find-index.js";
 import { readUserConfig, repoConfig } from "../../data/user-config.js";
-import { openValidator } from "../../validator/open-validator.js";
-import { runBisect, runValidate } from "../../validator/operations.js";
-import { readTarget } from "../../validator/read-target.js";
+import { openValidator } from "../../lab/open-validator.js";
+import { runBisect, runValidate } from "../../lab/operations.js";
+import { readTarget } from "../../lab/read-target.js";
 import { endpointOf, withModel, withTarget } from "./configured.js";
 import { findClone, type WorkContext } from "./context.js";
 

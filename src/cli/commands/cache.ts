@@ -5,11 +5,11 @@ export const cacheCommands = [
   defineCommand({
     name: "cache",
     operation: cache,
-    run: async (_, { home }) => (await import("../../validator/cache/upkeep.js")).describeCache(home),
+    run: async (_, { home }) => (await import("../../lab/cache/upkeep.js")).describeCache(home),
   }),
   defineCommand({
     name: "cache clean",
     operation: cleanCache,
-    run: async (_, { home }) => (await import("../../validator/cache/upkeep.js")).cleanCache(home),
+    run: async (_, { home }) => (await import("../../lab/cache/upkeep.js")).cleanCache(home),
   }),
 ];

@@ -6,7 +6,7 @@ export const workerCommand = defineCommand({
   operation: worker,
   async run(input, session) {
     const { signal, onProgress } = session.supervise();
-    const { runWorker } = await import("../../validator/queue/worker.js");
+    const { runWorker } = await import("../../lab/queue/worker.js");
     await runWorker(session.home, input, signal, (message) => onProgress({ stage: "worker", message }));
     return undefined;
   },

@@ -3,12 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Check } from "../../contract/operations/doctor.js";
 import { ARCHITECTURES } from "../../contract/validation.js";
-import { kvmWorks } from "../../validator/kernel/accelerator.js";
-import { ARCHITECTURE_FACTS } from "../../validator/kernel/architectures.js";
-import { BUILD_TOOLS } from "../../validator/kernel/toolchain.js";
-import { runProcess } from "../../validator/process.js";
-import { sandboxWorks } from "../../validator/sandbox.js";
-import { findTool, searchPath } from "../../validator/workspace.js";
+import { kvmWorks } from "../../lab/kernel/accelerator.js";
+import { ARCHITECTURE_FACTS } from "../../lab/kernel/architectures.js";
+import { BUILD_TOOLS } from "../../lab/kernel/toolchain.js";
+import { runProcess } from "../../lab/process.js";
+import { sandboxWorks } from "../../lab/sandbox.js";
+import { findTool, searchPath } from "../../lab/workspace.js";
 
 const install = (packages: string): string => `Install it: apt install ${packages}.`;
 

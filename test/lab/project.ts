@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { TargetOptions } from "../../src/contract/operations/validation.js";
 import type { Supervision } from "../../src/contract/progress.js";
-import { runValidate } from "../../src/validator/operations.js";
+import { runValidate } from "../../src/lab/operations.js";
 import { createRepository, type Files, temporaryFolder } from "../support/repository.js";
 
 export const TABLE = `#include <stdlib.h>

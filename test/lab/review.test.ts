@@ -1,8 +1,8 @@
 import { createTwoFilesPatch } from "diff";
 import { describe, expect, test } from "vitest";
+import { confidenceForPatch, confidenceOf, runsNeeded } from "../../src/lab/confidence.js";
+import { findMasking } from "../../src/lab/review/masking.js";
 import { parseDiff } from "../../src/parse/diff/parse-diff.js";
-import { confidenceForPatch, confidenceOf, runsNeeded } from "../../src/validator/confidence.js";
-import { findMasking } from "../../src/validator/review/masking.js";
 import { createProject, REPAIRED } from "./project.js";
 
 const SOURCE = `int drain(struct ring *ring)

@@ -3,10 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../src/data/package-file.js";
-import { cleanCache, describeCache } from "../../src/validator/cache/upkeep.js";
-import { judgeConsole, stalledWhileBooting } from "../../src/validator/kernel/console.js";
-import { runProcess } from "../../src/validator/process.js";
-import { readTarget } from "../../src/validator/read-target.js";
+import { cleanCache, describeCache } from "../../src/lab/cache/upkeep.js";
+import { judgeConsole, stalledWhileBooting } from "../../src/lab/kernel/console.js";
+import { runProcess } from "../../src/lab/process.js";
+import { readTarget } from "../../src/lab/read-target.js";
 import { temporaryFolder } from "../support/repository.js";
 import { createSleeper } from "./processes.js";
 import { createCounter, createProject, REPAIRED } from "./project.js";
@@ -42,7 +42,7 @@ describe("no child outlives", () => {
 
   test.each(["SIGINT", "SIGKILL"] as const)("%s to Faultline", async (signal) => {
     const { command, alive } = createSleeper();
-    const module = JSON.stringify(packageFile("dist/validator/process.js"));
+    const module = JSON.stringify(packageFile("dist/lab/process.js"));
     const script = `import(${module}).then((m) => m.runProcess(${JSON.stringify(three(command))}))`;
     const parent = spawn(process.execPath, ["-e", script]);
     await expect.poll(alive, soon).toBe(3);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { type Graph, searchHistory } from "../../src/validator/bisect/search.js";
-import { runBisect } from "../../src/validator/operations.js";
+import { type Graph, searchHistory } from "../../src/lab/bisect/search.js";
+import { runBisect } from "../../src/lab/operations.js";
 import { createRepository, temporaryFolder } from "../support/repository.js";
 
 describe("on a real history", () => {
