@@ -1,12 +1,13 @@
 /*
- * The first process of a validation VM. It runs /repro and reports each step as "faultline-TOKEN: STEP".
- * Reports go through the kernel log at the level of a warning: if they reach the console, so would a crash.
- * Settings come from the kernel's command line, as environment variables.
+ * The first process of a guest. It boots, and then takes two orders from the serial port:
+ *
+ *   load SEED TIME PAYLOAD_BYTES    makes this run unlike others of the same snapshot, and sets it up
+ *   run SECONDS LINGER PATIENCE REPEAT OUTPUT_BYTES KEEP_STDOUT PATH, or shell
  */
-#define _GNU_SOURCE
+#include "init.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <linux/random.h>
 #include <net/if.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,8 +18,8 @@
 #include <sys/reboot.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -44,43 +45,17 @@ static const struct {
 	{ "bpf", "/sys/fs/bpf" },
 };
 
-static int kernel_log;
+/* Bash reads its hook for a missing command from BASH_ENV. For busybox, guest/sh does that. */
+static char *const environment[] = { "HOME=/root", "PATH=/bin:/sbin:/usr/bin:/usr/sbin:/usr/local/bin:/usr/local/sbin",
+				     "BASH_ENV=/faultline/profile", "TERM=vt100", NULL };
 
-static void report(const char *step, long value)
-{
-	char line[128];
-	int length = snprintf(line, sizeof(line), "<4>faultline-%s: %s %ld\n", getenv("FL_TOKEN"), step, value);
-
-	if (write(kernel_log, line, length) < 0)
-		perror("/dev/kmsg");
-}
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec / 1e9;
-}
-
-static double setting(const char *name)
-{
-	return getenv(name) ? atof(getenv(name)) : 0;
-}
-
-static const char *read_file(const char *folder, const char *name)
-{
-	static char text[512];
+struct order {
+	double seconds, linger, patience;
+	int repeat, keep_stdout;
 	char path[256];
-	int file, length;
+};
 
-	snprintf(path, sizeof(path), "%s/%s", folder, name);
-	file = open(path, O_RDONLY);
-	length = read(file, text, sizeof(text) - 1);
-	close(file);
-	text[length > 0 ? length : 0] = '\0';
-	return text;
-}
+static int terminal, output, nowhere;
 
 static long taint(void)
 {
@@ -97,23 +72,39 @@ static void raise_loopback(void)
 	close(control);
 }
 
-/* Returns once the reproducer's own code is running: the pipe closes unwritten only if exec succeeded. */
-static pid_t start_reproducer(void)
+/* A debugger on the host stops at these to learn where a module is loaded. */
+static void report_module_loader(void)
 {
-	static char *const arguments[] = { "/repro", NULL };
-	static char *const environment[] = { "HOME=/root", "PATH=/bin:/sbin", NULL };
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	char line[640], address[32], name[512];
+	int found = 0;
+
+	while (symbols && found < 2 && fgets(line, sizeof(line), symbols)) {
+		if (sscanf(line, "%31s %*s %511[^.\n]", address, name) != 2)
+			continue;
+		if (!strcmp(name, "module_finalize") || !strcmp(name, "do_init_module")) {
+			report(name, "%s", address);
+			found++;
+		}
+	}
+	if (symbols)
+		fclose(symbols);
+}
+
+/* Returns once the program's own code is running: the pipe closes unwritten only if exec succeeded. */
+static pid_t start(char *const arguments[], int input, int out, int errors)
+{
 	int channel[2], error = 0;
 	pid_t child;
 
 	if (pipe2(channel, O_CLOEXEC) || (child = fork()) < 0)
 		return -1;
 	if (child == 0) {
-		/* A looping reproducer prints a line for each round, which would swamp the serial port. */
-		int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-		dup2(null, 0);
-		dup2(null, 1);
+		dup2(input, 0);
+		dup2(out, 1);
+		dup2(errors, 2);
 		setsid();
+		ioctl(0, TIOCSCTTY, 1);
 		if (chdir("/root") == 0)
 			execve(arguments[0], arguments, environment);
 		error = errno;
@@ -125,6 +116,18 @@ static pid_t start_reproducer(void)
 	close(channel[0]);
 	errno = error;
 	return child;
+}
+
+static int shell_status(int status)
+{
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static int finish(pid_t child)
+{
+	int status;
+
+	return child > 0 && waitpid(child, &status, 0) == child ? shell_status(status) : 127;
 }
 
 /* Whether every process has ended by the deadline. The status of `leader` is stored when it ends. */
@@ -139,77 +142,27 @@ static int reap(double deadline, pid_t leader, int *leader_status)
 		if (ended == 0)
 			usleep(20 * 1000);
 		else if (ended == leader)
-			*leader_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+			*leader_status = shell_status(status);
 	}
 	return 0;
 }
 
-struct survey {
-	unsigned long fingerprint; /* changes when any task starts, ends, runs or wakes */
-	int running, sleeping, blocked;
-};
-
-static struct survey survey_tasks(void)
+static void run_reproducer(struct order *order)
 {
-	struct survey survey = { 0 };
-	glob_t tasks;
-
-	if (glob("/proc/[0-9]*/task/[0-9]*", GLOB_NOSORT, NULL, &tasks))
-		return survey;
-	for (size_t i = 0; i < tasks.gl_pathc; i++) {
-		const char *task = tasks.gl_pathv[i], *text;
-		char line[256];
-		FILE *status;
-		long call;
-
-		/* Kernel threads have no command line. */
-		if (!strncmp(task, "/proc/1/", 8) || !*read_file(task, "cmdline"))
-			continue;
-		snprintf(line, sizeof(line), "%s/status", task);
-		status = fopen(line, "r");
-		while (status && fgets(line, sizeof(line), status))
-			if (!strncmp(line, "Pid:", 4) || strstr(line, "ctxt_switches"))
-				survey.fingerprint = survey.fingerprint * 31 + atol(strchr(line, ':') + 1);
-		if (status)
-			fclose(status);
-
-		text = read_file(task, "syscall");
-		call = atol(text);
-		if (!strncmp(text, "running", 7))
-			survey.running++;
-		else if (call == SYS_nanosleep || call == SYS_clock_nanosleep)
-			survey.sleeping++;
-		else if (call != SYS_wait4 && call != SYS_waitid && call != SYS_futex)
-			survey.blocked++;
-	}
-	globfree(&tasks);
-	return survey;
-}
-
-/* Looping or sleeping until the time is up is a clean run. Waiting for something that never comes is a hang. */
-static int hangs(struct survey before)
-{
-	struct survey after = survey_tasks();
-
-	return after.fingerprint == before.fingerprint && !after.running && (after.blocked || !after.sleeping);
-}
-
-static void run_reproducer(void)
-{
-	double seconds = setting("FL_SECONDS"), deadline = now() + seconds;
+	double seconds = order->seconds, deadline = now() + seconds;
 	int first = 1;
 
 	do {
-		pid_t leader = start_reproducer();
+		pid_t leader = start((char *[]){ order->path, NULL }, nowhere, order->keep_stdout ? output : nowhere, output);
 		struct survey halfway;
-		int status = -1, ended;
+		int status = -1, ended, hung = 0;
 
 		if (leader < 0) {
-			report("exec-failed", errno);
+			report("exec-failed", "%s", strerror(errno));
 			return;
 		}
 		if (first)
-			report("started", 0);
+			report("started", "0");
 		ended = reap(deadline - seconds / 2, leader, &status);
 		if (!ended) {
 			int watched = deadline - now() > seconds / 4;
@@ -217,34 +170,151 @@ static void run_reproducer(void)
 			if (watched)
 				halfway = survey_tasks();
 			ended = reap(deadline, leader, &status);
-			if (!ended && watched && hangs(halfway))
-				report("blocked", 0);
+			hung = !ended && watched && hangs(halfway);
 		}
+		flush_output();
 		if (first && status >= 0)
-			report("exited", status);
+			report("exited", "%d", status);
 		first = 0;
 		if (!ended) {
+			kill(-1, SIGSTOP);
+			if (abort_fuse())
+				report("fuse-aborted", "0");
+			else if (hung && status < 0)
+				report("blocked", "0");
 			kill(-1, SIGKILL);
 			if (!reap(now() + KILL_GRACE_SECONDS, leader, &status))
-				report("unkillable", 0);
+				report("unkillable", "0");
 		}
-	} while (setting("FL_REPEAT") && now() < deadline);
-	report("finished", 0);
+	} while (order->repeat && now() < deadline);
+	report("finished", "0");
 }
 
-int main(void)
+static void run_shell(void)
 {
-	kernel_log = open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
+	struct termios settings;
+
+	tcgetattr(terminal, &settings);
+	settings.c_lflag |= ECHO;
+	tcsetattr(terminal, TCSANOW, &settings);
+	report("started", "0");
+	report("exited", "%d", finish(start((char *[]){ "/bin/sh", NULL }, terminal, terminal, terminal)));
+	report("finished", "0");
+}
+
+/* The host writes these scripts only where there is something to do. */
+static int run_script(char *path)
+{
+	if (access(path, F_OK))
+		return 0;
+	return finish(start((char *[]){ "/bin/busybox", "ash", "-e", path, NULL }, nowhere, output, output));
+}
+
+static void boot(void)
+{
+	struct termios settings;
+
+	open_log();
+	umask(0);
 	for (size_t i = 0; i < sizeof(mounts) / sizeof(mounts[0]); i++) {
 		mkdir(mounts[i].path, 0755);
 		mount(mounts[i].type, mounts[i].path, mounts[i].type, 0, NULL);
 	}
+	symlink("/proc/self/fd", "/dev/fd");
+	symlink("fd/0", "/dev/stdin");
+	symlink("fd/1", "/dev/stdout");
+	symlink("fd/2", "/dev/stderr");
 	raise_loopback();
-	report("booted", taint());
-	run_reproducer();
+	nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+	output = capture_output();
+	terminal = open(getenv("FL_TERMINAL"), O_RDWR | O_NOCTTY | O_CLOEXEC);
+	tcgetattr(terminal, &settings);
+	settings.c_lflag &= ~ECHO;
+	tcsetattr(terminal, TCSANOW, &settings);
+
+	/* Only now is there a modprobe, so no module that a patch may change is loaded before the snapshot. */
+	finish(start((char *[]){ "/bin/busybox", "--install", "-s", "/bin", NULL }, nowhere, output, output));
+	run_script("/faultline/boot");
+	if (getenv("FL_MODULES"))
+		report_module_loader();
+	note_stuck_tasks();
+	if (find_payload())
+		report("takes-payload", "0");
+	report("booted", "%ld", taint());
+}
+
+static const char *next_order(void)
+{
+	static char line[512];
+	int length = read(terminal, line, sizeof(line) - 1);
+
+	line[length > 0 ? length : 0] = '\0';
+	return line;
+}
+
+/* Without this, every run of one snapshot would draw the same random numbers and read the same clock. */
+static void reseed(const char *seed, double time)
+{
+	struct {
+		struct rand_pool_info header;
+		char bytes[64];
+	} entropy = { { .entropy_count = 256, .buf_size = 64 } };
+	int generator = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
+
+	memcpy(entropy.bytes, seed, 64);
+	ioctl(generator, RNDADDENTROPY, &entropy);
+	ioctl(generator, RNDRESEEDCRNG);
+	close(generator);
+	clock_settime(CLOCK_REALTIME, &(struct timespec){ time, (time - (long)time) * 1e9 });
+}
+
+static int load(void)
+{
+	char seed[65];
+	double time;
+	size_t bytes;
+	int failed;
+
+	if (sscanf(next_order(), "load %64s %lf %zu", seed, &time, &bytes) != 3)
+		return -1;
+	reseed(seed, time);
+	failed = unpack_payload(bytes);
+	umask(022);
+	failed = failed || run_script("/faultline/setup");
+	flush_output();
+	return failed;
+}
+
+static void run(void)
+{
+	struct order order;
+	const char *missing;
+	long output_bytes;
+
+	if (sscanf(next_order(), "run %lf %lf %lf %d %ld %d %255s", &order.seconds, &order.linger, &order.patience,
+		   &order.repeat, &output_bytes, &order.keep_stdout, order.path) != 7)
+		return run_shell();
+	limit_output(output_bytes);
+	run_reproducer(&order);
+	missing = read_file("/faultline", "missing");
+	if (*missing)
+		report("missing", "%.*s", (int)strcspn(missing, "\n"), missing);
 	/* Timers, work items and RCU callbacks that the reproducer left behind may still crash. */
-	usleep(setting("FL_LINGER") * 1e6);
-	report("alive", taint());
+	usleep(order.linger * 1e6);
+	if (order.patience > 0)
+		wait_for_stuck_tasks(now() + order.patience);
+}
+
+int main(void)
+{
+	int failed;
+
+	boot();
+	failed = load();
+	report("loaded", "%d", failed);
+	if (!failed)
+		run();
+	report("alive", "%ld", taint());
 	/* The host ends the VM when it has read that; a reboot could cut the line short. */
 	sleep(10);
 	reboot(RB_AUTOBOOT);

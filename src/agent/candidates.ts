@@ -42,7 +42,13 @@ const BEST_FIRST: Verdict[] = [
   "not-reproduced",
 ];
 /** Concerns about the patch itself, which another patch might not raise. */
-const OF_THE_PATCH: Concern["kind"][] = ["masking", "reproducer-fails", "reproducer-timeout", "new-warning"];
+const OF_THE_PATCH: Concern["kind"][] = [
+  "masking",
+  "path-not-reached",
+  "reproducer-fails",
+  "reproducer-timeout",
+  "new-warning",
+];
 
 export const passes = ({ verdict }: Validation): boolean => verdict === "crash-gone" || verdict === "unvalidated";
 

@@ -91,6 +91,7 @@ async function conclude(task: FixTask, { candidates, explored, baseline }: Findi
     candidates: candidates.map(summaryOf),
     explored,
     ...run.outcome(),
+    reach: best?.validation.reach,
   };
 }
 

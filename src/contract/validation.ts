@@ -17,11 +17,18 @@ const runPlan = {
   test: z.string().optional(),
 };
 
+const guestFile = z.object({
+  path: z.string().regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$))[^\0]+$/),
+  mode: z.number().int().describe("As in stat, with the file's type"),
+  data: z.base64().describe("The file's bytes, or a link's target"),
+});
+export type GuestFile = z.infer<typeof guestFile>;
+
 /** It holds the files' text, not their names, so that it can travel to a worker. */
 export const kernelTarget = z.object({
   kind: z.literal("kernel"),
-  config: z.string(),
-  reproducer: z.string().optional().describe("C source; without it a patch is only built"),
+  config: z.string().describe("Empty if `prebuilt` is given"),
+  reproducer: z.string().optional().describe("C source, or a script with #!; without it a patch is only built"),
   arch: z.enum(ARCHITECTURES).default("x86_64"),
   makeArgs: z.array(z.string()).default([]),
   qemuArgs: z.array(z.string()).default([]),
@@ -30,6 +37,19 @@ export const kernelTarget = z.object({
   cpus: z.number().int().min(1).optional(),
   repeat: z.boolean().default(false).describe("Start the reproducer again whenever it ends, until the time is up"),
   ...runPlan,
+  prebuilt: z
+    .object({ kernel: z.string(), module: z.string(), build: z.string().optional() })
+    .optional()
+    .describe("A kernel that is already built. The repository is then an out-of-tree module"),
+  files: z.array(guestFile).optional().describe("Put in the reproducer's working folder"),
+  compilerFlags: z.array(z.string()).optional().describe("For a reproducer in C"),
+  hostPrograms: z.array(z.string()).optional(),
+  disks: z
+    .array(z.union([z.number().positive(), z.string()]))
+    .optional()
+    .describe("Bytes, or an image's path"),
+  swap: z.number().int().positive().optional().describe("Megabytes"),
+  snapshot: z.boolean().optional(),
 });
 export type KernelTarget = z.infer<typeof kernelTarget>;
 
@@ -72,6 +92,7 @@ export const concern = z.object({
     "not-built",
     "unconfirmed-crash",
     "tests-already-fail",
+    "path-not-reached",
   ]),
   message: z.string(),
   path: z.string().optional(),
@@ -99,6 +120,16 @@ export const baseline = z.object({
 /** What the reproducer does to the unpatched build. */
 export type Baseline = z.infer<typeof baseline>;
 
+export const reach = z.object({
+  summary: z.string(),
+  reached: z.array(z.string()).describe("Functions of the crash's stacks that the patched build still enters"),
+  notReached: z.array(z.string()).describe("Those that only the unpatched build entered"),
+  unobserved: z.array(z.string()).describe("Those that could not be watched"),
+  runs: z.array(z.array(z.string())).describe("The functions that each watched run of the patched build entered"),
+});
+/** How much of the crash's path the reproducer still takes. */
+export type Reach = z.infer<typeof reach>;
+
 export const validation = z.object({
   verdict,
   summary: z.string().describe("Why, in a sentence"),
@@ -115,6 +146,7 @@ export const validation = z.object({
   sandboxed: z.boolean(),
   seconds: z.number(),
   notes: z.array(z.string()),
+  reach: reach.optional().describe("Present if every run of the patched build was clean"),
 });
 export type Validation = z.infer<typeof validation>;
 
@@ -134,8 +166,32 @@ export type BaselineRequest = z.infer<typeof baselineRequest>;
 export const validationRequest = baselineRequest.extend({ patch: z.string().describe("A unified diff or a mail") });
 export type ValidationRequest = z.infer<typeof validationRequest>;
 
+export const runRequest = baselineRequest.extend({ patches: z.array(z.string()).describe("Applied in order") });
+export type RunRequest = z.infer<typeof runRequest>;
+
+export const runResult = z.object({
+  outcome: z.enum(["clean", "crashed", "not-started", "lost"]).describe("lost: a hang, or a death with no report"),
+  summary: z.string(),
+  console: z.string().describe("The guest's console from its boot on, with the reproducer's output in its place"),
+  output: z.string().describe("The reproducer's standard output and standard error"),
+  exitStatus: z.number().nullable().describe("null if the reproducer had not ended"),
+  crashes: z.array(crash),
+  commit: z.string(),
+  seconds: z.number(),
+  notes: z.array(z.string()),
+});
+export type RunResult = z.infer<typeof runResult>;
+
+/** A person who takes part in a run of a guest. */
+export interface Attendance {
+  /** For a prompt in place of the reproducer: calls back with each key that is pressed. */
+  shell?: { show(text: string): void; listen(type: (keys: Uint8Array) => void): void } | undefined;
+  /** The guest waits for a debugger, and this is told the command that starts one. */
+  onDebuggable?: ((command: string) => void) | undefined;
+}
+
 /**
- * Calls may overlap, also across processes. Both throw `broken-baseline` if the unpatched tree does not build or boot,
+ * Calls may overlap, also across processes. They throw `broken-baseline` if the unpatched tree does not build or boot,
  * and `missing-tool` if an untrusted request finds no sandbox.
  */
 export interface Validator {
@@ -143,5 +199,7 @@ export interface Validator {
   baseline(request: BaselineRequest, supervision?: Supervision): Promise<Baseline>;
   /** Takes the baseline itself. With no reproducer it only builds, and `unvalidated` is the best verdict. */
   validate(request: ValidationRequest, supervision?: Supervision): Promise<Validation>;
+  /** One run, with no baseline and no verdict. */
+  run(request: RunRequest, supervision?: Supervision, attendance?: Attendance): Promise<RunResult>;
   close(): Promise<void>;
 }

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { parseInput } from "../contract/fields.js";
 import { patchFields, researchFields } from "../contract/operations/research.js";
-import { type TargetOptions, targetOptions } from "../contract/operations/validation.js";
+import { DISK_SIZE, type TargetOptions, targetOptions } from "../contract/operations/validation.js";
 import { requireJson } from "./parse-json.js";
 import { readText } from "./read-text.js";
 
@@ -27,7 +27,10 @@ export type ModelSettings = z.infer<typeof modelSettings>;
 
 const namedTarget = targetOptions
   .strict()
-  .refine(({ config, build }) => (config === undefined) !== (build === undefined), 'give either "config" or "build"');
+  .refine(
+    ({ config, kernel, build }) => (config === undefined) !== ((kernel ?? build) === undefined),
+    'give either "config" or "build", or "kernel" for a module',
+  );
 
 const repoSettings = z
   .strictObject({
@@ -82,11 +85,16 @@ export function repoConfig({ repos, ...general }: UserConfig, name: string): Rep
 
 function withAbsolutePaths(target: TargetOptions): TargetOptions {
   const absolute = (path: string): string => resolve(dirname(configPath()), path.replace(/^~(?=\/)/, homedir()));
-  const { config, repro, expose } = target;
+  // These also take a name or a size.
+  const ifPath = (text: string): string => (text.includes("/") ? absolute(text) : text);
+  const { config, kernel, repro, expose, disk } = target;
   return {
     ...target,
     config: config && absolute(config),
     repro: repro && absolute(repro),
     expose: expose?.map(absolute),
+    kernel: kernel && ifPath(kernel),
+    with: target.with?.map(ifPath),
+    disk: disk?.map((given) => (DISK_SIZE.test(given) ? given : absolute(given))),
   };
 }

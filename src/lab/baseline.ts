@@ -1,67 +1,133 @@
 import { rm } from "node:fs/promises";
 import { z } from "zod";
-import type { Crash } from "../contract/crash.js";
-import { EnvironmentError } from "../contract/errors.js";
+import { type Crash, crash as crashSchema } from "../contract/crash.js";
+import { CallerError, EnvironmentError } from "../contract/errors.js";
 import type { Baseline } from "../contract/validation.js";
 import { readRecord, writeRecord } from "./cache/records.js";
 import { baselineIsSettled, runsNeeded } from "./confidence.js";
-import { type Run, run as runSchema } from "./rig.js";
+import { differsByInlining } from "./reach/inlining.js";
+import { recordTrail, trail as trailSchema } from "./reach/trail.js";
+import { type PastRun, type Run, run as runSchema } from "./rig.js";
 import { runMany } from "./run-many.js";
 import { isSameCrash } from "./same-crash.js";
 import type { Session } from "./session.js";
 
-export interface MeasuredBaseline {
+/** How many fresh boots must agree with a snapshot whose runs all ended alike. */
+const CHECKING_BOOTS = 2;
+
+const record = z.object({
+  runs: z.array(runSchema),
+  /** Crashes of this build that are the reported one, though inlining gives them another name. */
+  aliases: z.array(crashSchema),
+  /** Whether the crash depends on something that is drawn while booting, so that each run needs its own boot. */
+  ownBoot: z.boolean(),
+  trail: trailSchema.optional(),
+});
+type BaselineRecord = z.infer<typeof record>;
+
+export interface MeasuredBaseline extends BaselineRecord {
   baseline: Baseline;
-  runs: Run[];
   /** Whether a run shows the crash in question. */
-  shows(run: Run): boolean;
+  shows(run: PastRun): boolean;
 }
 
-/** A baseline from an earlier validation of the same commit and target, if it showed this crash. */
+/** A baseline from an earlier validation of the same commit, target and report, if it showed the crash. */
 export async function recallBaseline(session: Session): Promise<MeasuredBaseline | undefined> {
-  const runs = await readRecord(session.baselinePath, z.array(runSchema));
-  if (!runs) return undefined;
-  const recalled = summarise(runs, session.request.crash, true);
+  const remembered = await readRecord(session.baselinePath, record);
+  if (!remembered) return undefined;
+  const recalled = summarise(remembered, session.request.crash, true);
   const { baseline } = recalled;
   return baseline.reproduced && baselineIsSettled(baseline, session.request.target.attempts) ? recalled : undefined;
 }
 
 /** Builds the unpatched tree and runs the reproducer until its crash rate is known, or the attempts are used up. */
 export async function measureBaseline(session: Session): Promise<MeasuredBaseline> {
-  const { crash, target } = session.request;
   await session.buildUnpatched();
-  const runs: Run[] = [];
-  let measured: MeasuredBaseline;
-  do {
-    const attemptsLeft = target.attempts - runs.length;
-    const count = Math.min(session.rig.parallel, attemptsLeft > 0 ? attemptsLeft : Number.POSITIVE_INFINITY);
-    const stopAt = (run: Run): boolean => run.outcome === "not-started";
-    const batch = await runMany(session, { stage: "baseline", count, before: runs.length, stopAt });
-    await requireStarted(session, batch);
-    runs.push(...batch);
-    measured = summarise(runs, crash, false);
-  } while (!baselineIsSettled(measured.baseline, target.attempts));
+  const fromSnapshot = await session.rig.prepare(session.supervision.signal);
+  let measured = await runUntilSettled(session, false);
+  if (fromSnapshot && (await dependsOnBoot(session, measured))) measured = await runUntilSettled(session, true);
 
-  const { baseline } = measured;
-  if (baseline.reproduced) await writeRecord(session.baselinePath, runs);
-  else {
+  const { baseline, runs, ownBoot, shows } = measured;
+  if (!baseline.reproduced || !baseline.crash) {
     await rm(session.baselinePath, { force: true });
     baseline.summary = [baseline.summary, ...(await session.rig.shortcomings())].join(" ");
+    return measured;
   }
+  // These runs are not counted, since breakpoints change the timing.
+  measured.trail = await recordTrail(session, baseline.crash, runs, async (breakpoints) => {
+    const count = runsNeeded(baseline, session.request.target.confidence);
+    const order = { stage: "watch", count, serial: true, breakpoints, ownBoot };
+    const watched = await runMany(session, { ...order, stopAt: shows });
+    return { runs: watched, crashing: watched.find(shows) };
+  });
+  await writeRecord(session.baselinePath, record.parse(measured));
   return measured;
 }
 
+async function runUntilSettled(session: Session, ownBoot: boolean): Promise<MeasuredBaseline> {
+  const { crash, target } = session.request;
+  const progress: BaselineRecord = { runs: [], aliases: [], ownBoot };
+  let measured: MeasuredBaseline;
+  do {
+    const before = progress.runs.length;
+    const attemptsLeft = target.attempts - before;
+    const count = Math.min(session.rig.parallel, attemptsLeft > 0 ? attemptsLeft : Number.POSITIVE_INFINITY);
+    const stopAt = (run: Run): boolean => run.outcome === "not-started";
+    const batch = await runMany(session, { stage: "baseline", count, before, ownBoot, stopAt });
+    await requireStarted(session, batch);
+    progress.aliases.push(...(await findAliases(session, batch, progress)));
+    progress.runs.push(...batch);
+    measured = summarise(progress, crash, false);
+  } while (!baselineIsSettled(measured.baseline, target.attempts));
+  return measured;
+}
+
+async function findAliases(
+  { rig, binutils, request }: Session,
+  batch: Run[],
+  { runs }: BaselineRecord,
+): Promise<Crash[]> {
+  const reported = request.crash;
+  if (!reported) return [];
+  const known = [reported, ...runs.flatMap(({ crashes }) => crashes)];
+  const aliases: Crash[] = [];
+  for (const seen of batch.flatMap(({ crashes }) => crashes)) {
+    if (known.some((crash) => isSameCrash(crash, seen))) continue;
+    known.push(seen);
+    if (await differsByInlining(binutils, await rig.binaries([seen], batch), reported, seen)) aliases.push(seen);
+  }
+  return aliases;
+}
+
+/** Runs of one snapshot share all that was drawn while booting. If they all ended alike, that may be why. */
+async function dependsOnBoot(session: Session, { baseline, shows }: MeasuredBaseline): Promise<boolean> {
+  if (baseline.reproduced && baseline.crashes < baseline.runs) return false;
+  const differs = (run: Run): boolean => shows(run) !== baseline.reproduced;
+  const order = { stage: "baseline", count: CHECKING_BOOTS, before: baseline.runs, ownBoot: true };
+  const crashesUnnamed = (run: Run): boolean => !session.request.crash && !baseline.crash && run.crashes.length > 0;
+  const disagrees = (run: Run): boolean => differs(run) || crashesUnnamed(run);
+  return (await runMany(session, { ...order, stopAt: disagrees })).some(disagrees);
+}
+
 /** Whether the unpatched build, made again, still crashes: an input file may have changed since it was measured. */
-export async function stillReproduces(session: Session, { baseline, shows }: MeasuredBaseline): Promise<boolean> {
+export async function stillReproduces(
+  session: Session,
+  { baseline, ownBoot, shows }: MeasuredBaseline,
+): Promise<boolean> {
   await session.buildUnpatched();
-  const count = runsNeeded(baseline, session.request.target.confidence);
-  return (await runMany(session, { stage: "control", count, stopAt: shows })).some(shows);
+  // A control that fails by bad luck would fail a right patch, so it gets far more tries than it usually takes.
+  const count = runsNeeded(baseline, 0.999);
+  return (await runMany(session, { stage: "control", count, ownBoot, stopAt: shows })).some(shows);
 }
 
 async function requireStarted(session: Session, runs: Run[]): Promise<void> {
   const failed = runs.find(({ outcome }) => outcome === "not-started");
   if (!failed) return;
   const { commit, target } = session.request;
+  if (failed.missingCommand) {
+    const remedy = "If it is a program of this machine, name it with --with.";
+    throw new CallerError("bad-reproducer", `The reproducer does not run: ${failed.problem}.`, remedy);
+  }
   const [what, advice] =
     target.kind === "kernel"
       ? ["kernel does not boot", "the config, or try --accel tcg"]
@@ -73,13 +139,17 @@ async function requireStarted(session: Session, runs: Run[]): Promise<void> {
   );
 }
 
-function summarise(runs: Run[], reported: Crash | undefined, cached: boolean): MeasuredBaseline {
+function summarise(measured: BaselineRecord, reported: Crash | undefined, cached: boolean): MeasuredBaseline {
+  const { runs, aliases } = measured;
   const seen = runs.flatMap(({ crashes }) => crashes);
   const wanted = reported ?? seen[0];
-  const isWanted = (crash: Crash): boolean => wanted !== undefined && isSameCrash(wanted, crash);
-  const shows = (run: Run): boolean => run.crashes.some(isWanted);
-  const crashes = runs.filter(shows).length;
-  const crash = seen.find(isWanted) ?? seen[0] ?? null;
+  const isReported = (crash: Crash): boolean =>
+    wanted !== undefined && [wanted, ...aliases].some((known) => isSameCrash(known, crash));
+  const crash = seen.find(isReported) ?? seen[0] ?? null;
+  const isWanted = (other: Crash): boolean =>
+    isReported(other) || (crash !== null && isReported(crash) && isSameCrash(crash, other));
+  const shows = (run: PastRun): boolean => [...run.crashes, ...(run.caught ?? [])].some(isWanted);
+  const crashes = runs.filter((run) => run.crashes.some(isReported)).length;
   const typical = runs.find(shows) ?? runs.find(({ outcome }) => outcome !== "clean") ?? runs[0];
 
   function describe(): string {
@@ -92,7 +162,7 @@ function summarise(runs: Run[], reported: Crash | undefined, cached: boolean): M
   const cleanRuns = runs.filter(({ outcome }) => outcome === "clean").length;
   const tally = { runs: runs.length, crashes, cleanRuns, crash };
   return {
-    runs,
+    ...measured,
     shows,
     baseline: { reproduced: crashes > 0, summary: describe(), ...tally, log: typical?.log ?? "", cached },
   };

@@ -1,10 +1,13 @@
 import { CallerError } from "../contract/errors.js";
 import type { Supervision } from "../contract/progress.js";
 import {
+  type Attendance,
   type Baseline,
   type BaselineRequest,
   hasReproducer,
   MAX_PATCH_BYTES,
+  type RunRequest,
+  type RunResult,
   type Validation,
   type ValidationRequest,
   type Validator,
@@ -12,11 +15,13 @@ import {
 import { parseDiff } from "../parse/diff/parse-diff.js";
 import { measureBaseline, recallBaseline } from "./baseline.js";
 import type { Machine } from "./machine.js";
+import type { Finding } from "./patched-runs.js";
 import { findMasking } from "./review/masking.js";
 import { forbiddenChanges } from "./review/policy.js";
 import { type SessionSetup, withSession } from "./session.js";
+import { runOnce } from "./single-run.js";
 import { openSources } from "./sources.js";
-import { type Finding, tryPatch } from "./trial.js";
+import { tryPatch } from "./trial.js";
 
 /** Builds and runs on this machine. */
 export function createLocalValidator(machine: Machine): Validator {
@@ -64,7 +69,15 @@ export function createLocalValidator(machine: Machine): Validator {
     });
   }
 
-  return { baseline, validate, close: async () => {} };
+  async function run(
+    request: RunRequest,
+    supervision: Supervision = {},
+    attendance: Attendance = {},
+  ): Promise<RunResult> {
+    return withSetup(request, supervision, (setup) => runOnce(setup, request.patches, attendance));
+  }
+
+  return { baseline, validate, run, close: async () => {} };
 }
 
 async function examine(setup: SessionSetup, text: string): Promise<Finding> {

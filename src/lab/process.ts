@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import type { Duplex } from "node:stream";
+import type { Duplex, Writable } from "node:stream";
 import { EnvironmentError } from "../contract/errors.js";
 
 const MAX_OUTPUT_CHARACTERS = 64 * 1024 * 1024;
@@ -25,6 +25,11 @@ marker=$1; shift
 { (exec env "$marker=1" "$@" 2>&1 3<&-); echo $? >&3; } | cat
 `;
 
+export interface Connections {
+  input: Writable;
+  sockets: [Duplex, Duplex];
+}
+
 export interface ProcessOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
@@ -34,6 +39,8 @@ export interface ProcessOptions {
   /** Ends the command early: the promise resolves with what it printed. */
   stop?: AbortSignal;
   onOutput?: (text: string) => void;
+  /** Gives the command a standard input, and sockets as its descriptors 4 and 5. */
+  onStart?: (connections: Connections) => void;
 }
 
 export interface ProcessResult {
@@ -46,14 +53,14 @@ export interface ProcessResult {
 
 /** Runs a command to its end. When the promise settles, the command and all that it started are gone. */
 export async function runProcess(argv: string[], options: ProcessOptions = {}): Promise<ProcessResult> {
-  const { cwd, env, seconds, signal, stop, onOutput } = options;
+  const { cwd, env, seconds, signal, stop, onOutput, onStart } = options;
   signal?.throwIfAborted();
   const marker = `FAULTLINE_${randomBytes(8).toString("hex")}`;
   const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", marker, ...argv], {
     cwd,
     env,
     detached: true,
-    stdio: ["ignore", "pipe", "ignore", "pipe"],
+    stdio: onStart ? ["pipe", "pipe", "ignore", "pipe", "pipe", "pipe"] : ["ignore", "pipe", "ignore", "pipe"],
   });
   const watchdog = child.stdio[3] as Duplex;
   const result: ProcessResult = { status: null, ending: "killed", output: "" };
@@ -92,6 +99,12 @@ export async function runProcess(argv: string[], options: ProcessOptions = {}): 
   if (seconds !== undefined) timers.push(setTimeout(() => end("timeout"), seconds * 1000));
   signal?.addEventListener("abort", onStop);
   stop?.addEventListener("abort", onStop);
+  if (onStart && child.stdin) {
+    const sockets = child.stdio.slice(4) as Connections["sockets"];
+    // A command that ends early shows that in its result.
+    for (const stream of [child.stdin, ...sockets]) stream.on("error", () => {});
+    onStart({ input: child.stdin, sockets });
+  }
 
   try {
     await new Promise((resolve, reject) => child.on("close", resolve).on("error", reject));

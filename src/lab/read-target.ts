@@ -1,41 +1,69 @@
+import { existsSync } from "node:fs";
+import { posix, resolve } from "node:path";
 import { CallerError } from "../contract/errors.js";
-import type { TargetOptions } from "../contract/operations/validation.js";
-import { type Architecture, kernelTarget, programTarget, type Target } from "../contract/validation.js";
-import { readText } from "../data/read-text.js";
+import { DISK_SIZE, type TargetOptions } from "../contract/operations/validation.js";
+import {
+  type Architecture,
+  type KernelTarget,
+  kernelTarget,
+  programTarget,
+  type Target,
+} from "../contract/validation.js";
 import { findDamagedLine, tidyConfig } from "./kernel/config.js";
+import { readLines, readReproducer } from "./read-reproducer.js";
 
-const FILE_LIMIT = { bytes: 32 * 2 ** 20, remedy: "Give a config or a C source file." };
 const KERNEL_ONLY = [
-  "config",
-  "repro",
-  "arch",
-  "makeArg",
-  "qemuArg",
-  "kernelArg",
-  "memory",
-  "cpus",
-  "protocol",
-] as const;
+  ...["config", "kernel", "module", "repro", "reproFlag", "with", "disk", "swap", "coldBoot", "arch"],
+  ...["makeArg", "qemuArg", "kernelArg", "memory", "cpus", "protocol"],
+] as (keyof TargetOptions)[];
 const PAPER_PROTOCOL = { runs: 4, attempts: 4, parallel: 4, seconds: 600, repeat: true };
-const BOTH_FORMS = "Give --config FILE --repro FILE.c for a kernel, or --build CMD --run CMD for a program.";
+const MOST_DISKS = 8;
+const FORMS =
+  "Give --config FILE --repro PATH for a kernel, --kernel RELEASE --repro PATH for a module, or --build CMD --run CMD " +
+  "for a program.";
 
 /** The target that the options describe, with its files read; undefined if they describe none. */
 export async function readTarget(options: TargetOptions): Promise<Target | undefined> {
-  const { config, repro, build, run, test } = options;
+  const { config, kernel, repro, build, run, test } = options;
   const forKernel = KERNEL_ONLY.some((name) => options[name] !== undefined);
+  const refuse = (problem: string): CallerError => new CallerError("bad-input", problem, FORMS);
 
-  if (build !== undefined || run !== undefined) {
-    if (forKernel) throw new CallerError("bad-input", "Options for a kernel and for a program were mixed.", BOTH_FORMS);
-    if (build === undefined) throw new CallerError("bad-input", "--run needs --build.", BOTH_FORMS);
+  if (run !== undefined || (build !== undefined && kernel === undefined)) {
+    if (forKernel) throw refuse("Options for a kernel and for a program were mixed.");
+    if (build === undefined) throw refuse("--run needs --build.");
     return programTarget.parse({ kind: "program", build, run, ...planOf(options) });
   }
-  if (config === undefined) {
-    if (forKernel || test) throw new CallerError("bad-input", "Neither --config nor --build was given.", BOTH_FORMS);
+  if (config !== undefined && kernel !== undefined) throw refuse("--kernel stands in place of --config.");
+  if (options.module !== undefined && kernel === undefined) throw refuse("--module needs --kernel.");
+  if (config === undefined && kernel === undefined) {
+    if (forKernel || test) throw refuse("Neither --config nor --build was given, nor --kernel.");
     return undefined;
   }
 
-  const configText = await readConfig(config);
-  return kernelTargetOf(options, configText, repro === undefined ? undefined : await readReproducer(repro));
+  const configText = config === undefined ? "" : await readConfig(config);
+  const { reproducer, files } = repro === undefined ? {} : await readReproducer(repro);
+  return { ...kernelTargetOf(options, configText, reproducer), files };
+}
+
+function prebuiltOf({ kernel, module = ".", build }: TargetOptions): KernelTarget["prebuilt"] {
+  if (kernel === undefined) return undefined;
+  const folder = posix.normalize(module).replace(/\/$/, "");
+  if (/^(\/|\.\.(\/|$)|$)/.test(folder)) {
+    throw new CallerError("bad-input", `--module ${module} is not inside the repository.`, "Give it from the top.");
+  }
+  return { kernel: nameOrPath(kernel), module: folder, build };
+}
+
+/** A path is made absolute, since the target may be built elsewhere. */
+const nameOrPath = (given: string): string => (given.includes("/") || existsSync(given) ? resolve(given) : given);
+
+function disksOf({ disk }: TargetOptions): KernelTarget["disks"] {
+  if (disk && disk.length > MOST_DISKS)
+    throw new CallerError("too-large", `A guest takes at most ${MOST_DISKS} disks.`, "Give fewer --disk options.");
+  return disk?.map((given) => {
+    const [, number, unit = ""] = DISK_SIZE.exec(given) ?? [];
+    return Number(number) > 0 ? Number(number) * 1024 ** (1 + "KMGT".indexOf(unit.toUpperCase())) : resolve(given);
+  });
 }
 
 function planOf({ runs, confidence, attempts, timeout, parallel, test }: TargetOptions): object {
@@ -43,7 +71,11 @@ function planOf({ runs, confidence, attempts, timeout, parallel, test }: TargetO
   return Object.fromEntries(given.filter(([, value]) => value !== undefined));
 }
 
-export function kernelTargetOf(options: TargetOptions, configText: string, reproducer: string | undefined): Target {
+export function kernelTargetOf(
+  options: TargetOptions,
+  configText: string,
+  reproducer: string | undefined,
+): KernelTarget {
   const reserved = options.makeArg?.find((argument) => /^(O|KBUILD_OUTPUT|KCONFIG_CONFIG|ARCH)=/.test(argument));
   if (reserved) {
     const remedy = "Leave it out: kernels are built in the cache, from --config and for --arch.";
@@ -54,12 +86,18 @@ export function kernelTargetOf(options: TargetOptions, configText: string, repro
     kind: "kernel",
     config,
     reproducer,
-    arch: options.arch ?? architectureOf(config),
+    arch: options.arch ?? (options.kernel && process.arch === "arm64" ? "arm64" : architectureOf(config)),
     makeArgs: options.makeArg,
     qemuArgs: options.qemuArg?.flatMap(splitQemuOption),
     kernelArgs: options.kernelArg,
     memory: options.memory,
     cpus: options.cpus,
+    prebuilt: prebuiltOf(options),
+    compilerFlags: options.reproFlag,
+    hostPrograms: options.with?.map((given) => (given.includes("/") ? resolve(given) : given)),
+    disks: disksOf(options),
+    swap: options.swap,
+    snapshot: options.coldBoot ? false : undefined,
     ...(options.protocol === "paper" ? PAPER_PROTOCOL : {}),
     ...planOf(options),
   });
@@ -68,7 +106,7 @@ export function kernelTargetOf(options: TargetOptions, configText: string, repro
 export async function requireTarget(options: TargetOptions): Promise<Target> {
   const target = await readTarget(options);
   if (target) return target;
-  throw new CallerError("bad-input", "There is nothing to build and run.", BOTH_FORMS);
+  throw new CallerError("bad-input", "There is nothing to build and run.", FORMS);
 }
 
 /** "-device edu" is an option and its value. */
@@ -92,22 +130,4 @@ async function readConfig(path: string): Promise<string> {
   }
   if (/^CONFIG_\w+=/m.test(text)) return text;
   throw new CallerError("bad-input", `${path} sets no CONFIG_ option.`, "Give a kernel's .config, as UTF-8 text.");
-}
-
-async function readReproducer(path: string): Promise<string> {
-  const text = await readLines(path);
-  const syzCalls = /^(r\d+ = )?[a-z]\w*(\$\w+)?\(.*\)( \(\w+.*\))?$/m;
-  if (!/\bmain\s*\(|^\s*#\s*include\b/m.test(text) && syzCalls.test(text)) {
-    throw new CallerError(
-      "bad-input",
-      `${path} is a syz-language program, which only syzkaller's executor can run.`,
-      "Give the C reproducer from the same bug, or make one with `syz-prog2c -prog FILE`.",
-    );
-  }
-  return text;
-}
-
-async function readLines(path: string): Promise<string> {
-  const { text } = await readText(path, FILE_LIMIT);
-  return `${text.replaceAll("\r\n", "\n").trimEnd()}\n`;
 }

@@ -1,31 +1,84 @@
 import { z } from "zod";
-import { crash } from "../contract/crash.js";
+import { type Crash, crash } from "../contract/crash.js";
 import type { Supervision } from "../contract/progress.js";
-import type { Concern } from "../contract/validation.js";
+import { type Attendance, type Concern, runResult } from "../contract/validation.js";
 import type { ProcessResult } from "./process.js";
 
 export const run = z.object({
-  /** Only `clean` is a pass, and it needs proof. `lost` is a hang, silence, or a death that left no report. */
-  outcome: z.enum(["clean", "crashed", "not-started", "lost"]),
+  /** Only `clean` is a pass, and it needs proof. */
+  outcome: runResult.shape.outcome,
   /** For `not-started` and `lost`: what happened, as a clause. */
   problem: z.string().optional(),
+  /** The reproducer called this command, and there is none. */
+  missingCommand: z.string().optional(),
   crashes: z.array(crash),
+  /** Fatal signals that a program caught, and then went on as if nothing had happened. */
+  caught: z.array(crash).optional(),
   /** The reproducer's exit status; null if it had not ended. */
   status: z.number().nullable(),
   /** For a kernel that `crashed`: the reproducer had neither ended nor been killed. */
   whileRunning: z.boolean().optional(),
+  /** It had to be killed, for a reason that is not the kernel's. */
+  waitedForItself: z.boolean().optional(),
   log: z.string(),
+  /** A program's own binaries that ran. */
+  binaries: z.array(z.string()).optional(),
+  /** The data files of a program's tree that it used, by path. */
+  inputs: z.record(z.string(), z.object({ hash: z.string(), read: z.boolean() })).optional(),
 });
-/** One run of the reproducer. */
-export type Run = z.infer<typeof run>;
+
+/** One run of the reproducer. What the schema lacks is not remembered. */
+export interface Run extends z.infer<typeof run> {
+  console: string;
+  output: string;
+  /** Absent if the run was not watched. */
+  hits?: Hit[] | undefined;
+}
+export type PastRun = z.infer<typeof run>;
+
+export interface Binary {
+  /** As commands see it. */
+  path: string;
+  /** A kernel module's name. Its addresses count from the start of their section. */
+  module?: string | undefined;
+}
+
+/** An instruction to stop at. A `return` is watched more than once, for the value that it returns. */
+export interface Breakpoint {
+  key: string;
+  kind: "once" | "return";
+  binary: Binary;
+  section: string;
+  address: bigint;
+}
+
+export interface Hit {
+  key: string;
+  /** The register that holds a function's result, as an int. */
+  result: number;
+  /** The exit status of a program's process that ran the instruction, if it was not 0. */
+  status?: number | undefined;
+}
 
 export interface BuildStep {
   /** The files of the patch; empty for the unpatched build. */
   patched: string[];
   /** Every file that changed since the last build that succeeded; null if there was none. */
   stale: string[] | null;
+  /** Those of them that were added or deleted. */
+  moved: string[];
   /** The last build here was killed, and may have left half-written files. */
   interrupted: boolean;
+}
+
+export interface RunOptions {
+  /** A run of the patched build is given the baseline's runs, to pace itself by. */
+  baseline?: PastRun[] | undefined;
+  breakpoints?: Breakpoint[] | undefined;
+  /** A guest boots for this run, instead of starting from the snapshot. */
+  ownBoot?: boolean | undefined;
+  /** For `faultline run`, which keeps all output. */
+  attendance?: Attendance | undefined;
 }
 
 /** What differs between a kernel and a program: how one build tree is built and run. */
@@ -37,14 +90,21 @@ export interface Rig {
   parallel: number;
   notes: string[];
   build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
+  /** Where runs leave a build as it is: what it depends on besides the source, and how to take it up again. */
+  reuse?: { identity: unknown; adopt(): Promise<void> };
   /** What the last build, of a patch to these files, gives reason to doubt. */
   concerns(paths: string[]): Promise<Concern[]>;
-  /** Whether the last build is known to be the unpatched one, byte for byte. */
-  changedNothing(): Promise<boolean>;
+  /** Why clean runs of the last build would prove nothing, as a clause; undefined if they would. */
+  voidsRuns(): Promise<string | undefined>;
   /** What the last build lacks of what the target asks for, as sentences. It may be why nothing crashes. */
   shortcomings(): Promise<string[]>;
-  /** A run of the patched build is given the baseline's runs, to pace itself by. */
-  run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run>;
+  /** The last build's binaries that may hold the functions of these crashes, given some runs of any build. */
+  binaries(crashes: Crash[], runs: PastRun[]): Promise<Binary[]>;
+  /** What the names of the binutils for those binaries start with. */
+  crossPrefix: string;
+  /** Does now what the first run would have to wait for, and says whether runs start from a snapshot. */
+  prepare(signal: AbortSignal | undefined): Promise<boolean>;
+  run(options: RunOptions, signal: AbortSignal | undefined): Promise<Run>;
   test(command: string, signal: AbortSignal | undefined): Promise<ProcessResult>;
 }
 

@@ -1,19 +1,20 @@
-import type { Run } from "./rig.js";
+import type { Run, RunOptions } from "./rig.js";
 import type { Session } from "./session.js";
 
-export interface RunOrder {
+export interface RunOrder extends RunOptions {
   stage: string;
   count: number;
   /** For one batch of many: the runs that came before it. The total is then unknown. */
   before?: number;
-  baseline?: Run[];
-  /** A run that settles the matter. Those still going are then dropped. */
-  stopAt(run: Run): boolean;
+  /** One at a time, where the first will probably settle the matter. */
+  serial?: boolean;
+  /** A run that settles the matter, given all so far. Those still going are then dropped. */
+  stopAt(run: Run, runs: Run[]): boolean;
 }
 
 /** Runs the reproducer on the current build, several at once. Nothing is still running when it returns or throws. */
 export async function runMany({ rig, supervision }: Session, order: RunOrder): Promise<Run[]> {
-  const { stage, count, before, baseline, stopAt } = order;
+  const { stage, count, before, serial, stopAt, ...options } = order;
   const settled = new AbortController();
   const signal = AbortSignal.any([settled.signal, ...(supervision.signal ? [supervision.signal] : [])]);
   const runs: Run[] = [];
@@ -30,10 +31,10 @@ export async function runMany({ rig, supervision }: Session, order: RunOrder): P
     try {
       while (started < count && !signal.aborted) {
         started++;
-        const run = await rig.run(baseline, signal);
+        const run = await rig.run(options, signal);
         runs.push(run);
         report();
-        if (stopAt(run)) settled.abort();
+        if (stopAt(run, runs)) settled.abort();
       }
     } catch (error) {
       if (!settled.signal.aborted) errors.push(error);
@@ -42,7 +43,7 @@ export async function runMany({ rig, supervision }: Session, order: RunOrder): P
   }
 
   report();
-  await Promise.all(Array.from({ length: Math.min(rig.parallel, count) }, lane));
+  await Promise.all(Array.from({ length: serial ? 1 : Math.min(rig.parallel, count) }, lane));
   supervision.signal?.throwIfAborted();
   if (errors.length > 0) throw errors[0];
   return runs;

@@ -16,7 +16,7 @@ export interface Mount {
 
 const BIND = { read: "--ro-bind", write: "--bind", device: "--dev-bind" };
 
-const isInside = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
+export const isInside = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
 
 export function isVisible(path: string, exposed: string[]): boolean {
   if (exposed.some((folder) => isInside(path, folder))) return true;

@@ -1,5 +1,4 @@
 import { lutimes, mkdir, rm, writeFile } from "node:fs/promises";
-import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { EnvironmentError } from "../contract/errors.js";
 import type { Supervision } from "../contract/progress.js";
@@ -8,22 +7,21 @@ import type { AppliedPatch } from "./apply-patch.js";
 import { digest } from "./cache/records.js";
 import { acquireTree, cacheFolder, diskUsage, type Tree } from "./cache/trees.js";
 import { compilerCache, evictTrees } from "./cache/upkeep.js";
-import { chooseAccelerator } from "./kernel/accelerator.js";
-import { kernelRig } from "./kernel/kernel-rig.js";
-import { requireToolchain } from "./kernel/toolchain.js";
+import { chooseRig } from "./choose-rig.js";
 import type { Machine } from "./machine.js";
 import type { ProcessResult } from "./process.js";
-import { programRig } from "./program/program-rig.js";
+import { type Binutils, openBinutils } from "./reach/binutils.js";
 import { firstError, knownWarnings } from "./review/diagnostics.js";
 import type { Rig } from "./rig.js";
 import type { Sources } from "./sources.js";
-import { type Confinement, openWorkspace, type Workspace } from "./workspace.js";
+import { type Confinement, openWorkspace } from "./workspace.js";
 
 /** One request's hold on a build tree, which it moves between the unpatched and the patched source. */
 export interface Session {
   request: BaselineRequest;
   supervision: Supervision;
   rig: Rig;
+  binutils: Binutils;
   tree: Tree;
   /** Where this request's baseline is remembered. */
   baselinePath: string;
@@ -31,6 +29,10 @@ export interface Session {
   buildUnpatched(): Promise<void>;
   /** Paths in the output are from the top of the tree. */
   buildPatched(patch: AppliedPatch): Promise<ProcessResult>;
+  /** Whether the last build was of this tree of git's, and can be run as it is. */
+  reuses(tree: string): Promise<boolean>;
+  /** Any tree of git's, whether or not the commit itself builds. */
+  buildTree(tree: string, patched: string[]): Promise<ProcessResult>;
   /** Keeps output for the user to read, and returns the file's path. */
   saveLog(text: string): Promise<string>;
 }
@@ -48,12 +50,11 @@ export async function withSession<Result>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   const { machine, confinement, request, sources, supervision } = setup;
-  const { repo, commit, target } = request;
-  const makeRig = await chooseRig(setup);
+  const { repo, commit } = request;
+  const { recipe, name, makeRig } = await chooseRig(setup);
   // A tree that held sandboxed builds is never used outside the sandbox, since they could have planted anything in it.
-  const recipe = target.kind === "kernel" ? [target.config, target.arch, target.makeArgs] : [repo, target.build];
   const key = digest(recipe, confinement.sandboxed, confinement.inheritsEnvironment);
-  const label = `${basename(repo)}: ${target.kind === "kernel" ? `${target.arch} kernel` : target.build}`;
+  const label = `${basename(repo)}: ${name}`;
   const tree = await acquireTree(machine.home, { key, label, commit }, sources, supervision);
   try {
     const ccache = compilerCache(machine.home, confinement.sandboxed, machine.cacheBytes);
@@ -66,11 +67,20 @@ export async function withSession<Result>(
       await sources.checkout(tree.folder, checkedOut);
     });
 
+    const stampOf = (source: string): string => digest(source, rig.reuse?.identity);
+    async function reuses(source: string): Promise<boolean> {
+      if (!rig.reuse || tree.state.built !== stampOf(source)) return false;
+      await rig.reuse.adopt();
+      return true;
+    }
+
     async function build(source: string, patched: string[]): Promise<ProcessResult & { changed: string[] }> {
       const changed = await sources.differences(tree.folder, source);
       const interrupted = tree.state.building;
       const stale = tree.state.stale && [...new Set([...tree.state.stale, ...changed, ...patched])];
-      await tree.save({ stale, building: true });
+      const addedOrDeleted = stale ? await sources.differences(tree.folder, source, "added-or-deleted") : [];
+      const moved = [...new Set([...tree.state.moved, ...addedOrDeleted])];
+      await tree.save({ stale, moved, built: null, building: true });
       await sources.checkout(tree.folder, source);
       checkedOut = source;
       // The same patch twice must still be compiled twice, or its warnings would be missed.
@@ -79,8 +89,11 @@ export async function withSession<Result>(
         patched.map((path) => lutimes(join(workspace.hostPath("src"), path), now, now).catch(() => {})),
       );
 
-      const result = await rig.build({ patched, stale, interrupted }, supervision);
-      await tree.save({ stale: result.status === 0 ? [] : stale, building: result.status === null });
+      const result = await rig.build({ patched, stale, moved, interrupted }, supervision);
+      await tree.save({
+        ...(result.status === 0 && { stale: [], moved: [], built: stampOf(source) }),
+        building: result.status === null,
+      });
       return { ...result, changed, output: result.output.replaceAll(`${workspace.path("src")}/`, "") };
     }
 
@@ -91,6 +104,7 @@ export async function withSession<Result>(
     }
 
     async function buildUnpatched(): Promise<void> {
+      if (tree.state.commit === commit && (await reuses(commit))) return;
       supervision.onProgress?.({ stage: "build", message: `the unpatched tree at ${commit.slice(0, 12)}` });
       const moved = tree.state.commit !== commit;
       if (moved) await tree.save({ commit: null });
@@ -112,30 +126,29 @@ export async function withSession<Result>(
     async function buildPatched(patch: AppliedPatch): Promise<ProcessResult> {
       // Only a commit that is known to build lets a failure or a warning be laid at the patch's door.
       if (tree.state.commit !== commit) await buildUnpatched();
-      supervision.onProgress?.({ stage: "build", message: "the patched tree" });
-      return build(
+      return buildTree(
         patch.tree,
         patch.changes.map(({ path }) => path),
       );
     }
 
-    const baselinePath = join(cacheFolder(machine.home), "baselines", `${digest(key, commit, rig.identity)}.json`);
-    return await work({ request, supervision, rig, tree, baselinePath, buildUnpatched, buildPatched, saveLog });
+    async function buildTree(source: string, patched: string[]): Promise<ProcessResult> {
+      supervision.onProgress?.({ stage: "build", message: "the patched tree" });
+      const result = await build(source, patched);
+      if (tree.state.bytes === 0) await tree.save({ bytes: await diskUsage(tree.folder) });
+      return result;
+    }
+
+    const reported = request.crash && [request.crash.kind, request.crash.headline, request.crash.stacks];
+    const baselinePath = join(
+      cacheFolder(machine.home),
+      "baselines",
+      `${digest(key, commit, rig.identity, reported)}.json`,
+    );
+    const binutils = openBinutils(workspace, rig.crossPrefix, supervision.signal);
+    const builds = { reuses, buildUnpatched, buildPatched, buildTree };
+    return await work({ request, supervision, rig, binutils, tree, baselinePath, ...builds, saveLog });
   } finally {
     tree.release();
   }
-}
-
-type RigMaker = (workspace: Workspace, removeProducts: () => Promise<void>) => Rig;
-
-async function chooseRig({ machine, confinement, request: { target, crash } }: SessionSetup): Promise<RigMaker> {
-  const jobs = machine.jobs ?? availableParallelism();
-  if (target.kind === "program")
-    return (workspace, removeProducts) => programRig(workspace, { target, jobs, removeProducts });
-
-  const toolchain = requireToolchain(target, confinement);
-  const probe = machine.accel === "auto" && target.reproducer !== undefined;
-  const forced = machine.accel === "kvm" ? "kvm" : "tcg";
-  const accelerator = probe ? await chooseAccelerator(machine.home, target.arch) : forced;
-  return (workspace) => kernelRig(workspace, { target, reported: crash, toolchain, accelerator, jobs });
 }

@@ -1,15 +1,15 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { git, NO_SETTINGS, tryGit } from "../data/git/git.js";
 import { resolveCommit } from "../data/git/repository.js";
+import { createScratchFolder } from "../data/scratch-folder.js";
 import { type AppliedPatch, applyPatch } from "./apply-patch.js";
 
 /** A repository's objects, borrowed by a scratch repository so that nothing is ever written to the user's. */
 export interface Sources {
   apply(commit: string, patch: string): Promise<AppliedPatch | { refusal: string }>;
-  /** The paths that a checkout of `tree` in a build tree would change. */
-  differences(folder: string, tree: string): Promise<string[]>;
+  /** The paths that a checkout of `tree` in a build tree would change; with `only`, those that it would add or delete. */
+  differences(folder: string, tree: string, only?: "added-or-deleted"): Promise<string[]>;
   /** Writes only the files that differ, so that the rest keep their times. */
   checkout(folder: string, tree: string): Promise<void>;
   /** A file's text; empty if there is none. */
@@ -20,7 +20,7 @@ export interface Sources {
 export async function openSources(repo: string, commit: string): Promise<Sources> {
   await resolveCommit(repo, commit);
   const objects = await git(repo, ["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
-  const scratch = await mkdtemp(join(tmpdir(), "faultline-sources-"));
+  const { path: scratch, remove } = await createScratchFolder("sources");
   const env = { ...NO_SETTINGS, GIT_DIR: scratch };
   const format = commit.length === 64 ? "sha256" : "sha1";
   await git(scratch, ["init", "-q", "--bare", "--template=", `--object-format=${format}`], { env });
@@ -33,8 +33,9 @@ export async function openSources(repo: string, commit: string): Promise<Sources
 
   return {
     apply: (base, patch) => applyPatch({ scratch, env }, base, patch),
-    async differences(folder, tree) {
-      const args = ["diff-index", "--cached", "--no-renames", "--name-only", "-z", tree];
+    async differences(folder, tree, only) {
+      const filter = only ? ["--diff-filter=ADT"] : [];
+      const args = ["diff-index", "--cached", "--no-renames", "--name-only", "-z", ...filter, tree];
       return (await git(scratch, args, { env: inTree(folder) })).split("\0").filter(Boolean);
     },
     async checkout(folder, tree) {
@@ -45,6 +46,6 @@ export async function openSources(repo: string, commit: string): Promise<Sources
     },
     read: async (tree, path) =>
       (await tryGit(scratch, ["cat-file", "blob", `${tree}:${path}`], { env })).stdout.toString(),
-    close: () => rm(scratch, { recursive: true, force: true }),
+    close: remove,
   };
 }

@@ -1,15 +1,11 @@
-import { type Concern, hasReproducer, type Validation } from "../contract/validation.js";
+import { type Concern, hasReproducer } from "../contract/validation.js";
+import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { AppliedPatch } from "./apply-patch.js";
 import { type MeasuredBaseline, measureBaseline, recallBaseline, stillReproduces } from "./baseline.js";
-import { confidenceOf, percent, runsNeeded } from "./confidence.js";
+import { type Finding, runPatched } from "./patched-runs.js";
 import { errorExcerpt, firstError, newWarnings } from "./review/diagnostics.js";
-import { doubts } from "./review/doubts.js";
-import { lastLines, type Run } from "./rig.js";
-import { runMany } from "./run-many.js";
+import { lastLines } from "./rig.js";
 import type { Session } from "./session.js";
-
-/** A verdict, and as much of the rest of a result as was reached. */
-export type Finding = Pick<Validation, "verdict" | "summary"> & Partial<Validation>;
 
 /** Takes a patch that applies to its verdict. */
 export async function tryPatch(session: Session, patch: AppliedPatch): Promise<Finding> {
@@ -31,7 +27,7 @@ export async function tryPatch(session: Session, patch: AppliedPatch): Promise<F
   if (await stillReproduces(session, measured)) return finding;
   const summary =
     "The unpatched build crashed at first, but not when it was built and run again after the patched one, so the " +
-    "clean runs prove nothing. The build may miss changed files, or the reproducer may use up its input.";
+    "clean runs prove nothing. The reproducer may use up its input, or depend on a file outside the tree.";
   return { ...finding, verdict: "not-reproduced", summary, confidence: null };
 }
 
@@ -52,47 +48,10 @@ async function buildAndRun(
   ];
 
   const built: Finding = { verdict: "unvalidated", summary: "The patch builds. With no reproducer, it was not run." };
-  const ran = measured ? await runPatched(session, measured) : built;
+  const ran = measured ? await runPatched(session, measured, parseDiff(patch.diff)) : built;
   const passed = ran.verdict === "crash-gone" || ran.verdict === "unvalidated";
   const tested = passed ? await runTests(session) : {};
   return { ...ran, ...tested, baseline, concerns: [...ofBuild, ...(ran.concerns ?? []), ...(tested.concerns ?? [])] };
-}
-
-async function runPatched(session: Session, measured: MeasuredBaseline): Promise<Finding> {
-  const { baseline, shows } = measured;
-  const { target } = session.request;
-  const count = target.runs ?? runsNeeded(baseline, target.confidence);
-  const fails = (run: Run): boolean => run.outcome !== "clean";
-  const runs = await runMany(session, { stage: "reproduce", count, baseline: measured.runs, stopAt: fails });
-  const failed = runs.find(shows) ?? runs.find(fails);
-  const patched = { runs: runs.length, crashes: runs.filter(shows).length, crash: failed?.crashes[0] ?? null };
-
-  if (!failed && (await session.rig.changedNothing())) {
-    const summary =
-      "The patch changes nothing in this build, and yet its runs were clean: the reproducer is too unreliable to tell.";
-    return { verdict: "not-reproduced", summary, patched };
-  }
-  if (!failed) {
-    const confidence = confidenceOf(baseline, runs.length);
-    const summary =
-      `The unpatched build crashed in ${baseline.crashes} of ${baseline.runs} runs and the patched one in none of ` +
-      `${runs.length} (confidence ${percent(confidence)}).`;
-    return {
-      verdict: "crash-gone",
-      summary,
-      patched,
-      confidence,
-      concerns: doubts(session.request, baseline, runs, confidence),
-    };
-  }
-  const { log, problem } = failed;
-  if (failed.outcome === "not-started") {
-    return { verdict: "boot-failed", summary: `The patched build never ran the reproducer: ${problem}.`, log };
-  }
-  const what = patched.crash?.title ?? problem;
-  if (shows(failed))
-    return { verdict: "still-crashes", summary: `The patched build still crashes: ${what}.`, patched, log };
-  return { verdict: "different-crash", summary: `The patched build fails in another way: ${what}.`, patched, log };
 }
 
 async function runTests(session: Session): Promise<Partial<Finding>> {
@@ -100,10 +59,13 @@ async function runTests(session: Session): Promise<Partial<Finding>> {
   const command = request.target.test;
   if (command === undefined) return {};
   supervision.onProgress?.({ stage: "test", message: command });
+  // The command may write to the build.
+  await session.tree.save({ built: null });
   const { status, output } = await rig.test(command, supervision.signal);
   if (status === 0) return { tests: "passed" };
 
   await session.buildUnpatched();
+  await session.tree.save({ built: null });
   const before = await rig.test(command, supervision.signal);
   const already: Concern = { kind: "tests-already-fail", message: "The tests fail on the unpatched build too." };
   return {

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { type ProcessOptions, type ProcessResult, runProcess } from "./process.js";
-import { isVisible, type Mount, sandboxCommand } from "./sandbox.js";
+import { isInside, isVisible, type Mount, sandboxCommand } from "./sandbox.js";
 
 const PARTS = ["src", "out", "guest", "ccache"] as const;
 export type Part = (typeof PARTS)[number];
@@ -26,6 +26,8 @@ export interface CommandOptions extends Omit<ProcessOptions, "cwd"> {
   /** The user's own words in the command, which may name input files. */
   userText?: string;
   devices?: string[];
+  /** Host paths that Faultline itself has found the command to need. */
+  readable?: string[];
 }
 
 /** The folders of one build tree, and the one way to run a command on them. */
@@ -33,6 +35,9 @@ export interface Workspace {
   hostPath(part: Part): string;
   /** As commands see it. In the sandbox it is the same for every tree, so ccache serves them all. */
   path(part: Part): string;
+  /** A host path inside one of the parts, as commands see it. Any other path stays as it is. */
+  inside(hostFile: string): string;
+  outside(file: string): string;
   run(argv: string[], options: CommandOptions): Promise<ProcessResult>;
 }
 
@@ -40,6 +45,9 @@ export function searchPath({ sandboxed, expose }: Pick<Confinement, "sandboxed" 
   const folders = (process.env.PATH ?? "/usr/bin:/bin").split(delimiter).filter(Boolean);
   return sandboxed ? folders.filter((folder) => isVisible(folder, expose)) : folders;
 }
+
+/** Tools such as depmod and mkfs lie outside an ordinary user's path. */
+export const SYSTEM_FOLDERS = ["/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
 export function findTool(name: string, folders: string[]): string | undefined {
   const candidates = name.includes("/") ? [name] : folders.map((folder) => join(folder, name));
@@ -70,6 +78,11 @@ export function openWorkspace(
   const hostPath = (part: Part): string => (part === "ccache" ? ccache.folder : join(folder, part));
   const path = (part: Part): string => (sandboxed ? `/build/${part}` : hostPath(part));
 
+  function translate(file: string, from: typeof path, to: typeof path): string {
+    const part = PARTS.find((name) => isInside(file, from(name)));
+    return part ? to(part) + file.slice(from(part).length) : file;
+  }
+
   function environment(writable: Part[]): NodeJS.ProcessEnv {
     const kept = Object.entries(process.env).filter(([name]) => inheritsEnvironment || KEPT_VARIABLES.test(name));
     const ccacheLinks = writable.includes("ccache") ? CCACHE_FOLDERS.filter(existsSync).slice(0, 1) : [];
@@ -81,19 +94,21 @@ export function openWorkspace(
       LC_ALL: "C",
       GIT_CEILING_DIRECTORIES: dirname(path("src")),
       CCACHE_DIR: path("ccache"),
+      // Without the preprocessor, ccache would miss a new header that hides one later in the include path.
+      CCACHE_NODIRECT: "1",
       CCACHE_MAXSIZE: `${Math.ceil(ccache.bytes / 1e6)}M`,
     };
   }
 
   function run(argv: string[], options: CommandOptions): Promise<ProcessResult> {
-    const { cwd, writable, userText = "", devices = [], ...rest } = options;
+    const { cwd, writable, userText = "", devices = [], readable = [], ...rest } = options;
     const env = { ...environment(writable), ...options.env };
     if (!sandboxed) return runProcess(argv, { ...rest, env, cwd: hostPath(cwd) });
 
     const named = exposesNamedFiles ? namedFiles(userText).filter((file) => !isVisible(file, expose)) : [];
     const parts = PARTS.filter((part) => part !== "ccache" || writable.includes(part));
     const mounts: Mount[] = [
-      ...[...expose, ...named].map((from): Mount => ({ from, to: from, access: "read" })),
+      ...[...expose, ...named, ...readable].map((from): Mount => ({ from, to: from, access: "read" })),
       ...devices.map((from): Mount => ({ from, to: from, access: "device" })),
       ...parts.map(
         (part): Mount => ({ from: hostPath(part), to: path(part), access: writable.includes(part) ? "write" : "read" }),
@@ -104,5 +119,11 @@ export function openWorkspace(
     return runProcess([program, ...args], { ...rest, env, cwd: folder });
   }
 
-  return { hostPath, path, run };
+  return {
+    hostPath,
+    path,
+    inside: (file) => translate(file, hostPath, path),
+    outside: (file) => translate(file, path, hostPath),
+    run,
+  };
 }

@@ -4,6 +4,7 @@ import { tryGit } from "../../data/git/git.js";
 import { readShallowEnds } from "../../data/git/refs.js";
 import { findCommit } from "../../data/git/repository.js";
 import { changedPaths } from "../../data/git/tree-files.js";
+import { isEntry } from "../../parse/report/machinery.js";
 import { type Candidate, concernsOf } from "../candidates.js";
 import { checkCitations } from "../citations.js";
 import type { FixTask } from "../fix-task.js";
@@ -16,14 +17,12 @@ const TRACE_HEADINGS: Partial<Record<Stack["role"], string>> = {
   "other-lock": "Other lock taken by:",
   racer: "Racing with:",
 };
-/** Frames from here outwards are the same in every trace. */
-const ENTRY = /^(do_syscall_|entry_|el0|invoke_syscall|ret_from_|kthread$|worker_thread|__libc_start|_start$)/;
 
 /** The frames that tell the story, without addresses, offsets or registers. */
 function trimmedTrace({ title, stacks }: Crash): string {
   const lines = stacks.slice(0, 4).flatMap(({ role, frames }) => {
     const heading = TRACE_HEADINGS[role];
-    const entry = frames.findIndex((frame, index) => index > 0 && ENTRY.test(frame.function));
+    const entry = frames.findIndex((frame, index) => index > 0 && isEntry(frame));
     const kept = frames.slice(0, entry < 0 ? undefined : entry).slice(0, heading ? 4 : 6);
     if ((role !== "access" && !heading) || kept.length === 0) return [];
     return [...(heading ? [heading] : []), ...kept.map((frame) => ` ${frame.function}`)];
@@ -33,7 +32,7 @@ function trimmedTrace({ title, stacks }: Crash): string {
 
 /** What was and was not tested, from the validation alone. */
 export function testingOf({ target }: FixTask, candidate: Candidate): string {
-  const { verdict, baseline, patched, tests } = candidate.validation;
+  const { verdict, baseline, patched, reach, tests } = candidate.validation;
   const concerns = concernsOf(candidate).map(({ message }) => `Caution: ${message}`);
   if (verdict !== "crash-gone" || !baseline || !patched) {
     const built = target
@@ -45,6 +44,7 @@ export function testingOf({ target }: FixTask, candidate: Candidate): string {
   return [
     `Tested with the reproducer${where}: it crashed in ${baseline.crashes} of ${baseline.runs} runs without this patch,`,
     `and in ${patched.crashes} of ${patched.runs} with it.`,
+    ...(reach ? [reach.summary] : []),
     ...(tests === "passed" ? ["The regression command passed."] : []),
     "Nothing else was tested.",
     ...concerns,

@@ -1,14 +1,14 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { gitFailure, NO_SETTINGS, tryGit } from "../../data/git/git.js";
+import { createScratchFolder } from "../../data/scratch-folder.js";
 
 /** Does the work in a temporary folder that holds the files, so that nothing is written near the user's repository. */
 export async function withFiles<Value>(
   files: { path: string; text: string; executable?: boolean }[],
   work: (folder: string) => Promise<Value>,
 ): Promise<Value> {
-  const folder = await mkdtemp(join(tmpdir(), "faultline-patch-"));
+  const { path: folder, remove } = await createScratchFolder("patch");
   try {
     for (const { path, text, executable } of files) {
       await mkdir(dirname(join(folder, path)), { recursive: true });
@@ -16,7 +16,7 @@ export async function withFiles<Value>(
     }
     return await work(folder);
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await remove();
   }
 }
 

@@ -11,7 +11,7 @@ export function withTarget<Input extends TargetOptions & { target?: string | und
   input: Input,
   { targets, defaultTarget }: RepoConfig,
 ): Input {
-  const describesItsOwn = input.config !== undefined || input.build !== undefined;
+  const describesItsOwn = (input.config ?? input.kernel ?? input.build) !== undefined;
   const name = input.target ?? (describesItsOwn ? undefined : defaultTarget);
   if (name === undefined || name === NONE) return input;
   const target = targets.get(name);

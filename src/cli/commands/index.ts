@@ -5,6 +5,7 @@ import { evalFixCommand } from "./eval-fix.js";
 import { evalTriageCommand } from "./eval-triage.js";
 import { jobCommands } from "./jobs.js";
 import { queryCommands } from "./queries.js";
+import { runCommand } from "./run.js";
 import { runCommands } from "./runs.js";
 import { mcpCommand, serveCommand } from "./serving.js";
 import { verifyCommand } from "./verify.js";
@@ -21,6 +22,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     fixCommand,
     askCommand,
     ...runCommands,
+    runCommand,
     validateCommand,
     bisectCommand,
     evalFixCommand,

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Check } from "../../contract/operations/doctor.js";
 import { ARCHITECTURES } from "../../contract/validation.js";
-import { kvmWorks } from "../../lab/kernel/accelerator.js";
+import { kvmWorks } from "../../lab/guest/accelerator.js";
 import { ARCHITECTURE_FACTS } from "../../lab/kernel/architectures.js";
 import { BUILD_TOOLS } from "../../lab/kernel/toolchain.js";
 import { runProcess } from "../../lab/process.js";

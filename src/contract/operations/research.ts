@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
 import { describeOutcome, describeUsage, ORIGINS, type Origin, review, type Usage, usage } from "../run-events.js";
 import { answerFields, commitSummary, scopeFields } from "../scope.js";
-import { concern, verdict } from "../validation.js";
+import { concern, reach, verdict } from "../validation.js";
 import { crashFields } from "./crash.js";
 import { LOCAL_TARGET_FIELDS, renderConcerns, targetFields } from "./validation.js";
 
@@ -93,6 +93,7 @@ const fixAnswer = z.object({
     .array(z.object({ files: z.array(z.string()), symbols: z.array(z.string()), commits: z.array(z.string()) }))
     .describe("What each trajectory read"),
   ...outcomeFields,
+  reach: reach.optional().describe("What the reproducer still reaches with the patch"),
 });
 export type FixAnswer = z.infer<typeof fixAnswer>;
 
@@ -138,6 +139,7 @@ export const fix = defineOperation({
       ...(answer.patch ? [answer.patch] : []),
       `${style.strong(`Verdict: ${answer.verdict}`)}${origin}`,
       `  ${answer.summary}`,
+      ...(answer.reach ? [`  ${answer.reach.summary}`] : []),
       ...renderConcerns(answer.concerns, style),
       ...(answer.checkpatch ? [`  checkpatch.pl: ${answer.checkpatch.replaceAll("\n", "\n    ")}`] : []),
       ...answer.maintainers.map((maintainer) => style.faint(`  to: ${maintainer}`)),

@@ -6,6 +6,8 @@ import { ARCHITECTURES, type Concern, MAX_PATCH_BYTES, type Validation, validati
 const count = z.number().int().min(1);
 const words = z.array(z.string().min(1)).optional();
 
+export const DISK_SIZE = /^(\d{1,9})([KMGT])(?:i?B)?$/i;
+
 /** How this machine builds and runs, whatever the target. */
 export const machineOptions = z.object({
   jobs: count.max(4096).optional().describe("Parallel compiler jobs; default: one for each core"),
@@ -19,7 +21,31 @@ export type MachineOptions = z.infer<typeof machineOptions>;
 /** What to build and run. None has a default here, so that they can be laid over a target from the config file. */
 export const targetOptions = z.object({
   config: z.string().min(1).optional().describe("Kernel: the .config file"),
-  repro: z.string().min(1).optional().describe("Kernel: the reproducer's C file"),
+  kernel: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Kernel: in place of --config, an installed release or a build folder; the repository is then a module"),
+  module: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("With --kernel: the module's folder in the repository; default: its top"),
+  repro: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Kernel: a C file, a script with #!, a folder with an executable `run`, or a kselftest"),
+  reproFlag: words.describe("Kernel: one more flag for compiling the reproducer, such as -m32"),
+  with: words.describe("Kernel: a program, file or folder of the host to put in the guest, such as ip"),
+  disk: words.describe(
+    "Kernel: one more disk, from /dev/vda on: a size such as 512M, or an image, which is never written",
+  ),
+  swap: count
+    .max(2 ** 20)
+    .optional()
+    .describe("Kernel: megabytes of swap"),
+  coldBoot: z.boolean().optional().describe("Kernel: boot for every run, instead of restoring a snapshot"),
   arch: z.enum(ARCHITECTURES).optional().describe("Kernel: the architecture; default: the config's, else x86_64"),
   makeArg: words.describe("Kernel: one more argument for make, such as LLVM=1"),
   qemuArg: words.describe("Kernel: more arguments for QEMU, such as '-device edu'"),
@@ -30,7 +56,11 @@ export const targetOptions = z.object({
     .optional()
     .describe("Kernel: processors for each VM; default 2, or 1 for a lone thread under TCG"),
   protocol: z.enum(["paper"]).optional().describe("Kernel: the paper's protocol, 4 VMs for 10 minutes"),
-  build: z.string().min(1).optional().describe("Program: the shell command that builds it, at the top of the tree"),
+  build: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Program, or module with --kernel: the shell command that builds it, at the top of the tree"),
   run: z.string().min(1).optional().describe("Program: the shell command that crashes it"),
   test: z.string().min(1).optional().describe("A shell command that must succeed on the patched build"),
   runs: count.max(1000).optional().describe("Runs of the patched build; default: what --confidence needs"),
@@ -51,7 +81,7 @@ export const targetFields = {
 };
 export const LOCAL_TARGET_FIELDS = targetOptions.keyof().options;
 
-const repoField = gitName.optional().describe("A repository; default: the current or the only one");
+export const repoField = gitName.optional().describe("A repository; default: the current or the only one");
 const reportField = z.string().optional().describe("A crash report that the unpatched build's crash must match");
 
 export function renderConcerns(concerns: Concern[], style: Style): string[] {
@@ -67,13 +97,14 @@ export function renderOutcome(outcome: string, concerns: number, style: Style): 
 }
 
 function renderValidation(result: Validation, style: Style): string {
-  const { baseline, patched, tests, log } = result;
+  const { baseline, patched, reach, tests, log } = result;
   const tally = (crashes: number, runs: number): string => `the crash in ${crashes} of ${runs} runs`;
   return [
     `${style.strong(result.verdict)}: ${result.summary}`,
     ...renderConcerns(result.concerns, style),
     baseline && `  unpatched  ${tally(baseline.crashes, baseline.runs)}${baseline.cached ? " (remembered)" : ""}`,
     patched && `  patched    ${tally(patched.crashes, patched.runs)}`,
+    reach && `  ${reach.summary}`,
     tests && `  tests      ${tests}`,
     style.faint(`  at ${result.commit.slice(0, 12)}, in ${result.seconds.toFixed(1)} s`),
     log && `\n${log}`,

@@ -19,6 +19,10 @@ const treeState = z.object({
   commit: z.string().nullable(),
   /** What changed since the last build that succeeded; null if there was none. */
   stale: z.array(z.string()).nullable(),
+  /** Those of them that were added or deleted. */
+  moved: z.array(z.string()).default([]),
+  /** Stands for the source and tools of the last build, while its products are as it left them. */
+  built: z.string().nullable().default(null),
   /** Set while a build runs, so the next user knows that it was cut short. */
   building: z.boolean(),
   /** How often each warning occurs in the unpatched build. */
@@ -78,6 +82,8 @@ export async function acquireTree(
       bytes: 0,
       commit: null,
       stale: null,
+      moved: [],
+      built: null,
       building: false,
       warnings: {},
     };

@@ -9,12 +9,22 @@ export interface ArchitectureFacts {
   qemuPackage: string;
   machine: { kvm: string[]; tcg: string[] };
   image: { target: string; path: string };
+  /** ELF's number for the architecture. */
+  elfMachine: number;
+  terminal: string;
   kernelArgs: string[];
+  /** What runs 32-bit programs. */
+  compatOption: string;
+  /** For a debugger: a breakpoint's length, and the places of registers in the list that QEMU sends. */
+  debugging: { breakpointBytes: number; counter: number; result: number; arguments: [number, number, number] };
   /** Forced in every config: what the guest cannot do without, and what would hide its command line from it. */
   options: { on: string[]; off: string[] };
 }
 
-const GUEST_OPTIONS = ["BLK_DEV_INITRD", "BINFMT_ELF", "PRINTK", "TTY", "PROC_FS", "PROC_SYSCTL", "SYSFS", "DEVTMPFS"];
+const GUEST_OPTIONS = [
+  ...["BLK_DEV_INITRD", "BINFMT_ELF", "BINFMT_SCRIPT", "FUTEX", "PRINTK", "TTY", "PCI"],
+  ...["PROC_FS", "PROC_SYSCTL", "SYSFS", "DEVTMPFS"],
+];
 
 export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
   x86_64: {
@@ -26,8 +36,12 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
     // QEMU's default processor lacks x86-64-v2, which some distributions build their C library for.
     machine: { kvm: ["-cpu", "host"], tcg: ["-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"] },
     image: { target: "bzImage", path: "arch/x86/boot/bzImage" },
+    elfMachine: 62,
+    terminal: "ttyS0",
+    compatOption: "IA32_EMULATION",
+    debugging: { breakpointBytes: 1, counter: 16, result: 0, arguments: [5, 4, 3] },
     // On a busy host the timer check fails by chance, and panics.
-    kernelArgs: ["console=ttyS0", "earlyprintk=serial", "reboot=t", "no_timer_check"],
+    kernelArgs: ["earlyprintk=serial", "reboot=t", "no_timer_check"],
     options: { on: [...GUEST_OPTIONS, "SERIAL_8250", "SERIAL_8250_CONSOLE"], off: ["CMDLINE_OVERRIDE"] },
   },
   arm64: {
@@ -41,7 +55,14 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
       tcg: ["-machine", "virt,gic-version=3", "-cpu", "cortex-a57"],
     },
     image: { target: "Image", path: "arch/arm64/boot/Image" },
-    kernelArgs: ["console=ttyAMA0"],
-    options: { on: [...GUEST_OPTIONS, "SERIAL_AMBA_PL011", "SERIAL_AMBA_PL011_CONSOLE"], off: ["CMDLINE_FORCE"] },
+    elfMachine: 183,
+    terminal: "ttyAMA0",
+    compatOption: "COMPAT",
+    debugging: { breakpointBytes: 4, counter: 32, result: 0, arguments: [0, 1, 2] },
+    kernelArgs: [],
+    options: {
+      on: [...GUEST_OPTIONS, "SERIAL_AMBA_PL011", "SERIAL_AMBA_PL011_CONSOLE", "PCI_HOST_GENERIC"],
+      off: ["CMDLINE_FORCE"],
+    },
   },
 };

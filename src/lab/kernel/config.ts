@@ -15,7 +15,7 @@ function settingOf(line: string): [name: string, value: string] | undefined {
 }
 
 /** As in Kconfig, an option's last line wins. */
-function optionsOf(config: string): Map<string, string> {
+export function optionsOf(config: string): Map<string, string> {
   return new Map(
     config
       .split("\n")
@@ -54,6 +54,8 @@ export function lostOptions(before: string, after: string): string[] {
   const kept = optionsOf(after);
   return optionsSetTo("y", before).filter((name) => kept.get(name) !== "y");
 }
+
+export const detectsCrashes = (name: string): boolean => DETECTOR.test(name);
 
 /** A few of the names, those that detect crashes first. */
 export function nameOptions(names: string[]): string {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { CallerError } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
 import type { KernelTarget } from "../../contract/validation.js";
@@ -8,13 +8,12 @@ import type { ProcessResult } from "../process.js";
 import { type BuildStep, COMMAND_SECONDS } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
-import { withOptions } from "./config.js";
-import { objectsOf, removeHalfWritten, syntaxCheck } from "./objects.js";
-import { openProducts, type ProductRecord } from "./products.js";
+import { objectsOf, removeAffected, removeHalfWritten, syntaxCheck } from "./objects.js";
+import { type KernelBuild, type KernelProducts, modulesOfBuild } from "./products.js";
 import type { Toolchain } from "./toolchain.js";
 
 /** Fixed, so that nothing is compiled again only because time has passed. */
-const BUILD_STAMP = {
+export const BUILD_STAMP = {
   KBUILD_BUILD_TIMESTAMP: "Thu Jan  1 00:00:00 UTC 1970",
   KBUILD_BUILD_USER: "faultline",
   KBUILD_BUILD_HOST: "faultline",
@@ -26,34 +25,38 @@ const FAST_GZIP = "KGZIP=sh -c 'exec gzip -n -f -1' gzip";
 
 const SOURCE_ERROR = /^\S+\.[ch]:\d+:(\d+:)? (fatal )?error: /m;
 
-export interface Kbuild {
-  build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
-  variables: Record<string, string>;
-  products: ProductRecord;
-}
-
-export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain: Toolchain, jobs: number): Kbuild {
+/** Builds a Linux tree from a config, which already holds the guest's options. */
+export function openKbuild(
+  workspace: Workspace,
+  target: KernelTarget,
+  toolchain: Toolchain,
+  jobs: number,
+): KernelBuild {
   const facts = ARCHITECTURE_FACTS[target.arch];
   const out = workspace.hostPath("out");
   const src = workspace.hostPath("src");
-  const products = openProducts(out, facts.image.path);
   const variables = { ...BUILD_STAMP, ARCH: target.arch, CROSS_COMPILE: toolchain.crossPrefix };
+  const read = (path: string): Promise<string> => readFile(join(out, path), "utf8").catch(() => "");
+  // Beside the output folder, where no build or test can write.
+  const configured = join(dirname(out), "configured");
 
   function make(goals: string[], { signal, onProgress }: Supervision): Promise<ProcessResult> {
     let steps = 0;
-    return workspace.run(["make", `-j${jobs}`, `O=${workspace.path("out")}`, FAST_GZIP, ...target.makeArgs, ...goals], {
-      cwd: "src",
-      writable: ["out", "ccache"],
-      // ccache then takes the headers from kbuild's dependency file, and does not preprocess each source twice.
-      env: { ...variables, CCACHE_DEPEND: "1" },
-      seconds: COMMAND_SECONDS,
-      signal,
-      onOutput(text) {
-        const made = [...text.matchAll(/^ {2}[A-Z]{2,} +(\S+)$/gm)];
-        steps += made.length;
-        if (made.length > 0) onProgress?.({ stage: "build", message: made.at(-1)?.[1] ?? "", done: steps });
+    return workspace.run(
+      ["make", `-j${jobs}`, `O=${workspace.path("out")}`, FAST_GZIP, ...toolchain.makeArgs, ...goals],
+      {
+        cwd: "src",
+        writable: ["out", "ccache"],
+        env: variables,
+        seconds: COMMAND_SECONDS,
+        signal,
+        onOutput(text) {
+          const made = [...text.matchAll(/^ {2}[A-Z]{2,} +(?:\[M\] +)?(\S+)$/gm)];
+          steps += made.length;
+          if (made.length > 0) onProgress?.({ stage: "build", message: made.at(-1)?.[1] ?? "", done: steps });
+        },
       },
-    });
+    );
   }
 
   async function configure(supervision: Supervision): Promise<ProcessResult> {
@@ -61,12 +64,12 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
       throw new CallerError(
         "bad-input",
         "This is not a Linux tree: it has no scripts/kconfig.",
-        "For a program, use --build.",
+        "For a module, use --kernel; for a program, --build.",
       );
     });
     // The sandbox could have left a link here, which must not be written through.
     await rm(join(out, ".config"), { force: true });
-    await writeFile(join(out, ".config"), withOptions(target.config, facts.options));
+    await writeFile(join(out, ".config"), target.config);
     // Before Linux 3.7 there is only oldconfig, which also takes the defaults when it has no input.
     return make([rules.includes("olddefconfig") ? "olddefconfig" : "oldconfig"], supervision);
   }
@@ -95,17 +98,50 @@ export function openKbuild(workspace: Workspace, target: KernelTarget, toolchain
     );
   }
 
+  /** QEMU starts a PVH kernel as it is, which saves compressing it and unpacking it again. */
+  async function bootable(): Promise<{ target: string; path: string }> {
+    return /^CONFIG_PVH=y$/m.test(await read(".config")) ? { target: "vmlinux", path: "vmlinux" } : facts.image;
+  }
+  const hasModules = async (): Promise<boolean> => /^CONFIG_MODULES=y$/m.test(await read(".config"));
+
   async function build(step: BuildStep, supervision: Supervision): Promise<ProcessResult> {
     if (step.interrupted) await removeHalfWritten(out);
+    if (step.moved.length > 0) await removeAffected(out, step.moved);
     const outdated = step.stale?.some((path) => path.includes("Kconfig") || path === "Makefile") ?? true;
     // A test command may have changed the config, as `make kselftest-merge` does.
-    const reconfigures = outdated || (await products.config()) !== (await products.unpatched())?.config;
+    const reconfigures = outdated || (await read(".config")) !== (await readFile(configured, "utf8").catch(() => null));
     const first = await (reconfigures ? configure(supervision) : compileFirst(step, supervision));
     if (first && first.status !== 0) return first;
-    const whole = await make([facts.image.target], supervision);
-    if (whole.status === 0 && step.patched.length === 0) await products.rememberAsUnpatched();
+
+    const images = [(await bootable()).target, ...(target.test ? [facts.image.target] : [])];
+    const whole = await make([...images, ...((await hasModules()) ? ["modules"] : [])], supervision);
+    await writeFile(configured, await read(".config"));
     return { ...whole, output: (reconfigures ? "" : (first?.output ?? "")) + whole.output };
   }
 
-  return { build, variables, products };
+  async function products(): Promise<KernelProducts> {
+    return {
+      image: join(out, (await bootable()).path),
+      vmlinux: join(out, "vmlinux"),
+      release: (await read("include/config/kernel.release")).trim(),
+      config: await read(".config"),
+      modules: (await hasModules()) ? await modulesOfBuild(out) : [],
+      givenModules: [],
+      moduleLists: out,
+      programs: [],
+    };
+  }
+
+  return {
+    build,
+    products,
+    identity: null,
+    readable: [],
+    testEnvironment: {
+      ...variables,
+      KBUILD_OUTPUT: workspace.path("out"),
+      KERNEL_IMAGE: workspace.inside(join(out, facts.image.path)),
+    },
+    isBuilt: async (path) => (await objectsOf(out, path)).length > 0,
+  };
 }

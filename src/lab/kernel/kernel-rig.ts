@@ -1,132 +1,181 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
-import { join } from "node:path";
-import type { Crash, CrashKind } from "../../contract/crash.js";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import type { Crash } from "../../contract/crash.js";
 import type { Concern, KernelTarget } from "../../contract/validation.js";
-import { COMMAND_SECONDS, type Rig, type Run } from "../rig.js";
-import type { Workspace } from "../workspace.js";
-import type { Accelerator } from "./accelerator.js";
+import { readRecord, writeRecord } from "../cache/records.js";
+import type { Accelerator } from "../guest/accelerator.js";
+import { type Guest, openGuest } from "../guest/guest.js";
+import { moduleName } from "../guest/modules.js";
+import { nativeSources } from "../native-sources.js";
+import { type Binary, COMMAND_SECONDS, type Rig, type Run, type RunOptions } from "../rig.js";
+import type { Confinement, Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
-import { lostOptions, nameOptions, optionsSetTo } from "./config.js";
-import { stalledWhileBooting } from "./console.js";
-import { initSource, makeInitramfs } from "./initramfs.js";
-import { openKbuild } from "./kbuild.js";
-import { objectsOf } from "./objects.js";
+import { detectsCrashes, lostOptions, nameOptions } from "./config.js";
+import { hashFiles, type KernelBuild, type KernelProducts } from "./products.js";
 import type { Toolchain } from "./toolchain.js";
-import { runGuest } from "./virtual-machine.js";
+import { reportSeconds } from "./watchdogs.js";
 
 const RUN_SECONDS = { kvm: 20, tcg: 60 };
-/** A watchdog reports these only after its own timeout, which syzbot's configs set to as much as 140 seconds. */
-const SLOW_CRASH_SECONDS: Partial<Record<CrashKind, number>> = {
-  "hung-task": 330,
-  "soft-lockup": 180,
-  "hard-lockup": 180,
-  "rcu-stall": 180,
-  "memory-leak": 120,
-};
-const CONCURRENT = /\b(pthread_create|v?fork|clone3?|(__NR|SYS)_(clone3?|fork)|sched_setaffinity)\b/;
+/** A person in a shell or a debugger takes their time. */
+const ATTENDED_SECONDS = 86_400;
+const CONCURRENT =
+  /\b(pthread_create|v?fork|clone3?|(__NR|SYS)_(clone3?|fork)|sched_setaffinity|taskset)\b|[^&>]&[ \t]*$/m;
 /** How long the guest waits after the reproducer. The patched one waits long only if the crash ever came that late. */
-const LINGER_SECONDS = { long: 5, short: 1 };
+const LINGER_SECONDS = { long: 5, short: 1, single: 0.1 };
+
+const unpatchedRecord = z.object({ config: z.string(), hash: z.string() });
 
 export interface KernelSetup {
   target: KernelTarget;
   reported: Crash | undefined;
   toolchain: Toolchain;
   accelerator: Accelerator;
-  jobs: number;
+  confinement: Confinement;
 }
 
-export function kernelRig(workspace: Workspace, { target, reported, toolchain, accelerator, jobs }: KernelSetup): Rig {
-  const kbuild = openKbuild(workspace, target, toolchain, jobs);
-  const { products } = kbuild;
+export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: KernelSetup): Rig {
+  const { target, reported, toolchain, accelerator, confinement } = setup;
   const facts = ARCHITECTURE_FACTS[target.arch];
-  const runSeconds = target.seconds ?? SLOW_CRASH_SECONDS[reported?.kind ?? "unknown"] ?? RUN_SECONDS[accelerator];
-  const { reproducer, qemuArgs, kernelArgs, memory, repeat } = target;
+  // How often it runs does not change how one run goes.
+  const runSettings = { ...target, runs: 0, confidence: 0, attempts: 0, test: "" };
   // Emulating a second processor doubles the cost of a boot.
-  const cpus = target.cpus ?? (accelerator === "kvm" || CONCURRENT.test(reproducer ?? "") ? 2 : 1);
-  const parallel = target.parallel ?? defaultParallel(cpus, memory);
+  const isConcurrent = target.files !== undefined || CONCURRENT.test(target.reproducer ?? "");
+  const cpus = target.cpus ?? (accelerator === "kvm" || isConcurrent ? 2 : 1);
+  const parallel = target.parallel ?? defaultParallel(cpus, target.memory);
+  const notes = [...toolchain.notes];
+  const note = (text: string): unknown => notes.includes(text) || notes.push(text);
+  // Beside the output folder, where no build or test can write.
+  const unpatchedPath = join(dirname(workspace.hostPath("out")), "unpatched.json");
+  const unpatched = (): Promise<z.infer<typeof unpatchedRecord> | undefined> =>
+    readRecord(unpatchedPath, unpatchedRecord);
+  const guest: Guest = openGuest(workspace, {
+    target,
+    toolchain,
+    accelerator,
+    confinement,
+    cpus,
+    readable: kernel.readable,
+    note,
+  });
 
-  const notes =
-    reproducer === undefined
-      ? []
-      : [`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${runSeconds} s.`];
-
-  async function run(baseline: Run[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
-    // Only if every unpatched run crashed before the reproducer ended is it known that the crash does not come late.
-    const prompt = baseline?.every(({ whileRunning }) => whileRunning);
-    const lingerSeconds = prompt ? LINGER_SECONDS.short : LINGER_SECONDS.long;
-    const boot = (): Promise<Run> =>
-      runGuest(workspace, target, { accelerator, cpus, runSeconds, lingerSeconds }, signal);
-    const first = await boot();
-    if (!stalledWhileBooting(first)) return first;
-    notes.push(`One VM was booted again, as a busy host may be why ${first.problem}.`);
-    return boot();
+  let built: KernelProducts | undefined;
+  function products(): KernelProducts {
+    if (!built) throw new Error("Nothing is built yet.");
+    return built;
   }
+  const hashProducts = ({ image, modules, programs }: KernelProducts): Promise<string> =>
+    hashFiles([image, ...modules, ...programs]);
+
+  function run({ baseline, attendance, ...options }: RunOptions, signal: AbortSignal | undefined): Promise<Run> {
+    const slow = reportSeconds(products().config, target.kernelArgs, reported);
+    const isAttended = attendance?.shell ?? attendance?.onDebuggable;
+    const seconds =
+      target.seconds ?? (isAttended ? ATTENDED_SECONDS : Math.max(slow.reported, RUN_SECONDS[accelerator]));
+    note(`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${seconds} s.`);
+    // The unpatched runs waited long. If each that crashed did so while the reproducer ran, the crash does not come late.
+    const isPrompt = baseline?.every(({ whileRunning, outcome }) => whileRunning || outcome === "clean");
+    const linger = LINGER_SECONDS[attendance ? "single" : isPrompt ? "short" : "long"];
+    const patience = target.seconds ?? slow.any;
+    return guest.run(products(), { ...options, attendance, seconds, linger, patience, reported }, signal);
+  }
+
+  const switchedOff = async (): Promise<string[]> => lostOptions((await unpatched())?.config ?? "", products().config);
 
   async function concerns(paths: string[]): Promise<Concern[]> {
     const found: Concern[] = [];
-    const lost = lostOptions((await products.unpatched())?.config ?? "", await products.config());
+    const lost = await switchedOff();
     if (lost.length > 0) found.push({ kind: "masking", message: `It switches off ${nameOptions(lost)}.` });
-    for (const path of paths.filter(
-      (name) => name.endsWith(".c") && existsSync(join(workspace.hostPath("src"), name)),
-    )) {
-      const objects = await objectsOf(workspace.hostPath("out"), path);
-      if (objects.length === 0)
-        found.push({ kind: "not-built", path, message: "This config does not build the file in." });
+    const sources = paths.filter((path) => path.endsWith(".c") && existsSync(join(workspace.hostPath("src"), path)));
+    for (const path of sources) {
+      if (!(await kernel.isBuilt(path)))
+        found.push({ kind: "not-built", path, message: "This config does not build the file." });
     }
     return found;
   }
 
+  async function voidsRuns(): Promise<string | undefined> {
+    const detectors = (await switchedOff()).filter(detectsCrashes);
+    if (detectors.length > 0) return `the kernel is built without ${nameOptions(detectors)}`;
+    const isSame = (await hashProducts(products())) === (await unpatched())?.hash;
+    return isSame ? "the patch changes nothing in this build, so the reproducer is too unreliable to tell" : undefined;
+  }
+
   async function shortcomings(): Promise<string[]> {
-    const built = await products.config();
-    const dropped = lostOptions(target.config, built).filter((name) => !facts.options.off.includes(name));
-    const modules = optionsSetTo("m", built);
+    const { config, modules } = products();
+    const dropped = lostOptions(target.config, config).filter((name) => !facts.options.off.includes(name));
+    const unloaded =
+      modules.length > 0 && !/modprobe|insmod|init_module/.test(target.reproducer ?? "") && !target.files;
     return [
       dropped.length > 0 && `With this revision and compiler the config loses ${nameOptions(dropped)}.`,
-      modules.length > 0 && `The guest has no modules, so it lacks ${nameOptions(modules)}.`,
+      unloaded && "The reproducer loads no module, and only the kernel's own requests load one for it.",
     ].filter((sentence) => sentence !== false);
+  }
+
+  async function binaries(crashes: Crash[]): Promise<Binary[]> {
+    const { vmlinux, modules } = products();
+    const frames = crashes.flatMap(({ stacks }) => stacks.flatMap((stack) => stack.frames));
+    const named = modules.filter((path) => frames.some((frame) => frame.module === moduleName(path)));
+    // A patch to a module cannot change the prebuilt kernel, which also calls those functions for others.
+    const own = vmlinux && !target.prebuilt ? [{ path: workspace.inside(vmlinux) }] : [];
+    return [...own, ...named.map((path) => ({ path: workspace.inside(path), module: moduleName(path) }))];
   }
 
   return {
     identity: {
-      init: initSource(),
+      guest: nativeSources("guest"),
       facts,
       toolchain,
       accelerator,
-      reproducer,
-      qemuArgs,
-      kernelArgs,
-      memory,
+      runSettings,
       cpus,
-      repeat,
-      runSeconds,
       parallel,
+      kernel: kernel.identity,
+      disks: target.disks?.map(versionOf),
     },
-    dependsOnHost: qemuArgs.some((argument) => argument.includes("/")),
+    dependsOnHost: target.hostPrograms !== undefined || target.qemuArgs.some((argument) => argument.includes("/")),
     parallel,
     notes,
+    crossPrefix: toolchain.crossPrefix,
     async build(step, supervision) {
-      if (reproducer !== undefined) await makeInitramfs(workspace, toolchain, reproducer, supervision.signal);
-      return kbuild.build(step, supervision);
+      // A reproducer that cannot run is better known before the build than after it.
+      if (target.reproducer !== undefined) await guest.gather(supervision.signal);
+      const result = await kernel.build(step, supervision);
+      if (result.status !== 0) return result;
+      built = await kernel.products();
+      if (step.patched.length === 0)
+        await writeRecord(unpatchedPath, { config: built.config, hash: await hashProducts(built) });
+      return result;
+    },
+    reuse: {
+      identity: [toolchain.identity, kernel.identity],
+      async adopt() {
+        built = await kernel.products();
+      },
     },
     concerns,
+    voidsRuns,
     shortcomings,
-    changedNothing: async () => (await products.image()) === (await products.unpatched())?.image,
+    binaries,
+    prepare: (signal) => guest.prepare(products(), signal),
     run,
-    test(command, signal) {
-      const out = workspace.path("out");
-      const image = `${out}/${facts.image.path}`;
-      return workspace.run(["sh", "-c", command], {
+    test: (command, signal) =>
+      workspace.run(["sh", "-c", command], {
         cwd: "src",
-        writable: ["out"],
-        env: { ...kbuild.variables, KBUILD_OUTPUT: out, KERNEL_IMAGE: image },
+        writable: [target.prebuilt ? "src" : "out"],
+        env: kernel.testEnvironment,
         userText: command,
+        readable: kernel.readable,
         devices: accelerator === "kvm" ? ["/dev/kvm"] : [],
         seconds: COMMAND_SECONDS,
         signal,
-      });
-    },
+      }),
   };
+}
+
+function versionOf(given: string | number): unknown {
+  return typeof given === "string" ? statSync(given, { throwIfNoEntry: false })?.mtimeMs : given;
 }
 
 /** A guest's processors spin while they wait for each other, so only guests with one may outnumber the cores. */

@@ -47,3 +47,19 @@ export async function removeHalfWritten(out: string): Promise<void> {
     if (torn || (saved && made && made.mtimeMs > saved.mtimeMs)) await rm(join(out, record));
   }
 }
+
+/**
+ * Make compares only the times of the files that an object was last built from. So it does not notice that a source is
+ * gone, or that a new header now hides one of the same name. This removes the objects that either could affect.
+ */
+export async function removeAffected(out: string, addedOrDeleted: string[]): Promise<void> {
+  const names = new Set(addedOrDeleted.map((path) => basename(path)));
+  for (const record of await readdir(out, { recursive: true })) {
+    const [, name] = /^\.(.+)\.cmd$/.exec(basename(record)) ?? [];
+    if (!name) continue;
+    const text = await readFile(join(out, record), "utf8").catch(() => "");
+    const sources = text.slice(Math.max(0, text.indexOf("\nsource_"))).split(/\s+/);
+    if (!sources.some((path) => names.has(path.slice(path.lastIndexOf("/") + 1)))) continue;
+    for (const path of [join(dirname(record), name), record]) await rm(join(out, path), { force: true });
+  }
+}

@@ -1,37 +1,50 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { z } from "zod";
-import { readRecord, writeRecord } from "../cache/records.js";
+import { join } from "node:path";
+import type { Supervision } from "../../contract/progress.js";
+import type { ProcessResult } from "../process.js";
+import type { BuildStep } from "../rig.js";
 
-const products = z.object({
-  config: z.string(),
-  /** Its hash. Builds are stamped alike, so the same code gives the same image. */
-  image: z.string(),
-});
-type Products = z.infer<typeof products>;
-
-/** What a kernel's build tree holds now, and what it held after its last unpatched build. */
-export interface ProductRecord {
-  config(): Promise<string>;
-  image(): Promise<string>;
-  unpatched(): Promise<Products | undefined>;
-  rememberAsUnpatched(): Promise<void>;
+/** What a guest boots from. All paths are the host's. */
+export interface KernelProducts {
+  image: string;
+  /** Absent where the kernel came without its symbols. */
+  vmlinux: string | undefined;
+  release: string;
+  config: string;
+  /** The modules that this repository builds. */
+  modules: string[];
+  /** Those that came with a prebuilt kernel. */
+  givenModules: string[];
+  /** The folder with `modules.builtin`. */
+  moduleLists: string;
+  /** Programs and libraries that a module's own build made. */
+  programs: string[];
 }
 
-export function openProducts(out: string, imagePath: string): ProductRecord {
-  // Beside the output folder, where no build or test can write.
-  const record = join(dirname(out), "unpatched.json");
-  const read = (path: string): Promise<Buffer> => readFile(join(out, path)).catch(() => Buffer.alloc(0));
-  const config = async (): Promise<string> => (await read(".config")).toString();
-  const image = async (): Promise<string> =>
-    createHash("sha256")
-      .update(await read(imagePath))
-      .digest("hex");
-  return {
-    config,
-    image,
-    unpatched: () => readRecord(record, products),
-    rememberAsUnpatched: async () => writeRecord(record, { config: await config(), image: await image() }),
-  };
+/** One way to get them: from a Linux tree, or from a module's tree and a prebuilt kernel. */
+export interface KernelBuild {
+  build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
+  products(): Promise<KernelProducts>;
+  /** Changes when a prebuilt kernel does. */
+  identity: unknown;
+  /** What the sandbox must see of a prebuilt kernel. */
+  readable: string[];
+  testEnvironment: Record<string, string>;
+  /** Whether the last build compiled this C file. */
+  isBuilt(path: string): Promise<boolean>;
+}
+
+/** The modules in a kernel's build folder. Since Linux 6.2 the list names their objects. */
+export async function modulesOfBuild(folder: string): Promise<string[]> {
+  const order = await readFile(join(folder, "modules.order"), "utf8").catch(() => "");
+  const names = order.split("\n").filter((name) => name && !name.split("/").includes(".."));
+  return names.map((name) => join(folder, name.replace(/\.o$/, ".ko")));
+}
+
+/** Builds are stamped alike, so the same code gives the same hash. */
+export async function hashFiles(paths: string[]): Promise<string> {
+  const hash = createHash("sha1");
+  for (const path of paths) hash.update(await readFile(path).catch(() => ""));
+  return hash.digest("hex");
 }

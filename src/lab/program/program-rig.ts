@@ -1,12 +1,22 @@
+import { existsSync } from "node:fs";
 import { machine } from "node:os";
+import { join, posix } from "node:path";
+import type { Frame } from "../../contract/crash.js";
 import { EnvironmentError } from "../../contract/errors.js";
 import type { ProgramTarget } from "../../contract/validation.js";
+import { nativeSources } from "../native-sources.js";
 import type { ProcessResult } from "../process.js";
-import { COMMAND_SECONDS, type Rig } from "../rig.js";
+import { openBinutils } from "../reach/binutils.js";
+import { type Breakpoint, COMMAND_SECONDS, type Rig, type Run } from "../rig.js";
+import { isInside } from "../sandbox.js";
 import type { CommandOptions, Workspace } from "../workspace.js";
+import { describeInputs } from "./inputs.js";
 import { judgeRun } from "./judge-run.js";
+import { buildTracer, emptyTrace, followTracer, type Trace } from "./tracer.js";
 
 const RUN_SECONDS = 60;
+/** How long processes that outlive the command are watched, unless --timeout says more. */
+const DAEMON_SECONDS = 5;
 const LEAK_CHECK_FAILED = "LeakSanitizer has encountered a fatal error";
 const MISSING_TOOL =
   /^(?:\S*sh: (?:line )?\d+|make(?:\[\d+\])?): (cc|gcc|clang|make|cmake|meson|ninja): (?:.*not found|No such file)/m;
@@ -14,15 +24,18 @@ const MISSING_TOOL =
 export interface ProgramSetup {
   target: ProgramTarget;
   jobs: number;
-  /** Puts the tree back to a bare checkout. */
   removeProducts(): Promise<void>;
 }
 
 export function programRig(workspace: Workspace, { target, jobs, removeProducts }: ProgramSetup): Rig {
   const seconds = target.seconds ?? RUN_SECONDS;
   const notes: string[] = [];
+  const note = (text: string): unknown => notes.includes(text) || notes.push(text);
+  const top = workspace.path("src");
   let checksLeaks = true;
+  let builtAt = 0;
   let launcher: Promise<string[]> | undefined;
+  let tracer: Promise<string | undefined> | undefined;
 
   /** Older sanitizers die at random under the wide address randomisation of newer kernels, so it is switched off. */
   async function findLauncher(): Promise<string[]> {
@@ -31,7 +44,11 @@ export function programRig(workspace: Workspace, { target, jobs, removeProducts 
     return status === 0 ? setarch : [];
   }
 
-  async function shell(command: string, options: Partial<CommandOptions>): Promise<ProcessResult> {
+  async function shell(
+    command: string,
+    options: Partial<CommandOptions>,
+    under: string[] = [],
+  ): Promise<ProcessResult> {
     launcher ??= findLauncher();
     // Later settings win, so the user's own come after ours.
     const asan = ["handle_abort=1:handle_sigill=1", process.env.ASAN_OPTIONS, checksLeaks ? "" : "detect_leaks=0"];
@@ -47,32 +64,85 @@ export function programRig(workspace: Workspace, { target, jobs, removeProducts 
       userText: command,
       env,
     };
-    const result = await workspace.run([...(await launcher), "sh", "-c", command], { ...defaults, ...options });
-    if (!result.output.includes(LEAK_CHECK_FAILED) || env.ASAN_OPTIONS.endsWith("detect_leaks=0")) return result;
-    if (checksLeaks) notes.push("Leaks were not looked for: LeakSanitizer needs ptrace, which is not allowed here.");
+    return workspace.run([...(await launcher), ...under, "sh", "-c", command], { ...defaults, ...options });
+  }
+
+  /** Does the work again without LeakSanitizer, if that turns out not to run here. */
+  async function allowingForLeakCheck<Result extends ProcessResult>(work: () => Promise<Result>): Promise<Result> {
+    const checked = checksLeaks;
+    const result = await work();
+    if (!checked || !result.output.includes(LEAK_CHECK_FAILED)) return result;
+    note("Leaks were not looked for: LeakSanitizer needs ptrace, which is not allowed here.");
     checksLeaks = false;
-    return shell(command, options);
+    return work();
+  }
+
+  async function traced(
+    breakpoints: Breakpoint[],
+    signal: AbortSignal | undefined,
+  ): Promise<ProcessResult & { trace: Trace }> {
+    tracer ??= buildTracer(workspace, undefined);
+    const program = await tracer;
+    const command = target.run ?? "";
+    if (!program)
+      return { ...(await shell(command, { seconds, signal })), trace: emptyTrace("cc cannot build the tracer") };
+    const trace = emptyTrace();
+    const options: Partial<CommandOptions> = {
+      seconds,
+      signal,
+      onStart: (connections) => followTracer(workspace, connections, breakpoints, trace),
+    };
+    return { ...(await shell(command, options, [program, String(target.seconds ?? DAEMON_SECONDS)])), trace };
+  }
+
+  async function run(breakpoints: Breakpoint[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
+    const { trace, ...result } = await allowingForLeakCheck(() => traced(breakpoints ?? [], signal));
+    if (trace.untraced) note(`Only the command's own status and output were watched: ${trace.untraced}.`);
+    if (trace.leftRunning)
+      note(`Processes that outlived the command were watched for ${DAEMON_SECONDS} s, then killed.`);
+
+    async function locate({ binary, address }: Trace["signals"][number]): Promise<Frame[]> {
+      return isInside(binary, top) ? openBinutils(workspace, "", signal).framesAt({ path: binary }, address) : [];
+    }
+    const hits = trace.hits.map(({ breakpoint, process, result: value }) => ({
+      key: breakpoints?.[breakpoint]?.key ?? "",
+      result: value,
+      status: trace.exitStatus.get(process),
+    }));
+    return {
+      ...(await judgeRun(result, trace, seconds, locate)),
+      hits: breakpoints && !trace.untraced ? hits : undefined,
+      binaries: [...trace.binaries].filter((path) => isInside(path, top)).map((path) => posix.relative(top, path)),
+      inputs: await describeInputs(workspace.hostPath("src"), trace.files, builtAt),
+    };
   }
 
   return {
-    identity: { run: target.run, seconds, parallel: target.parallel },
+    identity: { run: target.run, seconds, parallel: target.parallel, tracer: nativeSources("tracer") },
     dependsOnHost: true,
     // Runs share one folder, and only the user knows whether they can.
     parallel: target.parallel ?? 1,
     notes,
-    async build({ stale, interrupted }, { signal }) {
-      // Many a Makefile forgets its headers, or its own flags. Only changed C files are left to it.
-      if (interrupted || !stale?.every((path) => /\.(c|cc|cpp|cxx)$/.test(path))) await removeProducts();
-      const result = await shell(target.build, { writable: ["src", "ccache"], signal });
+    crossPrefix: "",
+    async build({ stale }, { signal }) {
+      // Many a Makefile lacks a dependency, so nothing of an earlier build may be left to it.
+      await removeProducts();
+      const result = await allowingForLeakCheck(() => shell(target.build, { writable: ["src", "ccache"], signal }));
+      builtAt = Date.now() + 1;
       const tool = result.status !== 0 && stale === null && MISSING_TOOL.exec(result.output)?.[1];
       if (!tool) return result;
       const remedy = `Install it: apt install ${{ cc: "gcc", ninja: "ninja-build" }[tool] ?? tool}.`;
       throw new EnvironmentError("missing-tool", `${tool} was not found.`, remedy);
     },
     concerns: async () => [],
-    changedNothing: async () => false,
+    voidsRuns: async () => undefined,
     shortcomings: async () => [],
-    run: async (_, signal) => judgeRun(await shell(target.run ?? "", { seconds, signal }), seconds),
-    test: (command, signal) => shell(command, { signal }),
+    binaries: async (_, runs) =>
+      [...new Set(runs.flatMap(({ binaries = [] }) => binaries))]
+        .filter((path) => existsSync(join(workspace.hostPath("src"), path)))
+        .map((path) => ({ path: posix.join(top, path) })),
+    prepare: async () => false,
+    run: ({ breakpoints }, signal) => run(breakpoints, signal),
+    test: (command, signal) => allowingForLeakCheck(() => shell(command, { signal })),
   };
 }

@@ -2,15 +2,16 @@ import { Redis } from "ioredis";
 import { z } from "zod";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import { failureSchema } from "../../contract/problem.js";
-import { baselineRequest, validationRequest } from "../../contract/validation.js";
+import { baselineRequest, runRequest, validationRequest } from "../../contract/validation.js";
 
 /** The number changes with the jobs' format, so that no worker takes a job that it would misread. */
-export const QUEUE_NAME = "faultline-validation-1";
+export const QUEUE_NAME = "faultline-validation-2";
 
 /** In a job, `repo` is the URL to fetch from. `trusted` is not sent, since a worker could not believe it. */
 export const jobData = z.discriminatedUnion("kind", [
   baselineRequest.omit({ trusted: true }).extend({ kind: z.literal("baseline") }),
   validationRequest.omit({ trusted: true }).extend({ kind: z.literal("validate") }),
+  runRequest.omit({ trusted: true }).extend({ kind: z.literal("run") }),
 ]);
 export type JobData = z.infer<typeof jobData>;
 

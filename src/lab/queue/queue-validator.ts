@@ -5,7 +5,7 @@ import { Queue } from "bullmq";
 import { z } from "zod";
 import { EnvironmentError, errorOf } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
-import { baseline, type Validator, validation } from "../../contract/validation.js";
+import { baseline, runResult, type Validator, validation } from "../../contract/validation.js";
 import { parseJson } from "../../data/parse-json.js";
 import {
   connectRedis,
@@ -91,6 +91,11 @@ export async function createQueueValidator(url: string, remote: string | undefin
       const { answer, worker } = await submit({ kind: "validate", ...request }, supervision);
       const result = validation.parse(answer);
       return { ...result, notes: [...result.notes, `Validated by the worker ${worker}.`] };
+    },
+    async run({ trusted: _, ...request }, supervision) {
+      const { answer, worker } = await submit({ kind: "run", ...request }, supervision);
+      const result = runResult.parse(answer);
+      return { ...result, notes: [...result.notes, `Run by the worker ${worker}.`] };
     },
     async close() {
       await queue.close();

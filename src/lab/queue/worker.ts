@@ -9,6 +9,7 @@ import { describeMachine } from "../machine.js";
 import {
   connectRedis,
   interestKey,
+  type JobData,
   type JobResult,
   jobData,
   KEY_SECONDS,
@@ -34,15 +35,16 @@ export async function runWorker(
   const redis = await connectRedis(options.queue, null);
   const name = `${hostname()}:${process.pid}`;
 
+  function perform(job: JobData & { trusted: boolean }, supervision: Supervision): Promise<unknown> {
+    if (job.kind === "validate") return validator.validate(job, supervision);
+    return job.kind === "run" ? validator.run(job, supervision) : validator.baseline(job, supervision);
+  }
+
   async function answer(data: unknown, supervision: Supervision): Promise<JobResult> {
     const job = jobData.parse(data);
     try {
       const local = { repo: await fetchCommit(machine.home, job.repo, job.commit, supervision), trusted: false };
-      const work =
-        job.kind === "validate"
-          ? validator.validate({ ...job, ...local }, supervision)
-          : validator.baseline({ ...job, ...local }, supervision);
-      return { worker: name, answer: await work };
+      return { worker: name, answer: await perform({ ...job, ...local }, supervision) };
     } catch (error) {
       if (!(error instanceof FaultlineError)) throw error;
       return { worker: name, failure: { code: error.code, problem: error.problem, remedy: error.remedy } };

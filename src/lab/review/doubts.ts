@@ -1,8 +1,12 @@
+import { getSystemErrorMap } from "node:util";
 import type { Baseline, BaselineRequest, Concern } from "../../contract/validation.js";
 import { percent } from "../confidence.js";
-import type { Run } from "../rig.js";
+import type { Shortfall } from "../reach/watch.js";
+import type { Hit, PastRun, Run } from "../rig.js";
 
-const ENDLESS_LOOP = /\bfor\s*\([^;()]*;\s*;|\bwhile\s*\(\s*(1|true)\s*\)|\bsleep\s*\(\s*\d{4,}/;
+const ENDLESS_LOOP =
+  /\bfor\s*\([^;()]*;\s*;|\bwhile\s*\(\s*(1|true)\s*\)|\bsleep\s*\(\s*\d{4,}|\bwhile\s+(true|:)\s*[;\n]/;
+const MOST_ERRNO = 4095;
 
 /** Reasons why these clean runs may prove less than they seem to. */
 export function doubts(
@@ -12,16 +16,8 @@ export function doubts(
   confidence: number,
 ): Concern[] {
   const concerns: Concern[] = [];
-  const status = runs.find((run) => run.status)?.status;
-  if (status) {
-    const message = `The reproducer exits with status ${status}, so it may no longer get as far as the crash.`;
-    concerns.push({ kind: "reproducer-fails", message });
-  }
-  if (
-    target.kind === "kernel" &&
-    runs.some((run) => run.status === null) &&
-    !ENDLESS_LOOP.test(target.reproducer ?? "")
-  ) {
+  const timedOut = runs.some((run) => run.status === null && !run.waitedForItself);
+  if (target.kind === "kernel" && timedOut && !ENDLESS_LOOP.test(target.reproducer ?? "")) {
     const message = "The reproducer was still running when the time was up, and its source shows no endless loop.";
     concerns.push({ kind: "reproducer-timeout", message });
   }
@@ -34,4 +30,56 @@ export function doubts(
     concerns.push({ kind: "unconfirmed-crash", message });
   }
   return concerns;
+}
+
+/** A pipe or a script can hide the status of the process that ran the crash's code. */
+export const failingStatus = (runs: Run[]): number | undefined =>
+  runs.flatMap(({ status, hits = [] }) => [status, ...hits.map((hit) => hit.status)]).find(Boolean) ?? undefined;
+
+/** What the runs no longer do, as the object of "no longer"; undefined if they do it all. */
+export function describeLoss({ functions, lines }: Shortfall, unread: string[]): string | undefined {
+  if (functions.length > 0) return `reaches ${functions.join(", ")}`;
+  if (unread.length > 0) return `uses ${unread.slice(0, 5).join(", ")}`;
+  const places = lines.slice(0, 5).map((place) => `${place.file}:${place.line} in ${place.function}`);
+  return lines.length > 0 ? `runs ${places.join(", ")}` : undefined;
+}
+
+export const isError = ({ result }: Hit): boolean => result < 0 && result >= -MOST_ERRNO;
+
+/** Whether the work is still done: not at all, refused with an error, or skipped while the run reports success. */
+export function doubtsOfWork(loss: string | undefined, status: number | undefined, error: Hit | undefined): Concern[] {
+  const errorName = error && getSystemErrorMap().get(error.result)?.[0];
+  const returned =
+    error && `${error.key} returns ${error.result}${error.result < -1 && errorName ? ` (${errorName})` : ""}`;
+  const refusal = status ? `it exits with status ${status}` : returned;
+  if (loss && !refusal)
+    return [{ kind: "path-not-reached", message: `The reproducer reports success, but no longer ${loss}.` }];
+  if (!refusal) return [];
+  const message = loss
+    ? `The reproducer is now refused with an error (${refusal}), and no longer ${loss}.`
+    : `The reproducer exits with status ${status}, so it may now be refused with an error.`;
+  return [{ kind: "reproducer-fails", message }];
+}
+
+/** The files that every crashing run read or ran, and no patched run does. */
+export function unreadInputs(crashing: PastRun[], patched: Run[]): string[] {
+  const usedBy = ({ inputs = {}, binaries = [] }: PastRun): string[] => [
+    ...binaries,
+    ...Object.keys(inputs).filter((path) => inputs[path]?.read),
+  ];
+  const [first = [], ...others] = crashing.map(usedBy);
+  const stillUsed = new Set(patched.flatMap(usedBy));
+  return first.filter((path) => others.every((used) => used.includes(path)) && !stillUsed.has(path));
+}
+
+export function changedInputs(crashing: PastRun[], patched: Run[]): Concern[] {
+  const after = Object.assign({}, ...patched.map(({ inputs }) => inputs)) as NonNullable<Run["inputs"]>;
+  return Object.entries(crashing[0]?.inputs ?? {})
+    .filter(([path, { hash }]) => after[path] && after[path].hash !== hash)
+    .slice(0, 5)
+    .map(([path]) => ({
+      kind: "masking",
+      path,
+      message: "The reproducer reads this file, and the patch changes it: the crash may be gone only with its input.",
+    }));
 }

@@ -175,7 +175,7 @@ const SITES = [
   // glibc and most others: file.c:12: name: Assertion, or (file.c:12:name()) ASSERTION
   form(String.raw`${START}${PLACE}: ?${NAME}(?:\(\)\)?:?|:) +(?:[Aa]ssert|ASSERT|\w?BUG\b|should not|code should)`),
   form(String.raw`${START}${PLACE}: assertion .* failed in ${NAME}\(\)`),
-  form(String.raw`\bat ${PLACE}(?:, function |[ /])${NAME}\(\)`),
+  form(String.raw`\bat ${PLACE}(?:, function |[ /:])${NAME}\(\)`),
   form(String.raw`\bfunction ${NAME}, file (?<file>${PATH}), line (?<line>\d+)`),
   form(String.raw`\b(?:PANIC|Badness) in ${NAME}(?:\(\)| at ${PLACE})`),
 ];

@@ -139,6 +139,8 @@ const KERNEL: Row[] = [
     follows,
   ],
   [/double fault: [0-9a-f]{4} \[|PANIC: double fault/, "stack-overflow", "double fault", follows],
+  [/rust_kernel: panicked at/, "bug", "Rust panic"],
+  [/\bPANIC at [\w./-]+:\d+:\w+\(\)/, "bug", "PANIC"],
   [/CFI failure (?:at \S|\(target)/, "bug", "CFI failure"],
   [
     /[Kk]ernel BUG at \S|Kernel bug detected\[#|Kernel BUG \[#|Oops - BUG|BUG: failure at /,
@@ -166,6 +168,7 @@ const KERNEL: Row[] = [
     follows,
   ],
   [/(?<!end )Kernel panic - not syncing: ?(.{0,80})/, "panic", "kernel panic: $1", follows],
+  [/VFS: (Close: file count is 0|Busy inodes after unmount)/, "bug", "VFS: $1"],
   [/irq \d+: nobody cared/, "warning", "irq: nobody cared"],
   [/: page allocation failure[:.]/, "warning", "page allocation failure", weak],
   [/\b[A-Z][a-z]+ BUG (?:at|on) \S|\(\)\) \w?BUG\b/, "bug", "BUG", weak],
@@ -229,6 +232,7 @@ const PROGRAM: Row[] = [
     "corrupted heap",
   ],
   [/\*\*\* (stack smashing|buffer overflow) detected \*\*\*/, "out-of-bounds", "$1"],
+  [/^thread '.{0,100}'(?: \(\d+\))? panicked at/, "abort", "Rust panic"],
   [/: Assertion [`'‘].{1,300}['’] failed/, "abort", "assertion failure"],
   [
     /\b(?:[Aa]ssert(?:ion)?|ASSERT(?:ION)?)\b.{0,300}\b(?:[Ff]ail(?:ed|ure)|FAILED)|\b[Ff]ailed assertion/,
@@ -268,7 +272,7 @@ const RULES = [...rulesOf(KERNEL, "kernel"), ...rulesOf(PROGRAM, "program")];
 /** A quick test for whole logs. A headline without one of these words is still found if a stack is near it. */
 export const HEADLINE_HINT = new RegExp(
   "BUG|WARN|INFO|Oops|UBSAN|Sanit|panic|PANIC|fault|o handle|LOCKUP|rrupt|error:|ignal|ssert|ASSERT|free|detected|" +
-    "refcount|nvalid|dumped|failure|\\[#\\d|Bad|leak|los[st]|uninit|unref|overflow|data race|stop reason|nobody|blocking ops",
+    "refcount|nvalid|dumped|failure|\\[#\\d|Bad|leak|los[st]|uninit|unref|overflow|data race|stop reason|nobody|blocking ops|VFS: [BC]",
 );
 const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join("|"));
 

@@ -7,7 +7,8 @@ const names = (...lists: string[]): RegExp => new RegExp(`^_*(?:${lists.join(" "
 const REPORTERS = names(
   "dump_stack(?:_lvl)? kasan_report\\w* kmsan_report kcsan_report\\w* kfence_report_error ubsan_handle_\\w+",
   "warn_slowpath\\w* warn_on_slowpath warn_printk assert_fail GI___assert_fail GI_abort abort malloc_printerr",
-  "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack lockdep_rcu_suspicious",
+  "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack lockdep_rcu_suspicious spl_(?:panic|dumpstack)",
+  "(?:R\\w+)?rust_begin_unwind R\\w+4core9panicking\\w+ R\\w+4core6(?:option|result)13(?:unwrap|expect)_failed",
 );
 
 const REPORTING = names(
@@ -99,6 +100,12 @@ const SYSTEM_CALL = names("p?(?:read|write)(?:v|64)? open(?:64)? close send recv
 
 export const isReporting = ({ function: name }: Frame): boolean => REPORTERS.test(name) || REPORTING.test(name);
 
+/** Frames from here outwards are the same in every trace. */
+const ENTRY =
+  /^(?:(?:x64|ia32)_sys_call$|_*do_(?:fast_)?syscall_|entry_|el0|invoke_syscall|ret_from_|kthread$|worker_thread|__libc_start|_start$|start_thread$)/;
+
+export const isEntry = ({ function: name }: Frame): boolean => ENTRY.test(name) || INTERRUPT_ENTRY.test(name);
+
 export const isWatchdog = ({ function: name }: Frame): boolean => WATCHDOG.test(name);
 
 export function isMachinery(frame: Frame): boolean {
@@ -137,13 +144,13 @@ export function firstOwnFrame(frames: Frame[], isStall: boolean): number {
     const found = frames.findIndex((frame, index) => index >= from && !test(frame));
     return found < 0 ? frames.length : found;
   };
-  const isEntry = (frame: Frame): boolean => INTERRUPT_ENTRY.test(frame.function);
+  const isInterrupt = (frame: Frame): boolean => INTERRUPT_ENTRY.test(frame.function);
 
   let first = skipMachinery(frames, countReporters(frames));
   if (isStall) {
     const ticked = frames.slice(0, first).some((frame) => TICK.test(frame.function));
-    const entry = ticked ? skip(first, (frame) => !isEntry(frame)) : first;
-    first = skip(entry < frames.length ? entry : first, (frame) => isEntry(frame) || isMachinery(frame));
+    const entry = ticked ? skip(first, (frame) => !isInterrupt(frame)) : first;
+    first = skip(entry < frames.length ? entry : first, (frame) => isInterrupt(frame) || isMachinery(frame));
   }
   // With nothing else on the stack, the lock or the allocator is the best that can be named.
   return first < frames.length ? first : skip(0, isReporting);

@@ -4,8 +4,8 @@ import { z } from "zod";
 import type { Architecture } from "../../contract/validation.js";
 import { digest, readRecord, writeRecord } from "../cache/records.js";
 import { cacheFolder } from "../cache/trees.js";
+import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
 import { runProcess } from "../process.js";
-import { ARCHITECTURE_FACTS } from "./architectures.js";
 
 export type Accelerator = "kvm" | "tcg";
 

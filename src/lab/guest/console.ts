@@ -1,0 +1,130 @@
+import type { Crash } from "../../contract/crash.js";
+import { parseReport } from "../../parse/report/parse-report.js";
+import { lastLines, type Run } from "../rig.js";
+import { STALLS } from "../same-crash.js";
+
+/** The taint bits for a machine check, a bad page, an oops, a warning and a soft lockup. */
+const TROUBLE_TAINTS = (1 << 4) | (1 << 5) | (1 << 7) | (1 << 9) | (1 << 14);
+const PREFIX = String.raw`^(?:\[[^\]\n]*\] ?)*`;
+/**
+ * Some kernel reports in a form that the parser may not know. None may pass for a clean run. Many a notice starts with
+ * "WARNING:" too, so that counts only with a stack below it.
+ */
+const TROUBLE = new RegExp(
+  `${PREFIX}(?:BUG:|Oops:|Kernel panic|UBSAN:|kernel BUG at|INFO: .*(?:stall|blocked)|turning off the locking|` +
+    String.raw`int3: |Alignment trap:|WARNING:(?=(?:.*\r?\n){1,40}.*Call [Tt]race)).*`,
+  "m",
+);
+/** Notices that look like reports. A failed allocation nearby could lend them its stack. */
+const NOTICES = [
+  /WARNING: (?:[Tt]he mand mount option|fbcon: |workqueue cpumask|Unprivileged eBPF|See https|kernel not compiled with)/,
+  /WARNING: (?:Unsupported flag value|\/etc\/ssh)|warning: .* uses (?:deprecated|wireless)/i,
+  /(?:EXT4-fs|XFS)(?: \(.*\))?: .*WARNING|\bDEBUG:|_DEBUG:|xlog_status:/,
+  /INFO: (?:lockdep is turned off|Stall ended|NMI handler|recovery required)|(?:handler|interrupt).*took too long/,
+];
+/** The kernel says this and carries on, as it should. It is a crash only where it is the reported one. */
+const ALLOCATION_FAILURE = /^page allocation failure/;
+/** How busybox's commands say that another could not be started. */
+const NOT_FOUND = /^\S+: (?:.*line \d+: )?(\/\S+): not found$|can't execute '([^']+)': No such file/m;
+
+export type GuestStep =
+  | "booted"
+  | "takes-payload"
+  | "module_finalize"
+  | "do_init_module"
+  | "loaded"
+  | "started"
+  | "exec-failed"
+  | "exited"
+  | "missing"
+  | "blocked"
+  | "fuse-aborted"
+  | "unkillable"
+  | "finished"
+  | "output-cut"
+  | "still-busy"
+  | "alive";
+
+/** A guest's console, with the three things that are mixed in it told apart. */
+export interface Transcript {
+  /** What the kernel printed, and the steps that init reported. */
+  kernel: string;
+  /** What the reproducer printed. */
+  output: string;
+  /** Both, for a person to read. */
+  console: string;
+  step(name: GuestStep): { at: number; value: string } | undefined;
+}
+
+export function readTranscript(raw: string, token: string): Transcript {
+  const text = raw.replaceAll("\r\n", "\n");
+  const printed = new RegExp(`${PREFIX}faultline-${token}: (line|text)(?: (.*))?\\n`, "gm");
+  const restore = (_: string, kind?: string, line = ""): string => (kind === "line" ? `${line}\n` : line);
+  const kernel = text.replace(printed, "");
+  return {
+    kernel,
+    output: [...text.matchAll(printed)].map(([whole, kind, line]) => restore(whole, kind, line)).join(""),
+    console: text
+      .replace(printed, restore)
+      .replace(new RegExp(`(?:\\[[^\\]\\n]*\\] ?)*faultline-${token}: .*\\n`, "g"), ""),
+    step(name) {
+      const match = new RegExp(`faultline-${token}: ${name} (.*)\\n`).exec(kernel);
+      return match ? { at: match.index, value: match[1] ?? "" } : undefined;
+    },
+  };
+}
+
+function withoutNotices(text: string): string {
+  return text.replace(/^.*(?:WARNING|warning|INFO|DEBUG|status|too long).*\n/gm, (line) =>
+    NOTICES.some((notice) => notice.test(line)) ? "" : line,
+  );
+}
+
+export function crashesIn(text: string, reported?: Crash): Crash[] {
+  const counts = ({ title }: Crash): boolean =>
+    !ALLOCATION_FAILURE.test(title) || ALLOCATION_FAILURE.test(reported?.title ?? "");
+  return parseReport(withoutNotices(text), { bare: false }).filter(counts);
+}
+
+/** Judges a VM's console. It is clean only if init saw the reproducer start and end, and was alive afterwards. */
+export function judgeConsole(
+  { kernel, output, console: whole, step }: Transcript,
+  ending: string,
+  reported?: Crash,
+): Run {
+  const booted = step("booted");
+  const exited = step("exited");
+  const common = { status: exited ? Number(exited.value) : null, log: lastLines(whole), console: whole, output };
+  const failed = (outcome: Run["outcome"], problem: string): Run => ({ outcome, problem, crashes: [], ...common });
+
+  // A report while booting also switches off KASAN's or lockdep's later ones, so the run would prove nothing.
+  const [early] = crashesIn(kernel.slice(0, booted?.at));
+  if (early) return { ...failed("not-started", `it crashed while booting: ${early.title}`), log: early.text };
+  if (!booted) return failed("not-started", `${ending} before the guest's init ran`);
+
+  const afterBoot = kernel.slice(booted.at);
+  const crashes = crashesIn(afterBoot, reported);
+  const whileRunning = !exited && !step("finished");
+  if (crashes[0]) return { outcome: "crashed", crashes, whileRunning, ...common, log: crashes[0].text };
+  if (step("loaded")?.value !== "0")
+    return failed("not-started", `the guest could not be set up: ${lastLines(output, 1) || ending}`);
+  if (!step("started"))
+    return failed("not-started", `the guest could not start the reproducer: ${step("exec-failed")?.value ?? ending}`);
+
+  const alive = step("alive");
+  const trouble = TROUBLE.exec(withoutNotices(afterBoot))?.[0].trim();
+  if (trouble) return failed("lost", `the kernel printed "${trouble}"`);
+  const missingCommand = step("missing")?.value ?? NOT_FOUND.exec(output)?.slice(1).find(Boolean);
+  if (missingCommand) return { ...failed("not-started", `the guest has no command ${missingCommand}`), missingCommand };
+  if (step("unkillable")) return failed("lost", "the reproducer hung in the kernel and could not be killed");
+  if (step("blocked")) return failed("lost", "the reproducer hung, waiting in the kernel until the time was up");
+  if (!alive || !step("finished")) return failed("lost", `${ending} while the reproducer ran, with no report`);
+  if (Number(alive.value) & ~Number(booted.value) & TROUBLE_TAINTS)
+    return failed("lost", "the kernel tainted itself with no report");
+  return { outcome: "clean", crashes: [], waitedForItself: step("fuse-aborted") !== undefined, ...common };
+}
+
+/** A host that is suspended or starved sets the guest's watchdogs off, which says nothing about the kernel. */
+export function stalledWhileBooting({ outcome, log }: Run): boolean {
+  return outcome === "not-started" && crashesIn(log).some(({ kind }) => STALLS.includes(kind));
+}

@@ -1,0 +1,62 @@
+import { createInterface } from "node:readline";
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { parseJson } from "../../data/parse-json.js";
+import { quote } from "../shell-quote.js";
+
+const reply = z.object({
+  id: z.number(),
+  return: z.unknown().optional(),
+  error: z.object({ desc: z.string() }).optional(),
+});
+const migration = z.object({ status: z.string().optional(), "error-desc": z.string().optional() });
+
+/** QEMU's monitor, for saving a guest's devices and restoring them. Its memory is a file, and needs neither. */
+export interface Monitor {
+  save(path: string): Promise<void>;
+  restore(path: string): Promise<void>;
+}
+
+export function openMonitor(socket: Duplex): Monitor {
+  const replies = createInterface({ input: socket })
+    .on("error", () => {})
+    [Symbol.asyncIterator]();
+  let id = 0;
+
+  async function execute(command: string, args: object = {}): Promise<unknown> {
+    socket.write(`${JSON.stringify({ execute: command, arguments: args, id: ++id })}\n`);
+    for (let line = await replies.next(); !line.done; line = await replies.next()) {
+      const answer = reply.safeParse(parseJson(line.value)).data;
+      if (answer?.error) throw new Error(answer.error.desc);
+      if (answer?.id === id) return answer.return;
+    }
+    throw new Error("QEMU ended");
+  }
+
+  async function migrate(command: string, shellCommand: string): Promise<void> {
+    await execute("migrate-set-capabilities", { capabilities: [{ capability: "x-ignore-shared", state: true }] });
+    await execute(command, { uri: `exec:${shellCommand}` });
+    for (;;) {
+      const { status, "error-desc": reason } = migration.parse(await execute("query-migrate"));
+      if (status === "completed") return;
+      if (status === "failed") throw new Error(reason ?? "the migration failed");
+      await sleep(3);
+    }
+  }
+
+  return {
+    async save(path) {
+      await execute("qmp_capabilities");
+      await execute("stop");
+      await migrate("migrate", `cat >${quote(path)}`);
+      // QEMU waits for cat before it ends.
+      await execute("quit").catch(() => {});
+    },
+    async restore(path) {
+      await execute("qmp_capabilities");
+      await migrate("migrate-incoming", `cat ${quote(path)}`);
+      await execute("cont");
+    },
+  };
+}

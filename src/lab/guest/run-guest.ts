@@ -1,0 +1,130 @@
+import { randomBytes, randomInt } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import { join } from "node:path";
+import type { Crash } from "../../contract/crash.js";
+import type { Attendance } from "../../contract/validation.js";
+import { createScratchFolder } from "../../data/scratch-folder.js";
+import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
+import { KSELFTEST_MARK, SKIP_STATUS } from "../kselftest.js";
+import { lastLines, type Run, type RunOptions } from "../rig.js";
+import { quote } from "../shell-quote.js";
+import type { Workspace } from "../workspace.js";
+import { type GuestWatcher, watchGuest } from "./breakpoints.js";
+import { judgeConsole } from "./console.js";
+import { openMonitor } from "./qmp.js";
+import type { Restoration } from "./snapshots.js";
+import { type Hardware, startMachine, type VirtualMachine } from "./virtual-machine.js";
+
+const CLOCK_SLACK = 3;
+const GRACE_SECONDS = 60;
+const LOAD_SECONDS = 600;
+/** The serial port is slow, and a looping reproducer prints without end. */
+const OUTPUT_BYTES = { verdict: 64 * 1024, single: 2 ** 20 };
+/** Runs that start together must not share `srand(time(0))`. */
+const MOST_CLOCK_SECONDS = 3600;
+
+export interface GuestRun extends Omit<RunOptions, "baseline"> {
+  seconds: number;
+  linger: number;
+  /** How much longer to wait while a task is busy that a watchdog may report. */
+  patience: number;
+  reported: Crash | undefined;
+}
+
+/** Where a run starts: at a snapshot, or at a boot with all its files. */
+export type Origin = Restoration | Pick<Restoration, "start">;
+
+/** Starts a guest, runs the reproducer once, and judges the console. `symbols` is the kernel for a person's debugger. */
+export async function runGuest(
+  workspace: Workspace,
+  hardware: Hardware,
+  origin: Origin,
+  order: GuestRun & { symbols: string | undefined; note(text: string): void },
+  signal: AbortSignal | undefined,
+): Promise<Run> {
+  const { target } = hardware;
+  const { breakpoints, attendance, seconds, linger, patience } = order;
+  const patient = Boolean(attendance?.shell ?? attendance?.onDebuggable);
+  const debuggable = Boolean(breakpoints ?? attendance?.onDebuggable);
+  const machine = await startMachine(workspace, hardware, { ...origin.start, debuggable, patient, signal });
+  let watcher: GuestWatcher | undefined;
+
+  async function drive(): Promise<void> {
+    if ("devices" in origin)
+      await openMonitor(machine.monitor)
+        .restore(workspace.inside(origin.devices))
+        .catch(() => machine.ended);
+    if (!(await machine.reaches("booted"))) return;
+    watcher =
+      breakpoints && watchGuest(machine.debugger, ARCHITECTURE_FACTS[target.arch], breakpoints, machine.transcript());
+    await watcher?.followModules();
+    const time = Date.now() / 1000 + randomInt(MOST_CLOCK_SECONDS);
+    machine.type(
+      `load ${randomBytes(32).toString("hex")} ${time} ${"payloadBytes" in origin ? origin.payloadBytes : 0}\n`,
+    );
+    await machine.reaches("loaded", LOAD_SECONDS);
+    if (machine.transcript().step("loaded")?.value !== "0") return;
+
+    await watcher?.arm();
+    if (attendance?.onDebuggable) await awaitDebugger(machine, order.symbols, attendance.onDebuggable);
+    if (attendance?.shell) return attendShell(machine, attendance.shell, seconds);
+    // A C reproducer's standard output is a line for each round of its loop.
+    const keepsStdout = attendance !== undefined || target.reproducer?.startsWith("#!");
+    const limits = [seconds, linger, patience, Number(target.repeat), OUTPUT_BYTES[attendance ? "single" : "verdict"]];
+    machine.type(`run ${limits.join(" ")} ${Number(keepsStdout)} /repro\n`);
+    await machine.reaches("alive", (seconds + linger + patience) * CLOCK_SLACK + GRACE_SECONDS);
+  }
+
+  const ending = await drive().then(machine.stop, async (error) => machine.stop().finally(() => Promise.reject(error)));
+  const transcript = machine.transcript();
+  if (attendance && transcript.step("output-cut"))
+    order.note("Only the first MiB of the reproducer's output was kept.");
+  if (transcript.step("still-busy"))
+    order.note(`A task was still busy ${patience} s after the reproducer, with no report.`);
+  const run = { ...judgeConsole(transcript, ending, order.reported), hits: watcher?.hits() };
+  const isSkipped =
+    run.outcome === "clean" && run.status === SKIP_STATUS && target.reproducer?.includes(KSELFTEST_MARK);
+  return isSkipped
+    ? { ...run, outcome: "not-started", problem: `the kselftest skipped itself: ${lastLines(run.output, 1)}` }
+    : run;
+}
+
+async function attendShell(
+  machine: VirtualMachine,
+  shell: NonNullable<Attendance["shell"]>,
+  seconds: number,
+): Promise<void> {
+  machine.type("shell\n");
+  if (!(await machine.reaches("started", LOAD_SECONDS))) return;
+  machine.onText((text) => shell.show(text.replace(/(?:\[[^\]\n]*\] ?)*faultline-\w+: .*\r?\n/g, "")));
+  shell.listen(machine.type);
+  await machine.reaches("alive", seconds);
+}
+
+/** The debugger can run commands in QEMU's monitor, so it connects through a socket that only this user can open. */
+async function awaitDebugger(
+  machine: VirtualMachine,
+  symbols: string | undefined,
+  announce: (command: string) => void,
+): Promise<void> {
+  const scratch = await createScratchFolder("gdb");
+  const path = join(scratch.path, "socket");
+  const server = createServer().listen(path);
+  try {
+    await once(server, "listening");
+    announce(`gdb${symbols ? ` ${quote(symbols)}` : ""} -ex ${quote(`target remote ${path}`)}`);
+    const [connection] = (await Promise.race([once(server, "connection"), machine.ended.then(() => [])])) as [Socket?];
+    if (!connection) return;
+    // gdb expects to find the guest stopped.
+    machine.debugger.write("\x03");
+    await Promise.race([once(machine.debugger, "data"), machine.ended]);
+    connection
+      .on("error", () => {})
+      .pipe(machine.debugger, { end: false })
+      .pipe(connection);
+  } finally {
+    server.close();
+    await scratch.remove();
+  }
+}

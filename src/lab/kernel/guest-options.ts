@@ -1,0 +1,30 @@
+import type { KernelTarget } from "../../contract/validation.js";
+import { ARCHITECTURE_FACTS } from "./architectures.js";
+import { optionsOf, withOptions } from "./config.js";
+
+const FOR_DISKS = ["BLOCK", "BLK_DEV", "VIRTIO_MENU", "VIRTIO_PCI", "VIRTIO_BLK"];
+/** PCI switches these on by default. A config that did not ask for PCI need not wait for them. */
+const PCI_EXTRAS = [
+  ...["PCI_QUIRKS", "PCIEASPM", "VGA_ARB", "SERIAL_8250_PCI", "SERIAL_8250_EXAR", "SERIAL_8250_LPSS"],
+  ...["SERIAL_8250_MID", "SERIAL_8250_PERICOM", "PERF_EVENTS_INTEL_UNCORE", "PERF_EVENTS_INTEL_RAPL"],
+  "PERF_EVENTS_INTEL_CSTATE",
+];
+/** An ELF file's first bytes in base64, where its class is 32 bits. */
+const ELF_32 = "f0VMRgE";
+
+/** The target's config, with what the guest and the reproducer cannot do without. */
+export function withGuestOptions({ config, arch, disks, swap, compilerFlags, files }: KernelTarget): string {
+  const { options, compatOption } = ARCHITECTURE_FACTS[arch];
+  const given = optionsOf(config);
+  const hasDisks = disks || swap || /^[ym]$/.test(given.get("EXT4_FS") ?? "");
+  const is32Bit = compilerFlags?.includes("-m32") || files?.some(({ data }) => data.startsWith(ELF_32));
+  return withOptions(config, {
+    on: [...options.on, ...(hasDisks ? FOR_DISKS : []), ...(swap ? ["SWAP"] : []), ...(is32Bit ? [compatOption] : [])],
+    off: [
+      ...options.off,
+      // The guest's modules lose their signatures with their debug information.
+      ...(given.get("MODULE_SIG_FORCE") === "y" ? ["MODULE_SIG_FORCE"] : []),
+      ...(given.get("PCI") === "y" ? [] : PCI_EXTRAS.filter((name) => !given.has(name))),
+    ],
+  });
+}

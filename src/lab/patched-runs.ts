@@ -1,0 +1,105 @@
+import type { Concern, Validation } from "../contract/validation.js";
+import type { FileDiff } from "../parse/diff/parse-diff.js";
+import type { MeasuredBaseline } from "./baseline.js";
+import { confidenceOf, percent, runsNeeded } from "./confidence.js";
+import { planWatch, type Watch } from "./reach/watch.js";
+import {
+  changedInputs,
+  describeLoss,
+  doubts,
+  doubtsOfWork,
+  failingStatus,
+  isError,
+  unreadInputs,
+} from "./review/doubts.js";
+import type { Breakpoint, Run } from "./rig.js";
+import { type RunOrder, runMany } from "./run-many.js";
+import type { Session } from "./session.js";
+
+/** A verdict, and as much of the rest of a result as was reached. */
+export type Finding = Pick<Validation, "verdict" | "summary"> & Partial<Validation>;
+
+/** Runs the reproducer on the patched build, and says whether the crash is gone and the work still done. */
+export async function runPatched(session: Session, measured: MeasuredBaseline, files: FileDiff[]): Promise<Finding> {
+  const { baseline, trail, ownBoot, shows } = measured;
+  const { rig, request, supervision } = session;
+  if (!trail || !baseline.crash) throw new Error("The baseline did not crash.");
+  const { crash } = baseline;
+  const count = request.target.runs ?? runsNeeded(baseline, request.target.confidence);
+  const fails = (run: Run): boolean => run.outcome !== "clean" || shows(run);
+  const all: Run[] = [];
+  async function runAlso(order: Partial<RunOrder>, suffices = (_: Run[]): boolean => false): Promise<Run[]> {
+    if (all.some(fails)) return [];
+    const stopAt = (run: Run, runs: Run[]): boolean => fails(run) || suffices(runs);
+    const runs = await runMany(session, { stage: "watch", count, baseline: measured.runs, ownBoot, stopAt, ...order });
+    all.push(...runs);
+    return runs;
+  }
+
+  // Reading the binaries and booting the guest do not wait for each other.
+  const preparing = ownBoot ? undefined : rig.prepare(supervision.signal);
+  preparing?.catch(() => {});
+  let watch = await planWatch(session, trail, crash, files, measured.runs).finally(() => preparing);
+  // Breakpoints change the timing, so they are in the runs that count only if the crash does not depend on it.
+  const isCertain = trail.undisturbed && baseline.crashes === baseline.runs;
+  const breakpoints = isCertain ? unlessEmpty(watch.breakpoints) : undefined;
+  const counted = await runAlso({ stage: "reproduce", breakpoints });
+
+  // A command such as `make check` builds its program only when it runs.
+  if (watch.breakpoints.length === 0) watch = await planWatch(session, trail, crash, files, counted);
+  const isComplete = (runs: Run[]): boolean => describeLoss(watch.shortfall(runs), []) === undefined;
+  const needsWatching = !breakpoints && watch.breakpoints.length > 0;
+  const watched = needsWatching ? await runAlso({ breakpoints: watch.breakpoints, serial: true }, isComplete) : counted;
+  const ofWork = await examineWork(session, measured, watch, { watched, all }, runAlso);
+
+  const failed = all.find(shows) ?? all.find(fails);
+  const tallied = failed ? all : counted;
+  const seen = failed && [...failed.crashes, ...(failed.caught ?? [])][0];
+  const patched = { runs: tallied.length, crashes: tallied.filter(shows).length, crash: seen ?? null };
+  if (failed) return describeFailure(failed, shows(failed), patched);
+
+  const reach = watch.reach(watched);
+  const voided = (await rig.voidsRuns()) ?? watch.blindness;
+  if (voided) {
+    const concerns: Concern[] = watch.blindness ? [{ kind: "masking", message: `With it, ${watch.blindness}.` }] : [];
+    const summary = `The patched build's runs were clean, but prove nothing: ${voided}.`;
+    return { verdict: "not-reproduced", summary, patched, reach, concerns };
+  }
+  const confidence = confidenceOf(baseline, counted.length);
+  const summary =
+    `The unpatched build crashed in ${baseline.crashes} of ${baseline.runs} runs and the patched one in none of ` +
+    `${counted.length} (confidence ${percent(confidence)}).`;
+  const concerns = [...ofWork, ...doubts(request, baseline, counted, confidence)];
+  return { verdict: "crash-gone", summary, patched, confidence, reach, concerns };
+}
+
+const unlessEmpty = (breakpoints: Breakpoint[]): Breakpoint[] | undefined =>
+  breakpoints.length > 0 ? breakpoints : undefined;
+
+async function examineWork(
+  { request }: Session,
+  measured: MeasuredBaseline,
+  watch: Watch,
+  { watched, all }: { watched: Run[]; all: Run[] },
+  runAlso: (order: Partial<RunOrder>) => Promise<Run[]>,
+): Promise<Concern[]> {
+  const crashing = measured.runs.filter(measured.shows);
+  const shortfall = watch.shortfall(watched);
+  const unread = unreadInputs(crashing, all);
+  const loss = describeLoss(shortfall, unread);
+  const status = failingStatus(all);
+
+  // A kernel's reproducer seldom looks at what its calls return, so its status does not show a refusal.
+  const statusTells = request.target.kind === "program" && shortfall.functions.length + unread.length > 0;
+  const breakpoints = loss && !status && !statusTells ? unlessEmpty(watch.returns(watched)) : undefined;
+  const [returning] = breakpoints ? await runAlso({ breakpoints, count: 1 }) : [];
+  return [...changedInputs(crashing, all), ...doubtsOfWork(loss, status, returning?.hits?.find(isError))];
+}
+
+function describeFailure({ outcome, problem, log }: Run, isSame: boolean, patched: Validation["patched"]): Finding {
+  if (outcome === "not-started")
+    return { verdict: "boot-failed", summary: `The patched build did not run the reproducer: ${problem}.`, log };
+  const what = patched?.crash?.title ?? problem;
+  if (isSame) return { verdict: "still-crashes", summary: `The patched build still crashes: ${what}.`, patched, log };
+  return { verdict: "different-crash", summary: `The patched build fails in another way: ${what}.`, patched, log };
+}

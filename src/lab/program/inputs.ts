@@ -1,0 +1,29 @@
+import { createHash } from "node:crypto";
+import { lstat, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { isSource } from "../review/policy.js";
+import type { Run } from "../rig.js";
+
+/** A command such as `make check` reads these, and they follow the source. */
+const BUILD_RECORD = /\.(?:d|Pl?o|l[ao]|gc(?:da|no)|cmake|make|ninja\w*)$|(?:^|\/)CMakeFiles\//;
+const COMPILED = /^(?:.ELF|!<(?:arch|thin)>)/;
+const MOST_FILES = 1000;
+const MOST_BYTES = 64 * 2 ** 20;
+
+/** Of the files that a run opened, those that were there before it and are neither source nor compiled from it. */
+export async function describeInputs(
+  tree: string,
+  files: Map<string, boolean>,
+  builtAt: number,
+): Promise<Run["inputs"]> {
+  const inputs: [string, { hash: string; read: boolean }][] = [];
+  const candidates = [...files].filter(([path]) => !isSource(path) && !BUILD_RECORD.test(path));
+  for (const [path, read] of candidates.slice(0, MOST_FILES)) {
+    const status = await lstat(join(tree, path)).catch(() => undefined);
+    if (!status?.isFile() || status.mtimeMs > builtAt || status.size > MOST_BYTES) continue;
+    const bytes = await readFile(join(tree, path)).catch(() => undefined);
+    if (!bytes || COMPILED.test(bytes.toString("latin1", 0, 8))) continue;
+    inputs.push([path, { hash: createHash("sha256").update(bytes).digest("hex"), read }]);
+  }
+  return Object.fromEntries(inputs);
+}

@@ -1,0 +1,95 @@
+import { existsSync, statSync } from "node:fs";
+import { rename } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { copySources } from "../native-sources.js";
+import type { Connections } from "../process.js";
+import type { Breakpoint } from "../rig.js";
+import type { Workspace } from "../workspace.js";
+
+const MOST_PRINTED = 2 ** 20;
+/** Some runtimes take faults by the million, on purpose. */
+const MOST_SIGNALS = 10_000;
+
+/** What tracer/ saw of one command and all that it started. */
+export interface Trace {
+  /** Why nothing but the command's own status and output could be seen. */
+  untraced: string | undefined;
+  /** The command's status, once it has ended. */
+  status: number | undefined;
+  leftRunning: boolean;
+  binaries: Set<string>;
+  /** Files of the tree that were opened, and whether they were then read. */
+  files: Map<string, boolean>;
+  /** What each process's sanitizer printed, wherever that went. */
+  printed: Map<number, string>;
+  signals: { process: number; signal: number; binary: string; address: bigint }[];
+  killedBy: Map<number, number>;
+  exitStatus: Map<number, number>;
+  hits: { breakpoint: number; process: number; result: number }[];
+}
+
+/** Compiles the tracer into the workspace, unless it is there. Returns undefined if this machine cannot. */
+export async function buildTracer(workspace: Workspace, signal: AbortSignal | undefined): Promise<string | undefined> {
+  const { folder, sources, stamp } = await copySources(workspace, "tracer");
+  const program = join(folder, `tracer-${stamp}`);
+  if (!existsSync(program)) {
+    const argv = ["cc", "-w", "-o", workspace.inside(`${program}.new`), ...sources];
+    const { status } = await workspace.run(argv, { cwd: "guest", writable: ["guest"], seconds: 600, signal });
+    if (status !== 0) return undefined;
+    await rename(`${program}.new`, program);
+  }
+  return workspace.inside(program);
+}
+
+export function emptyTrace(untraced?: string): Trace {
+  const maps = { files: new Map(), printed: new Map(), killedBy: new Map(), exitStatus: new Map() };
+  return { untraced, status: undefined, leftRunning: false, binaries: new Set(), signals: [], hits: [], ...maps };
+}
+
+/** Sends the breakpoints to a tracer that has just started, and fills the trace with its events. */
+export function followTracer(
+  workspace: Workspace,
+  { input, sockets }: Connections,
+  breakpoints: Breakpoint[],
+  trace: Trace,
+): void {
+  const [channel, unused] = sockets;
+  input.end();
+  unused.destroy();
+  const orders = breakpoints.map(({ kind, address, binary }) => {
+    const size = statSync(workspace.outside(binary.path), { throwIfNoEntry: false })?.size ?? 0;
+    return `${kind} ${address.toString(16)} ${size} ${binary.path}\n`;
+  });
+  channel.write(`${orders.join("")}\n`);
+  createInterface({ input: channel })
+    .on("line", (line) => record(trace, line))
+    .on("error", () => {});
+}
+
+function record(trace: Trace, line: string): void {
+  const [event, ...words] = line.split(" ");
+  const [first = 0, second = 0, third = 0] = words.map(Number);
+  const rest = words.join(" ");
+  if (event === "untraced") trace.untraced = `ptrace is not allowed here (${rest})`;
+  else if (event === "code-unwritable") trace.untraced = "breakpoints cannot be set here";
+  else if (event === "ended") trace.status = first;
+  else if (event === "left-running") trace.leftRunning = true;
+  else if (event === "binary") trace.binaries.add(rest);
+  else if (event === "read") trace.files.set(rest.slice(2), true);
+  else if (event === "opened") trace.files.set(rest.slice(2), trace.files.get(rest.slice(2)) ?? false);
+  else if (event === "killed") trace.killedBy.set(first, second);
+  else if (event === "exited") trace.exitStatus.set(first, second);
+  else if (event === "hit") trace.hits.push({ breakpoint: first, process: second, result: third });
+  else if (event === "print") {
+    const text = trace.printed.get(first) ?? "";
+    if (text.length < MOST_PRINTED) trace.printed.set(first, text + Buffer.from(words[1] ?? "", "hex").toString());
+  } else if (event === "signal" && trace.signals.length < MOST_SIGNALS && /^[0-9a-f]+$/.test(words[2] ?? "")) {
+    trace.signals.push({
+      process: first,
+      signal: second,
+      address: BigInt(`0x${words[2]}`),
+      binary: words.slice(3).join(" "),
+    });
+  }
+}
