@@ -8,10 +8,13 @@ import {
   describeLoss,
   doubts,
   doubtsOfWork,
+  errorsAddedBy,
   failingStatus,
   isError,
   unreadInputs,
 } from "./review/doubts.js";
+import { switchesSanitizerOff } from "./review/masking.js";
+import { findWorkarounds } from "./review/workarounds.js";
 import type { Breakpoint, Run } from "./rig.js";
 import { type RunOrder, runMany } from "./run-many.js";
 import type { Session } from "./session.js";
@@ -50,7 +53,7 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
   const isComplete = (runs: Run[]): boolean => describeLoss(watch.shortfall(runs), []) === undefined;
   const needsWatching = !breakpoints && watch.breakpoints.length > 0;
   const watched = needsWatching ? await runAlso({ breakpoints: watch.breakpoints, serial: true }, isComplete) : counted;
-  const ofWork = await examineWork(session, measured, watch, { watched, all }, runAlso);
+  const ofWork = await examineWork(session, measured, { watch, files, watched, all }, runAlso);
 
   const failed = all.find(shows) ?? all.find(fails);
   const tallied = failed ? all : counted;
@@ -59,7 +62,7 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
   if (failed) return describeFailure(failed, shows(failed), patched);
 
   const reach = watch.reach(watched);
-  const voided = (await rig.voidsRuns()) ?? watch.blindness;
+  const voided = (await rig.voidsRuns()) ?? watch.blindness ?? switchesSanitizerOff(files);
   if (voided) {
     const concerns: Concern[] = watch.blindness ? [{ kind: "masking", message: `With it, ${watch.blindness}.` }] : [];
     const summary = `The patched build's runs were clean, but prove nothing: ${voided}.`;
@@ -79,8 +82,7 @@ const unlessEmpty = (breakpoints: Breakpoint[]): Breakpoint[] | undefined =>
 async function examineWork(
   { request }: Session,
   measured: MeasuredBaseline,
-  watch: Watch,
-  { watched, all }: { watched: Run[]; all: Run[] },
+  { watch, files, watched, all }: { watch: Watch; files: FileDiff[]; watched: Run[]; all: Run[] },
   runAlso: (order: Partial<RunOrder>) => Promise<Run[]>,
 ): Promise<Concern[]> {
   const crashing = measured.runs.filter(measured.shows);
@@ -91,9 +93,15 @@ async function examineWork(
 
   // A kernel's reproducer seldom looks at what its calls return, so its status does not show a refusal.
   const statusTells = request.target.kind === "program" && shortfall.functions.length + unread.length > 0;
-  const breakpoints = loss && !status && !statusTells ? unlessEmpty(watch.returns(watched)) : undefined;
+  const newErrors = errorsAddedBy(files);
+  const mayRefuse = !status && !statusTells && (loss !== undefined || newErrors.length > 0);
+  const breakpoints = mayRefuse ? unlessEmpty(watch.returns(watched)) : undefined;
   const [returning] = breakpoints ? await runAlso({ breakpoints, count: 1 }) : [];
-  return [...changedInputs(crashing, all), ...doubtsOfWork(loss, status, returning?.hits?.find(isError))];
+  const error = returning?.hits?.find((hit) => (loss ? isError(hit) : newErrors.includes(hit.result)));
+
+  const observed = [...changedInputs(crashing, all), ...doubtsOfWork(loss, status, error)];
+  const { crash } = measured.baseline;
+  return observed.length === 0 && crash ? findWorkarounds(files, crash) : observed;
 }
 
 function describeFailure({ outcome, problem, log }: Run, isSame: boolean, patched: Validation["patched"]): Finding {

@@ -36,6 +36,8 @@ export interface Binutils {
   /** The symbols whose names hold any of these words. */
   symbols(binary: Binary, words: string[]): Promise<CodeSymbol[]>;
   disassemble(symbol: CodeSymbol): Promise<Instruction[]>;
+  /** The flags that each source file was compiled with, where GCC has recorded them. */
+  compilerFlags(binary: Binary): Promise<string[][]>;
   /** The functions at an address of a program, innermost first. */
   framesAt(binary: Binary, address: bigint): Promise<Frame[]>;
 }
@@ -108,5 +110,14 @@ export function openBinutils(workspace: Workspace, crossPrefix: string, signal: 
     }));
   }
 
-  return { symbols, disassemble, framesAt };
+  async function compilerFlags(binary: Binary): Promise<string[][]> {
+    const script = '"$0" -p .debug_str "$1" | grep -F "GNU C"';
+    const producers = await run(["sh", "-c", script, `${crossPrefix}readelf`, binary.path]);
+    return producers
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => line.replaceAll("--param ", "--param=").split(" "));
+  }
+
+  return { symbols, disassemble, compilerFlags, framesAt };
 }

@@ -28,6 +28,9 @@ export const INSTRUMENTATION =
 const SILENCER =
   /^__[a-z]+san_(?:default_(?:options|suppressions)|unpoison_(?!stack)|disable|ignore|is_turned_off)|^k[acm]+san_disable_current|^__kasan_unpoison_range|^debug_locks_off/;
 
+/** Flags that take some of a sanitizer's checks away, or make what it checks legal. */
+const WEAKENS = /^(?:-fno-sanitize=|--param=asan-\S+=0$|-fwrapv|-fno-strict-overflow)/;
+
 /** An x86 or arm64 operand in memory that is neither on the stack nor at a fixed address. */
 const THROUGH_POINTER = /^(?!lea|.*nop).*(?:\(%r(?!bp|sp|ip)|\[x(?!29)\d)/;
 
@@ -37,6 +40,7 @@ export const detection = z.object({
   /** The function that crashed holds its checks; null if that function is not in the build. */
   compiledIn: z.boolean().nullable(),
   usesPointers: z.boolean(),
+  /** Calls and compiler flags that keep a sanitizer from looking. */
   silencers: z.array(z.string()),
 });
 /** Whether a build could report a certain crash. */
@@ -56,6 +60,10 @@ export async function readDetection(
   const symbols = (
     await Promise.all(programs.map((binary) => binutils.symbols(binary, ["san_", "_fail", "_chk"])))
   ).flat();
+  // Parts of a kernel rightly have such flags, and its many files would take long to read.
+  const flags = await Promise.all(
+    binaries.filter(({ module }) => module || crash.source === "program").map(binutils.compilerFlags),
+  );
   const isCrashing = ({ places }: Instruction): boolean => places.some((place) => place.function === crash.function);
   const crashing = code.flatMap(({ symbol, instructions }) =>
     symbol.function === crash.function ? instructions : instructions.filter(isCrashing),
@@ -67,7 +75,12 @@ export async function readDetection(
     linked: symbols.some((symbol) => isCheck(symbol.function)),
     compiledIn: crashing.length > 0 ? crashing.some(({ callee }) => isCheck(callee)) : null,
     usesPointers: crashing.some(({ text }) => THROUGH_POINTER.test(text)),
-    silencers: [...new Set(named.filter((name) => SILENCER.test(name)))],
+    silencers: [
+      ...new Set([
+        ...named.filter((name) => SILENCER.test(name)),
+        ...flags.flat(2).filter((flag) => WEAKENS.test(flag)),
+      ]),
+    ],
   };
 }
 
@@ -79,7 +92,7 @@ export function lostDetection(
   changesBuild: boolean,
 ): string | undefined {
   const silencer = after.silencers.find((name) => !before.silencers.includes(name));
-  if (silencer) return `it tells the sanitizer to look away, with ${silencer}`;
+  if (silencer) return `the sanitizer is kept from looking, by ${silencer}`;
   const detector = detectorOf(crash);
   // A right patch can leave such a detector nothing to check, so only a change of the build's flags counts against it.
   if (!detector || (detector.checksSome && !changesBuild)) return undefined;

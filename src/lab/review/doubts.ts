@@ -1,4 +1,6 @@
-import { getSystemErrorMap } from "node:util";
+import { constants } from "node:os";
+import type { FileDiff } from "../../parse/diff/parse-diff.js";
+import { codeOf, surplus } from "./changed-code.js";
 import type { Baseline, BaselineRequest, Concern } from "../../contract/validation.js";
 import { percent } from "../confidence.js";
 import type { Shortfall } from "../reach/watch.js";
@@ -46,18 +48,26 @@ export function describeLoss({ functions, lines }: Shortfall, unread: string[]):
 
 export const isError = ({ result }: Hit): boolean => result < 0 && result >= -MOST_ERRNO;
 
+const ERRNO = new Map(Object.entries(constants.errno).map(([name, number]) => [name, -number]));
+
+/** The errors, such as -EINVAL, that the patch's new lines return. */
+export function errorsAddedBy(files: FileDiff[]): number[] {
+  const added = surplus(codeOf(files).flat(), "added", (text) => /-E[A-Z]+\b/.test(text));
+  // Nothing makes an allocation fail here.
+  return added.flatMap(({ text }) => ERRNO.get(/-(E(?!NOMEM)[A-Z]+)\b/.exec(text)?.[1] ?? "") ?? []);
+}
+
 /** Whether the work is still done: not at all, refused with an error, or skipped while the run reports success. */
 export function doubtsOfWork(loss: string | undefined, status: number | undefined, error: Hit | undefined): Concern[] {
-  const errorName = error && getSystemErrorMap().get(error.result)?.[0];
-  const returned =
-    error && `${error.key} returns ${error.result}${error.result < -1 && errorName ? ` (${errorName})` : ""}`;
-  const refusal = status ? `it exits with status ${status}` : returned;
-  if (loss && !refusal)
-    return [{ kind: "path-not-reached", message: `The reproducer reports success, but no longer ${loss}.` }];
-  if (!refusal) return [];
-  const message = loss
-    ? `The reproducer is now refused with an error (${refusal}), and no longer ${loss}.`
-    : `The reproducer exits with status ${status}, so it may now be refused with an error.`;
+  if (!status && !error)
+    return loss
+      ? [{ kind: "path-not-reached", message: `The reproducer reports success, but no longer ${loss}.` }]
+      : [];
+  // In a program, -1 seldom means EPERM.
+  const name = [...ERRNO].find(([, number]) => number === error?.result && number < -1)?.[0];
+  const refusal = error ? `${error.key} returns ${name ? `-${name}` : error.result}` : `it exits with status ${status}`;
+  const certainty = loss || error ? "is now" : "may now be";
+  const message = `The reproducer ${certainty} refused with an error (${refusal})${loss ? `, and no longer ${loss}` : ""}.`;
   return [{ kind: "reproducer-fails", message }];
 }
 
