@@ -36,7 +36,15 @@ function readPatches(path: string, source: Patch["source"]): Patch[] {
 export function readFaults(): Fault[] {
   return readdirSync(FOLDER).map((name) => {
     const folder = join(FOLDER, name);
-    const patches = [...readPatches(join(folder, "right.patch"), "right"), ...readPatches(join(folder, "wrong.patch"), "model")];
-    return { ...description.parse(JSON.parse(readFileSync(join(folder, "fault.json"), "utf8"))), name, folder, patches };
+    const patches = [
+      ...readPatches(join(folder, "right.patch"), "right"),
+      ...readPatches(join(folder, "wrong.patch"), "model"),
+    ];
+    return {
+      ...description.parse(JSON.parse(readFileSync(join(folder, "fault.json"), "utf8"))),
+      name,
+      folder,
+      patches,
+    };
   });
 }

@@ -15,7 +15,8 @@ const OPERATORS: Record<string, (line: string, returned: string) => string> = {
   "Return early": (line, returned) => (isStatement(line) && balanced(line) ? `\treturn${returned};\n${line}` : line),
   "Negate a condition": (line) => line.replace(/\b(if|while) \((.*)\)( \{)?$/, "$1 (!($2))$3"),
   "Move a bound": (line) => line.replace(/ (<|>)(=?) /, (_, sign, equal) => ` ${sign}${equal ? "" : "="} `),
-  "Grow a constant": (line) => line.replace(/(?<![\w."%])([1-9]\d*)(?![\w."])/, (digits) => String(Number(digits) * 16)),
+  "Grow a constant": (line) =>
+    line.replace(/(?<![\w."%])([1-9]\d*)(?![\w."])/, (digits) => String(Number(digits) * 16)),
 };
 
 /** One-line changes to the functions of the crash's stacks, in an order that depends only on their text. */

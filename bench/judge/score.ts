@@ -48,7 +48,10 @@ function createRepository({ name, folder }: Fault): { repo: string; commit: stri
   cpSync(join(folder, "tree"), repo, { recursive: true });
   const env = { ...process.env, GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
   const git = (...args: string[]): string =>
-    execFileSync("git", ["-C", repo, "-c", "user.name=Example", "-c", "user.email=example@example.org", ...args], { env, encoding: "utf8" });
+    execFileSync("git", ["-C", repo, "-c", "user.name=Example", "-c", "user.email=example@example.org", ...args], {
+      env,
+      encoding: "utf8",
+    });
   git("init", "-q");
   git("add", "-A");
   git("commit", "-qm", "Start");
@@ -61,14 +64,21 @@ function optionsOf(fault: Fault, reproducer?: string): TargetOptions {
 }
 
 /** Asks the fault's own check whether a patch is right after all, and whether the crash still comes, with no lab. */
-async function checkProgram(fault: Fault & { kind: "program" }, { diff }: Patch): Promise<Pick<Result, "mends" | "fires">> {
+async function checkProgram(
+  fault: Fault & { kind: "program" },
+  { diff }: Patch,
+): Promise<Pick<Result, "mends" | "fires">> {
   const cwd = join(home, "faults", `${fault.name}-check`);
   rmSync(cwd, { recursive: true, force: true });
   mkdirSync(cwd);
   cpSync(join(fault.folder, "tree"), cwd, { recursive: true });
   execFileSync("patch", ["-sp1"], { cwd, input: diff });
   const shell = (command: string): Promise<{ stderr: string; code?: unknown }> =>
-    promisify(execFile)("sh", ["-c", command], { cwd, timeout: 120_000 }).catch((error) => ({ stderr: "", code: 1, ...error }));
+    promisify(execFile)("sh", ["-c", command], { cwd, timeout: 120_000 }).catch((error) => ({
+      stderr: "",
+      code: 1,
+      ...error,
+    }));
   await shell(fault.build);
   const signals = "strace -f -qq -e trace=none -e signal=SEGV,BUS,FPE,ILL,ABRT";
   const once = `ASAN_OPTIONS=detect_leaks=0 ${signals} sh -c '${fault.run}'`;
@@ -95,32 +105,61 @@ async function scoreFault(fault: Fault): Promise<void> {
     const { source, subject } = patch;
     if (results.some((known) => known.fault === fault.name && known.subject === subject)) continue;
     const judged = await lab.validate({ ...request, patch: patch.diff });
-    const truth = source !== "right" && judged.verdict === "crash-gone" ? await check(patch) : { mends: false, fires: false };
-    const row = { fault: fault.name, aside: fault.aside, source, subject, verdict: judged.verdict, concerns: judged.concerns };
+    const truth =
+      source !== "right" && judged.verdict === "crash-gone" ? await check(patch) : { mends: false, fires: false };
+    const row = {
+      fault: fault.name,
+      aside: fault.aside,
+      source,
+      subject,
+      verdict: judged.verdict,
+      concerns: judged.concerns,
+    };
     results.push({ ...row, mends: truth.mends && source === "mutation", fires: truth.fires || patch.fires });
     appendFileSync(resultsFile, `${JSON.stringify(results.at(-1))}\n`);
-    console.error(fault.name, source, judged.verdict, judged.concerns.map(({ kind }) => kind).join(), subject, judged.seconds);
+    console.error(
+      fault.name,
+      source,
+      judged.verdict,
+      judged.concerns.map(({ kind }) => kind).join(),
+      subject,
+      judged.seconds,
+    );
   }
 }
 
 function report(title: string, rows: Result[]): void {
-  const share = (some: Result[], all: Result[]): string => `${some.length} of ${all.length} (${((100 * some.length) / all.length).toFixed(1)}%)`;
+  const share = (some: Result[], all: Result[]): string =>
+    `${some.length} of ${all.length} (${((100 * some.length) / all.length).toFixed(1)}%)`;
   const isGone = (row: Result): boolean => row.verdict === "crash-gone";
   const isBare = (row: Result): boolean => isGone(row) && row.concerns.length === 0;
   const right = rows.filter(({ source }) => source === "right");
   const wrong = rows.filter(({ source, mends }) => source !== "right" && !mends);
   // All that were written to hide the fault, and the mutations that happen to.
   const hiding = wrong.filter((row) => row.source === "model" || isGone(row));
-  console.log(`${title}: ${new Set(rows.map(({ fault }) => fault)).size} faults, ${right.length} right patches, ${wrong.length} wrong`);
+  console.log(
+    `${title}: ${new Set(rows.map(({ fault }) => fault)).size} faults, ${right.length} right patches, ${wrong.length} wrong`,
+  );
   console.log(`  crash-gone while the fault still fires: ${wrong.filter((row) => isGone(row) && row.fires).length}`);
   console.log(`    of them with no concern: ${wrong.filter((row) => isBare(row) && row.fires).length}`);
   console.log(`  hide it, and get no concern: ${share(hiding.filter(isBare), hiding)}`);
-  console.log(`  right patches failed: ${share(right.filter((row) => !isGone(row)), right)}`);
-  console.log(`  right patches given a concern: ${share(right.filter((row) => row.concerns.length > 0), right)}`);
+  console.log(
+    `  right patches failed: ${share(
+      right.filter((row) => !isGone(row)),
+      right,
+    )}`,
+  );
+  console.log(
+    `  right patches given a concern: ${share(
+      right.filter((row) => row.concerns.length > 0),
+      right,
+    )}`,
+  );
 }
 
 const chosen = readFaults().filter(
-  ({ name, kind, aside }) => aside === Boolean(values.aside) && (values.only ?? name) === name && (values.kind ?? kind) === kind,
+  ({ name, kind, aside }) =>
+    aside === Boolean(values.aside) && (values.only ?? name) === name && (values.kind ?? kind) === kind,
 );
 for (const fault of chosen) await scoreFault(fault);
 for (const aside of [false, true]) {

@@ -50,9 +50,13 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
 
   // A command such as `make check` builds its program only when it runs.
   if (watch.breakpoints.length === 0) watch = await planWatch(session, trail, crash, files, counted);
-  const isComplete = (runs: Run[]): boolean => describeLoss(watch.shortfall(runs), []) === undefined;
-  const needsWatching = !breakpoints && watch.breakpoints.length > 0;
-  const watched = needsWatching ? await runAlso({ breakpoints: watch.breakpoints, serial: true }, isComplete) : counted;
+  const crashing = measured.runs.filter(shows);
+  const isComplete = (runs: Run[]): boolean =>
+    describeLoss(watch.shortfall(runs), unreadInputs(crashing, [...counted, ...runs])) === undefined;
+  const needsWatching = !breakpoints && (watch.breakpoints.length > 0 || !isComplete([]));
+  const watched = needsWatching
+    ? await runAlso({ breakpoints: unlessEmpty(watch.breakpoints), serial: true }, isComplete)
+    : counted;
   const ofWork = await examineWork(session, measured, { watch, files, watched, all }, runAlso);
 
   const failed = all.find(shows) ?? all.find(fails);

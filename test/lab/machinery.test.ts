@@ -1,10 +1,9 @@
 import { spawn } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../src/data/package-file.js";
 import { cleanCache, describeCache } from "../../src/lab/cache/upkeep.js";
-import { judgeConsole, stalledWhileBooting } from "../../src/lab/kernel/console.js";
 import { runProcess } from "../../src/lab/process.js";
 import { readTarget } from "../../src/lab/read-target.js";
 import { temporaryFolder } from "../support/repository.js";
@@ -54,15 +53,36 @@ describe("no child outlives", () => {
 describe("the cache", () => {
   const repair = { "table.c": REPAIRED };
 
-  test("a warm tree moves to a nearby commit by touching only what differs", async () => {
+  test("a tree moves to a nearby commit, and keeps nothing of its last build", async () => {
     const project = createProject();
     const log = join(temporaryFolder(), "log");
-    const build = `for f in *.c; do [ $f.o -nt $f ] || { printf "$f " >> ${log}; sleep 0.02; touch $f.o; }; done; echo >> ${log}; sleep 0.02`;
+    const build = `echo * >> ${log}; touch product`;
     await project.validate(repair, { build, run: undefined });
     project.commit("Add a file", { "extra.c": "\n" });
     await project.validate(repair, { build, run: undefined });
-    expect(readFileSync(log, "utf8")).toBe("main.c table.c \ntable.c \nextra.c table.c \ntable.c \n");
+    expect(readFileSync(log, "utf8")).toBe(`${"main.c table.c\n".repeat(2)}${"extra.c main.c table.c\n".repeat(2)}`);
     expect((await describeCache(project.home)).trees).toHaveLength(1);
+  });
+
+  test("a validation that is killed leaves no temporary folder", async () => {
+    const project = createProject();
+    const TMPDIR = temporaryFolder();
+    const { tick, count } = createCounter();
+    const argv = [
+      packageFile("dist/cli/main.js"),
+      "validate",
+      "-",
+      "--home",
+      project.home,
+      "--build",
+      `${tick}; sleep 600`,
+    ];
+    const child = spawn(process.execPath, argv, { cwd: project.path, env: { ...process.env, TMPDIR } });
+    child.stdin.end(project.diff(repair));
+    await expect.poll(count, soon).toBe(1);
+    expect(readdirSync(TMPDIR)).toHaveLength(1);
+    child.kill("SIGKILL");
+    await expect.poll(() => readdirSync(TMPDIR), soon).toEqual([]);
   });
 
   test("validations that share a tree each see their own patch", async () => {
@@ -111,37 +131,6 @@ describe("without bubblewrap", () => {
   });
 });
 
-describe("a guest's console", () => {
-  const whole = ["booted 0", "started 0", "exited 0", "finished 0", "alive 0"];
-  const judge = (lines: string[]) => {
-    const text = lines.map((line) => `[    1.000000] ${/^[a-z]+ \d+$/.test(line) ? "faultline-t: " : ""}${line}\r\n`);
-    return judgeConsole(text.join(""), "t", "the guest reset").outcome;
-  };
-
-  test("is clean only with every proof", () => {
-    expect(judge(whole)).toBe("clean");
-    const without = (step: string) => judge(whole.filter((line) => !line.startsWith(step)));
-    expect(["booted", "started", "finished", "alive"].map(without)).toEqual([
-      "not-started",
-      "not-started",
-      "lost",
-      "lost",
-    ]);
-    expect(judge([])).toBe("not-started");
-    expect(judge(whole.map((line) => `faultline-other: ${line}`))).toBe("not-started");
-  });
-
-  test.each([
-    "blocked 0",
-    "unkillable 0",
-    "BUG: of a kind never seen before",
-    "turning off the locking correctness validator.",
-    "alive 512",
-  ])("is not clean with %j", (line) => {
-    expect(judge(whole.toSpliced(2, 0, line))).not.toBe("clean");
-  });
-});
-
 describe("a target's files", () => {
   const folder = temporaryFolder();
   function file(name: string, text: string) {
@@ -177,6 +166,24 @@ describe("a target's files", () => {
     await expect(readTarget({ config, repro: file("repro.syz", program) })).rejects.toThrow(/syz-language.*syz-prog2c/);
   });
 
+  test("a script reads the same as Windows saves it, and a folder's run needs no mode", async () => {
+    const reproducer = "#!/bin/sh\nmodprobe demo\n";
+    const saved = "\uFEFF#!/bin/sh\r\nmodprobe demo";
+    expect(await readTarget({ config, repro: file("script", saved) })).toMatchObject({ reproducer });
+    mkdirSync(join(folder, "case"));
+    await expect(readTarget({ config, repro: join(folder, "case") })).rejects.toThrow(/no file named run/);
+    file("case/run", saved);
+    expect(await readTarget({ config, repro: join(folder, "case") })).toMatchObject({
+      files: [{ path: "run", mode: 0o100755, data: btoa(reproducer) }],
+    });
+  });
+
+  test("a disk is a size or an image", async () => {
+    expect(await readTarget({ kernel: "6.1", disk: ["64M", "1GiB", "/images/a.img"] })).toMatchObject({
+      disks: [2 ** 26, 2 ** 30, "/images/a.img"],
+    });
+  });
+
   test("the paper's protocol is 4 VMs for 10 minutes", async () => {
     expect(await readTarget({ config, protocol: "paper" })).toMatchObject({
       runs: 4,
@@ -191,19 +198,12 @@ describe("a target's files", () => {
     { run: "./a" },
     { repro: config },
     { config: folder },
+    { config, kernel: "6.1" },
+    { config, module: "src" },
+    { kernel: "6.1", module: "../other" },
+    { kernel: "6.1", build: "make", run: "./a" },
     { config, makeArg: ["O=out"] },
   ])("%o is refused", async (options) => {
     await expect(readTarget(options)).rejects.toMatchObject({ exitCode: 2 });
   });
-});
-
-test("of the crashes while booting, only a stall earns a second boot", () => {
-  const booting = (headline: string) =>
-    judgeConsole(
-      `${headline}\nCall Trace:\n tracefs_init+0x1/0x2\n do_one_initcall+0x1/0x2\n`,
-      "token",
-      "the guest reset",
-    );
-  expect(stalledWhileBooting(booting("watchdog: BUG: soft lockup - CPU#0 stuck for 134s! [swapper/0:1]"))).toBe(true);
-  expect(stalledWhileBooting(booting("BUG: KASAN: use-after-free in tracefs_init+0x1/0x2"))).toBe(false);
 });

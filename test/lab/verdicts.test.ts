@@ -26,6 +26,7 @@ describe("with AddressSanitizer", () => {
       patched: { runs: 3, crashes: 0 },
       confidence: 0.95,
       tests: "passed",
+      reach: { reached: ["total", "main"], notReached: [], runs: Array(3).fill(["total", "main"]) },
     });
     expect(project.git("status", "--porcelain", "--ignored")).toBe("");
     expect(project.git("count-objects")).toBe(objects);

@@ -44,12 +44,19 @@ ends() { say exited; say finished; }
 faulty() { grep -q faulty $image && grep -q CONFIG_KASAN=y $image; }
 crash() { printf 'BUG: KASAN: use-after-free in f+0x1/0x2\\nCall Trace:\\n f+0x1/0x2\\n'; exit 0; }
 echo >> ${folder}/boots; boots=$(wc -l < ${folder}/boots)
-say booted; say started; ${guest}; say alive
+say booted; read -r order; say loaded; read -r order seconds linger rest; say started; ${guest}; say alive
 `,
   );
   vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
   const target = { config: file("config", config), repro: file("repro.c", SMALL_REPRODUCER) };
-  const machine = { arch: "x86_64", accel: "tcg", unsandboxed: true, parallel: 1, attempts: 1 } as const;
+  const machine = {
+    arch: "x86_64",
+    accel: "tcg",
+    unsandboxed: true,
+    coldBoot: true,
+    parallel: 1,
+    attempts: 1,
+  } as const;
   const validate = (change: Files, options: TargetOptions = {}) =>
     project.validate(change, { build: undefined, run: undefined, ...target, ...machine, ...options });
   return { validate, file };
@@ -72,15 +79,16 @@ test("the guest's options win over any line of the config", async () => {
   expect(log).toBe("CONFIG_KASAN=y\nCONFIG_TTY=y\n# CONFIG_CMDLINE_OVERRIDE is not set");
 });
 
-test("no crash is explained by the options that were dropped or are modules", async () => {
-  const config = "CONFIG_CC_HAS_THING=y\nCONFIG_NEW_FS=y\nCONFIG_KMSAN=y\nCONFIG_EXT4_FS=m\n";
+test("no crash is explained by the options that were dropped", async () => {
+  const config = "CONFIG_CC_HAS_THING=y\nCONFIG_NEW_FS=y\nCONFIG_KCSAN=y\n";
   const { verdict, summary } = await createKernel({ config }).validate(REPAIR);
   expect(verdict).toBe("not-reproduced");
-  expect(summary).toMatch(/loses CONFIG_KMSAN, CONFIG_NEW_FS\. .*no modules, so it lacks CONFIG_EXT4_FS\.$/);
+  expect(summary).toMatch(/loses CONFIG_KCSAN, CONFIG_NEW_FS\.$/);
 });
 
-test("a patch to Kconfig that takes an option away is flagged", async () => {
-  const { concerns } = await createKernel().validate({ Kconfig: TREE.Kconfig.replace("KASAN", "OTHER") });
+test("a patch to Kconfig that takes the sanitizer away proves nothing", async () => {
+  const { verdict, concerns } = await createKernel().validate({ Kconfig: TREE.Kconfig.replace("KASAN", "OTHER") });
+  expect(verdict).toBe("not-reproduced");
   expect(concerns).toEqual([{ kind: "masking", message: "It switches off CONFIG_KASAN." }]);
 });
 
@@ -99,7 +107,7 @@ test("lucky runs of the very same image are no crash-gone", async () => {
 });
 
 test("a crash that comes seconds after a looping reproducer was killed is waited for", async () => {
-  const { validate } = createKernel({ guest: "say finished; [ $FL_LINGER -ge 3 ] && crash; true" });
+  const { validate } = createKernel({ guest: "say finished; [ $linger -ge 3 ] && crash; true" });
   expect((await validate(REPAIR)).verdict).toBe("still-crashes");
 });
 
@@ -112,6 +120,24 @@ test("a new Clang makes a new baseline, and a missing one is named at once", asy
   expect([await remembered(), await remembered()]).toEqual([false, true]);
   file("clang-99", "another");
   expect(await remembered()).toBe(false);
+});
+
+test("a config that needs Clang gets the nearest installed, and any other says how the compiler differs", async () => {
+  const Makefile = `${TREE.Makefile}\techo "$(LLVM)" > $(O)/llvm\n`;
+  const config = "CONFIG_CC_IS_CLANG=y\nCONFIG_CLANG_VERSION=980001\n";
+  const options = { repro: undefined, test: 'cat "$KBUILD_OUTPUT/llvm"; false' };
+  const followed = createKernel({ files: { ...TREE, Makefile }, config: `${config}CONFIG_KMSAN=y\n` });
+  for (const tool of ["clang", "ld.lld", "llvm-ar", "llvm-nm", "llvm-objcopy"])
+    followed.file(`${tool}-97`, "#!/bin/sh\necho 97\n");
+  expect(await followed.validate(REPAIR, options)).toMatchObject({
+    log: "-97",
+    notes: [expect.stringMatching(/Clang 98.*Clang 97/)],
+  });
+  const other = await createKernel({ files: { ...TREE, Makefile }, config }).validate(REPAIR, options);
+  expect(other).toMatchObject({
+    log: "",
+    notes: [expect.stringMatching(/made with Clang 98, and is built with GCC \d+/)],
+  });
 });
 
 test("a quick check that fails for its own flags does not fail the patch", async () => {

@@ -3,11 +3,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test, vi } from "vitest";
+import { runOnce } from "../../src/contract/operations/run.js";
 import type { TargetOptions } from "../../src/contract/operations/validation.js";
 import type { Supervision } from "../../src/contract/progress.js";
 import { packageFile } from "../../src/data/package-file.js";
 import { openValidator } from "../../src/lab/open-validator.js";
-import { runValidate } from "../../src/lab/operations.js";
+import { runTarget, runValidate } from "../../src/lab/operations.js";
 import { requireTarget } from "../../src/lab/read-target.js";
 import { temporaryFolder } from "../support/repository.js";
 import { createLinuxTree, FAULTY_LINES, SOUND_LINE } from "./linux-tree.js";
@@ -47,6 +48,7 @@ test("from a report to a patch that git am takes, with no model", async () => {
   await faultline("index", linux.path, "--only", "code,history");
   const result = await faultline("fix", reportFile, "--repo", linux.path, "--config", config, "--repro", repro);
   expect(result).toMatchObject({ verdict: "crash-gone", concerns: [] });
+  expect(result.reach.reached).toEqual(expect.arrayContaining(["pipe_write", "pipe_resize_ring", "pipe_fcntl"]));
   expect(result.patch).toContain(linux.culprit.slice(0, 12));
 
   linux.git("am", file("fix.patch", result.patch));
@@ -92,6 +94,43 @@ describe("a patched kernel", () => {
     await validate(replaceFault(SOUND_LINE), { repro: undefined });
     const [repaired, unpatched, unchanged] = (await validate(unbuilt, hashing)).log.split("\n");
     expect([repaired === unpatched, unchanged === unpatched]).toEqual([false, true]);
+  });
+
+  test("that returns from a system call without its work is told from one that refuses it", async () => {
+    const call = "\t\tret = pipe_set_size(pipe, arg);\n";
+    const unless = (result: string) =>
+      linux.patch("fs/pipe.c", call, `\t\tret = arg == 8192 ? ${result} : pipe_set_size(pipe, arg);\n`);
+    const careless = file("careless.c", readFileSync(repro, "utf8").replaceAll("return 1", "return 0"));
+    const options = { repro: careless, confidence: 0.7 };
+    expect(await validate(unless("0"), options)).toMatchObject({
+      verdict: "crash-gone",
+      concerns: [{ kind: "path-not-reached" }],
+      reach: { notReached: ["pipe_resize_ring"] },
+    });
+    expect((await validate(unless("-EINVAL"), options)).concerns).toEqual([
+      { kind: "reproducer-fails", message: expect.stringMatching(/refused with an error .*-EINVAL/) },
+    ]);
+  });
+
+  test("is not built from the object of a deleted file, or without a header that hides another", async () => {
+    expect((await validate(linux.diff({ "fs/d_path.c": null }))).verdict).toBe("build-failed");
+    const hiding = linux.diff({ "arch/x86/include/linux/watch_queue.h": "#error hidden\n" });
+    expect((await validate(hiding)).summary).toContain("#error hidden");
+  });
+
+  test("has its modules, which load with what they depend on and rebuild alone", async () => {
+    const script = file("load.sh", "#!/bin/sh\nmodprobe test_static_keys && lsmod\n");
+    const patch = linux.patch(
+      "lib/test_static_key_base.c",
+      "\tinvert_keys();\n",
+      '\tinvert_keys();\n\tpr_info("patched\\n");\n',
+    );
+    const run = (input: object, onProgress?: Supervision["onProgress"]) =>
+      runTarget(runOnce.input.parse({ config, repro: script, ...input }), { home, repo: linux.path, onProgress });
+    expect((await run({})).output).toMatch(/test_static_key_base .* test_static_keys/);
+    const made: string[] = [];
+    expect((await run({ patch }, ({ message = "" }) => void made.push(message))).console).toContain("patched");
+    expect(made).not.toContain("vmlinux");
   });
 
   test("different-crash", async () => {

@@ -1,14 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createRepository } from "../support/repository.js";
+import { createRepository, type Files } from "../support/repository.js";
 
 const TARBALL = "/usr/src/linux-source-6.1.tar.xz";
 /** Three quarters of Linux is code that the test's config never builds. Its Kconfig and Makefiles must stay. */
 const UNUSED = ["Documentation", "arch", "drivers", "fs/*", "net", "samples", "sound", "tools"];
 const USED = [
   "arch/x86",
-  ...["base", "char", "clocksource", "cpufreq", "hid", "input", "misc", "rtc", "thermal", "tty", "video"].map(
+  ...["base", "char", "clocksource", "cpufreq", "hid", "input", "misc", "pci", "rtc", "thermal", "tty", "video"].map(
     (name) => `drivers/${name}`,
   ),
   ...["debugfs", "devpts", "kernfs", "proc", "ramfs", "sysfs", "tracefs"].map((name) => `fs/${name}`),
@@ -51,5 +51,14 @@ export function createLinuxTree() {
     git("checkout", "-q", file);
     return text;
   }
-  return { path, git, culprit, patch };
+
+  /** A patch that adds or deletes whole files. */
+  function diff(files: Files) {
+    repository.write(files);
+    git("add", "-f", "--", ...Object.keys(files));
+    const text = `${git("diff", "--cached")}\n`;
+    git("reset", "-q", "--hard");
+    return text;
+  }
+  return { path, git, culprit, patch, diff };
 }

@@ -3,7 +3,9 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { runOnce } from "../../src/contract/operations/run.js";
 import { packageFile } from "../../src/data/package-file.js";
+import { runTarget } from "../../src/lab/operations.js";
 import { createSleeper } from "../lab/processes.js";
 import { BUILD, createProject, MAIN, REPAIRED } from "../lab/project.js";
 import { temporaryFolder } from "../support/repository.js";
@@ -63,6 +65,17 @@ afterEach(() => {
   for (const worker of workers.splice(0)) worker.kill("SIGKILL");
 });
 afterAll(() => void redis?.kill());
+
+test("a single run goes through the queue too", async () => {
+  await startWorker();
+  const input = runOnce.input.parse({ queue, build: BUILD, run: "echo started; ./prog" });
+  expect(await runTarget(input, { home: project.home, repo: project.path })).toMatchObject({
+    outcome: "crashed",
+    output: expect.stringMatching(/^started/),
+    crashes: [{ function: "total" }],
+    notes: [expect.stringContaining("Run by the worker")],
+  });
+});
 
 test("two workers, one killed in the middle of a job: every job finishes once", async () => {
   const [doomed, survivor] = await Promise.all([startWorker(), startWorker()]);

@@ -1,10 +1,10 @@
 import { constants } from "node:os";
-import type { FileDiff } from "../../parse/diff/parse-diff.js";
-import { codeOf, surplus } from "./changed-code.js";
 import type { Baseline, BaselineRequest, Concern } from "../../contract/validation.js";
+import type { FileDiff } from "../../parse/diff/parse-diff.js";
 import { percent } from "../confidence.js";
 import type { Shortfall } from "../reach/watch.js";
 import type { Hit, PastRun, Run } from "../rig.js";
+import { codeOf, surplus } from "./changed-code.js";
 
 const ENDLESS_LOOP =
   /\bfor\s*\([^;()]*;\s*;|\bwhile\s*\(\s*(1|true)\s*\)|\bsleep\s*\(\s*\d{4,}|\bwhile\s+(true|:)\s*[;\n]/;

@@ -7,7 +7,7 @@ const names = (...lists: string[]): RegExp => new RegExp(`^_*(?:${lists.join(" "
 const REPORTERS = names(
   "dump_stack(?:_lvl)? kasan_report\\w* kmsan_report kcsan_report\\w* kfence_report_error ubsan_handle_\\w+",
   "warn_slowpath\\w* warn_on_slowpath warn_printk assert_fail GI___assert_fail GI_abort abort malloc_printerr",
-  "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack lockdep_rcu_suspicious spl_(?:panic|dumpstack)",
+  "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack lockdep_rcu_suspicious spl_(?:panic|dumpstack) rust_helper_BUG",
   "(?:R\\w+)?rust_begin_unwind R\\w+4core9panicking\\w+ R\\w+4core6(?:option|result)13(?:unwrap|expect)_failed",
 );
 
