@@ -18,6 +18,7 @@ export const doctorCommand = defineCommand({
       "Settings for fix": await setup.checkConfig(),
       "Validating a program": await tools.checkProgramTools(),
       "Validating a kernel": await tools.checkKernelTools(),
+      "Validating a module on an installed kernel": tools.checkInstalledKernels(),
     };
     return {
       results: Object.entries(features).flatMap(([feature, checks]) => checks.map((check) => ({ feature, ...check }))),

@@ -1,68 +1,95 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import type { Check } from "../../contract/operations/doctor.js";
 import { ARCHITECTURES } from "../../contract/validation.js";
-import { kvmWorks } from "../../lab/kernel/accelerator.js";
+import { findClang } from "../../lab/config/clang.js";
 import { ARCHITECTURE_FACTS } from "../../lab/kernel/architectures.js";
 import { BUILD_TOOLS } from "../../lab/kernel/toolchain.js";
 import { runProcess } from "../../lab/process.js";
-import { sandboxWorks } from "../../lab/sandbox.js";
-import { findTool, searchPath } from "../../lab/workspace.js";
+import { findTool } from "../../lab/workspace.js";
+import { isStaticExecutable } from "../../parse/static-executable.js";
+import { adviseOnKvm, adviseOnPtrace, adviseOnSandbox } from "./host-advice.js";
+import { readKvmFacts, readPtraceFacts, readSandboxFacts } from "./host-facts.js";
+import { adviseOnKernels, readInstalledKernels } from "./installed-kernels.js";
+import { compileProbe, userFolders } from "./probe.js";
+import { adviseOnBusybox, adviseOnClang, adviseOnSharedMemory, install } from "./tool-advice.js";
 
-const install = (packages: string): string => `Install it: apt install ${packages}.`;
+/** Debian leaves these out of a user's PATH, though anyone may run what is in them. */
+const SYSTEM_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/sbin"];
+const BINUTILS = ["objdump", "addr2line", "readelf", "strip"];
+const MULTILIB_REMEDY =
+  "For 32-bit reproducers: apt install gcc-multilib. On Debian and Ubuntu that removes the cross compilers.";
 
-export function checkTool(name: string, packages: string, ifAbsent: Check["status"] = "missing"): Check {
-  const path = findTool(name, searchPath({ sandboxed: false, expose: [] }));
+const allFolders = (): string[] => [...userFolders(), ...SYSTEM_FOLDERS];
+
+export function checkTool(
+  name: string,
+  packages: string,
+  ifAbsent: Check["status"] = "missing",
+  folders: string[] = userFolders(),
+): Check {
+  const path = findTool(name, folders);
   if (path) return { name, status: "ok", detail: path };
   return { name, status: ifAbsent, detail: "not found", remedy: install(packages) };
 }
 
 /** Whether the compiler builds a program with these headers and flags. */
-async function checkLibrary(name: string, packages: string, header: string, flags: string[]): Promise<Check> {
-  const folder = await mkdtemp(join(tmpdir(), "faultline-doctor-"));
-  try {
-    const source = join(folder, "probe.c");
-    await writeFile(source, `#include <${header}>\nint main(void) { return 0; }\n`);
-    const { status } = await runProcess(["cc", "-o", join(folder, "probe"), source, ...flags], { seconds: 60 });
-    if (status === 0) return { name, status: "ok", detail: "links" };
-    return { name, status: "missing", detail: "cc cannot build with it", remedy: install(packages) };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
-
-async function checkSandbox(): Promise<Check> {
-  const tool = checkTool("bwrap", "bubblewrap");
-  if (tool.status !== "ok" || (await sandboxWorks())) return tool;
-  const remedy = "Allow user namespaces, or accept the risk of building others' patches with --unsandboxed.";
-  return { ...tool, status: "missing", detail: "it may not make namespaces here", remedy };
+async function checkLibrary(name: string, remedy: string, header: string, flags: string[]): Promise<Check> {
+  const { built } = await compileProbe(`#include <${header}>\nint main(void) { return 0; }\n`, flags, "build");
+  if (built) return { name, status: "ok", detail: "links" };
+  return { name, status: "missing", detail: "cc cannot build with it", remedy };
 }
 
 export function checkProgramTools(): Promise<Check[]> {
-  const sanitizer = checkLibrary("AddressSanitizer", "gcc", "stdlib.h", ["-fsanitize=address"]);
-  return Promise.all([checkTool("cc", "gcc"), sanitizer, checkSandbox()]);
-}
-
-export async function checkKernelTools(): Promise<Check[]> {
-  const forArchitectures = ARCHITECTURES.flatMap((architecture) => {
-    const { host, crossPrefix, crossPackages, qemu, qemuPackage } = ARCHITECTURE_FACTS[architecture];
-    const compiler = process.arch === host ? checkTool("gcc", "gcc") : checkTool(`${crossPrefix}gcc`, crossPackages);
-    return [compiler, checkTool(qemu, qemuPackage)];
-  });
   return Promise.all([
-    ...BUILD_TOOLS.map((name) => checkTool(name, name)),
-    checkLibrary("libelf", "libelf-dev", "gelf.h", ["-lelf"]),
-    checkLibrary("libcrypto", "libssl-dev", "openssl/opensslv.h", ["-lcrypto"]),
-    checkLibrary("static libc", "libc6-dev", "stdlib.h", ["-static"]),
-    ...forArchitectures,
-    checkKvm(),
+    checkTool("cc", "gcc"),
+    checkLibrary("AddressSanitizer", install("gcc"), "stdlib.h", ["-fsanitize=address"]),
+    readSandboxFacts().then(adviseOnSandbox),
+    readPtraceFacts().then(adviseOnPtrace),
   ]);
 }
 
-async function checkKvm(): Promise<Check> {
-  const own = ARCHITECTURES.find((architecture) => ARCHITECTURE_FACTS[architecture].host === process.arch);
-  if (own && (await kvmWorks(own))) return { name: "KVM", status: "ok", detail: "works" };
-  const remedy = "For speed, use a machine with /dev/kvm, and join the group kvm.";
-  return { name: "KVM", status: "missing", detail: "QEMU will emulate, which works but is slower", remedy };
+async function checkQemu(qemu: string, packages: string): Promise<Check[]> {
+  const tool = checkTool(qemu, packages);
+  if (tool.status !== "ok") return [tool];
+  const { status, output } = await runProcess([qemu, "-device", "help"], { seconds: 60 });
+  return [tool, adviseOnSharedMemory(qemu, packages, status === 0 ? output : undefined)];
 }
+
+function checkBusybox(): Check {
+  const paths = allFolders().flatMap((folder) => findTool("busybox", [folder]) ?? []);
+  const isStatic = (path: string): boolean => {
+    try {
+      return isStaticExecutable(readFileSync(path));
+    } catch {
+      return false;
+    }
+  };
+  return adviseOnBusybox(paths.map((path) => ({ path, isStatic: isStatic(path) })));
+}
+
+export async function checkKernelTools(): Promise<Check[]> {
+  // KVM is judged by the clock, so nothing else runs beside its probe.
+  const kvm = adviseOnKvm(await readKvmFacts());
+  const forArchitectures = ARCHITECTURES.flatMap((architecture) => {
+    const { host, crossPrefix, crossPackages, qemu, qemuPackage } = ARCHITECTURE_FACTS[architecture];
+    const compiler = process.arch === host ? checkTool("gcc", "gcc") : checkTool(`${crossPrefix}gcc`, crossPackages);
+    return [compiler, checkQemu(qemu, qemuPackage)];
+  });
+  const checks = await Promise.all([
+    ...BUILD_TOOLS.map((name) => checkTool(name, name)),
+    ...BINUTILS.map((name) => checkTool(name, "binutils")),
+    checkLibrary("libelf", install("libelf-dev"), "gelf.h", ["-lelf"]),
+    checkLibrary("libcrypto", install("libssl-dev"), "openssl/opensslv.h", ["-lcrypto"]),
+    checkLibrary("static libc", install("libc6-dev"), "stdlib.h", ["-static"]),
+    // errno.h needs the kernel's headers for 32 bits too.
+    process.arch === "x64" ? checkLibrary("32-bit static libc", MULTILIB_REMEDY, "errno.h", ["-m32", "-static"]) : [],
+    checkBusybox(),
+    checkTool("depmod", "kmod", "missing", allFolders()),
+    checkTool("mkfs.ext4", "e2fsprogs", "missing", allFolders()),
+    adviseOnClang(findClang(userFolders())),
+    ...forArchitectures,
+  ]);
+  return [...checks.flat(), kvm];
+}
+
+export const checkInstalledKernels = (): Check[] => adviseOnKernels(readInstalledKernels("/"));

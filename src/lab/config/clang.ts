@@ -1,0 +1,41 @@
+import { readdirSync } from "node:fs";
+import { findTool } from "../workspace.js";
+
+/** What `LLVM=1` runs beside clang, by Debian's package. */
+const COMPANIONS: Record<string, string[]> = {
+  lld: ["ld.lld"],
+  llvm: ["llvm-ar", "llvm-nm", "llvm-objcopy", "llvm-objdump", "llvm-readelf", "llvm-strip"],
+};
+
+export interface Clang {
+  path: string;
+  /** As in clang-19; empty for plain clang. */
+  suffix: string;
+  /** The packages that `LLVM=` would miss. */
+  lacks: string[];
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+/** A Clang that has its linker and tools if there is one; plain clang before the newest with a version in its name. */
+export function findClang(folders: string[]): Clang | undefined {
+  const versions = folders.flatMap(namesIn).flatMap((name) => /^clang-(\d+)$/.exec(name)?.[1] ?? []);
+  const suffixes = ["", ...versions.toSorted((a, b) => Number(b) - Number(a)).map((version) => `-${version}`)];
+  const installed = suffixes.flatMap((suffix): Clang[] => {
+    const path = findTool(`clang${suffix}`, folders);
+    const lacks = Object.entries(COMPANIONS)
+      .filter(([, tools]) => tools.some((tool) => !findTool(tool + suffix, folders)))
+      .map(([name]) => name + suffix);
+    return path ? [{ path, suffix, lacks }] : [];
+  });
+  return installed.find(({ lacks }) => lacks.length === 0) ?? installed[0];
+}
+
+export const makeArgumentFor = ({ suffix, lacks }: Clang): string =>
+  lacks.length === 0 ? `LLVM=${suffix || "1"}` : `CC=clang${suffix}`;
