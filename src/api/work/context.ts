@@ -30,7 +30,10 @@ export interface Clone {
 }
 
 /** The clone to build from. It need not be indexed if the caller can name its folder. */
-export async function findClone(repo: string | undefined, { home, cwd }: WorkContext): Promise<Clone> {
+export async function findClone(
+  repo: string | undefined,
+  { home, cwd }: Pick<WorkContext, "home" | "cwd">,
+): Promise<Clone> {
   const indexes = listIndexes(home);
   if (cwd && !indexes.some(({ name }) => name === repo)) {
     const named = repo && (isPath(repo) ? await openRepository(resolve(cwd, repo)) : undefined);

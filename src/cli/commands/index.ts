@@ -4,6 +4,7 @@ import { doctorCommand } from "./doctor.js";
 import { evalFixCommand } from "./eval-fix.js";
 import { evalTriageCommand } from "./eval-triage.js";
 import { jobCommands } from "./jobs.js";
+import { kernelConfigCommand } from "./kernel-config.js";
 import { queryCommands } from "./queries.js";
 import { runCommands } from "./runs.js";
 import { mcpCommand, serveCommand } from "./serving.js";
@@ -21,6 +22,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     fixCommand,
     askCommand,
     ...runCommands,
+    kernelConfigCommand,
     validateCommand,
     bisectCommand,
     evalFixCommand,

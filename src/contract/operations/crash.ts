@@ -4,7 +4,7 @@ import { defineOperation } from "../operation.js";
 import { answerFields, commitSummary, gitName, scopeFields } from "../scope.js";
 import { renderCrashes, renderTriage } from "./crash-text.js";
 
-const reportField = z.string().describe("A crash report, or any log or mail that holds one");
+export const reportField = z.string().describe("A crash report, or any log or mail that holds one");
 
 /** The crash to work on, for `triage` and `fix`. */
 export const crashFields = {

@@ -1,0 +1,64 @@
+import type { Architecture } from "../../contract/validation.js";
+
+const names = (...lists: string[]): string[] => lists.join(" ").split(" ");
+
+/** The folder under arch/. */
+export const SOURCE_ARCHITECTURES: Record<Architecture, string> = { x86_64: "x86", arm64: "arm64" };
+
+/** A revision gets those of these names that it has, so old and new spellings stand side by side. */
+export interface Base {
+  /** What the guest cannot do without. */
+  needed: string[];
+  /** These two give way to what a report needs. */
+  on: string[];
+  off: string[];
+}
+
+const EVERYWHERE: Base = {
+  needed: names(
+    "64BIT SMP MODULES MODULE_UNLOAD PCI BLK_DEV_INITRD BINFMT_ELF BINFMT_SCRIPT PRINTK TTY",
+    "PROC_FS PROC_SYSCTL SYSFS DEVTMPFS TMPFS KALLSYMS DEBUG_KERNEL",
+  ),
+  on: names(
+    // EXPERT shows the prompts of what is turned off below. Until Linux 6.6, EMBEDDED did so only by selecting it.
+    "EXPERT CC_OPTIMIZE_FOR_SIZE SYSVIPC PRINTK_TIME DEBUG_FS DEBUG_INFO_REDUCED",
+  ),
+  off: names(
+    "LOCALVERSION_AUTO WERROR PREEMPT_DYNAMIC CROSS_MEMORY_ATTACH SYSFS_SYSCALL FHANDLE AIO IO_URING RSEQ",
+    "CPU_MITIGATIONS SUSPEND ACPI EFI VIRTUALIZATION SECCOMP STACKPROTECTOR RANDOMIZE_KSTACK_OFFSET GCC_PLUGINS",
+    "BLOCK COREDUMP COMPACTION VM_EVENT_COUNTERS FW_LOADER ALLOW_DEV_COREDUMP PCIEASPM VGA_ARB",
+    "VT INPUT SERIO HID_SUPPORT LEGACY_PTYS HW_RANDOM DEVMEM HWMON USB_SUPPORT VIRTIO_MENU VHOST_MENU",
+    "SURFACE_PLATFORMS IOMMU_SUPPORT DNOTIFY MISC_FILESYSTEMS DEBUG_MISC RCU_TRACE FTRACE",
+    // Each of these comes by default with a subsystem that a report may need, and takes long to compile.
+    "WIRELESS WLAN ETHERNET NETWORK_FILESYSTEMS PTP_1588_CLOCK CRYPTO_HW SND_PCI",
+  ),
+};
+
+const BY_ARCHITECTURE: Record<Architecture, Base> = {
+  x86_64: {
+    needed: names("X86_64 SERIAL_8250 SERIAL_8250_CONSOLE"),
+    on: names("HYPERVISOR_GUEST PARAVIRT PVH UNWINDER_FRAME_POINTER"),
+    off: names(
+      "X86_EXTENDED_PLATFORM X86_PLATFORM_DEVICES X86_MCE DMI MICROCODE MTRR RELOCATABLE X86_DEBUG_FPU",
+      "X86_VERBOSE_BOOTUP PCSPKR_PLATFORM SERIAL_8250_PCI SERIAL_8250_EXAR SERIAL_8250_LPSS SERIAL_8250_MID",
+      "SERIAL_8250_PERICOM",
+    ),
+  },
+  arm64: {
+    needed: names("ARM64 SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE PCI_HOST_GENERIC"),
+    on: [],
+    off: [],
+  },
+};
+
+export function baseFor(arch: Architecture): Base {
+  const own = BY_ARCHITECTURE[arch];
+  const both = (list: keyof Base): string[] => [...EVERYWHERE[list], ...own[list]];
+  return { needed: both("needed"), on: both("on"), off: both("off") };
+}
+
+/** The first that the revision has. Since Linux 5.18, DEBUG_INFO follows from the choice of a DWARF version. */
+export const DEBUG_INFO = ["DEBUG_INFO_DWARF4", "DEBUG_INFO"];
+
+/** Kconfig works these out again. In a config they tell its reader which compiler it is for. */
+export const COMPILER_OPTIONS = ["CC_VERSION_TEXT", "CC_IS_CLANG", "CLANG_VERSION"];
