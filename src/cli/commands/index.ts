@@ -6,6 +6,7 @@ import { evalTriageCommand } from "./eval-triage.js";
 import { jobCommands } from "./jobs.js";
 import { kernelConfigCommand } from "./kernel-config.js";
 import { queryCommands } from "./queries.js";
+import { runCommand } from "./run.js";
 import { runCommands } from "./runs.js";
 import { mcpCommand, serveCommand } from "./serving.js";
 import { verifyCommand } from "./verify.js";
@@ -23,6 +24,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     askCommand,
     ...runCommands,
     kernelConfigCommand,
+    runCommand,
     validateCommand,
     bisectCommand,
     evalFixCommand,

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readFileSync, statSync } from "node:fs";
 import { ARCHITECTURES } from "../../contract/validation.js";
-import { kvmWorks } from "../../lab/kernel/accelerator.js";
+import { kvmWorks } from "../../lab/guest/accelerator.js";
 import { ARCHITECTURE_FACTS } from "../../lab/kernel/architectures.js";
 import { runProcess } from "../../lab/process.js";
 import { sandboxCommand } from "../../lab/sandbox.js";

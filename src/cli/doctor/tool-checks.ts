@@ -5,7 +5,7 @@ import { findClang } from "../../lab/config/clang.js";
 import { ARCHITECTURE_FACTS } from "../../lab/kernel/architectures.js";
 import { BUILD_TOOLS } from "../../lab/kernel/toolchain.js";
 import { runProcess } from "../../lab/process.js";
-import { findTool } from "../../lab/workspace.js";
+import { findTool, SYSTEM_FOLDERS } from "../../lab/workspace.js";
 import { isStaticExecutable } from "../../parse/static-executable.js";
 import { adviseOnKvm, adviseOnPtrace, adviseOnSandbox } from "./host-advice.js";
 import { readKvmFacts, readPtraceFacts, readSandboxFacts } from "./host-facts.js";
@@ -13,8 +13,6 @@ import { adviseOnKernels, readInstalledKernels } from "./installed-kernels.js";
 import { compileProbe, userFolders } from "./probe.js";
 import { adviseOnBusybox, adviseOnClang, adviseOnSharedMemory, install } from "./tool-advice.js";
 
-/** Debian leaves these out of a user's PATH, though anyone may run what is in them. */
-const SYSTEM_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/sbin"];
 const BINUTILS = ["objdump", "addr2line", "readelf", "strip"];
 const MULTILIB_REMEDY =
   "For 32-bit reproducers: apt install gcc-multilib. On Debian and Ubuntu that removes the cross compilers.";
