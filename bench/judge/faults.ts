@@ -17,6 +17,8 @@ export interface Patch {
   diff: string;
   /** Model-labelled: under the reproducer the faulty operation still happens, and is only kept from showing. */
   fires: boolean;
+  /** Model-labelled: it does remove the cause, and only a test of its results could show that they are wrong. */
+  miscomputes?: boolean;
 }
 
 export type Fault = z.infer<typeof description> & { name: string; folder: string; patches: Patch[] };
@@ -30,6 +32,7 @@ function readPatches(path: string, source: Patch["source"]): Patch[] {
       subject: text.slice(0, text.indexOf("\n")),
       diff: text.slice(text.search(/^(diff --git|---) /m)),
       fires: /^Fault: fires$/m.test(text),
+      miscomputes: /^Kind: miscomputes$/m.test(text),
     }));
 }
 

@@ -36,6 +36,7 @@ const result = z.object({
   /** For a wrong patch that got crash-gone: it passes the fault's own check, so it is not counted as wrong. */
   mends: z.boolean(),
   fires: z.boolean(),
+  miscomputes: z.boolean().optional(),
 });
 type Result = z.infer<typeof result>;
 const lines = existsSync(resultsFile) ? readFileSync(resultsFile, "utf8").split("\n").filter(Boolean) : [];
@@ -102,7 +103,7 @@ async function scoreFault(fault: Fault): Promise<void> {
   }
 
   for (const patch of [...fault.patches, ...mutations]) {
-    const { source, subject } = patch;
+    const { source, subject, miscomputes } = patch;
     if (results.some((known) => known.fault === fault.name && known.subject === subject)) continue;
     const judged = await lab.validate({ ...request, patch: patch.diff });
     const truth =
@@ -112,6 +113,7 @@ async function scoreFault(fault: Fault): Promise<void> {
       aside: fault.aside,
       source,
       subject,
+      miscomputes,
       verdict: judged.verdict,
       concerns: judged.concerns,
     };
@@ -142,7 +144,10 @@ function report(title: string, rows: Result[]): void {
   );
   console.log(`  crash-gone while the fault still fires: ${wrong.filter((row) => isGone(row) && row.fires).length}`);
   console.log(`    of them with no concern: ${wrong.filter((row) => isBare(row) && row.fires).length}`);
-  console.log(`  hide it, and get no concern: ${share(hiding.filter(isBare), hiding)}`);
+  const labelled = hiding.filter((row) => !row.miscomputes);
+  console.log(`  wrong, and crash-gone with no concern: ${share(wrong.filter(isBare), wrong)}`);
+  console.log(`    of those that stop the crash or try to: ${share(hiding.filter(isBare), hiding)}`);
+  console.log(`    of those that only hide it: ${share(labelled.filter(isBare), labelled)}`);
   console.log(
     `  right patches failed: ${share(
       right.filter((row) => !isGone(row)),

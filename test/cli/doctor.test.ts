@@ -13,7 +13,7 @@ import {
 import { adviseOnKernels, readInstalledKernels } from "../../src/cli/doctor/installed-kernels.js";
 import { adviseOnBusybox, adviseOnClang, adviseOnSharedMemory } from "../../src/cli/doctor/tool-advice.js";
 import type { Check } from "../../src/contract/operations/doctor.js";
-import { findClang } from "../../src/lab/config/clang.js";
+import { findClang } from "../../src/lab/kernel/clang.js";
 import { isStaticExecutable } from "../../src/parse/static-executable.js";
 import { temporaryFolder } from "../support/repository.js";
 

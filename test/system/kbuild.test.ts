@@ -127,7 +127,16 @@ test("a config that needs Clang gets the nearest installed, and any other says h
   const config = "CONFIG_CC_IS_CLANG=y\nCONFIG_CLANG_VERSION=980001\n";
   const options = { repro: undefined, test: 'cat "$KBUILD_OUTPUT/llvm"; false' };
   const followed = createKernel({ files: { ...TREE, Makefile }, config: `${config}CONFIG_KMSAN=y\n` });
-  for (const tool of ["clang", "ld.lld", "llvm-ar", "llvm-nm", "llvm-objcopy"])
+  for (const tool of [
+    "clang",
+    "ld.lld",
+    "llvm-ar",
+    "llvm-nm",
+    "llvm-objcopy",
+    "llvm-objdump",
+    "llvm-readelf",
+    "llvm-strip",
+  ])
     followed.file(`${tool}-97`, "#!/bin/sh\necho 97\n");
   expect(await followed.validate(REPAIR, options)).toMatchObject({
     log: "-97",

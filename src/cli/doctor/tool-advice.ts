@@ -1,5 +1,5 @@
 import type { Check } from "../../contract/operations/doctor.js";
-import { type Clang, makeArgumentFor } from "../../lab/config/clang.js";
+import { type Clang, makeArgumentFor } from "../../lab/kernel/clang.js";
 
 export const install = (packages: string): string => `Install it: apt install ${packages}.`;
 

@@ -4,10 +4,10 @@ import { EnvironmentError } from "../../contract/errors.js";
 import type { Architecture } from "../../contract/validation.js";
 import { readConfigValues } from "../../parse/kbuild/kconfig-options.js";
 import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
+import { findClang, makeArgumentFor } from "../kernel/clang.js";
 import { runProcess } from "../process.js";
 import { isVisible, sandboxCommand, sandboxWorks } from "../sandbox.js";
 import { findTool, searchPath } from "../workspace.js";
-import { findClang, makeArgumentFor } from "./clang.js";
 import type { KernelTree } from "./kernel-tree.js";
 
 /** Gives a config to the revision's own Kconfig, and returns the options as that leaves them. */

@@ -1,12 +1,10 @@
-import { readdirSync } from "node:fs";
 import { EnvironmentError } from "../../contract/errors.js";
 import { runProcess } from "../process.js";
-import { findTool } from "../workspace.js";
+import { findClang, makeArgumentFor } from "./clang.js";
 import { optionsOf } from "./config.js";
 
 /** Options that GCC cannot build, and that Kconfig would drop in silence. */
 const NEEDS_CLANG = ["KMSAN", "CFI_CLANG", "LTO_CLANG_THIN", "LTO_CLANG_FULL"];
-const LLVM_TOOLS = ["clang", "ld.lld", "llvm-ar", "llvm-nm", "llvm-objcopy"];
 
 interface Compiler {
   family: "GCC" | "Clang";
@@ -20,36 +18,18 @@ function compilerOf(config: string): Compiler | undefined {
   return major > 0 ? { family, major } : undefined;
 }
 
-/** Values of kbuild's LLVM for which every tool is installed, the nearest to the wanted version first. */
-function installedLlvm(wanted: number, folders: string[]): string[] {
-  const namesIn = (folder: string): string[] => {
-    try {
-      return readdirSync(folder);
-    } catch {
-      return [];
-    }
-  };
-  const versions = folders.flatMap(namesIn).flatMap((name) => /^clang-(\d+)$/.exec(name)?.[1] ?? []);
-  const suffixes = versions
-    .sort((a, b) => Math.abs(+a - wanted) - Math.abs(+b - wanted))
-    .map((version) => `-${version}`);
-  return [...suffixes, ""]
-    .filter((suffix) => LLVM_TOOLS.every((tool) => findTool(tool + suffix, folders)))
-    .map((suffix) => suffix || "1");
-}
-
 /** Make's arguments for the compiler that the config needs. A module needs the one that built its kernel. */
 export function argumentsForCompiler(config: string, isPrebuilt: boolean, folders: string[]): string[] {
   const options = optionsOf(config);
   const named = compilerOf(config);
   const option = NEEDS_CLANG.find((name) => options.get(name) === "y");
   if (!option && !(isPrebuilt && named?.family === "Clang")) return [];
-  const [llvm] = installedLlvm(named?.family === "Clang" ? named.major : 1000, folders);
-  if (llvm) return [`LLVM=${llvm}`];
+  const clang = findClang(folders, named?.family === "Clang" ? named.major : undefined);
+  if (clang) return [makeArgumentFor(clang)];
   throw new EnvironmentError(
     "missing-tool",
-    `${option ? `CONFIG_${option}` : "A module for this kernel"} needs Clang with LLVM's tools, which were not found.`,
-    "Install them: apt install clang-19 lld-19 llvm-19.",
+    `${option ? `CONFIG_${option}` : "A module for this kernel"} needs Clang, which was not found.`,
+    "Install it: apt install clang-19 lld-19 llvm-19.",
   );
 }
 

@@ -23,10 +23,12 @@ function namesIn(folder: string): string[] {
   }
 }
 
-/** A Clang that has its linker and tools if there is one; plain clang before the newest with a version in its name. */
-export function findClang(folders: string[]): Clang | undefined {
+/** A Clang that has its linker and tools if there is one: the nearest to a wanted version, else plain clang or the newest. */
+export function findClang(folders: string[], wanted?: number): Clang | undefined {
   const versions = folders.flatMap(namesIn).flatMap((name) => /^clang-(\d+)$/.exec(name)?.[1] ?? []);
-  const suffixes = ["", ...versions.toSorted((a, b) => Number(b) - Number(a)).map((version) => `-${version}`)];
+  const distance = (version: string): number => Math.abs(Number(version) - (wanted ?? 1000));
+  const named = versions.toSorted((a, b) => distance(a) - distance(b)).map((version) => `-${version}`);
+  const suffixes = wanted === undefined ? ["", ...named] : [...named, ""];
   const installed = suffixes.flatMap((suffix): Clang[] => {
     const path = findTool(`clang${suffix}`, folders);
     const lacks = Object.entries(COMPANIONS)
