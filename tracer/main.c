@@ -19,6 +19,7 @@
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -105,6 +106,17 @@ static int is_crash(int signal)
 	       signal == SIGTRAP;
 }
 
+/* A traced program such as sudo does not get the privileges that it needs. */
+static void report_privileges(pid_t task)
+{
+	struct stat status;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", task);
+	if (!stat(path, &status) && status.st_mode & S_ISUID && status.st_uid != geteuid())
+		fprintf(events, "set-user-id\n");
+}
+
 static void handle_change(pid_t task, int status)
 {
 	struct handover *handover = handover_of(task);
@@ -119,8 +131,10 @@ static void handle_change(pid_t task, int status)
 		/* A task that job control has stopped must stay so. */
 		int is_suspended = event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
 
-		if (event == PTRACE_EVENT_EXEC)
+		if (event == PTRACE_EVENT_EXEC) {
+			report_privileges(task);
 			set_breakpoints(task, 1);
+		}
 		if (signal == SIGTRAP && pass_breakpoint(task))
 			signal = 0;
 		if (is_crash(signal))

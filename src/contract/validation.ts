@@ -50,6 +50,7 @@ export const kernelTarget = z.object({
     .describe("Bytes, or an image's path"),
   swap: z.number().int().positive().optional().describe("Megabytes"),
   snapshot: z.boolean().optional(),
+  linger: z.number().min(0).optional(),
 });
 export type KernelTarget = z.infer<typeof kernelTarget>;
 

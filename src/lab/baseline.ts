@@ -12,8 +12,8 @@ import { runMany } from "./run-many.js";
 import { isSameCrash } from "./same-crash.js";
 import type { Session } from "./session.js";
 
-/** How many fresh boots must agree with a snapshot whose runs all ended alike. */
-const CHECKING_BOOTS = 2;
+/** How many fresh boots must agree with a snapshot whose runs all crashed. */
+const CHECKING_BOOTS = 4;
 
 const record = z.object({
   runs: z.array(runSchema),
@@ -103,7 +103,8 @@ async function findAliases(
 async function dependsOnBoot(session: Session, { baseline, shows }: MeasuredBaseline): Promise<boolean> {
   if (baseline.reproduced && baseline.crashes < baseline.runs) return false;
   const differs = (run: Run): boolean => shows(run) !== baseline.reproduced;
-  const order = { stage: "baseline", count: CHECKING_BOOTS, before: baseline.runs, ownBoot: true };
+  const count = baseline.reproduced ? CHECKING_BOOTS : Math.ceil(session.request.target.attempts / 2);
+  const order = { stage: "baseline", count, before: baseline.runs, ownBoot: true };
   const crashesUnnamed = (run: Run): boolean => !session.request.crash && !baseline.crash && run.crashes.length > 0;
   const disagrees = (run: Run): boolean => differs(run) || crashesUnnamed(run);
   return (await runMany(session, { ...order, stopAt: disagrees })).some(disagrees);
@@ -120,14 +121,18 @@ export async function stillReproduces(
   return (await runMany(session, { stage: "control", count, ownBoot, stopAt: shows })).some(shows);
 }
 
+/** A missing command is the target's fault, also where only a repaired kernel gets as far as to call it. */
+export function requireCommands({ missingCommand, problem }: Run): void {
+  if (!missingCommand) return;
+  const remedy = "If it is a program of this machine, name it with --with.";
+  throw new CallerError("bad-reproducer", `The reproducer does not run: ${problem}.`, remedy);
+}
+
 async function requireStarted(session: Session, runs: Run[]): Promise<void> {
   const failed = runs.find(({ outcome }) => outcome === "not-started");
   if (!failed) return;
   const { commit, target } = session.request;
-  if (failed.missingCommand) {
-    const remedy = "If it is a program of this machine, name it with --with.";
-    throw new CallerError("bad-reproducer", `The reproducer does not run: ${failed.problem}.`, remedy);
-  }
+  requireCommands(failed);
   const [what, advice] =
     target.kind === "kernel"
       ? ["kernel does not boot", "the config, or try --accel tcg"]

@@ -28,7 +28,8 @@ export async function chooseRig({ machine, confinement, request, supervision }: 
     return {
       recipe: [repo, target.build],
       name: target.build,
-      makeRig: (workspace, removeProducts) => programRig(workspace, { target, jobs, removeProducts }),
+      makeRig: (workspace, removeProducts) =>
+        programRig(workspace, { target, jobs, mayGainPrivileges: confinement.inheritsEnvironment, removeProducts }),
     };
   }
 

@@ -38,8 +38,13 @@ export async function buildKselftest(
     const output = join(scratch.path, folder);
     await mkdir(output, { recursive: true });
     const scripts = (await readdir(suite, { recursive: true })).filter((name) => SHARED_SCRIPT.test(name));
-    for (const name of scripts) await cp(join(suite, name), join(scratch.path, name), { recursive: true });
-    await cp(dirname(path), output, { recursive: true, filter: (name) => !/\.[cho]$/.test(name) });
+    for (const name of scripts)
+      await cp(join(suite, name), join(scratch.path, name), { recursive: true, dereference: true });
+    await cp(dirname(path), output, {
+      recursive: true,
+      dereference: true,
+      filter: (name) => existsSync(name) && !/\.[cho]$/.test(name),
+    });
 
     // A script may use any of the folder's programs, and does without those that this machine cannot build.
     const goal = path.endsWith(".c") ? [join(output, program)] : ["-k", "all"];

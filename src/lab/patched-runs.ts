@@ -1,6 +1,6 @@
 import type { Concern, Validation } from "../contract/validation.js";
 import type { FileDiff } from "../parse/diff/parse-diff.js";
-import type { MeasuredBaseline } from "./baseline.js";
+import { type MeasuredBaseline, requireCommands } from "./baseline.js";
 import { confidenceOf, percent, runsNeeded } from "./confidence.js";
 import { planWatch, type Watch } from "./reach/watch.js";
 import {
@@ -63,6 +63,7 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
   const tallied = failed ? all : counted;
   const seen = failed && [...failed.crashes, ...(failed.caught ?? [])][0];
   const patched = { runs: tallied.length, crashes: tallied.filter(shows).length, crash: seen ?? null };
+  if (failed) requireCommands(failed);
   if (failed) return describeFailure(failed, shows(failed), patched);
 
   const reach = watch.reach(watched);
@@ -76,7 +77,7 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
   const summary =
     `The unpatched build crashed in ${baseline.crashes} of ${baseline.runs} runs and the patched one in none of ` +
     `${counted.length} (confidence ${percent(confidence)}).`;
-  const concerns = [...ofWork, ...doubts(request, baseline, counted, confidence)];
+  const concerns = [...ofWork, ...doubts(request, baseline, all, confidence)];
   return { verdict: "crash-gone", summary, patched, confidence, reach, concerns };
 }
 

@@ -1,8 +1,9 @@
 import { constants } from "node:fs";
-import { open, readdir, readFile, readlink, stat } from "node:fs/promises";
+import { readdir, readFile, readlink, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { CallerError } from "../contract/errors.js";
 import type { GuestFile } from "../contract/validation.js";
+import { elfMachine } from "../data/file-start.js";
 import { readText } from "../data/read-text.js";
 import { buildKselftest, isKselftest } from "./kselftest.js";
 import { quote } from "./shell-quote.js";
@@ -28,7 +29,7 @@ export async function readReproducer(path: string): Promise<Reproducer> {
   if (status?.isDirectory() && !(isKselftest(path) && !(await stat(join(path, "run")).catch(() => undefined))))
     return readFolder(path);
   if (status && isKselftest(path)) return buildKselftest(resolve(path), filesBelow);
-  if (status?.isFile() && status.size > 0 && (await isProgram(path))) {
+  if (status && elfMachine(path)) {
     const files = [fileOf(basename(path), constants.S_IFREG | 0o755, await readFile(path))];
     return { reproducer: `#!/bin/sh\nexec ./${quote(basename(path))}\n`, files };
   }
@@ -47,12 +48,6 @@ export async function readReproducer(path: string): Promise<Reproducer> {
   return { reproducer: path.endsWith(".sh") ? `#!/bin/sh\n${text}` : text };
 }
 
-async function isProgram(path: string): Promise<boolean> {
-  const file = await open(path).catch(() => undefined);
-  const start = await file?.read(Buffer.alloc(4), 0, 4, 0).finally(() => file.close());
-  return start?.buffer.toString("latin1") === "\x7fELF";
-}
-
 const fileOf = (path: string, mode: number, data: Buffer): GuestFile => ({ path, mode, data: data.toString("base64") });
 
 async function readFolder(folder: string): Promise<Reproducer> {
@@ -64,7 +59,7 @@ async function readFolder(folder: string): Promise<Reproducer> {
   }
   // An archive or Windows may have cost it its mode, or changed its line ends.
   run.mode |= 0o111;
-  if ((run.mode & constants.S_IFMT) === constants.S_IFREG && !(await isProgram(join(folder, "run"))))
+  if ((run.mode & constants.S_IFMT) === constants.S_IFREG && !elfMachine(join(folder, "run")))
     run.data = Buffer.from((await readLines(join(folder, "run"))).trimStart()).toString("base64");
   return { reproducer: "#!/bin/sh\nexec ./run\n", files };
 }

@@ -13,7 +13,7 @@ import { findDamagedLine, tidyConfig } from "./kernel/config.js";
 import { readLines, readReproducer } from "./read-reproducer.js";
 
 const KERNEL_ONLY = [
-  ...["config", "kernel", "module", "repro", "reproFlag", "with", "disk", "swap", "coldBoot", "arch"],
+  ...["config", "kernel", "module", "repro", "reproFlag", "with", "disk", "swap", "linger", "coldBoot", "arch"],
   ...["makeArg", "qemuArg", "kernelArg", "memory", "cpus", "protocol"],
 ] as (keyof TargetOptions)[];
 const PAPER_PROTOCOL = { runs: 4, attempts: 4, parallel: 4, seconds: 600, repeat: true };
@@ -97,6 +97,7 @@ export function kernelTargetOf(
     hostPrograms: options.with?.map((given) => (given.includes("/") ? resolve(given) : given)),
     disks: disksOf(options),
     swap: options.swap,
+    linger: options.linger,
     snapshot: options.coldBoot ? false : undefined,
     ...(options.protocol === "paper" ? PAPER_PROTOCOL : {}),
     ...planOf(options),

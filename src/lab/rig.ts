@@ -58,6 +58,8 @@ export interface Hit {
   result: number;
   /** The exit status of a program's process that ran the instruction, if it was not 0. */
   status?: number | undefined;
+  /** That process did not end by itself, as under `timeout`. */
+  killed?: boolean;
 }
 
 export interface BuildStep {

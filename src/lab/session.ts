@@ -135,6 +135,11 @@ export async function withSession<Result>(
     async function buildTree(source: string, patched: string[]): Promise<ProcessResult> {
       supervision.onProgress?.({ stage: "build", message: "the patched tree" });
       const result = await build(source, patched);
+      // What this compiled, the next unpatched build will not, so its warnings would seem to be some patch's.
+      if (tree.state.commit !== commit) {
+        const warnings = knownWarnings(knownWarnings(tree.state.warnings, result.changed, result.output), patched, "");
+        await tree.save({ warnings, commit: null });
+      }
       if (tree.state.bytes === 0) await tree.save({ bytes: await diskUsage(tree.folder) });
       return result;
     }

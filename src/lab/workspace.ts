@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from "node:path";
 import { type ProcessOptions, type ProcessResult, runProcess } from "./process.js";
 import { isInside, isVisible, type Mount, sandboxCommand } from "./sandbox.js";
 
-const PARTS = ["src", "out", "guest", "ccache"] as const;
+const PARTS = ["src", "out", "guest", "scratch", "ccache"] as const;
 export type Part = (typeof PARTS)[number];
 
 /** Where distributions keep the links that put ccache in front of every compiler. */

@@ -151,6 +151,11 @@ int main(int count, char **words)
     ).toBe("still-crashes");
   });
 
+  test("that has become a hang under `timeout` has a concern", async () => {
+    const result = await validate(source.replace("cell[0]", "pause()"), "timeout 0.5 ./prog | cat");
+    expect(kindsOf(result)).toBe("crash-gone reproducer-timeout");
+  });
+
   test("is gone with a guard, also where the run builds the program", async () => {
     const result = await validate(source.replace("cell[0]", "cell ? cell[0] : 0"), "make check", "true");
     expect(result).toMatchObject({ verdict: "crash-gone", concerns: [], reach: { reached: ["peek"] } });

@@ -38,6 +38,8 @@ describe("a guest's console", () => {
     [["faultline-t: alive 512"]],
     [["faultline-t: missing mkfs.xfs"]],
     [["faultline-t: line /repro: line 2: /opt/tool: not found"]],
+    [["faultline-t: line ./run: line 2: ./helper: not found"]],
+    [["faultline-t: line BUG: memory leak", "faultline-t: line unreferenced object 0xffff888000100000 (size 64):"]],
     [["BUG: of a kind never seen before"]],
     [["WARNING: of a kind never seen before", ...STACK]],
     [["turning off the locking correctness validator."]],

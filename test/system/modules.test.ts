@@ -72,7 +72,7 @@ test("the working tree is laid over HEAD, with files that are not UTF-8, and the
 
 describe("a reproducer", () => {
   test("that calls a missing command has not run clean, even if it hides that", async () => {
-    expect(await run({ repro: script("sh -c 'mkfs.unknown /dev/vda 2>/dev/null'\nexit 0") })).toMatchObject({
+    expect(await run({ repro: script("sh -c -- 'mkfs.unknown /dev/vda 2>/dev/null'\nexit 0") })).toMatchObject({
       outcome: "not-started",
       summary: expect.stringMatching(/no command mkfs\.unknown.*--with/),
     });
@@ -110,8 +110,7 @@ describe("a reproducer", () => {
   });
 
   test("that waits on its own FUSE mount has not hung", async () => {
-    const waiting =
-      "modprobe fuse; exec 3<>/dev/fuse\nmount -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 own /mnt && ls /mnt";
+    const waiting = "exec 3<>/dev/fuse\nmount -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 own /mnt && ls /mnt";
     expect(await run({ repro: script(waiting), timeout: 3 })).toMatchObject({ outcome: "clean", exitStatus: null });
     expect((await run({ repro: script("mkfifo pipe; cat pipe"), timeout: 3 })).summary).toContain("hung");
   });

@@ -45,6 +45,12 @@ export const targetOptions = z.object({
     .max(2 ** 20)
     .optional()
     .describe("Kernel: megabytes of swap"),
+  linger: z
+    .number()
+    .min(0)
+    .max(86_400)
+    .optional()
+    .describe("Kernel: seconds to wait after the reproducer, for a late crash"),
   coldBoot: z.boolean().optional().describe("Kernel: boot for every run, instead of restoring a snapshot"),
   arch: z.enum(ARCHITECTURES).optional().describe("Kernel: the architecture; default: the config's, else x86_64"),
   makeArg: words.describe("Kernel: one more argument for make, such as LLVM=1"),

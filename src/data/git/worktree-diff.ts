@@ -1,5 +1,6 @@
 import { copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { isCompiled } from "../file-start.js";
 import { createScratchFolder } from "../scratch-folder.js";
 import { git } from "./git.js";
 
@@ -17,7 +18,13 @@ export async function diffWorktree(repo: string): Promise<string> {
     await mkdir(env.GIT_OBJECT_DIRECTORY);
     // The user's index knows which files are unchanged, without reading them.
     await copyFile(await pathOf("index"), env.GIT_INDEX_FILE);
-    await git(repo, ["-c", "core.splitIndex=false", "add", "--all"], { env });
+    const add = ["-c", "core.splitIndex=false", "add"];
+    await git(repo, [...add, "--update"], { env });
+    const untracked = (await git(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { env })).split("\0");
+    // A folder here is another repository. An object file would be taken as up to date, and hide an edit.
+    const sources = untracked.filter((path) => path && !path.endsWith("/") && !isCompiled(join(repo, path)));
+    const input = sources.join("\0");
+    if (input) await git(repo, [...add, "--pathspec-from-file=-", "--pathspec-file-nul"], { env, input });
     // As a binary patch, text that is not UTF-8 keeps its bytes.
     const diff = ["diff-index", "--cached", "--binary", "--no-renames", "--ignore-submodules", "HEAD"];
     return await git(repo, ["-c", "core.bigFileThreshold=1", ...diff], { env });

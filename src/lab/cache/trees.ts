@@ -74,7 +74,7 @@ export async function acquireTree(
     const folder = treeFolder(home, name);
     const found = await readState(home, name);
     if (!found) await removeTree(home, name);
-    for (const part of ["src", "out", "guest"]) await mkdir(join(folder, part), { recursive: true });
+    for (const part of ["src", "out", "guest", "scratch"]) await mkdir(join(folder, part), { recursive: true });
 
     const empty = {
       label: wanted.label,

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import type { KernelTarget } from "../../contract/validation.js";
+import { isPlainFile } from "../built-files.js";
 import { digest } from "../cache/records.js";
 import type { Toolchain } from "../kernel/toolchain.js";
 import { copySources } from "../native-sources.js";
@@ -29,13 +30,23 @@ async function compile(
   const folder = join(workspace.hostPath("guest"), `${job.name}-program`);
   const program = join(folder, digest(job.stamp, job.arguments, toolchain.identity, COMPILER_FLAGS));
   if (existsSync(program)) return program;
-  await mkdir(folder, { recursive: true });
-  for (const name of await readdir(folder)) await rm(join(folder, name));
-  const output = ["-o", workspace.inside(`${program}.new`)];
-  const argv = [`${toolchain.crossPrefix}gcc`, ...COMPILER_FLAGS, ...output, ...job.arguments, "-lm"];
-  const result = await workspace.run(argv, { cwd: "guest", writable: ["guest"], seconds: 600, signal });
-  if (result.status !== 0) throw job.failure(firstError(result.output));
-  await rename(`${program}.new`, program);
+  // The flags may be a stranger's, and can run commands. So the compiler writes nowhere that this process does.
+  const scratch = workspace.hostPath("scratch");
+  for (const path of [scratch, folder]) {
+    await rm(path, { recursive: true, force: true });
+    await mkdir(path);
+  }
+  const argv = [
+    `${toolchain.crossPrefix}gcc`,
+    ...COMPILER_FLAGS,
+    "-o",
+    `${workspace.path("scratch")}/program`,
+    ...job.arguments,
+    "-lm",
+  ];
+  const result = await workspace.run(argv, { cwd: "guest", writable: ["scratch"], seconds: 600, signal });
+  if (result.status !== 0 || !(await isPlainFile(scratch, "program"))) throw job.failure(firstError(result.output));
+  await rename(join(scratch, "program"), program);
   return program;
 }
 

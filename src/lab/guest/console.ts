@@ -24,8 +24,9 @@ const NOTICES = [
 ];
 /** The kernel says this and carries on, as it should. It is a crash only where it is the reported one. */
 const ALLOCATION_FAILURE = /^page allocation failure/;
-/** How busybox's commands say that another could not be started. */
-const NOT_FOUND = /^\S+: (?:.*line \d+: )?(\/\S+): not found$|can't execute '([^']+)': No such file/m;
+/** How shells and busybox's commands say that a program, given by its path or to another program, is not there. */
+const NOT_FOUND =
+  /^\S+: (?:.*line \d+: )?(?:exec: )?(\S+): not found$|(?:can't execute|failed to run command) '([^']+)': No such file|: line \d+: ((?:\.|\S*\/s?bin)\/\S+): No such file/m;
 
 export type GuestStep =
   | "booted"
@@ -103,7 +104,9 @@ export function judgeConsole(
   if (!booted) return failed("not-started", `${ending} before the guest's init ran`);
 
   const afterBoot = kernel.slice(booted.at);
-  const crashes = crashesIn(afterBoot, reported);
+  // kmemleak's findings are in a file, which a reproducer reads and prints.
+  const leaks = /^(?:BUG: memory leak|unreferenced object)/m.test(output) ? crashesIn(output) : [];
+  const crashes = [...crashesIn(afterBoot, reported), ...leaks.filter(({ kind }) => kind === "memory-leak")];
   const whileRunning = !exited && !step("finished");
   if (crashes[0]) return { outcome: "crashed", crashes, whileRunning, ...common, log: crashes[0].text };
   if (step("loaded")?.value !== "0")
@@ -116,6 +119,7 @@ export function judgeConsole(
   if (trouble) return failed("lost", `the kernel printed "${trouble}"`);
   const missingCommand = step("missing")?.value ?? NOT_FOUND.exec(output)?.slice(1).find(Boolean);
   if (missingCommand) return { ...failed("not-started", `the guest has no command ${missingCommand}`), missingCommand };
+  if (common.status === 127) return failed("not-started", `it ended as for a missing command: ${lastLines(output, 1)}`);
   if (step("unkillable")) return failed("lost", "the reproducer hung in the kernel and could not be killed");
   if (step("blocked")) return failed("lost", "the reproducer hung, waiting in the kernel until the time was up");
   if (!alive || !step("finished")) return failed("lost", `${ending} while the reproducer ran, with no report`);

@@ -10,9 +10,9 @@ import type { Accelerator } from "./accelerator.js";
 import { stalledWhileBooting } from "./console.js";
 import { complete, type Entry, file, writeArchive } from "./cpio.js";
 import { attachDisks, requireImages } from "./disks.js";
-import { installModules } from "./modules.js";
-import { builtPrograms, gatherRoot, profile, type Root } from "./root.js";
-import { type GuestRun, runGuest } from "./run-guest.js";
+import { installModules, MAKE_DEVICES } from "./modules.js";
+import { builtPrograms, gatherRoot, profile, type Root, uncover } from "./root.js";
+import { type GuestRun, NOT_RESTORED, runGuest } from "./run-guest.js";
 import { newToken, type SnapshotResult, takeSnapshot } from "./snapshots.js";
 import type { Hardware } from "./virtual-machine.js";
 
@@ -67,7 +67,7 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
   }
 
   const assemble = oncePerBuild(async (products, signal): Promise<Assembly> => {
-    const { system, reproducer, commands, hasShell, setup: ofReproducer } = await gather(signal);
+    const { system, reproducer, commands, hasShell } = await gather(signal);
     const [disks, modules, built, image] = await Promise.all([
       attachDisks(access, target, products.config, hasShell),
       installModules(products, { workspace, crossPrefix: toolchain.crossPrefix, readable, signal }),
@@ -76,13 +76,12 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
     ]);
     const script = (name: string, lines: string[]): Entry[] =>
       lines.length > 0 ? [file(`faultline/${name}`, `${lines.join("\n")}\n`)] : [];
-    const scripts = [...script("boot", disks.boot), ...script("setup", [...disks.setup, ...ofReproducer])];
+    const files = uncover([...system, ...modules, ...built.entries, ...reproducer]);
+    const hasDevices = hasShell && modules.some(({ path }) => path.endsWith("modules.devname"));
     const entries = [
-      ...system,
-      ...modules,
-      ...built.entries,
-      ...reproducer,
-      ...scripts,
+      ...files.entries,
+      ...script("boot", [...disks.boot, ...(hasDevices ? [MAKE_DEVICES] : [])]),
+      ...script("setup", [...disks.setup, ...files.setup]),
       profile([...commands, ...built.commands]),
     ];
     const hasModules = products.modules.length > 0;
@@ -132,7 +131,12 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
     const whole = { ...order, symbols: products.vmlinux, note };
     const saved = order.ownBoot ? undefined : await snapshot(products, signal);
     if (saved && "failedBoot" in saved) return saved.failedBoot;
-    if (saved && "restoration" in saved) return runGuest(workspace, hardware, saved.restoration, whole, signal);
+    if (saved && "restoration" in saved) {
+      const restored = await runGuest(workspace, hardware, saved.restoration, whole, signal);
+      if (restored.problem !== NOT_RESTORED) return restored;
+      note("A snapshot could not be restored, so the guest was booted again.");
+      await saved.restoration.discard();
+    }
 
     const boot = async (): Promise<Run> =>
       runGuest(

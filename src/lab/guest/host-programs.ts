@@ -1,6 +1,7 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { CallerError } from "../../contract/errors.js";
+import { elfMachine } from "../../data/file-start.js";
 import { isInside, isVisible } from "../sandbox.js";
 import { type Confinement, findTool, SYSTEM_FOLDERS, searchPath, type Workspace } from "../workspace.js";
 import { type Entry, hostFile, link } from "./cpio.js";
@@ -16,15 +17,6 @@ const UNNEEDED_DATA = /\/python[\d.]+\/(test|idlelib|config-[^/]*|site-packages)
 /** The C library loads it by name, to end a thread. */
 const LOADED_LATE = "libgcc_s.so.1";
 const MOST_BYTES = 2 ** 30;
-
-/** The architecture's number in an ELF file; undefined for any other file. */
-export function elfMachine(path: string): number | undefined {
-  const header = Buffer.alloc(20);
-  const descriptor = openSync(path, "r");
-  readSync(descriptor, header, 0, header.length, 0);
-  closeSync(descriptor);
-  return header.toString("latin1", 0, 4) === "\x7fELF" ? header.readUInt16LE(18) : undefined;
-}
 
 /** The distribution's own comes first, since a version manager's wrapper would not work in the guest. */
 export function findProgram(name: string): string | undefined {

@@ -10,8 +10,13 @@ import { quote } from "../shell-quote.js";
 import { findTool, SYSTEM_FOLDERS, type Workspace } from "../workspace.js";
 import { type Entry, file, hostFile } from "./cpio.js";
 
-/** What busybox's modprobe reads. */
-const INDEXES = ["modules.dep", "modules.alias"];
+/** What busybox's modprobe reads, and what kmod's does. */
+const INDEXES = ["modules.dep", "modules.alias", "modules.devname", "modules.dep.bin", "modules.alias.bin"];
+
+/** Makes the devices, such as /dev/fuse, whose first use loads their module. A distribution's udev does the same. */
+export const MAKE_DEVICES = `grep -v '^#' /lib/modules/*/modules.devname | tr : ' ' | while read -r module name major minor; do
+  mkdir -p "$(dirname /dev/$name)"; [ -e /dev/$name ] || mknod /dev/$name \${major%%[0-9]*} \${major#?} $minor
+done`;
 
 const installed = z.object({
   /** Each module's source when it was copied, and what it says about its dependencies. */
@@ -37,13 +42,7 @@ export async function installModules(products: KernelProducts, installation: Ins
   const root = join(workspace.hostPath("guest"), "modules");
   const inGuest = `lib/modules/${products.release}`;
   const folder = join(root, inGuest);
-  const builtin = join(products.moduleLists, "modules.builtin");
-  const lists = [
-    file(
-      `${inGuest}/modules.builtin`,
-      lstatSync(builtin, { throwIfNoEntry: false })?.isFile() ? readFileSync(builtin, "utf8") : "",
-    ),
-  ];
+  const lists = [file(`${inGuest}/modules.builtin`, products.builtinModules)];
   // A module of the repository's replaces the kernel's own of that name.
   const sources = new Map(
     [...products.givenModules, ...products.modules].filter(existsSync).map((path) => [moduleName(path), path]),

@@ -5,6 +5,8 @@ import { z } from "zod";
 import { parseJson } from "../../data/parse-json.js";
 import { quote } from "../shell-quote.js";
 
+const MOST_SECONDS = 300;
+
 const reply = z.object({
   id: z.number(),
   return: z.unknown().optional(),
@@ -45,18 +47,24 @@ export function openMonitor(socket: Duplex): Monitor {
     }
   }
 
+  // A reply that never comes then ends in an error too.
+  const limited = (work: (path: string) => Promise<void>) => (path: string) => {
+    const timer = setTimeout(() => socket.destroy(new Error("QEMU did not answer")), MOST_SECONDS * 1000);
+    return work(path).finally(() => clearTimeout(timer));
+  };
+
   return {
-    async save(path) {
+    save: limited(async (path) => {
       await execute("qmp_capabilities");
       await execute("stop");
       await migrate("migrate", `cat >${quote(path)}`);
       // QEMU waits for cat before it ends.
       await execute("quit").catch(() => {});
-    },
-    async restore(path) {
+    }),
+    restore: limited(async (path) => {
       await execute("qmp_capabilities");
       await migrate("migrate-incoming", `cat ${quote(path)}`);
       await execute("cont");
-    },
+    }),
   };
 }

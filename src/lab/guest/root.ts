@@ -3,15 +3,16 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { EnvironmentError } from "../../contract/errors.js";
 import type { GuestFile, KernelTarget } from "../../contract/validation.js";
+import { elfMachine } from "../../data/file-start.js";
 import { packageFile } from "../../data/package-file.js";
 import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
 import type { Toolchain } from "../kernel/toolchain.js";
 import { quote } from "../shell-quote.js";
 import { compileInit, compileReproducer } from "./compile.js";
 import { type Entry, entry, file, folder, hostFile, link, PROGRAM_FOLDERS } from "./cpio.js";
-import { elfMachine, findProgram, type HostAccess, hostEntries, librariesOf } from "./host-programs.js";
+import { findProgram, type HostAccess, hostEntries, librariesOf } from "./host-programs.js";
 
-const WORK = "faultline/work";
+const COVERED = "faultline/covered";
 
 const SKELETON: Entry[] = [
   ...["dev", "proc", "sys", "root", "mnt", "run", "usr/bin"].map((path) => folder(path)),
@@ -38,7 +39,6 @@ export interface Root {
   /** Programs that stand in place of busybox's of the same name. */
   commands: string[];
   hasShell: boolean;
-  setup: string[];
 }
 
 /** The programs that the reproducer's scripts name on their first lines, other than the guest's own shell. */
@@ -90,9 +90,9 @@ export async function gatherRoot(
     );
   }
   const named = [...(target.hostPrograms ?? []).filter((path) => path !== busybox), ...interpreters(target)];
-  const [host, init, program, ofBusybox, ofFolder] = await Promise.all([
+  const init = await compileInit(workspace, toolchain, signal);
+  const [host, program, ofBusybox, ofFolder] = await Promise.all([
     hostEntries(access, [...new Set(named)]),
-    compileInit(workspace, toolchain, signal),
     isScript ? undefined : compileReproducer(workspace, toolchain, target, signal),
     librariesOf(access, busybox ? [busybox] : []),
     librariesOfFolder(access, files),
@@ -108,12 +108,11 @@ export async function gatherRoot(
     system: [...SKELETON, hostFile("init", init), ...shell, ...host.entries],
     reproducer: [
       program ? hostFile("repro", program) : file("repro", reproducer, 0o755),
-      ...files.map(({ path, mode, data }) => entry(`${WORK}/${path}`, mode, Buffer.from(data, "base64"))),
+      ...files.map(({ path, mode, data }) => entry(`root/${path}`, mode, Buffer.from(data, "base64"))),
       ...ofFolder,
     ],
     commands: host.commands,
     hasShell: busybox !== undefined,
-    setup: files.length > 0 ? [`cp -a /${WORK}/. /root`] : [],
   };
 }
 
@@ -139,10 +138,22 @@ export async function builtPrograms(
   return { entries, commands: (programs ?? []).map((path) => basename(path)) };
 }
 
+/** The guest mounts over /tmp and /root. So their files come under another path, and are copied there in each run. */
+export function uncover(entries: Entry[]): { entries: Entry[]; setup: string[] } {
+  const isCovered = ({ path }: Entry): boolean => /^(tmp|root)\//.test(path);
+  if (!entries.some(isCovered)) return { entries, setup: [] };
+  const moved = entries.map((each) => (isCovered(each) ? { ...each, path: `${COVERED}/${each.path}` } : each));
+  return { entries: [...moved, folder(`${COVERED}/tmp`, 0o1777)], setup: [`cp -a /${COVERED}/. /`] };
+}
+
 /** What every shell of the guest reads first. Busybox's prefers its own commands to any on the path, but not to aliases. */
 export function profile(commands: string[]): Entry {
   const aliases = ["sh", ...commands]
     .filter((name) => /^\w[\w.+-]*$/.test(name))
     .map((name) => `alias ${quote(`${name}=/bin/${name}`)}`);
-  return file("faultline/profile", `${[MISSING_COMMAND_HOOK, ...aliases].join("\n")}\n`);
+  // An alias does not cover a command that comes from a variable.
+  const functions = commands
+    .filter((name) => /^[a-z]\w*$/i.test(name))
+    .map((name) => `${name}() { /bin/${name} "$@"; }`);
+  return file("faultline/profile", `${[MISSING_COMMAND_HOOK, ...functions, ...aliases].join("\n")}\n`);
 }

@@ -24,6 +24,8 @@ const OUTPUT_BYTES = { verdict: 64 * 1024, single: 2 ** 20 };
 /** Runs that start together must not share `srand(time(0))`. */
 const MOST_CLOCK_SECONDS = 3600;
 
+export const NOT_RESTORED = "the snapshot could not be restored";
+
 export interface GuestRun extends Omit<RunOptions, "baseline"> {
   seconds: number;
   linger: number;
@@ -48,13 +50,19 @@ export async function runGuest(
   const patient = Boolean(attendance?.shell ?? attendance?.onDebuggable);
   const debuggable = Boolean(breakpoints ?? attendance?.onDebuggable);
   const machine = await startMachine(workspace, hardware, { ...origin.start, debuggable, patient, signal });
+  if ("devices" in origin && !(await restore(machine, workspace.inside(origin.devices))))
+    return {
+      outcome: "not-started",
+      problem: NOT_RESTORED,
+      crashes: [],
+      status: null,
+      log: "",
+      console: "",
+      output: "",
+    };
   let watcher: GuestWatcher | undefined;
 
   async function drive(): Promise<void> {
-    if ("devices" in origin)
-      await openMonitor(machine.monitor)
-        .restore(workspace.inside(origin.devices))
-        .catch(() => machine.ended);
     if (!(await machine.reaches("booted"))) return;
     watcher =
       breakpoints && watchGuest(machine.debugger, ARCHITECTURE_FACTS[target.arch], breakpoints, machine.transcript());
@@ -90,6 +98,16 @@ export async function runGuest(
     : run;
 }
 
+async function restore(machine: VirtualMachine, devices: string): Promise<boolean> {
+  try {
+    await openMonitor(machine.monitor).restore(devices);
+    return true;
+  } catch {
+    await machine.stop();
+    return false;
+  }
+}
+
 async function attendShell(
   machine: VirtualMachine,
   shell: NonNullable<Attendance["shell"]>,
@@ -116,6 +134,7 @@ async function awaitDebugger(
     announce(`gdb${symbols ? ` ${quote(symbols)}` : ""} -ex ${quote(`target remote ${path}`)}`);
     const [connection] = (await Promise.race([once(server, "connection"), machine.ended.then(() => [])])) as [Socket?];
     if (!connection) return;
+    machine.debugger.on("close", () => connection.destroy());
     // gdb expects to find the guest stopped.
     machine.debugger.write("\x03");
     await Promise.race([once(machine.debugger, "data"), machine.ended]);

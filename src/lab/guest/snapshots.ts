@@ -25,6 +25,7 @@ export interface Restoration {
   start: Pick<Start, "token" | "initramfs" | "snapshot">;
   devices: string;
   payloadBytes: number;
+  discard(): Promise<void>;
 }
 
 export type SnapshotResult = { restoration: Restoration } | { failedBoot: Run } | { unsupported: string };
@@ -105,7 +106,8 @@ export async function takeSnapshot(
     initramfs,
     snapshot: { memory, payload, restores: true, console: snapshot.console },
   };
-  return { restoration: { start, devices, payloadBytes: await writePayload(changesSince(snapshot.files, entries)) } };
+  const payloadBytes = await writePayload(changesSince(snapshot.files, entries));
+  return { restoration: { start, devices, payloadBytes, discard: () => rm(recordPath, { force: true }) } };
 }
 
 function changesSince(booted: Record<string, string>, entries: Entry[]): Entry[] {

@@ -70,14 +70,14 @@ export function openExternalModules(workspace: Workspace, setup: ExternalSetup):
   }
 
   async function products(): Promise<KernelProducts> {
-    const { image, vmlinux, release, config, moduleLists } = kernel;
+    const { image, vmlinux, release, config, builtinModules } = kernel;
     const programs = command ? await find(workspace.hostPath("src"), "-type", "f", "-perm", "-u+x") : [];
     return {
       image,
       vmlinux,
       release,
       config,
-      moduleLists,
+      builtinModules,
       modules: await findModules(),
       givenModules: kernel.modules,
       programs,

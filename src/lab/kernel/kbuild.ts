@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { CallerError } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
 import type { KernelTarget } from "../../contract/validation.js";
+import { readBuilt } from "../built-files.js";
 import type { ProcessResult } from "../process.js";
 import { type BuildStep, COMMAND_SECONDS } from "../rig.js";
 import type { Workspace } from "../workspace.js";
@@ -36,7 +37,7 @@ export function openKbuild(
   const out = workspace.hostPath("out");
   const src = workspace.hostPath("src");
   const variables = { ...BUILD_STAMP, ARCH: target.arch, CROSS_COMPILE: toolchain.crossPrefix };
-  const read = (path: string): Promise<string> => readFile(join(out, path), "utf8").catch(() => "");
+  const read = (path: string): Promise<string> => readBuilt(out, path);
   // Beside the output folder, where no build or test can write.
   const configured = join(dirname(out), "configured");
 
@@ -98,10 +99,6 @@ export function openKbuild(
     );
   }
 
-  /** QEMU starts a PVH kernel as it is, which saves compressing it and unpacking it again. */
-  async function bootable(): Promise<{ target: string; path: string }> {
-    return /^CONFIG_PVH=y$/m.test(await read(".config")) ? { target: "vmlinux", path: "vmlinux" } : facts.image;
-  }
   const hasModules = async (): Promise<boolean> => /^CONFIG_MODULES=y$/m.test(await read(".config"));
 
   async function build(step: BuildStep, supervision: Supervision): Promise<ProcessResult> {
@@ -113,21 +110,20 @@ export function openKbuild(
     const first = await (reconfigures ? configure(supervision) : compileFirst(step, supervision));
     if (first && first.status !== 0) return first;
 
-    const images = [(await bootable()).target, ...(target.test ? [facts.image.target] : [])];
-    const whole = await make([...images, ...((await hasModules()) ? ["modules"] : [])], supervision);
+    const whole = await make([facts.image.target, ...((await hasModules()) ? ["modules"] : [])], supervision);
     await writeFile(configured, await read(".config"));
     return { ...whole, output: (reconfigures ? "" : (first?.output ?? "")) + whole.output };
   }
 
   async function products(): Promise<KernelProducts> {
     return {
-      image: join(out, (await bootable()).path),
+      image: join(out, facts.image.path),
       vmlinux: join(out, "vmlinux"),
-      release: (await read("include/config/kernel.release")).trim(),
+      release: /^\w[\w.+~-]*$/m.exec(await read("include/config/kernel.release"))?.[0] ?? "unknown",
       config: await read(".config"),
       modules: (await hasModules()) ? await modulesOfBuild(out) : [],
       givenModules: [],
-      moduleLists: out,
+      builtinModules: await read("modules.builtin"),
       programs: [],
     };
   }

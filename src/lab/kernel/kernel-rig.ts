@@ -23,7 +23,7 @@ const ATTENDED_SECONDS = 86_400;
 const CONCURRENT =
   /\b(pthread_create|v?fork|clone3?|(__NR|SYS)_(clone3?|fork)|sched_setaffinity|taskset)\b|[^&>]&[ \t]*$/m;
 /** How long the guest waits after the reproducer. The patched one waits long only if the crash ever came that late. */
-const LINGER_SECONDS = { long: 5, short: 1, single: 0.1 };
+const LINGER_SECONDS = { long: 5, short: 1 };
 
 const unpatchedRecord = z.object({ config: z.string(), hash: z.string() });
 
@@ -76,7 +76,7 @@ export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: Kern
     note(`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${seconds} s.`);
     // The unpatched runs waited long. If each that crashed did so while the reproducer ran, the crash does not come late.
     const isPrompt = baseline?.every(({ whileRunning, outcome }) => whileRunning || outcome === "clean");
-    const linger = LINGER_SECONDS[attendance ? "single" : isPrompt ? "short" : "long"];
+    const linger = target.linger ?? LINGER_SECONDS[attendance || isPrompt ? "short" : "long"];
     const patience = target.seconds ?? slow.any;
     return guest.run(products(), { ...options, attendance, seconds, linger, patience, reported }, signal);
   }

@@ -1,5 +1,6 @@
 import { readdir, readFile, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { listBuilt, readBuilt } from "../built-files.js";
 
 export interface KernelObject {
   /** From the top of the output folder. */
@@ -15,7 +16,7 @@ export async function objectsOf(out: string, source: string): Promise<KernelObje
   const all = (await readdir(folder).catch(() => [])).filter((name) => /^\..*\.o\.cmd$/.test(name));
   const objects: KernelObject[] = [];
   for (const name of all.includes(own) ? [own] : all) {
-    const record = await readFile(join(folder, name), "utf8");
+    const record = await readBuilt(out, join(dirname(source), name));
     const [, path, command] = /^(?:saved)?cmd_(\S+) := (.*)/.exec(record) ?? [];
     const uses = record.includes(`/${source}\n`) || record.includes(`/${source} `);
     if (path && command && uses) objects.push({ path, command });
@@ -36,7 +37,7 @@ export function syntaxCheck({ path, command }: KernelObject): string | undefined
  * build was killed, and make would take it for finished.
  */
 export async function removeHalfWritten(out: string): Promise<void> {
-  for (const record of await readdir(out, { recursive: true })) {
+  for (const record of await listBuilt(out)) {
     const [, name] = /^\.(.+)\.cmd$/.exec(basename(record)) ?? [];
     if (!name) continue;
     const [saved, made] = await Promise.all(
@@ -54,7 +55,7 @@ export async function removeHalfWritten(out: string): Promise<void> {
  */
 export async function removeAffected(out: string, addedOrDeleted: string[]): Promise<void> {
   const names = new Set(addedOrDeleted.map((path) => basename(path)));
-  for (const record of await readdir(out, { recursive: true })) {
+  for (const record of await listBuilt(out)) {
     const [, name] = /^\.(.+)\.cmd$/.exec(basename(record)) ?? [];
     if (!name) continue;
     const text = await readFile(join(out, record), "utf8").catch(() => "");

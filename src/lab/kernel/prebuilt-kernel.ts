@@ -19,7 +19,7 @@ export interface PrebuiltKernel {
   /** The folder that modules are built against. */
   headers: string;
   modules: string[];
-  moduleLists: string;
+  builtinModules: string;
   /** What a build or a guest needs of it, outside what every sandbox sees. */
   readable: string[];
 }
@@ -58,7 +58,7 @@ export async function findPrebuiltKernel(
     vmlinux: isBuiltHere ? join(realpathSync(headers), "vmlinux") : undefined,
     headers: realpathSync(headers),
     modules: isBuiltHere ? await modulesOfBuild(realpathSync(headers)) : packaged,
-    moduleLists: isBuiltHere ? headers : installed,
+    builtinModules: read(join(isBuiltHere ? headers : installed, "modules.builtin")),
     readable: parts.filter((path) => !isVisible(path, confinement.expose)),
   };
 }

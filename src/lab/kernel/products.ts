@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Supervision } from "../../contract/progress.js";
+import { isPlainFile, readBuilt } from "../built-files.js";
 import type { ProcessResult } from "../process.js";
 import type { BuildStep } from "../rig.js";
 
@@ -16,8 +17,8 @@ export interface KernelProducts {
   modules: string[];
   /** Those that came with a prebuilt kernel. */
   givenModules: string[];
-  /** The folder with `modules.builtin`. */
-  moduleLists: string;
+  /** The text of `modules.builtin`. */
+  builtinModules: string;
   /** Programs and libraries that a module's own build made. */
   programs: string[];
 }
@@ -37,14 +38,14 @@ export interface KernelBuild {
 
 /** The modules in a kernel's build folder. Since Linux 6.2 the list names their objects. */
 export async function modulesOfBuild(folder: string): Promise<string[]> {
-  const order = await readFile(join(folder, "modules.order"), "utf8").catch(() => "");
-  const names = order.split("\n").filter((name) => name && !name.split("/").includes(".."));
-  return names.map((name) => join(folder, name.replace(/\.o$/, ".ko")));
+  const names = (await readBuilt(folder, "modules.order")).match(/^.+(?=\.k?o$)/gm) ?? [];
+  const built = await Promise.all(names.map(async (name) => ((await isPlainFile(folder, `${name}.ko`)) ? [name] : [])));
+  return built.flat().map((name) => join(folder, `${name}.ko`));
 }
 
 /** Builds are stamped alike, so the same code gives the same hash. */
 export async function hashFiles(paths: string[]): Promise<string> {
   const hash = createHash("sha1");
-  for (const path of paths) hash.update(await readFile(path).catch(() => ""));
+  for (const path of paths) if ((await stat(path).catch(() => undefined))?.isFile()) hash.update(await readFile(path));
   return hash.digest("hex");
 }

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isCompiled } from "../../data/file-start.js";
 import { isSource } from "../review/policy.js";
 import type { Run } from "../rig.js";
 
 /** A command such as `make check` reads these, and they follow the source. */
 const BUILD_RECORD = /\.(?:d|Pl?o|l[ao]|gc(?:da|no)|cmake|make|ninja\w*)$|(?:^|\/)CMakeFiles\//;
-const COMPILED = /^(?:.ELF|!<(?:arch|thin)>)/;
 const MOST_FILES = 1000;
 const MOST_BYTES = 64 * 2 ** 20;
 
@@ -22,7 +22,7 @@ export async function describeInputs(
     const status = await lstat(join(tree, path)).catch(() => undefined);
     if (!status?.isFile() || status.mtimeMs > builtAt || status.size > MOST_BYTES) continue;
     const bytes = await readFile(join(tree, path)).catch(() => undefined);
-    if (!bytes || COMPILED.test(bytes.toString("latin1", 0, 8))) continue;
+    if (!bytes || isCompiled(join(tree, path))) continue;
     inputs.push([path, { hash: createHash("sha256").update(bytes).digest("hex"), read }]);
   }
   return Object.fromEntries(inputs);

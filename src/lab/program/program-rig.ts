@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { machine } from "node:os";
+import { constants, machine } from "node:os";
 import { join, posix } from "node:path";
 import type { Frame } from "../../contract/crash.js";
 import { EnvironmentError } from "../../contract/errors.js";
@@ -24,16 +24,22 @@ const MISSING_TOOL =
 export interface ProgramSetup {
   target: ProgramTarget;
   jobs: number;
+  /** Never in the sandbox. */
+  mayGainPrivileges: boolean;
   removeProducts(): Promise<void>;
 }
 
-export function programRig(workspace: Workspace, { target, jobs, removeProducts }: ProgramSetup): Rig {
+export function programRig(
+  workspace: Workspace,
+  { target, jobs, mayGainPrivileges, removeProducts }: ProgramSetup,
+): Rig {
   const seconds = target.seconds ?? RUN_SECONDS;
   const notes: string[] = [];
   const note = (text: string): unknown => notes.includes(text) || notes.push(text);
   const top = workspace.path("src");
   let checksLeaks = true;
   let builtAt = 0;
+  let untraced: string | undefined;
   let launcher: Promise<string[]> | undefined;
   let tracer: Promise<string | undefined> | undefined;
 
@@ -84,15 +90,18 @@ export function programRig(workspace: Workspace, { target, jobs, removeProducts 
     tracer ??= buildTracer(workspace, undefined);
     const program = await tracer;
     const command = target.run ?? "";
-    if (!program)
-      return { ...(await shell(command, { seconds, signal })), trace: emptyTrace("cc cannot build the tracer") };
+    if (!program) untraced = "cc cannot build the tracer";
+    if (!program || untraced) return { ...(await shell(command, { seconds, signal })), trace: emptyTrace(untraced) };
     const trace = emptyTrace();
     const options: Partial<CommandOptions> = {
       seconds,
       signal,
       onStart: (connections) => followTracer(workspace, connections, breakpoints, trace),
     };
-    return { ...(await shell(command, options, [program, String(target.seconds ?? DAEMON_SECONDS)])), trace };
+    const result = await shell(command, options, [program, String(target.seconds ?? DAEMON_SECONDS)]);
+    if (!trace.needsPrivileges || !mayGainPrivileges) return { ...result, trace };
+    untraced = "the command starts a set-user-ID program";
+    return traced(breakpoints, signal);
   }
 
   async function run(breakpoints: Breakpoint[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
@@ -108,6 +117,7 @@ export function programRig(workspace: Workspace, { target, jobs, removeProducts 
       key: breakpoints?.[breakpoint]?.key ?? "",
       result: value,
       status: trace.exitStatus.get(process),
+      killed: trace.killedBy.has(process) && trace.killedBy.get(process) !== constants.signals.SIGPIPE,
     }));
     return {
       ...(await judgeRun(result, trace, seconds, locate)),

@@ -18,6 +18,8 @@ export interface Trace {
   /** The command's status, once it has ended. */
   status: number | undefined;
   leftRunning: boolean;
+  /** It started a set-user-ID program, which does not work while it is traced. */
+  needsPrivileges?: boolean;
   binaries: Set<string>;
   /** Files of the tree that were opened, and whether they were then read. */
   files: Map<string, boolean>;
@@ -75,6 +77,7 @@ function record(trace: Trace, line: string): void {
   else if (event === "code-unwritable") trace.untraced = "breakpoints cannot be set here";
   else if (event === "ended") trace.status = first;
   else if (event === "left-running") trace.leftRunning = true;
+  else if (event === "set-user-id") trace.needsPrivileges = true;
   else if (event === "binary") trace.binaries.add(rest);
   else if (event === "read") trace.files.set(rest.slice(2), true);
   else if (event === "opened") trace.files.set(rest.slice(2), trace.files.get(rest.slice(2)) ?? false);

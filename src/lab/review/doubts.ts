@@ -23,6 +23,10 @@ export function doubts(
     const message = "The reproducer was still running when the time was up, and its source shows no endless loop.";
     concerns.push({ kind: "reproducer-timeout", message });
   }
+  if (runs.some(({ hits }) => hits?.some(({ killed }) => killed))) {
+    const message = "The process that runs the crash's code was killed before it ended, so it may hang.";
+    concerns.push({ kind: "reproducer-timeout", message });
+  }
   if (confidence < target.confidence) {
     const message = `These runs give ${percent(confidence)} confidence, short of ${percent(target.confidence)}.`;
     concerns.push({ kind: "low-confidence", message });
