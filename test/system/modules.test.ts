@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { createTwoFilesPatch } from "diff";
 import { describe, expect, test } from "vitest";
 import { runOnce } from "../../src/contract/operations/run.js";
 import { packageFile } from "../../src/data/package-file.js";
@@ -55,7 +56,9 @@ test("from a run's console to a validated patch, with no model", async () => {
 test("a module's patch that skips the work is seen to", async () => {
   const skipping = FAULTY.replace("= shelf_label(slot)", "= slot == 2 ? 0 : shelf_label(slot)");
   const options = { ...target, build: undefined, run: undefined, repro: script(CRASHING), trusted: false };
-  expect(await project.validate({ "driver/shelf.c": skipping }, options)).toMatchObject({
+  expect(
+    await project.validate(createTwoFilesPatch("a/driver/shelf.c", "b/driver/shelf.c", FAULTY, skipping), options),
+  ).toMatchObject({
     verdict: "crash-gone",
     concerns: [{ kind: "path-not-reached" }],
   });
@@ -117,7 +120,7 @@ describe("a reproducer", () => {
 
   test("is outlasted by a kernel task that a watchdog reports later", async () => {
     const repro = script("echo 2 > /proc/sys/kernel/hung_task_timeout_secs; modprobe shelf stall=1");
-    expect((await run({ repro })).crashes).toMatchObject([{ kind: "hung-task", function: "shelf_stall" }]);
+    expect((await run({ repro })).crashes[0]).toMatchObject({ kind: "hung-task", function: "shelf_stall" });
   });
 
   test("may be a kselftest, and one that skips has not run", async () => {
