@@ -20,8 +20,12 @@ export interface Briefing {
 }
 
 function reproducerOf({ target }: FixTask): string {
+  const script =
+    target?.kind === "kernel" &&
+    target.files?.find(({ path, data }) => path === "run" && atob(data.slice(0, 4)).startsWith("#!"));
+  const given = target?.kind === "kernel" ? target.reproducer : target?.run;
   // A generated reproducer ends with the part that matters.
-  return abridge((target?.kind === "kernel" ? target.reproducer : target?.run) ?? "", 10_000, 0.2);
+  return abridge(script ? Buffer.from(script.data, "base64").toString() : (given ?? ""), 10_000, 0.2);
 }
 
 function triageText({ run, triage }: FixTask): string {

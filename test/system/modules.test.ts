@@ -139,7 +139,7 @@ describe("a reproducer", () => {
 
 test("--build makes the module, and its programs run in the guest", async () => {
   const build = `make -C "$KDIR" M="$PWD/driver" modules && echo 'int main(void) { return 9; }' | cc -xc -o shelfctl -`;
-  expect((await run({ build, repro: script("modprobe shelf && shelfctl") })).exitStatus).toBe(9);
+  expect((await run({ build, repro: script("insmod ./shelf.ko && shelfctl") })).exitStatus).toBe(9);
 });
 
 test("--shell gives a prompt", () => {

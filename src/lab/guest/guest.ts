@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { KernelTarget } from "../../contract/validation.js";
 import { hashFiles, type KernelProducts } from "../kernel/products.js";
 import type { Toolchain } from "../kernel/toolchain.js";
@@ -8,7 +8,7 @@ import type { Run } from "../rig.js";
 import type { Confinement, Workspace } from "../workspace.js";
 import type { Accelerator } from "./accelerator.js";
 import { stalledWhileBooting } from "./console.js";
-import { complete, type Entry, file, writeArchive } from "./cpio.js";
+import { complete, type Entry, file, link, writeArchive } from "./cpio.js";
 import { attachDisks, requireImages } from "./disks.js";
 import { installModules, MAKE_DEVICES } from "./modules.js";
 import { builtPrograms, gatherRoot, profile, type Root, uncover } from "./root.js";
@@ -76,7 +76,12 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
     ]);
     const script = (name: string, lines: string[]): Entry[] =>
       lines.length > 0 ? [file(`faultline/${name}`, `${lines.join("\n")}\n`)] : [];
-    const files = uncover([...system, ...modules, ...built.entries, ...reproducer]);
+    // A module's author is used to `insmod name.ko` in the folder where it was built.
+    const mayInsert = target.files !== undefined || /\binsmod\b|init_module/.test(target.reproducer ?? "");
+    const atHand = (target.prebuilt && mayInsert ? products.modules : []).map((path) =>
+      link(`root/${basename(path)}`, `/lib/modules/${products.release}/${basename(path)}`),
+    );
+    const files = uncover([...system, ...modules, ...atHand, ...built.entries, ...reproducer]);
     const hasDevices = hasShell && modules.some(({ path }) => path.endsWith("modules.devname"));
     const entries = [
       ...files.entries,

@@ -59,7 +59,7 @@ function findBusybox({ arch, hostPrograms = [] }: KernelTarget): string | undefi
 
 /** ldd needs them as files. */
 async function librariesOfFolder(access: HostAccess, files: GuestFile[]): Promise<Entry[]> {
-  const programs = files.filter(({ data }) => data.startsWith("f0VMR"));
+  const programs = files.filter(({ data }) => atob(data.slice(0, 8)).startsWith("\x7fELF"));
   const copies = join(access.workspace.hostPath("guest"), "folder-programs");
   await rm(copies, { recursive: true, force: true });
   await mkdir(copies);

@@ -9,15 +9,15 @@ const PCI_EXTRAS = [
   ...["SERIAL_8250_MID", "SERIAL_8250_PERICOM", "PERF_EVENTS_INTEL_UNCORE", "PERF_EVENTS_INTEL_RAPL"],
   "PERF_EVENTS_INTEL_CSTATE",
 ];
-/** An ELF file's first bytes in base64, where its class is 32 bits. */
-const ELF_32 = "f0VMRgE";
+const ELF_32 = "\x7fELF\x01";
 
 /** The target's config, with what the guest and the reproducer cannot do without. */
 export function withGuestOptions({ config, arch, disks, swap, compilerFlags, files }: KernelTarget): string {
   const { options, compatOption } = ARCHITECTURE_FACTS[arch];
   const given = optionsOf(config);
   const hasDisks = disks || swap || /^[ym]$/.test(given.get("EXT4_FS") ?? "");
-  const is32Bit = compilerFlags?.includes("-m32") || files?.some(({ data }) => data.startsWith(ELF_32));
+  const is32Bit =
+    compilerFlags?.includes("-m32") || files?.some(({ data }) => atob(data.slice(0, 8)).startsWith(ELF_32));
   return withOptions(config, {
     on: [...options.on, ...(hasDisks ? FOR_DISKS : []), ...(swap ? ["SWAP"] : []), ...(is32Bit ? [compatOption] : [])],
     off: [

@@ -9,7 +9,7 @@ const CONDITION = /^(?:\} )?(?:else )?(?:if|while|for) ?\(/;
 const REFUSES = /\breturn (?:-|ERR_|NULL\b|false\b|err|ret\b|rc\b)|\bgoto\b|\b(?:_?exit|errx?|abort|die) ?\(/;
 const SKIPS = /\b(?:return|continue|break)\b/;
 const CLAMPED_INDEX = /\[[^\]]*(?:%|\b(?:min|clamp)(?:_t)?\()/;
-/** In a program, not doing the operation is the usual repair for these. */
+/** Not doing the operation is the usual repair for these. */
 const GUARDED_AS_A_RULE: CrashKind[] = [...BAD_POINTERS, "divide-error", "abort", "double-free", "invalid-free"];
 /** A larger patch does more than work around the crash. */
 const MOST_ADDED_LINES = 8;
@@ -32,7 +32,7 @@ export function findWorkarounds(files: FileDiff[], crash: Crash): Concern[] {
   );
   if (added.length > MOST_ADDED_LINES) return [];
 
-  const mayGuard = crash.source === "program" && GUARDED_AS_A_RULE.includes(crash.kind);
+  const mayGuard = GUARDED_AS_A_RULE.includes(crash.kind);
   const signs: [string, CodeLine | undefined][] = [
     [
       "It makes room for this input, and a larger one may overflow again",
