@@ -153,7 +153,12 @@ function summarise(measured: BaselineRecord, reported: Crash | undefined, cached
   const crash = seen.find(isReported) ?? seen[0] ?? null;
   const isWanted = (other: Crash): boolean =>
     isReported(other) || (crash !== null && isReported(crash) && isSameCrash(crash, other));
-  const shows = (run: PastRun): boolean => [...run.crashes, ...(run.caught ?? [])].some(isWanted);
+  // A handler of the program's own keeps a sanitizer from naming the fault, so its place must tell.
+  const isCaughtFault = (other: Crash): boolean =>
+    isWanted(other) ||
+    (crash?.kind === "stack-overflow" && other.kind === "segv") ||
+    (other.function !== null && other.function === crash?.function);
+  const shows = (run: PastRun): boolean => run.crashes.some(isWanted) || (run.caught ?? []).some(isCaughtFault);
   const crashes = runs.filter((run) => run.crashes.some(isReported)).length;
   const typical = runs.find(shows) ?? runs.find(({ outcome }) => outcome !== "clean") ?? runs[0];
 

@@ -111,6 +111,16 @@ void parse(const char *line)
   });
 });
 
+test("a stack overflow that a handler catches still counts", async () => {
+  const source = "int deep(int depth) { return deep(depth + 1) + 1; }\nint main(void) {\n\treturn deep(0);\n}\n";
+  const handled = `#include <signal.h>
+#include <unistd.h>
+static void leave(int signal) { _exit(0); }
+${source.replace("\treturn", "\tsigaction(11, &(struct sigaction){ .sa_handler = leave, .sa_flags = SA_ONSTACK }, 0);\n\treturn")}`;
+  const result = await createProject({ "main.c": source }).validate({ "main.c": handled });
+  expect(result).toMatchObject({ verdict: "still-crashes", baseline: { crash: { kind: "stack-overflow" } } });
+});
+
 describe("a crash with no sanitizer", () => {
   const source = `#include <signal.h>
 #include <unistd.h>
