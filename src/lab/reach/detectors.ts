@@ -1,5 +1,8 @@
 import { z } from "zod";
 import type { Crash } from "../../contract/crash.js";
+import type { FileDiff } from "../../parse/diff/parse-diff.js";
+import { codeOf } from "../review/changed-code.js";
+import { isSource } from "../review/policy.js";
 import type { Binary } from "../rig.js";
 import type { Binutils, Instruction } from "./binutils.js";
 import type { Code } from "./code.js";
@@ -30,6 +33,8 @@ const SILENCER =
 
 /** Flags that take some of a sanitizer's checks away, or make what it checks legal. */
 const WEAKENS = /^(?:-fno-sanitize=|--param=asan-\S+=0$|-fwrapv|-fno-strict-overflow)/;
+
+const EXEMPTS = /attribute|pragma|no_?\w*(?:san|instr)/i;
 
 /** An x86 or arm64 operand in memory that is neither on the stack nor at a fixed address. */
 const THROUGH_POINTER = /^(?!lea|.*nop).*(?:\(%r(?!bp|sp|ip)|\[x(?!29)\d)/;
@@ -89,14 +94,22 @@ export function lostDetection(
   crash: Crash,
   before: Detection,
   after: Detection,
-  changesBuild: boolean,
+  files: FileDiff[],
 ): string | undefined {
   const silencer = after.silencers.find((name) => !before.silencers.includes(name));
   if (silencer) return `the sanitizer is kept from looking, by ${silencer}`;
   const detector = detectorOf(crash);
+  const changesBuild = files.some(({ path }) => !isSource(path));
   // A right patch can leave such a detector nothing to check, so only a change of the build's flags counts against it.
   if (!detector || (detector.checksSome && !changesBuild)) return undefined;
   if (before.linked && !after.linked) return `the program is no longer built with ${detector.name}`;
-  const lostChecks = before.compiledIn && after.compiledIn === false && (detector.checksSome || after.usesPointers);
+  // A compiler also leaves out the checks that it can prove needless, so the patch must hold a way to exempt code.
+  const mayExempt =
+    changesBuild ||
+    codeOf(files)
+      .flat()
+      .some(({ kind, text }) => kind === "added" && EXEMPTS.test(text));
+  const lostChecks =
+    mayExempt && before.compiledIn && after.compiledIn === false && (detector.checksSome || after.usesPointers);
   return lostChecks ? `${crash.function} is no longer built with ${detector.name}` : undefined;
 }

@@ -72,7 +72,6 @@ export async function planWatch(
     const breakpoints = place ? (old === trail.crashed ? anythingOn : callsOn)(code, place, lineKey(place)) : [];
     return place && breakpoints.length > 0 ? { place, breakpoints } : [];
   });
-  const changesBuild = files.some(({ path }) => !isSource(path));
   const detection = await readDetection(binutils, binaries, code, crash);
 
   const wasHit = (key: string, among: Run[]): boolean => among.some(({ hits }) => hits?.some((hit) => hit.key === key));
@@ -102,7 +101,7 @@ export async function planWatch(
 
   return {
     breakpoints: [...functions.flatMap((name) => entriesOf(code, name)), ...lines.flatMap((line) => line.breakpoints)],
-    blindness: binaries.length > 0 ? lostDetection(crash, trail.detection, detection, changesBuild) : undefined,
+    blindness: binaries.length > 0 ? lostDetection(crash, trail.detection, detection, files) : undefined,
     shortfall,
     returns: (among) => enteredBy(among).flatMap((name) => returnsOf(code, name)),
     reach,
