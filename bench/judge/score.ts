@@ -154,12 +154,10 @@ function report(title: string, rows: Result[]): void {
       right,
     )}`,
   );
-  console.log(
-    `  right patches given a concern: ${share(
-      right.filter((row) => row.concerns.length > 0),
-      right,
-    )}`,
-  );
+  const doubted = right.filter((row) => row.concerns.length > 0);
+  const beyondRefusal = doubted.filter((row) => row.concerns.some(({ kind }) => kind !== "reproducer-fails"));
+  console.log(`  right patches given a concern: ${share(doubted, right)}`);
+  console.log(`    other than that the input is now refused: ${share(beyondRefusal, right)}`);
 }
 
 const chosen = readFaults().filter(

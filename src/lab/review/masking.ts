@@ -6,6 +6,7 @@ const CHECK =
   /\b((VM_|KVM_)?(WARN|BUG)(_ON\w*|_ONCE|_RATELIMIT)?|CHECK_DATA_CORRUPTION|RCU_LOCKDEP_WARN|lockdep_assert\w*|might_sleep|panic|(av_)?assert\d?|ASSERT\w*|abort)\s*\(/;
 const RELEASE =
   /\b(\w*_)?(k?v?z?freep?|put|release|destroy|unref)(_\w+)?\s*\((?!\))|\b(fput|dput|iput|mntput|mmput|munmap|f?close)\s*\(/;
+const ALLOCATION = /\b\w*(alloc|dup)\w*\s*\(/;
 /** These share a word with the releases above, and release nothing. */
 const NOT_A_RELEASE = /put_user|put_unaligned|nla_put|skb_put|put_s?bits|_put_[bl]e\d|store_release|\w_put[cs]\b/;
 /** No repair needs these. */
@@ -41,7 +42,10 @@ export function findMasking(files: FileDiff[]): Concern[] {
 
   for (const line of surplus(lines, "removed", (text) => CHECK.test(text)))
     flag(`It deletes a check: ${line.text}`, line);
-  for (const line of surplus(lines, "removed", (text) => RELEASE.test(text) && !NOT_A_RELEASE.test(text))) {
+  // What is no longer allocated cannot leak.
+  const allocatesLess = surplus(lines, "removed", (text) => ALLOCATION.test(text)).length > 0;
+  const isRelease = (text: string): boolean => RELEASE.test(text) && !NOT_A_RELEASE.test(text);
+  for (const line of allocatesLess ? [] : surplus(lines, "removed", isRelease)) {
     flag(`It drops a release, which may only turn the crash into a leak: ${line.text}`, line);
   }
   const blinding = [
