@@ -46,6 +46,17 @@ describe("masking", () => {
     expect(masking(from, to)).toEqual([expect.stringContaining(expected)]);
   });
 
+  test.each([
+    [
+      "a helper takes over",
+      "kfree(a);\nmore();\nkfree(a);\n",
+      "drop();\nmore();\ndrop();\nvoid drop(void) {\n kfree(a);\n}\n",
+    ],
+    ["its allocation goes too", "a = kmalloc(8);\nuse(a);\nkfree(a);\n", "a = local;\nuse(a);\n"],
+  ])("lets a free go where %s", (_, before, after) => {
+    expect(findMasking(parseDiff(createTwoFilesPatch("a/ring.c", "b/ring.c", before, after)))).toEqual([]);
+  });
+
   test("flags a change to the sanitizer itself", () => {
     expect(masking("= 0", "= 1", "mm/kasan/report.c")).toEqual(["It changes the code that reports crashes."]);
   });
