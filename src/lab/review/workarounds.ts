@@ -36,7 +36,7 @@ export function findWorkarounds(files: FileDiff[], crash: Crash): Concern[] {
   const signs: [string, CodeLine | undefined][] = [
     [
       "It makes room for this input, and a larger one may overflow again",
-      added.find((line) => removed.some((old) => enlarges(old.text, line.text))),
+      added.every((line) => removed.some((old) => enlarges(old.text, line.text))) ? added[0] : undefined,
     ],
     ["It forces an index into range, so another element may be used", clampedIndex(added, removed)],
     [
