@@ -41,10 +41,7 @@ export const targetOptions = z.object({
   disk: words.describe(
     "Kernel: one more disk, from /dev/vda on: a size such as 512M, or an image, which is never written",
   ),
-  swap: count
-    .max(2 ** 20)
-    .optional()
-    .describe("Kernel: megabytes of swap"),
+  swap: count.max(1_000_000).optional().describe("Kernel: megabytes of swap"),
   linger: z
     .number()
     .min(0)

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import type { KernelTarget } from "../../contract/validation.js";
@@ -32,10 +32,10 @@ async function compile(
   if (existsSync(program)) return program;
   // The flags may be a stranger's, and can run commands. So the compiler writes nowhere that this process does.
   const scratch = workspace.hostPath("scratch");
-  for (const path of [scratch, folder]) {
-    await rm(path, { recursive: true, force: true });
-    await mkdir(path);
-  }
+  await mkdir(folder, { recursive: true });
+  // The folders themselves stay, since a command that starts meanwhile mounts one.
+  for (const path of [scratch, folder])
+    for (const name of await readdir(path)) await rm(join(path, name), { recursive: true, force: true });
   const argv = [
     `${toolchain.crossPrefix}gcc`,
     ...COMPILER_FLAGS,
