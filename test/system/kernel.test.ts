@@ -120,11 +120,7 @@ describe("a patched kernel", () => {
 
   test("has its modules, which load with what they depend on and rebuild alone", async () => {
     const script = file("load.sh", "#!/bin/sh\nmodprobe test_static_keys && lsmod\n");
-    const patch = linux.patch(
-      "lib/test_static_key_base.c",
-      "\tinvert_keys();\n",
-      '\tinvert_keys();\n\tpr_info("patched\\n");\n',
-    );
+    const patch = linux.patch("lib/test_static_key_base.c", "\treturn 0;\n", '\tpr_info("patched\\n");\n\treturn 0;\n');
     const run = (input: object, onProgress?: Supervision["onProgress"]) =>
       runTarget(runOnce.input.parse({ config, repro: script, ...input }), { home, repo: linux.path, onProgress });
     expect((await run({})).output).toMatch(/test_static_key_base .* test_static_keys/);
