@@ -1,5 +1,5 @@
+import { createEvidence } from "../src/api/evidence.js";
 import { resolveHome } from "../src/data/home.js";
-import { createEvidence } from "../src/evidence/evidence.js";
 
 /** The options of every benchmark here, for `parseArgs`. */
 export const INDEX_OPTIONS = { home: { type: "string" }, repo: { type: "string" }, rev: { type: "string" } } as const;

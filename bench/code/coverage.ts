@@ -4,9 +4,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { def } from "../../src/contract/operations/symbols.js";
 import { resolveHome } from "../../src/data/home.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
 import { readName } from "../../src/evidence/symbols/names.js";
 import { INDEX_OPTIONS } from "../measure.js";
 import { output } from "../processes.js";

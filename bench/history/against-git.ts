@@ -7,8 +7,8 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { type QueryName, type QueryRequest, queries } from "../../src/contract/queries.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
 import { percentile, timed } from "../measure.js";
 import { measureIndexing } from "./measure-indexing.js";
 

@@ -5,17 +5,17 @@
 // Each repository is scored by a ranker fitted on the others. --write fits on all, and saves the ranker.
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { resolveHome } from "../../src/data/home.js";
 import { packageFile } from "../../src/data/package-file.js";
 import { CommitLinks } from "../../src/evidence/causes/commit-links.js";
 import { type Fix, fixOfCommit } from "../../src/evidence/causes/fix-edits.js";
 import { suspectFeatures } from "../../src/evidence/causes/suspect-features.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
 import { blameLines } from "../../src/evidence/history/blame-lines.js";
 import type { RevisionHistory } from "../../src/evidence/history/revision-history.js";
 import { type Features, type Ranker, rank } from "../../src/evidence/ranker.js";
+import { trainLinear } from "../../src/triage/fitting/linear.js";
 import { evenSample } from "../measure.js";
-import { trainLinear } from "../rankers/linear.js";
 
 interface Case {
   candidates: { features: Features; right: boolean }[];

@@ -10,8 +10,8 @@ import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { type QueryName, queries } from "../../src/contract/queries.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
 import { percentile, timed } from "../measure.js";
 import { measureIndexing } from "./measure-indexing.js";
 

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import type { Context } from "../../src/evidence/context.js";
 import type { Features, Ranker } from "../../src/evidence/ranker.js";
 import type { Snapshot } from "../../src/evidence/snapshot.js";
-import { Outlines } from "../../src/evidence/triage/outlines.js";
-import { Past } from "../../src/evidence/triage/past.js";
-import { rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
-import { surveyFunctions } from "../../src/evidence/triage/suspect-functions.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
+import { Outlines } from "../../src/triage/outlines.js";
+import { Past } from "../../src/triage/past.js";
+import { rankSuspects } from "../../src/triage/rank-suspects.js";
+import { surveyFunctions } from "../../src/triage/suspect-functions.js";
 import { type Case, openCase } from "./cases.js";
 
 export type FunctionRow = { routine: { name: string; path: string }; features: Features };

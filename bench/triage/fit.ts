@@ -1,22 +1,22 @@
 // Fits triage's two rankers, prints their accuracy on each repository when that is left out of the fit, and with
-// --write replaces src/evidence/triage/weights.ts with a fit to all cases. Those from mine.ts are scored apart.
+// --write replaces src/triage/weights.ts with a fit to all cases. Those from mine.ts are scored apart.
 //
 //   tsx bench/triage/fit.ts --home DIR --cache DIR [--write] [--mined CASES.jsonl=REPO]... CASES.jsonl=REPO...
 //
 // Features are kept in the cache folder: empty it after changing one, or a setting of the functions' ranker.
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { renderMeasures } from "../../src/contract/operations/eval-triage.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
 import type { Ranker } from "../../src/evidence/ranker.js";
-import { measure, type Outcome, ranksOf } from "../../src/evidence/triage/evaluation/measures.js";
-import { remembered } from "../../src/evidence/triage/outlines.js";
-import { rankCommits, rankFiles, rankFunctions } from "../../src/evidence/triage/rank-suspects.js";
+import { measure, type Outcome, ranksOf } from "../../src/triage/evaluation/measures.js";
+import { calibrate, scaled } from "../../src/triage/fitting/calibrate.js";
+import { type Lesson, shortlisted } from "../../src/triage/fitting/lessons.js";
+import { trainLinear } from "../../src/triage/fitting/linear.js";
+import { trainNetwork } from "../../src/triage/fitting/network.js";
+import { remembered } from "../../src/triage/outlines.js";
+import { rankCommits, rankFiles, rankFunctions } from "../../src/triage/rank-suspects.js";
 import { mean } from "../measure.js";
-import { calibrate, scaled } from "../rankers/calibrate.js";
-import { type Lesson, shortlisted } from "../rankers/lessons.js";
-import { trainLinear } from "../rankers/linear.js";
-import { trainNetwork } from "../rankers/network.js";
 import { CandidateCache, type CommitRow, type FunctionRow } from "./candidates.js";
 import { baselineOf, type Case, readCases } from "./cases.js";
 
@@ -155,5 +155,5 @@ export const FUNCTION_RANKER: Ranker = ${sourceOf(functionRanker(""))};
 // biome-ignore format: a line for each feature
 export const COMMIT_RANKER: Ranker = ${sourceOf(commitRanker(""))};
 `;
-  writeFileSync(new URL("../../src/evidence/triage/weights.ts", import.meta.url), source);
+  writeFileSync(new URL("../../src/triage/weights.ts", import.meta.url), source);
 }

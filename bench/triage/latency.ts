@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { createClient } from "../../src/contract/client.js";
 import { resolveHome } from "../../src/data/home.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
 import { evenSample, INDEX_OPTIONS, percentile, timed } from "../measure.js";
 import { startServer } from "../start-server.js";

@@ -3,13 +3,13 @@
 //
 //   tsx bench/triage/mine.ts --home DIR --rev REV KNOWN.jsonl=REPO
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { CommitLinks } from "../../src/evidence/causes/commit-links.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
-import { scoreCase } from "../../src/evidence/triage/evaluation/evaluate.js";
-import { type Criteria, type MinedCase, mineCases, truthOf } from "../../src/evidence/triage/evaluation/mine-cases.js";
 import { indexRepository } from "../../src/indexer/index-repository.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
 import { quotedFrames } from "../../src/parse/report/quoted-frames.js";
+import { scoreCase } from "../../src/triage/evaluation/evaluate.js";
+import { type Criteria, type MinedCase, mineCases, truthOf } from "../../src/triage/evaluation/mine-cases.js";
 import { type Case, readCases } from "./cases.js";
 
 const BLAMES = /introduc|caused|broke|regress/i;

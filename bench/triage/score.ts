@@ -2,11 +2,11 @@
 //
 //   tsx bench/triage/score.ts --home DIR [--cases N] CASES.jsonl=REPO...
 import { parseArgs } from "node:util";
+import { createEvidence } from "../../src/api/evidence.js";
 import { renderMeasures } from "../../src/contract/operations/eval-triage.js";
 import { resolveHome } from "../../src/data/home.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
-import { scoreCase } from "../../src/evidence/triage/evaluation/evaluate.js";
-import { measure, type Outcome } from "../../src/evidence/triage/evaluation/measures.js";
+import { scoreCase } from "../../src/triage/evaluation/evaluate.js";
+import { measure, type Outcome } from "../../src/triage/evaluation/measures.js";
 import { evenSample, INDEX_OPTIONS } from "../measure.js";
 import { baselineOf, openCase, readCases } from "./cases.js";
 

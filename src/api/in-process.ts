@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { type Client, createClient } from "../contract/client.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
-import type { Evidence } from "../evidence/evidence.js";
+import type { Evidence } from "./evidence.js";
 import { respondWithProblem } from "./problems.js";
 import { queryRoutes } from "./query-routes.js";
 

@@ -3,8 +3,8 @@ import { setImmediate } from "node:timers/promises";
 import { Piscina } from "piscina";
 import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
-import { createEvidence } from "../evidence/evidence.js";
 import { loadExpander } from "../evidence/symbols/made-definitions.js";
+import { createEvidence } from "./evidence.js";
 import type { Lane, LaneName } from "./lanes.js";
 
 export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver" | "loadsParser"> {

@@ -1,9 +1,9 @@
 import { constants } from "node:os";
+import type { Evidence } from "../api/evidence.js";
 import type { Client } from "../contract/client.js";
 import { CallerError } from "../contract/errors.js";
 import type { Progress } from "../contract/progress.js";
 import { resolveHome } from "../data/home.js";
-import type { Evidence } from "../evidence/evidence.js";
 import { createProgressView } from "./progress.js";
 import { withLocalNames } from "./remote-repository.js";
 
@@ -48,9 +48,7 @@ export function createSession({ home: homeOption, json = false, server }: Sessio
   }
 
   function evidence(): Promise<Evidence> {
-    opened ??= import("../evidence/evidence.js").then(({ createEvidence }) =>
-      createEvidence({ home, cwd: process.cwd() }),
-    );
+    opened ??= import("../api/evidence.js").then(({ createEvidence }) => createEvidence({ home, cwd: process.cwd() }));
     return opened;
   }
 

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { cpSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createEvidence } from "../../src/evidence/evidence.js";
+import { createEvidence } from "../../src/api/evidence.js";
 import { removeRevision } from "../../src/indexer/remove-revision.js";
 import { faultline } from "../support/command-line.js";
 import { createHome, type TestHome } from "../support/evidence.js";

@@ -1,7 +1,7 @@
 import { afterAll } from "vitest";
+import { createEvidence, type Evidence } from "../../src/api/evidence.js";
 import { index } from "../../src/contract/operations/indexing.js";
 import { type QueryName, type QueryRequest, queries } from "../../src/contract/queries.js";
-import { createEvidence, type Evidence } from "../../src/evidence/evidence.js";
 import { indexRepository } from "../../src/indexer/index-repository.js";
 import { temporaryFolder } from "./repository.js";
 

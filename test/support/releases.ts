@@ -3,10 +3,10 @@ import { createHash } from "node:crypto";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect } from "vitest";
+import { createEvidence } from "../../src/api/evidence.js";
 import { queries } from "../../src/contract/queries.js";
 import { selectCommits } from "../../src/data/index/vector-selection.js";
 import { VectorStore } from "../../src/data/index/vectors.js";
-import { createEvidence } from "../../src/evidence/evidence.js";
 import { verifyIndexes } from "../../src/indexer/verify-index.js";
 import { createRepository, temporaryFolder } from "./repository.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { rankSuspects } from "../../src/evidence/triage/rank-suspects.js";
 import { requireCrashes } from "../../src/parse/report/parse-report.js";
+import { rankSuspects } from "../../src/triage/rank-suspects.js";
 import { createHome, type TestHome } from "../support/evidence.js";
 import { createKernel, entry, FAULTY, RING_FILE, report, SOUND, SYSTEM_CALLS } from "./kernel.js";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type Failure, failureOf } from "../../contract/errors.js";
 import type { JobInput, JobKind, WorkEvent } from "../../contract/jobs.js";
 import type { Progress } from "../../contract/progress.js";
-import { createEvidence } from "../../evidence/evidence.js";
+import { createEvidence } from "../evidence.js";
 import { connectInProcess } from "../in-process.js";
 import { performWork } from "../work/perform-work.js";
 

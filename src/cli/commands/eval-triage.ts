@@ -5,7 +5,7 @@ export const evalTriageCommand = defineCommand({
   name: "eval triage",
   operation: evalTriage,
   async run(input, session) {
-    const { evaluateTriage } = await import("../../evidence/triage/evaluation/evaluate.js");
+    const { evaluateTriage } = await import("../../triage/evaluation/evaluate.js");
     const { indexRepository } = await import("../../indexer/index-repository.js");
     const supervision = session.supervise();
     const evidence = await session.evidence();

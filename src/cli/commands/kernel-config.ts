@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
+import type { Evidence } from "../../api/evidence.js";
 import { CallerError, FaultlineError } from "../../contract/errors.js";
 import { kernelConfig } from "../../contract/operations/kernel-config.js";
-import type { Evidence } from "../../evidence/evidence.js";
 import type { FindDefinitions } from "../../lab/config/find-definitions.js";
 import { defineCommand } from "../command.js";
 

@@ -3,6 +3,7 @@ import { access, stat, statfs } from "node:fs/promises";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
 import { addressOf, type Endpoint } from "../../agent/model/endpoint.js";
+import type { Evidence } from "../../api/evidence.js";
 import { endpointOf } from "../../api/work/configured.js";
 import { failureOf } from "../../contract/errors.js";
 import type { Check } from "../../contract/operations/doctor.js";
@@ -12,7 +13,6 @@ import { connect } from "../../data/endpoint/client.js";
 import { refusalOf } from "../../data/endpoint/refusal.js";
 import { listIndexes } from "../../data/index/catalog.js";
 import { configPath, NONE, readUserConfig, repoConfig, type UserConfig } from "../../data/user-config.js";
-import type { Evidence } from "../../evidence/evidence.js";
 
 const ENDPOINT_TIMEOUT_MS = 10_000;
 

@@ -1,0 +1,32 @@
+import type { QueryName } from "../contract/queries.js";
+import type { Handler } from "../evidence/context.js";
+
+/** Each handler is loaded when first asked, so that a command pays only for its own. */
+export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
+  def: async () => (await import("../evidence/symbols/def.js")).def,
+  callers: async () => (await import("../evidence/symbols/call-lists.js")).callers,
+  callees: async () => (await import("../evidence/symbols/call-lists.js")).callees,
+  refs: async () => (await import("../evidence/symbols/refs.js")).refs,
+  "call-paths": async () => (await import("../evidence/symbols/call-paths.js")).callPaths,
+  outline: async () => (await import("../evidence/symbols/files.js")).outline,
+  lines: async () => (await import("../evidence/symbols/files.js")).lines,
+  at: async () => (await import("../evidence/symbols/files.js")).at,
+  compare: async () => (await import("../evidence/symbols/compare.js")).compare,
+  grep: async () => (await import("../evidence/search/grep.js")).grep,
+
+  commits: async () => (await import("../evidence/history/commits.js")).commits,
+  show: async () => (await import("../evidence/history/show.js")).show,
+  history: async () => (await import("../evidence/history/line-queries.js")).history,
+  blame: async () => (await import("../evidence/history/line-queries.js")).blame,
+  similar: async () => (await import("../evidence/history/similar.js")).similar,
+  quoting: async () => (await import("../evidence/history/quoting.js")).quoting,
+  links: async () => (await import("../evidence/causes/links.js")).links,
+  "missing-fixes": async () => (await import("../evidence/causes/missing-fixes.js")).missingFixes,
+  introduced: async () => (await import("../evidence/causes/introduced.js")).introduced,
+  "introduced-diff": async () => (await import("../evidence/causes/introduced.js")).introducedByDiff,
+
+  parse: async () => (await import("../triage/parse.js")).parse,
+  triage: async () => (await import("../triage/triage.js")).triage,
+
+  revisions: async () => (await import("../evidence/revisions.js")).revisions,
+};

@@ -1,0 +1,94 @@
+import { counted } from "../../contract/wording.js";
+import { blameLines, versionAtTip } from "../../evidence/history/blame-lines.js";
+import type { Ranked } from "../../evidence/ranker.js";
+import type { Candidates } from "../candidates.js";
+import { lengthOf, type Outlines, type Routine, remembered } from "../outlines.js";
+import { DEEP, freshness, type Past } from "../past.js";
+import type { Touch } from "../routine-changes.js";
+import type { FunctionSuspect } from "../suspect-functions.js";
+import type { Seed } from "./stacks.js";
+
+export type Functions = Ranked<FunctionSuspect>[];
+export type Touched = { touch: Touch; suspect: Functions[number] }[];
+
+const BLAMED_FUNCTIONS = 12;
+
+/** Who wrote each line that the functions have now. */
+function blameRoutines(outlines: Outlines, past: Past, routines: Routine[]): Map<Routine, (number | undefined)[]> {
+  const blamed = new Map<Routine, (number | undefined)[]>();
+  for (const path of new Set(routines.map((routine) => routine.path))) {
+    const file = outlines.code.file(path);
+    if (!file) continue;
+    const own = routines.filter((routine) => routine.path === path);
+    const lines = own.flatMap((routine) =>
+      Array.from({ length: lengthOf(routine) }, (_, at) => routine.startLine + at),
+    );
+    const origins = blameLines(past.history, versionAtTip(past.history, file), lines, { pastCleanups: true });
+    for (const routine of own) blamed.set(routine, origins.splice(0, lengthOf(routine)));
+  }
+  return blamed;
+}
+
+/** Notes who wrote the lines that the likeliest functions have now, and above all those near a frame. */
+export function noteBlame(
+  outlines: Outlines,
+  past: Past,
+  seeds: Seed[],
+  functions: Functions,
+  candidates: Candidates<number>,
+): void {
+  const likeliest = functions.slice(0, BLAMED_FUNCTIONS);
+  const blamed = blameRoutines(
+    outlines,
+    past,
+    likeliest.map(({ routine }) => routine),
+  );
+  for (const { routine, share } of likeliest) {
+    const origins = blamed.get(routine) ?? [];
+    const frames = seeds.find((seed) => seed.routine === routine)?.frames ?? [];
+    for (const [offset, commit] of origins.entries()) {
+      if (commit === undefined || !past.mayBeGuilty(commit)) continue;
+      const evidence = candidates.of(commit);
+      const line = routine.startLine + offset;
+      evidence.add("lines", share / origins.length);
+      evidence.add("lineCount", share);
+      for (const { line: at, exact, index, stack } of frames) {
+        if (at === undefined) continue;
+        const distance = Math.abs(at - line);
+        const near = Math.sqrt(share) * freshness(distance, 3);
+        evidence.note(exact ? "nearFrame" : "nearGuessedFrame", near);
+        if (distance === 0) evidence.add("wroteFrameLine", Math.sqrt(share));
+        if (!exact || distance > 10) continue;
+        const place = index === 0 && stack.role === "access" ? "the fault" : `the frame in ${routine.name}`;
+        const text =
+          distance === 0 ? `wrote the line of ${place}` : `wrote a line ${counted(distance, "line")} from ${place}`;
+        evidence.explain("line", near, `${text} (${routine.path}:${line})`);
+      }
+    }
+  }
+}
+
+/** Notes every change to a suspect function, removals included. Each function's share is divided among its changes. */
+export function noteTouches(past: Past, functions: Functions, candidates: Candidates<number>): Map<number, Touched> {
+  const touched = new Map<number, Touched>();
+  for (const { routine } of functions.slice(0, BLAMED_FUNCTIONS)) past.file(routine.path, DEEP);
+  for (const suspect of functions) {
+    const { routine, share, features } = suspect;
+    const touches = past.touches(routine).filter(({ change }) => past.mayBeGuilty(change.commit));
+    const claims = touches.map(({ change }) => freshness(past.daysAgo(change.commit), 100));
+    const total = claims.reduce((sum, claim) => sum + claim, 0);
+    for (const [later, touch] of touches.entries()) {
+      const evidence = candidates.of(touch.change.commit);
+      evidence.add("touched", share);
+      evidence.add("touchedLast", share / (1 + later));
+      evidence.add("claim", (share * (claims[later] ?? 0)) / total);
+      evidence.add("evenClaim", share / touches.length);
+      evidence.add("touchedFirst", share / (touches.length - later));
+      evidence.add("created", touch.added ? share : 0);
+      evidence.add("touchedFrames", features.seedWeight ?? 0);
+      evidence.add("createdFrames", touch.added ? (features.seedWeight ?? 0) : 0);
+      remembered(touched, touch.change.commit, () => []).push({ touch, suspect });
+    }
+  }
+  return touched;
+}

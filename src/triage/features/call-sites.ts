@@ -1,0 +1,76 @@
+import type { Crash } from "../../contract/crash.js";
+import type { BoundFrame } from "../bind-frames.js";
+import type { Candidates, Evidence } from "../candidates.js";
+import type { Outlines, Routine } from "../outlines.js";
+import type { Seed } from "./stacks.js";
+import { familyOf } from "./traits.js";
+
+const READ_SEEDS = 20;
+/** The lines over which a function's head, or one statement, may run. */
+const LONGEST_STATEMENT = 5;
+/** A crash within this many bytes of a function's start is at its first use of an argument. */
+const FIRST_BYTES = 0x30;
+const LOCKS = /(?<!un|b|c)lock(?:_|$)|(?:irq|bh|preempt)_(?:save|disable)|^down(?:_|$)/;
+const UNLOCKS = /unlock|(?:irq|bh|preempt)_(?:restore|enable)|^up(?:_|$)/;
+const FREES = /free|destroy|release|unref|_put$/;
+const VARIABLE = /(?<![\w.>"])[a-z_]\w*\b(?!\s*\()/g;
+const KEYWORDS = new Set(["return", "if", "else", "struct", "const", "int", "void", "unsigned", "true", "false"]);
+
+function textUntil(lines: string[], start: number, end: RegExp): string {
+  const some = lines.slice(start, start + LONGEST_STATEMENT);
+  return some.slice(0, some.findIndex((line) => end.test(line)) + 1 || undefined).join(" ");
+}
+
+/** A function that passes on only what it was given is seldom the one that spoiled it. */
+function noteArguments(lines: string[], { routine, line = 0, inner }: BoundFrame, evidence: Evidence): void {
+  const parameters = new Set(textUntil(lines, 0, /\{/).match(/\w+(?=\s*[,)[])/g));
+  const statement = textUntil(lines, line - routine.startLine, /[;{]/);
+  const used = statement.slice(Math.max(0, inner ? statement.indexOf(inner.function) : 0));
+  const variables = (used.match(VARIABLE) ?? []).filter((name) => !KEYWORDS.has(name));
+  const locals = variables.filter((name) => !parameters.has(name));
+  evidence.note("passesParameters", variables.length > 0 && locals.length === 0 && !used.includes("->"));
+  evidence.note("passesLocals", locals.length / Math.max(1, variables.length));
+  evidence.note(
+    "passesOwnStack",
+    locals.some((name) => new RegExp(`&${name}\\b(?!->)`).test(used)),
+  );
+  evidence.note("tailCall", /^\s*return\b/.test(statement));
+}
+
+function lastCall(
+  { references }: Routine,
+  before: number,
+  pattern: RegExp,
+): { name: string; line: number } | undefined {
+  return references.findLast(({ kind, name, line }) => kind === "call" && line < before && pattern.test(name));
+}
+
+/** Notes what each frame's function was doing at its line: what it passed on, held and had freed. */
+export function noteCallSites(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
+  const family = familyOf(crash);
+  const [top] = crash.frames;
+  const crashedEarly = family === "pointer" && (top?.offset ?? FIRST_BYTES) < FIRST_BYTES;
+  for (const { routine, frames } of seeds.slice(0, READ_SEEDS)) {
+    const evidence = candidates.of(routine);
+    for (const found of frames.filter(({ part }) => part === "frames")) {
+      const { line, exact, inner, frame } = found;
+      evidence.note("crashedEarly", crashedEarly && frame === top);
+      evidence.note("calleeCrashedEarly", crashedEarly && inner === top);
+      if (line === undefined) continue;
+      const isSure = exact || (inner !== undefined && routine.calls.has(inner.function));
+      if (isSure) noteArguments(outlines.linesOf(routine), found, evidence);
+
+      const lock = lastCall(routine, line, LOCKS);
+      if (lock && lock.line > (lastCall(routine, line, UNLOCKS)?.line ?? 0)) {
+        evidence.note(family === "locking" ? "lockingUnderLock" : "underLock", 1);
+        if (family === "locking" && isSure)
+          evidence.explain("lock", 0.55, `calls ${lock.name} at line ${lock.line}, before its frame's line ${line}`);
+      }
+      const freed = lastCall(routine, line, FREES);
+      evidence.note("freedBefore", freed !== undefined && (family === "lifetime" || family === "pointer"));
+      // A body that is far larger than its source holds inlined functions, and the fault may be in those.
+      const bytesPerLine = (frame.size ?? 0) / (routine.endLine - routine.startLine + 1);
+      evidence.note("swollen", Math.log(bytesPerLine / 12) / 2);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import type { Crash } from "../../contract/crash.js";
+import type { BoundFrame } from "../bind-frames.js";
+import type { Candidates } from "../candidates.js";
+import { type Outlines, type Routine, wordsOf } from "../outlines.js";
+import type { Seed } from "./stacks.js";
+import { familyOf } from "./traits.js";
+
+const MAKING = /^(?:init|create|new|z?alloc|add|open|setup|register|probe|start|get|insert|attach|enable|construct)$/;
+const UNMAKING =
+  /^(?:uninit|deinit|fini|destroy|destruct|free|del|delete|remove|close|release|cleanup|clear|exit|unregister|stop|put|unref|detach|disable)$/;
+const FREES = /free|destroy|release|unref|_put$|uninit|_del/;
+const PAIRED_SEEDS = 8;
+const LIBRARY_SPREAD = 10;
+
+/** A name without its verb: `ring` for both `ring_create` and `free_ring`. */
+const objectOf = (name: string): string[] => wordsOf(name).filter((word) => !MAKING.test(word) && !UNMAKING.test(word));
+const hasWord = (name: string, verbs: RegExp): boolean => wordsOf(name).some((word) => verbs.test(word));
+
+/** Whether a function gives its caller a pointer, as its result or through a parameter, or only grows the caller's object. */
+export function handsObjectOn(outlines: Outlines, routine: Routine): boolean {
+  const [head = ""] = outlines.linesOf(routine).slice(0, 6).join(" ").split("{");
+  const [result = "", parameters = ""] = head.split(`${routine.name}(`);
+  const isLibrary = !routine.isStatic && outlines.spreadOf(routine.name) > LIBRARY_SPREAD;
+  return result.includes("*") || /struct \w+ \*\*/.test(parameters) || isLibrary;
+}
+
+/** An object that is allocated is handed down the stack until some function keeps it, and that one must free it. */
+function noteKeepers(outlines: Outlines, frames: BoundFrame[], candidates: Candidates): void {
+  let keepers = 0;
+  for (const { routine, line, exact } of frames) {
+    const evidence = candidates.of(routine);
+    const text = exact && line ? (outlines.linesOf(routine)[line - routine.startLine] ?? "") : "";
+    const handsOn = handsObjectOn(outlines, routine);
+    evidence.note("handsObjectOn", handsOn);
+    evidence.note("keepsObject", handsOn ? 0 : 1 / (1 + keepers));
+    evidence.note("keepsInLocal", !handsOn && /^[\w\s*]+ = |\(&\w+[,)]/.test(text));
+    evidence.note("keepsInMember", /(?:->|\.)\w+(?:\[.*\])? = |\(&\w+->/.test(text));
+    keepers += Number(!handsOn);
+  }
+}
+
+/** Notes who makes and unmakes the objects that the seeds handle. */
+export function noteOwnership(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
+  const family = familyOf(crash);
+  const frames = seeds.flatMap((seed) => seed.frames).filter(({ part }) => part === "frames");
+  if (family === "leak") {
+    const allocation = frames.filter(({ stack }) => stack.role === "access");
+    noteKeepers(outlines, allocation.toSorted((one, other) => one.index - other.index).slice(0, 16), candidates);
+  }
+
+  const prefix = family === "leak" ? "leak" : "";
+  for (const { routine: source, weight, frames: own } of seeds.slice(0, PAIRED_SEEDS)) {
+    const object = objectOf(source.name);
+    const opposite = hasWord(source.name, UNMAKING) ? MAKING : UNMAKING;
+    const lines = own.flatMap(({ line }) => line ?? []);
+    const atFrame = source.references.filter(({ line }) => lines.includes(line));
+    const members = atFrame.map(({ name }) => name).filter((name) => source.members.has(name));
+    const types = atFrame.flatMap(({ owner }) => owner ?? []);
+    for (const [routine, evidence] of candidates) {
+      if (routine === source) continue;
+      if (hasWord(routine.name, opposite)) {
+        const other = objectOf(routine.name);
+        const shared = other.filter((word) => object.includes(word)).length;
+        const likeness = (shared / Math.max(1, other.length, object.length)) ** 2;
+        evidence.note(`${prefix}Counterpart`, Math.sqrt(weight) * likeness);
+        evidence.note(
+          `${prefix}CounterpartByType`,
+          types.some((type) => routine.types.has(type)) ? Math.sqrt(weight) : 0,
+        );
+        if (likeness === 1) evidence.explain("pair", 0.5 * weight, `is the counterpart of ${source.name}`);
+      }
+      for (const member of members.filter((name) => routine.members.has(name))) {
+        const uses = routine.references.filter(({ name }) => name === member).map(({ line }) => line);
+        const freeing = routine.references.find(
+          ({ kind, name, line }) => kind === "call" && uses.includes(line) && FREES.test(name),
+        );
+        if (!freeing) continue;
+        evidence.note("freesFaultMember", Math.sqrt(weight));
+        evidence.explain("frees", 0.5 * weight, `passes ${member}, which ${source.name} uses, to ${freeing.name}`);
+      }
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import type { Crash, CrashKind } from "../../contract/crash.js";
+import type { Candidates } from "../candidates.js";
+import { lengthOf, type Outlines } from "../outlines.js";
+import type { Seed } from "./stacks.js";
+
+/** Kinds whose faults lie in like places. A leak's is far down the stack; a bad access's is near the top. */
+const FAMILIES: Record<string, CrashKind[]> = {
+  leak: ["memory-leak"],
+  lifetime: ["use-after-free", "double-free", "invalid-free", "refcount", "list-corruption"],
+  pointer: ["null-deref", "page-fault", "general-protection", "segv"],
+  value: ["ubsan", "out-of-bounds", "divide-error"],
+  locking: ["deadlock", "sleep-in-atomic", "hung-task", "soft-lockup", "hard-lockup", "rcu-stall", "data-race"],
+  unset: ["uninit-value"],
+  check: ["warning", "bug", "abort"],
+};
+
+/** What a function does, by the names of its callees or by its own. */
+const HABITS = [
+  { name: "Frees", pattern: /free|destroy|release|unref|_put$|uninit/, byCalls: true, families: ["leak", "lifetime"] },
+  {
+    name: "Locks",
+    pattern: /(?<!b)lock|mutex|irq_(?:save|disable)|^down/,
+    byCalls: true,
+    families: ["locking", "check"],
+  },
+  {
+    name: "SetsUp",
+    pattern: /(?<!un)(?:init|register)|probe|create|setup|open|alloc|_new/,
+    byCalls: false,
+    families: ["pointer", "leak"],
+  },
+  {
+    name: "TearsDown",
+    pattern: /free|destr|release|remove|close|exit|unreg|_del|clean|stop|disconn/,
+    byCalls: false,
+    families: ["leak", "lifetime", "pointer"],
+  },
+];
+
+/** A project's own way to complain or give up, which the report parser cannot know by name. */
+const REPORTS = /assert|abort|panic|fatal|backtrace|(?:^|_)(?:l?bug|dump|warn|v?log|report|die|error)(?:_|$)/;
+const CHECKS = /assert|BUG|WARN/i;
+
+export const familyOf = ({ kind }: Crash): string | undefined =>
+  Object.keys(FAMILIES).find((name) => FAMILIES[name]?.includes(kind));
+
+const MOST_FILES = 8;
+/** Of a larger file, only the functions that something else points to. */
+const MOST_FUNCTIONS = 700;
+
+/** Each file's share of the seeds' weight, the largest first. */
+export function weighFiles(seeds: Seed[]): Map<string, number> {
+  const total = seeds.reduce((sum, { weight }) => sum + weight, 0);
+  const shares = new Map<string, number>();
+  for (const { routine, weight } of seeds) shares.set(routine.path, (shares.get(routine.path) ?? 0) + weight / total);
+  return new Map([...shares].sort((one, other) => other[1] - one[1]));
+}
+
+export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
+  for (const path of [...weighFiles(seeds).keys()].slice(0, MOST_FILES)) {
+    const routines = outlines.routinesIn(path);
+    if (routines.length > MOST_FUNCTIONS) continue;
+    const seed = seeds.find(({ routine }) => routine.path === path);
+    for (const routine of routines.filter((other) => other !== seed?.routine)) {
+      candidates.of(routine).explain("file", 0.01, `is in the file of ${seed?.routine.name}`);
+    }
+  }
+}
+
+/** Notes what each candidate is like in itself, and how that suits the kind of crash. */
+export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
+  const family = familyOf(crash);
+  const habits = HABITS.filter(({ families }) => family && families.includes(family));
+  const under = crash.frames.map((frame) => frame.function);
+  const phases = HABITS.filter(({ byCalls, pattern }) => !byCalls && under.some((name) => pattern.test(name)));
+  const seedFiles = weighFiles(seeds);
+
+  for (const [routine, evidence] of candidates) {
+    const { name, path, isStatic } = routine;
+    const { onStack = 0, accessNear = 0, firstSpecific = 0 } = evidence.features;
+    const isHeader = path.endsWith(".h");
+    const spread = isStatic && !isHeader ? 0 : Math.log1p(outlines.spreadOf(name)) / 3;
+    evidence.note(onStack ? "frameSize" : "size", Math.log(lengthOf(routine)) / 3);
+    evidence.note(onStack ? "frameSpread" : "spread", spread);
+    evidence.note(onStack ? "frameCalls" : "calls", Math.log1p(routine.calls.size) / 3);
+    evidence.note(onStack ? "frameMembers" : "members", Math.log1p(routine.members.size) / 3);
+    evidence.note("writes", Math.log1p(routine.writes.size) / 2);
+    evidence.note(onStack ? "frameStatic" : "static", isStatic);
+    evidence.note("header", isHeader);
+    evidence.note("main", name === "main");
+    evidence.note("reports", onStack && REPORTS.test(name));
+    evidence.note("checks", onStack && [...routine.calls].some((callee) => CHECKS.test(callee)));
+    evidence.note(crash.source === "kernel" ? "kernelOnStack" : "programOnStack", onStack);
+    evidence.note("fewFramesOnStack", onStack / Math.sqrt(seeds.length));
+    evidence.note("fewFilesInFile", seedFiles.has(path) ? 1 / seedFiles.size : 0);
+    for (const { name: habit, pattern, byCalls } of HABITS) {
+      const has = (byCalls ? [...routine.calls] : [name]).some((other) => pattern.test(other));
+      evidence.note(`${onStack ? "frame" : "other"}${habit}`, has);
+      if (habits.some((other) => other.name === habit)) evidence.note(`${family}${habit}`, has);
+      if (!onStack && phases.some((other) => other.name === habit)) evidence.note(`also${habit}`, has);
+    }
+    if (!family) continue;
+    evidence.note(family, 1);
+    evidence.note(`${family}Near`, accessNear);
+    evidence.note(`${family}First`, firstSpecific);
+    evidence.note(`${family}OnStack`, onStack);
+  }
+}

@@ -1,0 +1,78 @@
+import type { Crash } from "../contract/crash.js";
+import type { Features } from "../evidence/ranker.js";
+import { type Binding, bindFrames } from "./bind-frames.js";
+import { Candidates, type Evidence } from "./candidates.js";
+import { noteCallSites } from "./features/call-sites.js";
+import { noteCalls } from "./features/calls.js";
+import { addLatestChanges, noteChanges, noteFrameAges } from "./features/changes.js";
+import { noteFiles, noteLatestFolders } from "./features/files.js";
+import { addWriters, noteLikeness } from "./features/likeness.js";
+import { noteMentions } from "./features/mentions.js";
+import { noteOwnership } from "./features/ownership.js";
+import { createRecords, notePastFixes, noteRecords } from "./features/past-crashes.js";
+import { noteRanks } from "./features/ranks.js";
+import { noteStacks, type Seed } from "./features/stacks.js";
+import { addFileMates, noteTraits } from "./features/traits.js";
+import { findLikeCrashes, type LikeCrash } from "./like-crashes.js";
+import type { Outlines, Routine } from "./outlines.js";
+import type { Past } from "./past.js";
+
+export interface FunctionSuspect {
+  routine: Routine;
+  evidence: Evidence;
+  features: Features;
+}
+
+export interface Survey {
+  binding: Binding;
+  seeds: Seed[];
+  alike: LikeCrash[];
+  suspects: FunctionSuspect[];
+}
+
+const MOST_OTHER_CRASHES = 3;
+
+/** Later crashes of a report often follow from the same fault, so their stacks count as other stacks of this one. */
+function withOtherCrashes(crash: Crash, others: Crash[]): Crash {
+  const stacks = others
+    .filter((other) => other.function !== crash.function || other.frames[1]?.function !== crash.frames[1]?.function)
+    .slice(0, MOST_OTHER_CRASHES)
+    .flatMap((other) => other.stacks.slice(0, 1))
+    .map((stack) => ({ ...stack, role: "other" as const }));
+  return { ...crash, stacks: [...crash.stacks.slice(0, 12), ...stacks] };
+}
+
+/** Every function that may be at fault, with what is known of it. First all are gathered, then all are compared. */
+export function surveyFunctions(outlines: Outlines, past: Past | undefined, chosen: Crash, others: Crash[]): Survey {
+  const crash = withOtherCrashes(chosen, others);
+  const binding = bindFrames(outlines, crash);
+  const candidates = new Candidates();
+  const recordOf = createRecords(past);
+  const seeds = noteStacks(outlines, crash, binding.bound, (routine) => recordOf(routine).innocence, candidates);
+  const alike = past
+    ? findLikeCrashes(past.history.reader, past.history.ancestors, seeds, past.history.newerFirst)
+    : [];
+
+  noteCalls(outlines, seeds, candidates);
+  addFileMates(outlines, seeds, candidates);
+  addWriters(outlines, seeds, candidates);
+  // With no frame in the tree, the report is of something else, and recent changes are no evidence.
+  if (past && seeds.length > 0) {
+    addLatestChanges(outlines, past, candidates);
+    notePastFixes(outlines, past, alike, candidates);
+    noteChanges(past, seeds, candidates);
+    noteRecords(recordOf, seeds, candidates);
+    noteFrameAges(outlines, past, seeds, candidates);
+    noteLatestFolders(past, candidates);
+  }
+  noteLikeness(seeds, candidates);
+  noteCallSites(outlines, crash, seeds, candidates);
+  noteMentions(crash, candidates);
+  noteOwnership(outlines, crash, seeds, candidates);
+  noteFiles(outlines, crash, seeds, candidates);
+  noteTraits(outlines, crash, seeds, candidates);
+  noteRanks(candidates);
+
+  const suspects = [...candidates].map(([routine, evidence]) => ({ routine, evidence, features: evidence.features }));
+  return { binding, seeds, alike, suspects };
+}

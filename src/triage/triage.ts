@@ -1,0 +1,109 @@
+import type { Crash } from "../contract/crash.js";
+import { CallerError } from "../contract/errors.js";
+import type { Triage } from "../contract/operations/crash.js";
+import { counted } from "../contract/wording.js";
+import type { Bitmap } from "../data/index/bitmap.js";
+import type { Handler } from "../evidence/context.js";
+import type { Snapshot } from "../evidence/snapshot.js";
+import { maintainersOf } from "../parse/maintainers.js";
+import { requireCrashes } from "../parse/report/parse-report.js";
+import { findLaterFixes } from "./later-fixes.js";
+import { FOCUSED_FILES } from "./like-crashes.js";
+import { type FileSuspect, rankSuspects, type Suspects } from "./rank-suspects.js";
+import { chooseSnapshot, compareTrees } from "./right-tree.js";
+import { symbolise } from "./symbolise.js";
+
+const rounded = (share: number): number => Number(share.toFixed(3));
+/** Below this share for the first function, the order is little better than a guess. */
+const THIN_SHARE = 0.1;
+const SIMILAR_ENOUGH = 0.3;
+
+async function commitsOfGood(snapshot: Snapshot, good: string): Promise<Bitmap> {
+  const { history } = snapshot;
+  const id = await snapshot.findCommit(good, true);
+  const commits = history.reader.graph.ancestors(id);
+  if (!commits.has(history.tip)) return commits;
+  throw new CallerError(
+    "bad-input",
+    `${good} holds every commit of the revision that crashed.`,
+    "Give --good an earlier revision.",
+  );
+}
+
+function explainThinness(crash: Crash, { survey, functions }: Suspects): string | undefined {
+  const frames = survey.binding.bound.filter(({ part }) => part === "frames").length;
+  if (crash.stacks.length === 0) return "The report has no stack trace.";
+  if (survey.seeds.length === 0) return "None of the report's frames is in this tree: is it the right repository?";
+  if (frames < 2) return `Only ${counted(frames, "frame")} of the report can be found in this tree.`;
+  if (survey.binding.missing.some((frame) => frame.function === crash.function))
+    return `${crash.function}, where it crashed, is not in this tree.`;
+  return (functions[0]?.share ?? 0) < THIN_SHARE ? "No function stands out." : undefined;
+}
+
+function explainFile({ functions }: FileSuspect): string[] {
+  return functions.slice(0, 3).map(({ routine, evidence }) => `${routine.name}: ${evidence.reasons()[0]}`);
+}
+
+function listSimilar({ past, survey }: Suspects): Triage["similarCrashes"] {
+  if (!past) return [];
+  const { reader } = past.history;
+  const close = survey.alike.filter(({ likeness, shared }) => likeness >= SIMILAR_ENOUGH && shared.length > 1);
+  return close.slice(0, 50).map(({ id, shared }) => {
+    const changed = reader
+      .changesOf(id, FOCUSED_FILES)
+      .flatMap(({ path, functions }) => functions.map((name) => name || path));
+    return { ...reader.summary(id), shared, changed: [...new Set(changed)] };
+  });
+}
+
+function listMaintainers({ code }: Snapshot, path: string | undefined): Triage["maintainers"] {
+  const file = code.file("MAINTAINERS");
+  return file && path ? maintainersOf(code.lines(file), path) : [];
+}
+
+export const triage: Handler<"triage"> = async (input, context) => {
+  const notes: string[] = [];
+  const crashes = requireCrashes(input.report, { strays: true });
+  const chosen = crashes[input.crash - 1];
+  if (!chosen) {
+    const problem = `The report has no crash ${input.crash}: it holds ${crashes.length}.`;
+    throw new CallerError("bad-input", problem, "`faultline parse` lists them.");
+  }
+  const crash = input.vmlinux ? await symbolise(chosen, input.vmlinux, notes, context.signal) : chosen;
+  const snapshot = await chooseSnapshot(context, input, crash, notes);
+  const good = input.good === undefined ? undefined : await commitsOfGood(snapshot, input.good);
+  const tree = compareTrees(snapshot, crash, notes);
+
+  // A crash that was chosen by number is looked at alone.
+  const suspects = rankSuspects(snapshot, crash, { others: input.crash === 1 ? crashes.slice(1) : [], good });
+  const { past, survey, files, functions, commits } = suspects;
+  const { linesOff, linesRight, missing } = survey.binding;
+  const thinness = explainThinness(crash, suspects);
+  if (thinness) notes.push(thinness);
+  if (linesOff > linesRight) {
+    notes.push(
+      `In ${linesOff} of ${linesOff + linesRight} frames the line is outside the function here: the report is from other source.`,
+    );
+  }
+  notes.push(...(past?.history.notes() ?? ["This revision's history is not indexed, so no commit is ranked."]));
+
+  const first = <Row>(rows: Row[]): Row[] => (input.limit > 0 ? rows.slice(0, input.limit) : rows);
+  return {
+    crash,
+    crashes: crashes.map(({ title }, index) => ({ number: index + 1, title })),
+    files: first(files).map((file) => ({ path: file.path, score: rounded(file.share), reasons: explainFile(file) })),
+    functions: first(functions).map(({ routine: { name, path, startLine }, share, evidence }) => {
+      return { name, path, line: startLine, score: rounded(share), reasons: evidence.reasons() };
+    }),
+    commits: first(commits).map(({ id, share, evidence }) => {
+      return { ...snapshot.history.reader.summary(id), score: rounded(share), reasons: evidence.reasons() };
+    }),
+    laterFixes: past && input.laterFixes ? findLaterFixes(past.history, crash, suspects, input) : [],
+    similarCrashes: first(listSimilar(suspects)),
+    missingFrames: missing,
+    tree,
+    maintainers: listMaintainers(snapshot, files[0]?.path),
+    thin: thinness !== undefined,
+    ...snapshot.answer(notes),
+  };
+};
