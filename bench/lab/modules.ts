@@ -1,6 +1,6 @@
 // A verdict on a module against building it and booting once, and a second run against virtme-ng's.
 // npx tsx bench/lab/modules.ts RELEASE HOME
-// RELEASE is an installed kernel that virtme-ng can boot, and `vng` is on the path.
+// RELEASE is an installed kernel with 9p, such as Debian's generic one, and `vng` is on the path.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -49,13 +49,15 @@ verdict();
 const judged = await compare({ verdict, byHand });
 console.log(`a verdict takes ${((judged.verdict ?? 0) / (judged.byHand ?? 0)).toFixed(2)} times a build and one boot`);
 
-const script = write(join(repo, "uname.sh"), "#!/bin/sh\nuname -r\n");
+const script = write(join(repo, "uname.sh"), "#!/bin/sh\necho ran on $(uname -r)\n");
 function runWith(command: string[]): void {
-  if (!output(repo, command).includes(`${release}\n`)) throw new Error(`${command.join(" ")} did not run the script.`);
+  if (!output(repo, command).includes(`ran on ${release}`)) throw new Error(`${command.join(" ")} did not run the script.`);
 }
+const virtme = `vng --run ${release} --disable-kvm --force-9p --cpus 1 --memory 2G`;
 const runs = {
   run: () => runWith([...FAULTLINE, "run", ...target(script), "--accel", "tcg", "--cpus", "1"]),
-  virtme: () => runWith(["vng", "--run", release, "--disable-kvm", "--cpus", "1", "--memory", "2G", "--exec", script]),
+  // It needs a terminal.
+  virtme: () => runWith(["script", "-qec", `${virtme} --exec ${script}`, "/dev/null"]),
 };
 for (const warm of Object.values(runs)) warm();
 const ran = await compare(runs);
