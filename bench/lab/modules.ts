@@ -51,7 +51,8 @@ console.log(`a verdict takes ${((judged.verdict ?? 0) / (judged.byHand ?? 0)).to
 
 const script = write(join(repo, "uname.sh"), "#!/bin/sh\necho ran on $(uname -r)\n");
 function runWith(command: string[]): void {
-  if (!output(repo, command).includes(`ran on ${release}`)) throw new Error(`${command.join(" ")} did not run the script.`);
+  if (!output(repo, command).includes(`ran on ${release}`))
+    throw new Error(`${command.join(" ")} did not run the script.`);
 }
 const virtme = `vng --run ${release} --disable-kvm --force-9p --cpus 1 --memory 2G`;
 const runs = {

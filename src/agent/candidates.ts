@@ -1,30 +1,25 @@
+import type { Case } from "../case/case.js";
+import { subjectFor } from "../case/finish.js";
+import { validateCase } from "../case/validate.js";
+import type { Conclusion } from "../contract/operations/case-finish.js";
 import type { CandidateSummary } from "../contract/operations/research.js";
-import type { Origin, Review } from "../contract/run-events.js";
+import type { Review } from "../contract/run-events.js";
 import type { Concern, Validation, Verdict } from "../contract/validation.js";
-import type { CommitText } from "../data/git/commit-text.js";
-import { type FixTask, validateDiff } from "./fix-task.js";
-import { diffOf, essenceOf, type FileChange } from "./patch/changes.js";
-import { abridge, quoted } from "./prompts.js";
-import { digest } from "./run.js";
+import { digest } from "../data/digest.js";
+import { type Bytes, textOf } from "../parse/diff/bytes.js";
+import { essenceOf } from "../patch/changes.js";
+import type { Source } from "../patch/message.js";
+import type { Run } from "./run.js";
 
-export interface Draft {
-  origin: Origin;
-  changes: FileChange[];
-  subject: string;
-  explanation: string;
-  hypothesis: string;
-  /** The commit that the model blames, unchecked. */
-  fixes?: string | undefined;
-  /** The commit that was applied or reverted, and the files of it that were not. */
-  source?: CommitText & { sha: string; leftOut: string[] };
-  /** The trajectory's findings and the files that it read. */
-  research?: { findings: string; files: string[] };
-}
-
-export interface Candidate extends Draft {
+export interface Candidate {
   number: number;
-  diff: string;
+  diff: Bytes;
+  /** The same for patches that differ only in comments or layout. */
+  essence: string;
   validation: Validation;
+  /** Until a model has finished with it, this has a subject made from the crash. */
+  conclusion: Conclusion & { subject: string };
+  source?: Source | undefined;
   review?: Review | undefined;
   /** The attempts whose best patch this is. */
   trajectories: number[];
@@ -50,88 +45,100 @@ const OF_THE_PATCH: Concern["kind"][] = [
   "new-warning",
 ];
 
-export const passes = ({ verdict }: Validation): boolean => verdict === "crash-gone" || verdict === "unvalidated";
-
 export const flawsOf = ({ concerns }: Validation): Concern[] =>
   concerns.filter(({ kind }) => OF_THE_PATCH.includes(kind));
 
-/** Why a candidate will not do, in words for the model; undefined if it will. */
-export function objectionTo({ validation, review, diff }: Candidate): string | undefined {
-  const { verdict, summary, log } = validation;
-  const flaws = flawsOf(validation).map(({ kind, message }) => `Concern (${kind}): ${message}`);
-  const reviewed = review?.objection ?? (review?.judgement === "hides-symptom" ? review.reasoning : undefined);
-  if (passes(validation) && flaws.length === 0 && !reviewed) return undefined;
-  return [
-    quoted("diff", abridge(diff, 8000)),
-    `Validation says ${verdict}: ${summary}`,
-    ...flaws,
-    passes(validation) ? "" : quoted("log", abridge(log, 8000, 0.7)),
-    reviewed && `A reviewer objects: ${reviewed}`,
-  ]
-    .filter(Boolean)
-    .join("\n");
-}
-
-function standing({ validation, review, trajectories, diff, origin }: Candidate): number[] {
-  return [
-    BEST_FIRST.indexOf(validation.verdict),
-    Number(review?.judgement === "hides-symptom"),
-    flawsOf(validation).length,
-    Number(Boolean(review?.objection)),
-    Number(review?.judgement !== "removes-cause"),
-    -trajectories.length,
-    // History's candidates keep triage's order.
-    origin === "model" ? diff.split("\n").length : 0,
-  ];
-}
-
 export function ranked(candidates: Candidate[]): Candidate[] {
+  function standing({ validation, review, trajectories, essence, diff, source }: Candidate): number[] {
+    const votes = candidates.flatMap((other) => (other.essence === essence ? other.trajectories : []));
+    return [
+      BEST_FIRST.indexOf(validation.verdict),
+      // A patch that its author went on from was not what they meant to send.
+      Number(trajectories.length === 0),
+      Number(review?.judgement === "hides-symptom"),
+      flawsOf(validation).length,
+      Number(Boolean(review?.objection)),
+      Number(review?.judgement !== "removes-cause"),
+      -votes.length,
+      // History's candidates keep triage's order.
+      source || trajectories.length === 0 ? 0 : diff.split("\n").length,
+    ];
+  }
   return candidates.toSorted((a, b) => {
     const other = standing(b);
     return standing(a).reduce((order, value, index) => order || value - (other[index] ?? 0), 0);
   });
 }
 
-/** The validator's concerns, and the review's. */
-export function concernsOf({ validation, review }: Candidate): Concern[] {
-  if (review?.judgement !== "hides-symptom") return validation.concerns;
-  return [...validation.concerns, { kind: "masking", message: "The review found that it only hides the symptom." }];
+export function reviewConcerns({ review }: Candidate): Concern[] {
+  if (review?.judgement !== "hides-symptom") return [];
+  return [{ kind: "masking", message: "The review found that it only hides the symptom." }];
 }
+
+export const concernsOf = (candidate: Candidate): Concern[] => [
+  ...candidate.validation.concerns,
+  ...reviewConcerns(candidate),
+];
 
 export function summaryOf(candidate: Candidate): CandidateSummary {
-  const { number, trajectories, origin, source, subject, diff, validation, review = null } = candidate;
-  const commit = source ? { sha: source.sha, subject: source.subject, date: source.date, author: source.name } : null;
-  const concerns = concernsOf(candidate);
-  return { number, trajectories, origin, source: commit, subject, diff, verdict: validation.verdict, concerns, review };
+  const { number, trajectories, source, conclusion, diff, validation, review = null } = candidate;
+  return {
+    number,
+    trajectories,
+    origin: source?.origin ?? "model",
+    source: source ? { sha: source.sha, subject: source.subject, date: source.date, author: source.name } : null,
+    subject: conclusion.subject,
+    diff: textOf(diff),
+    verdict: validation.verdict,
+    concerns: concernsOf(candidate),
+    review,
+  };
 }
 
-/** A run's patches. Those that differ only in comments or layout are one, and are validated once. */
+/** Gives a candidate the message that a model wrote, without what that cites and does not exist. */
+export async function adopt(current: Case, candidate: Candidate, conclusion: Conclusion): Promise<void> {
+  candidate.conclusion = { ...conclusion, subject: await subjectFor(current, conclusion.subject ?? "") };
+}
+
+/** Every patch that a run has validated. */
 export class Candidates {
-  private readonly byEssence = new Map<string, Candidate>();
+  readonly all: Candidate[] = [];
+  private readonly byDiff = new Map<Bytes, Promise<Candidate>>();
 
-  constructor(private readonly task: FixTask) {}
+  constructor(private readonly run: Run) {}
 
-  get all(): Candidate[] {
-    return [...this.byEssence.values()];
+  /** Validates a case's edits as they are. One that has a `source` is the repository's own code. */
+  submit(current: Case, known: { subject?: string; source?: Source } = {}): Promise<Candidate> {
+    const diff = current.saved.diff();
+    const candidate = this.byDiff.get(diff) ?? this.validate(current, diff, known);
+    this.byDiff.set(diff, candidate);
+    return candidate;
   }
 
-  async submit(draft: Draft, trajectory: number): Promise<Candidate> {
-    const { run } = this.task;
-    const key = digest(draft.changes.map(({ path, after }) => `${path}\n${essenceOf(path, after)}`).sort());
-    const same = this.byEssence.get(key);
-    if (same) {
-      run.emit({ type: "note", text: `The same patch as candidate ${same.number}.` });
-      return same;
-    }
-    const number = this.byEssence.size + 1;
-    const diff = await diffOf(draft.changes);
-    run.emit({ type: "candidate", trajectory, candidate: number, origin: draft.origin, subject: draft.subject, diff });
-    if (this.task.target) run.emit({ type: "phase", trajectory, phase: "validation" });
-    const validation = await validateDiff(this.task, diff);
+  private async validate(current: Case, diff: Bytes, known: { subject?: string; source?: Source }): Promise<Candidate> {
+    const { run } = this;
+    const { trajectory, record } = current.saved;
+    const { title } = current.triage.crash;
+    const { subject = `mend ${title}`.slice(0, 200), source } = known;
+    const number = this.byDiff.size + 1;
+    run.emit({
+      type: "candidate",
+      trajectory,
+      candidate: number,
+      origin: source?.origin ?? "model",
+      subject,
+      diff: textOf(diff),
+    });
+    if (record.target) run.emit({ type: "phase", trajectory, phase: "validation" });
+    const validation = await validateCase(current, source !== undefined);
     const { verdict, summary, concerns } = validation;
     run.emit({ type: "verdict", candidate: number, verdict, summary, concerns });
-    const candidate = { ...draft, number, diff, validation, review: undefined, trajectories: [] };
-    this.byEssence.set(key, candidate);
+
+    const essence = digest((await current.changes()).map(({ path, after }) => [path, essenceOf(path, after)]));
+    const explanation = "The model wrote no message for this patch.";
+    const conclusion = { outcome: "patch" as const, subject, explanation };
+    const candidate = { number, diff, essence, validation, conclusion, source, trajectories: [] };
+    this.all.push(candidate);
     return candidate;
   }
 }

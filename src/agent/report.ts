@@ -1,63 +1,67 @@
+import type { Case } from "../case/case.js";
+import { checkText } from "../case/finish.js";
+import type { Conclusion, TreeChecks } from "../contract/operations/case-finish.js";
 import { ORIGIN_WORDS } from "../contract/operations/research.js";
-import { type Candidate, concernsOf, passes } from "./candidates.js";
-import { checkCitations, missingFrom } from "./citations.js";
-import type { FixTask } from "./fix-task.js";
-import { testingOf } from "./patch/message.js";
-import type { TreeChecks } from "./patch/tree-scripts.js";
+import { passes } from "../contract/validation.js";
+import { missingFrom } from "../patch/citations.js";
+import { testingOf } from "../patch/message.js";
+import { type Candidate, concernsOf, summaryOf } from "./candidates.js";
+import type { Run } from "./run.js";
+
+interface Outcome extends TreeChecks {
+  verdict: string;
+  summary: string;
+  best: Candidate | undefined;
+  /** Where there is no best candidate: why no patch is needed. */
+  conclusion: Conclusion | undefined;
+  candidates: Candidate[];
+}
 
 const section = (heading: string, text: string | false | null | undefined): string[] =>
   text ? [`## ${heading}`, text] : [];
 const list = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
 const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
 
-/** What models wrote about the candidate, with each citation checked. */
+/** What models wrote about the outcome, and about no earlier patch, with each citation checked. */
 async function reasoningOf(
-  { run, triage }: FixTask,
-  { hypothesis, research, review, source }: Candidate,
+  run: Run,
+  current: Case,
+  { best, conclusion = best?.conclusion }: Outcome,
 ): Promise<string[]> {
-  if (source) return section("Why this commit", `${source.sha} ("${source.subject}"). ${hypothesis}`);
+  const { source, review } = best ?? {};
+  if (source) return section("Why this commit", conclusion?.findings);
   const reviewed = review && [
     `${review.judgement}: ${review.reasoning}`,
     `Siblings: ${review.siblings}`,
     `Locking: ${review.locking}`,
     ...(review.objection ? [`Objection: ${review.objection}`] : []),
   ];
-  const written = [
-    ...section("Hypothesis", hypothesis),
-    ...section("Research", research?.findings),
-    ...section("Review", reviewed?.join("\n\n")),
-  ];
-  const sources = { files: research?.files ?? [], given: triage.crash.text };
-  const { text, citations } = await checkCitations(run, written.join("\n\n"), sources);
+  const written = [...section("Findings", conclusion?.findings), ...section("Review", reviewed?.join("\n\n"))];
+  if (written.length === 0) return [];
+  const { text, citations } = await checkText(current, written.join("\n\n"));
   const missing = missingFrom(citations).length;
   if (missing > 0) run.note(`${missing} of the model's citations do not exist, and were taken out of the report.`);
   const tally = `Of ${citations.length} cited lines and commits, ${citations.length - missing} exist`;
   return [text, `The sections above are a model's words. ${tally}${missing > 0 ? "; the others were taken out" : ""}.`];
 }
 
-/** The report that lies beside the patch, as Markdown. The best candidate comes first. */
-export async function reportOf(
-  task: FixTask,
-  outcome: { verdict: string; summary: string },
-  candidates: Candidate[],
-  checks: TreeChecks,
-): Promise<string> {
-  const { run, triage } = task;
-  const [best] = candidates;
-  const tried = candidates.map((candidate) => {
-    const { number, subject, origin, validation } = candidate;
-    const concerns = concernsOf(candidate).map(({ kind }) => kind);
-    return `${number}. ${subject} (${ORIGIN_WORDS[origin]}): ${[validation.verdict, ...concerns].join(", ")}`;
+/** The report that lies beside the patch, as Markdown. */
+export async function reportOf(run: Run, current: Case, outcome: Outcome): Promise<string> {
+  const { triage, saved } = current;
+  const { best, checkpatch, maintainers } = outcome;
+  const tried = outcome.candidates.map(summaryOf).map(({ number, subject, origin, verdict, concerns }) => {
+    return `${number}. ${subject} (${ORIGIN_WORDS[origin]}): ${[verdict, ...concerns.map(({ kind }) => kind)].join(", ")}`;
   });
+  const passed = best && passes(best.validation) && { ...best.validation, concerns: concernsOf(best) };
   const suspects = triage.functions.slice(0, 5).map(({ name, path, line }) => `${name}, ${path}:${line}`);
   const parts = [
     `# ${triage.crash.title}`,
     `${run.scope.repo} at ${run.scope.commit}. Verdict: **${outcome.verdict}**. ${outcome.summary}`,
-    ...(best ? await reasoningOf(task, best) : []),
-    ...section("Testing", best && passes(best.validation) && testingOf(task, best)),
-    ...section("Why it failed", best && !passes(best.validation) && indented(best.validation.log)),
-    ...section("checkpatch.pl", checks.checkpatch && indented(checks.checkpatch)),
-    ...section("Maintainers", list(checks.maintainers)),
+    ...(await reasoningOf(run, current, outcome)),
+    ...section("Testing", passed && testingOf(passed, saved.record.target)),
+    ...section("Why it failed", best && !passed && indented(best.validation.log)),
+    ...section("checkpatch.pl", checkpatch && indented(checkpatch)),
+    ...section("Maintainers", list(maintainers)),
     ...section("Candidates", list(tried)),
     ...section("Triage's suspects", list(suspects)),
     ...section("Notes", list(run.outcome().notes)),

@@ -1,14 +1,7 @@
-import { createHash } from "node:crypto";
 import type { z } from "zod";
-import {
-  ADDITIONS,
-  type AskAnswer,
-  type AskInput,
-  type Feature,
-  type FixAnswer,
-} from "../contract/operations/research.js";
-import { type QueryName, type QueryOutput, type QueryRequest, queries } from "../contract/queries.js";
+import type { AskAnswer, AskInput, FixAnswer } from "../contract/operations/research.js";
 import type { RunEvent, Usage } from "../contract/run-events.js";
+import { digest } from "../data/digest.js";
 import type { SavedRun } from "../data/runs/saved-run.js";
 import { estimateTokens, type Model, type ModelReply, type ModelRequest, modelReply } from "./model/model.js";
 import type { ResearchParts } from "./parts.js";
@@ -19,19 +12,17 @@ type Outcome = Pick<AskAnswer & FixAnswer, "run" | "stopped" | "usage" | "second
 
 class LimitReached extends Error {}
 
-export function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
-}
-
 /**
- * One run of `fix` or `ask`. Every answer from the index, the model and the validator passes through its journal, keyed
- * by the question. So a stopped run resumes by starting over: it asks the same questions and pays for none of them.
+ * One run of `fix` or `ask`. Every reply of a model and every answer to its calls passes through the journal, keyed by
+ * the question. So a stopped run resumes by starting over: it asks the same questions and pays for none of them.
  */
 export class Run {
   readonly usage: Usage = { calls: 0, inputTokens: 0, outputTokens: 0 };
-  /** Aborted by the caller or by the time limit. */
+  /** Aborted by the caller, by the time limit, or when a trajectory fails. */
   readonly signal: AbortSignal;
   private readonly deadline: AbortSignal;
+  private readonly failure = new AbortController();
+  private firstCall: Promise<unknown> | undefined;
   private readonly started = performance.now();
   private readonly notes = new Set<string>();
   private stopped: Limit | null = null;
@@ -43,12 +34,11 @@ export class Run {
     private readonly parts: ResearchParts,
   ) {
     this.deadline = AbortSignal.timeout(Math.ceil(settings.maxMinutes * 60_000));
-    this.signal = AbortSignal.any([this.deadline, ...(parts.signal ? [parts.signal] : [])]);
+    this.signal = AbortSignal.any([this.deadline, this.failure.signal, ...(parts.signal ? [parts.signal] : [])]);
   }
 
-  uses(feature: Feature): boolean {
-    const added = ADDITIONS.some((addition) => addition === feature);
-    return !this.settings.without.includes(feature) && !(added && this.settings.paper);
+  get id(): string {
+    return this.saved.id;
   }
 
   emit(event: RunEvent): void {
@@ -71,39 +61,50 @@ export class Run {
     return value;
   }
 
-  /** Whether `mark` was given this, here or before the run was resumed. */
-  isMarked(fact: unknown): boolean {
-    return this.saved.recall(digest(fact)) === true;
+  /**
+   * Whether so much is spent that the model has to finish at this point. A resumed run must answer as it did before,
+   * whatever its limits now, or it would pay for the step again. `settle` fixes the answer once the step is paid for.
+   */
+  hurry(position: unknown, share: number): { applies: boolean; settle(): void } {
+    const key = digest(["hurry", position]);
+    const known = this.saved.recall(key);
+    const applies = typeof known === "boolean" ? known : this.spent() >= share;
+    return { applies, settle: () => known === undefined && this.saved.remember(key, applies) };
   }
 
-  mark(fact: unknown): void {
-    if (!this.isMarked(fact)) this.saved.remember(digest(fact), true);
-  }
-
-  /** Asks the index about this run's revision, whatever the input says. It still works past the time limit. */
-  query<Name extends QueryName>(name: Name, input: QueryRequest<Name>): Promise<QueryOutput<Name>> {
-    const pinned = { ...input, repo: this.scope.repo, rev: this.scope.commit };
-    const schema = queries[name].output as z.ZodType as z.ZodType<QueryOutput<Name>>;
-    return this.once([name, pinned], schema, () =>
-      this.parts.client.query(name, pinned, { signal: this.parts.signal }),
-    );
+  /** Does the jobs side by side. The first failure stops the others, and is thrown once they have ended. */
+  async sideBySide<Value>(jobs: (() => Promise<Value>)[]): Promise<Value[]> {
+    const started = jobs.map((job) => job().catch((error: unknown) => this.failure.abort(error)));
+    const values = await Promise.all(started);
+    this.failure.signal.throwIfAborted();
+    return values as Value[];
   }
 
   /** `speaker` keeps equal requests apart: trajectories must not share replies. */
   async complete(model: Model, speaker: unknown, request: ModelRequest): Promise<ModelReply> {
     const reply = await this.once([speaker, request], modelReply, async () => {
-      this.signal.throwIfAborted();
-      if (this.tokensUsed() >= this.settings.maxTokens) throw new LimitReached();
-      const onRetry = (text: string): void => this.emit({ type: "note", text });
-      return model.complete(request, { signal: this.signal, onRetry });
+      // The first call goes alone: it fills the provider's cache for the others, and a refusal is then sent only once.
+      const sending = this.firstCall?.then(() => this.send(model, request)) ?? this.send(model, request);
+      this.firstCall ??= sending;
+      return sending;
     });
     // The limit must hold on a server that counts nothing.
     if (reply.inputTokens === 0) this.note("The endpoint did not count every call's tokens, so some are estimated.");
     this.usage.calls++;
     this.usage.inputTokens += reply.inputTokens || estimateTokens(JSON.stringify(request));
     this.usage.outputTokens += reply.outputTokens || estimateTokens(reply.text + JSON.stringify(reply.calls));
+    for (const part of ["cachedTokens", "reasoningTokens"] as const) {
+      if (reply[part]) this.usage[part] = (this.usage[part] ?? 0) + reply[part];
+    }
     this.emit({ type: "usage", ...this.usage });
     return reply;
+  }
+
+  private async send(model: Model, request: ModelRequest): Promise<ModelReply> {
+    this.signal.throwIfAborted();
+    if (this.tokensUsed() >= this.settings.maxTokens) throw new LimitReached();
+    const onRetry = (text: string): void => this.emit({ type: "note", text });
+    return model.complete(request, { signal: this.signal, onRetry });
   }
 
   private tokensUsed(): number {
@@ -111,7 +112,7 @@ export class Run {
   }
 
   /** The share of the nearer limit that is spent, from 0 to 1. */
-  spent(): number {
+  private spent(): number {
     const minutes = (performance.now() - this.started) / 60_000;
     return Math.max(this.tokensUsed() / this.settings.maxTokens, minutes / this.settings.maxMinutes);
   }

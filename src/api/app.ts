@@ -8,7 +8,7 @@ import { openApiDocument } from "./openapi.js";
 import { addOperationRoute } from "./operation-route.js";
 import { respondWithProblem } from "./problems.js";
 import { queryRoutes } from "./query-routes.js";
-import { STATE_ROUTES } from "./state-routes.js";
+import { CASE_ROUTES, STATE_ROUTES } from "./state-routes.js";
 import { webPage } from "./web-page.js";
 
 export function createApp(backend: Backend, access: Access, log: Log): Hono {
@@ -29,7 +29,7 @@ export function createApp(backend: Backend, access: Access, log: Log): Hono {
   app.post("*", limitBody);
 
   const state = new Hono();
-  for (const route of STATE_ROUTES) {
+  for (const route of [...STATE_ROUTES, ...CASE_ROUTES]) {
     addOperationRoute(state, {
       ...route,
       respond: async (input, { req }) => Response.json(await route.answer(input, backend, req.raw.signal)),
@@ -37,8 +37,9 @@ export function createApp(backend: Backend, access: Access, log: Log): Hono {
   }
   app.route("/v1", queryRoutes(backend.answer)).route("/v1", jobRoutes(backend, log)).route("/v1", state);
 
-  app.all("/mcp", async ({ req, header }) => {
-    if (req.method === "POST") return (await import("./mcp/transports.js")).answerOverHttp(backend, req.raw);
+  app.on("ALL", ["/mcp", "/mcp/case"], async ({ req, header }) => {
+    const list = req.path === "/mcp" ? "all" : "case";
+    if (req.method === "POST") return (await import("./mcp/transports.js")).answerOverHttp(backend, list, req.raw);
     header("allow", "POST");
     throw new CallerError("wrong-method", "This MCP server keeps no session and no standing stream.", "Use POST.");
   });

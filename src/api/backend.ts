@@ -1,15 +1,19 @@
+import type { CaseInput, CaseRequestName } from "../contract/cases.js";
 import { CallerError, EnvironmentError } from "../contract/errors.js";
 import type { Job, JobKind } from "../contract/jobs.js";
 import type { ServerSettings } from "../contract/operations/serving.js";
 import { type QueryName, type QueryOutput, type QueryRequest, queries } from "../contract/queries.js";
+import type { WorkContext } from "../contract/work-context.js";
+import { findCase } from "../data/cases/find-case.js";
+import { choices, withTarget } from "../data/configured.js";
 import { NONE, readUserConfig, repoConfig, type UserConfig } from "../data/user-config.js";
 import { VERSION } from "../data/version.js";
+import { connectTo } from "./in-process.js";
 import { createJobQueue, type JobQueue, type QueueOptions } from "./jobs/job-queue.js";
 import { titleOf } from "./jobs/job-title.js";
 import { createQueryPool, type PoolOptions } from "./query-pool.js";
 import type { Answerer } from "./query-routes.js";
 import { warmUp } from "./warm-up.js";
-import { choices, withTarget } from "./work/configured.js";
 
 /** What the HTTP routes and the MCP tools both stand on. */
 export interface Backend {
@@ -18,6 +22,9 @@ export interface Backend {
   jobs: JobQueue;
   /** Queues a job, unless its input is one that is bound to be refused. */
   startJob(kind: JobKind, input: Record<string, unknown>, signal: AbortSignal): Promise<Job>;
+  /** What work on a case is given. A patch that comes this way is never trusted. */
+  context(signal: AbortSignal): WorkContext;
+  onCase(name: CaseRequestName, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown>;
   settings(signal: AbortSignal): Promise<ServerSettings>;
   warmUp(): Promise<void>;
   close(): Promise<void>;
@@ -51,16 +58,40 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
   async function requireTarget(kind: JobKind, repo: string, target: string | undefined): Promise<void> {
     const config = repoConfig(await readServerConfig(), repo);
     const chosen = withTarget<Parameters<typeof withTarget>[0]>({ target }, config);
-    if (kind === "fix" || chosen.config || chosen.build) return;
+    if (kind === "fix" || chosen.config || chosen.kernel || chosen.build) return;
     throw new CallerError("bad-input", `${kind} needs a target to build and run.`, choices(config.targets));
   }
 
+  const client = connectTo(pool.answer);
+  const context = (signal: AbortSignal): WorkContext => ({
+    home: options.home,
+    cwd: options.cwd,
+    client,
+    trusted: false,
+    signal,
+  });
+
   return {
     home: options.home,
+    context,
+    async onCase(name, input, signal) {
+      const named = name === "case-open" && !options.cwd ? { repo: await requireIndexed(input.repo, signal) } : {};
+      const { performOnCase } = await import("../case/operations.js");
+      return performOnCase(name, { ...input, ...named } as CaseInput<CaseRequestName>, context(signal));
+    },
     answer: pool.answer,
     warmUp: () => warmUp(ask),
     jobs,
     async startJob(kind, input, signal) {
+      if (typeof input.case === "string") {
+        const { id, record } = findCase(options.home, input.case);
+        return jobs.add({
+          kind,
+          title: record.triage.crash.title,
+          repo: record.triage.repo,
+          input: { ...input, case: id },
+        });
+      }
       const { report } = input;
       const title = titleOf(input, typeof report === "string" ? (await ask("parse", { report }, signal)).crashes : []);
       // With a folder to start from, the repository need not be indexed, and the job finds it.
@@ -73,9 +104,9 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
       const config = await readServerConfig();
       const repos = (await indexedNames(signal)).map((name) => {
         const { targets, defaultTarget = null, model } = repoConfig(config, name);
-        const listed = [...targets].map(([targetName, { build }]) => ({
+        const listed = [...targets].map(([targetName, { build, kernel }]) => ({
           name: targetName,
-          kind: build ? ("program" as const) : ("kernel" as const),
+          kind: build && !kernel ? ("program" as const) : ("kernel" as const),
         }));
         return { name, targets: listed, defaultTarget, model: model.model === NONE ? null : (model.model ?? null) };
       });

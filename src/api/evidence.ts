@@ -50,14 +50,20 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
   }
 
   function context(signal?: AbortSignal, observer?: Observer): Context {
-    const snapshot: Context["snapshot"] = async ({ repo, rev }) =>
-      (await open(repo, observer)).snapshot(rev, observer?.note);
+    const snapshot: Context["snapshot"] = async ({ repo, rev, patch }) => {
+      const found = await (await open(repo, observer)).snapshot(rev, observer?.note);
+      return patch ? (await import("../evidence/patched-snapshot.js")).withPatch(found, patch) : found;
+    };
     return { home, signal, open: (repo) => open(repo, observer), snapshot };
   }
 
   return {
     context,
-    async ask(name, input, { signal, oneThread } = {}) {
+    async ask(name, given, { signal, oneThread } = {}) {
+      const { input, remarks } =
+        "case" in given && given.case
+          ? (await import("../case/query-scope.js")).scopeByCase(home, name, given, given.case)
+          : { input: given, remarks: [] };
       let place = home;
       try {
         const handler = await handlers[name]();
@@ -65,7 +71,7 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
         // may have missed rows, and is asked again.
         for (;;) {
           const watches: (() => boolean)[] = [];
-          const notes = new Set<string>();
+          const notes = new Set<string>(remarks);
           const observer: Observer = {
             opened(index) {
               place = index.location.folder;
@@ -73,7 +79,7 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
             },
             note: (text) => notes.add(text),
           };
-          const answering = handler(input, { ...context(signal, observer), oneThread });
+          const answering = handler(input as typeof given, { ...context(signal, observer), oneThread });
           await answering.catch(() => {});
           if (watches.some((erased) => erased())) continue;
           const answer = await answering;

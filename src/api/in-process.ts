@@ -3,13 +3,17 @@ import { type Client, createClient } from "../contract/client.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
 import type { Evidence } from "./evidence.js";
 import { respondWithProblem } from "./problems.js";
-import { queryRoutes } from "./query-routes.js";
+import { type Answerer, queryRoutes } from "./query-routes.js";
 
-/** A client of the same query routes that the server has, answered on this thread with no socket between. */
+/** A client of the same query routes that the server has, with no socket between. */
+export function connectTo(answer: Answerer): Client {
+  const app = new Hono().onError(respondWithProblem).route("/v1", queryRoutes(answer));
+  return createClient({ baseUrl: "http://localhost", fetch: (request) => app.fetch(request) });
+}
+
+/** One that is answered on this thread. */
 export function connectInProcess(evidence: Evidence): Client {
-  const routes = queryRoutes(async (name, input, signal) =>
+  return connectTo(async (name, input, signal) =>
     JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal })),
   );
-  const app = new Hono().onError(respondWithProblem).route("/v1", routes);
-  return createClient({ baseUrl: "http://localhost", fetch: (request) => app.fetch(request) });
 }

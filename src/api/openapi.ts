@@ -3,11 +3,11 @@ import { job, jobEvent, jobOperations } from "../contract/jobs.js";
 import type { Endpoint } from "../contract/operation.js";
 import { followJob } from "../contract/operations/jobs.js";
 import { PROBLEM_TYPE, problemSchema } from "../contract/problem.js";
-import { queries } from "../contract/queries.js";
 import { VERSION } from "../data/version.js";
 import type { Address } from "./operation-route.js";
+import { QUERY_ROUTES } from "./query-routes.js";
 import { remoteInput } from "./remote-input.js";
-import { STATE_ROUTES } from "./state-routes.js";
+import { CASE_ROUTES, STATE_ROUTES } from "./state-routes.js";
 
 type Json = Record<string, unknown>;
 
@@ -49,7 +49,7 @@ function pathItem({ operationId, method, path, operation }: Entry, tag: string, 
       schema,
     }));
   const request =
-    tag === "jobs"
+    tag === "jobs" || (tag === "cases" && method === "POST")
       ? { requestBody: { required: true, content: content(input) } }
       : {
           parameters,
@@ -64,10 +64,6 @@ function pathItem({ operationId, method, path, operation }: Entry, tag: string, 
     responses: answers ?? responses(200, "The answer", jsonSchema(output)),
   };
   return [`/v1/${path.replace(/:(\w+)/, "{$1}")}`, { [method.toLowerCase()]: item }];
-}
-
-function queryItem([name, operation]: [string, Endpoint]): [string, Json] {
-  return pathItem({ operationId: name, method: operation.body ? "POST" : "GET", path: name, operation }, "queries");
 }
 
 function startItem([kind, operation]: [string, Endpoint]): [string, Json] {
@@ -92,9 +88,10 @@ export function openApiDocument(): Json {
     info: { title: "Faultline", version: VERSION },
     security: [{ token: [] }, {}],
     paths: Object.fromEntries([
-      ...Object.entries(queries).map(queryItem),
+      ...QUERY_ROUTES.map((route) => pathItem({ ...route, operationId: route.path.replace("/", "-") }, "queries")),
       ...Object.entries(jobOperations).map(startItem),
       ...STATE_ROUTES.map((route) => pathItem(route, "server")),
+      ...CASE_ROUTES.map((route) => pathItem(route, "cases")),
       eventsItem(),
       ["/healthz", { get: { operationId: "health", tags: ["server"], security: [], responses: ready } }],
     ]),

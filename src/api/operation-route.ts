@@ -2,6 +2,7 @@ import type { Context, Hono, HonoRequest } from "hono";
 import { CallerError } from "../contract/errors.js";
 import { type Field, fieldsOf, parseInput, valueOfText } from "../contract/fields.js";
 import type { Endpoint } from "../contract/operation.js";
+import { portablePatch } from "../parse/diff/bytes.js";
 import { remoteInput } from "./remote-input.js";
 
 export interface Address {
@@ -46,6 +47,8 @@ export function addOperationRoute(routes: Hono, route: OperationRoute): void {
       for (const [key, value] of Object.entries(await readObject(req))) {
         values[key === body ? key : fieldNamed(key).name] = value;
       }
+    } else if (body && operation.appliesPatch) {
+      values[body] = portablePatch(Buffer.from(await req.arrayBuffer()).toString("latin1"));
     } else if (body) {
       values[body] = await req.text();
     }

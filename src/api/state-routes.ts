@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { type CaseRequestName, caseRequests, onlyReads } from "../contract/cases.js";
 import type { Endpoint } from "../contract/operation.js";
 import { cancelJob, listJobs, showJob } from "../contract/operations/jobs.js";
 import { runs, showRun } from "../contract/operations/runs.js";
@@ -35,3 +36,13 @@ export const STATE_ROUTES = [
   stateRoute("list-runs", ["GET", "runs"], runs, (page, { home }) => listRuns(home, page)),
   stateRoute("show-run", ["GET", "runs/:id"], showRun, (input, { home }) => readRun(home, input)),
 ];
+
+export const CASE_ROUTES = (Object.keys(caseRequests) as CaseRequestName[]).map(
+  (name): StateRoute => ({
+    operationId: name,
+    path: name,
+    method: onlyReads(name) ? "GET" : "POST",
+    operation: caseRequests[name],
+    answer: (input, backend, signal) => backend.onCase(name, input, signal),
+  }),
+);

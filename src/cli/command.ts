@@ -9,6 +9,8 @@ interface TypedCommand<Input extends z.ZodObject, Output extends z.ZodType> {
   operation: Operation<Input, Output>;
   /** Options that, like the operation's `body`, take a file whose text becomes their value. */
   documents?: readonly string[];
+  /** Of a long list of options, those that help shows first. */
+  mainOptions?: readonly string[];
   /** Offers `--server URL`, which `session.client()` then talks to. */
   remote?: boolean;
   defaultServer?: string;

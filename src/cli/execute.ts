@@ -39,7 +39,8 @@ async function readInput(command: Command, definition: CommandDefinition): Promi
   }
   for (const field of documentsOf(definition)) {
     const file = values[field];
-    if (typeof file === "string") values[field] = await readDocument(file, field);
+    if (typeof file === "string")
+      values[field] = await readDocument(file, field, field === "patch" && operation.appliesPatch);
   }
 
   return parseInput(operation.input, values, {

@@ -14,6 +14,9 @@ Start with:
   faultline triage crash.txt
   faultline COMMAND --help`;
 
+/** Of the commands that only hold others. */
+const PURPOSES: Record<string, string> = { eval: "Measure Faultline", case: "Work on a crash step by step" };
+
 /** Only a command that `args` name is given its options: making those of all would slow every start. */
 export function createProgram(args: string[]): Command {
   const program = new Command("faultline")
@@ -38,7 +41,8 @@ export function createProgram(args: string[]): Command {
   }
   for (const parent of program.commands.filter(({ commands }) => commands.length > 0)) {
     const children = parent.commands.map((child) => `${parent.name()} ${child.name()}`).join(", ");
-    parent.summary(parent.summary() ? `${parent.summary()} (also ${children})` : `Measure Faultline: ${children}`);
+    const purpose = PURPOSES[parent.name()];
+    parent.summary(purpose ? `${purpose}: ${children}` : `${parent.summary()} (also ${children})`);
   }
   return program.helpCommand("help [command]", "Show a command's options and an example");
 }

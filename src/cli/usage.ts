@@ -9,11 +9,12 @@ const SHORT_FLAGS: Record<string, string> = { ignoreCase: "-i", context: "-C", l
 /** What help calls an option's value, where "n" or "value" would say too little. */
 const PLACEHOLDERS: Record<string, string[]> = {
   rev: ["rev", "good", "bad", "suspect"],
-  file: ["file", "report", "config", "repro", "vmlinux", "output", "predictions"],
+  file: ["file", "report", "config", "repro", "vmlinux", "output", "predictions", "patch"],
   path: ["path", "expose"],
   command: ["build", "run", "test"],
   url: ["queue", "remote", "embeddingUrl"],
   repo: ["repo"],
+  id: ["case"],
   name: ["target", "symbol", "model", "synthesisModel", "embeddingModel", "allowHost"],
   date: ["since", "until"],
   seconds: ["timeout", "deadline", "lease"],
@@ -37,11 +38,14 @@ export function describeCommand(command: Command, definition: CommandDefinition)
     const field = fields.find((candidate) => candidate.name === name) as Field;
     command.addArgument(argumentOf(field, definition));
   }
-  for (const field of fields) {
+  const { mainOptions = [] } = definition;
+  const main = mainOptions.flatMap((name) => fields.filter((field) => field.name === name));
+  // Commander shows the headings in the order in which they are first used.
+  for (const field of new Set([...main, ...fields])) {
     if (operation.positional.includes(field.name)) continue;
     const [heading = "Options:"] =
       OPTION_GROUPS.find(([, names]) => fields.length > SHORT_LIST && field.name in names) ?? [];
-    command.addOption(optionOf(field, definition).helpGroup(heading));
+    command.addOption(optionOf(field, definition).helpGroup(main.includes(field) ? "Start with these:" : heading));
   }
   if (definition.remote) command.option("--server <url>", "Ask this server, with the token in FAULTLINE_TOKEN");
 }

@@ -1,4 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import { type CaseOutput, type CaseRequest, type CaseRequestName, onlyReads } from "./cases.js";
 import { CallerError, EnvironmentError, errorOf, FaultlineError } from "./errors.js";
 import { hasEnded, type Job, type JobEvent, type JobKind, type JobPage, type JobRequest } from "./jobs.js";
 import type { Run, RunPage } from "./operations/runs.js";
@@ -27,6 +28,12 @@ export interface Client {
     input: QueryRequest<Name>,
     options?: CallOptions,
   ): Promise<QueryOutput<Name>>;
+  /** Opens, lists, shows, edits, diffs or finishes a case. What builds one is a job. */
+  cases<Name extends CaseRequestName>(
+    name: Name,
+    input: CaseRequest<Name>,
+    options?: CallOptions,
+  ): Promise<CaseOutput<Name>>;
   /** The server's version, and the validation targets and models that a job may use. */
   settings(options?: CallOptions): Promise<ServerSettings>;
   jobs: {
@@ -102,11 +109,12 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
 
   return {
     settings: (options) => requestJson("settings", {}, options),
+    cases: (name, input, options) =>
+      onlyReads(name)
+        ? requestJson(`${name}?${searchOf(input)}`, {}, options)
+        : requestJson(name, posting(input), options),
     jobs: {
-      start(kind, input, options) {
-        const headers = { "content-type": "application/json" };
-        return requestJson(kind, { method: "POST", headers, body: JSON.stringify(input) }, options);
-      },
+      start: (kind, input, options) => requestJson(kind, posting(input), options),
       list: (page = {}, options) => requestJson(`jobs?${searchOf(page)}`, {}, options),
       get: (id, options) => requestJson(jobPath(id), {}, options),
       cancel: (id, options) => requestJson(`${jobPath(id)}/cancel`, { method: "POST" }, options),
@@ -117,12 +125,18 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
       get: (id, options) => requestJson(`runs/${encodeURIComponent(id)}`, {}, options),
     },
     query(name, input, options) {
+      // A patch would not fit an address.
+      if ("patch" in input && input.patch) return requestJson(`patched/${name}`, posting(input), options);
       const bodyField: string = queries[name].body ?? "";
       const { [bodyField]: body, ...fields }: Record<string, unknown> = input;
       const init = bodyField ? { method: "POST", body: String(body ?? "") } : {};
       return requestJson(`${name}?${searchOf(fields)}`, init, options);
     },
   };
+}
+
+function posting(input: object): RequestInit {
+  return { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(input) };
 }
 
 const jobPath = (id: string): string => `jobs/${encodeURIComponent(id)}`;

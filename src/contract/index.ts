@@ -1,3 +1,4 @@
+export type { CaseOutput, CaseRequest, CaseRequestName } from "./cases.js";
 export { type CallOptions, type Client, type ClientOptions, createClient, type PageRequest } from "./client.js";
 export { CallerError, EnvironmentError, type Failure, type FailureCode, FaultlineError } from "./errors.js";
 export type { Job, JobEvent, JobKind, JobOutput, JobPage, JobRequest, JobState, JobSummary } from "./jobs.js";

@@ -32,6 +32,8 @@ export interface Operation<
   positional: readonly FieldName<Input>[];
   /** The field that holds a document: a file argument on the command line, and the body of a POST over HTTP. */
   body?: FieldName<Input>;
+  /** Its `patch` is applied to files, so bytes of it that are not UTF-8 have to be kept. */
+  appliesPatch?: boolean;
   /** Fields that name a command or a local file. No remote caller gets them. */
   local?: readonly Local[];
   /** The answer as text. Views print the answer's `notes` themselves. */

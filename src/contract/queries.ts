@@ -38,6 +38,9 @@ export const queries = {
   revisions,
 };
 
+/** Whether a query is about the code, and so can be asked with a patch laid over it. */
+export const takesPatch = (name: QueryName): boolean => "patch" in queries[name].input.shape;
+
 export type QueryName = keyof typeof queries;
 /** As a caller writes it, with defaults left out. */
 export type QueryRequest<Name extends QueryName> = RemoteRequest<(typeof queries)[Name]>;

@@ -11,12 +11,16 @@ export const usage = z.object({
   calls: z.number(),
   inputTokens: z.number(),
   outputTokens: z.number(),
+  cachedTokens: z.number().optional().describe("Of the input: read from the provider's prompt cache"),
+  reasoningTokens: z.number().optional().describe("Of the output: spent on thinking"),
 });
 export type Usage = z.infer<typeof usage>;
 
-export function describeUsage({ calls, inputTokens, outputTokens }: Usage): string {
+export function describeUsage({ calls, inputTokens, outputTokens, cachedTokens, reasoningTokens }: Usage): string {
   if (calls === 0) return "no model calls";
-  return `${counted(calls, "model call")}, ${amount(inputTokens)} tokens in, ${amount(outputTokens)} out`;
+  const read = `${amount(inputTokens)} tokens in${cachedTokens ? ` (${amount(cachedTokens)} cached)` : ""}`;
+  const written = `${amount(outputTokens)} out${reasoningTokens ? ` (${amount(reasoningTokens)} thinking)` : ""}`;
+  return `${counted(calls, "model call")}, ${read}, ${written}`;
 }
 
 export const review = z.object({
@@ -25,7 +29,7 @@ export const review = z.object({
   siblings: z.string().describe("Other paths with the same fault, or what was checked"),
   locking: z.string().describe("Whether locks and lifetimes still hold"),
   objection: z.string().nullable().describe("What the reviewer wants changed"),
-  keepHunks: z.array(z.number()).describe("Hunks, from 1, that are needed whatever the reproducer shows"),
+  keepHunks: z.array(z.number()).describe("Empty, except in runs of 0.1.0, which dropped the other hunks"),
 });
 export type Review = z.infer<typeof review>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CallerError } from "./errors.js";
+import { BODY_LIMIT_BYTES } from "./limits.js";
 
 /** A repository, a revision or a commit. It becomes an argument of git, whose length the system limits. */
 export const gitName = z.string().min(1).max(4096);
@@ -10,9 +11,27 @@ export const scopeFields = {
   rev: gitName.optional().describe("An indexed tag, branch or commit; default: HEAD, or the newest indexed"),
 };
 
+export const caseField = z
+  .string()
+  .regex(/^[0-9a-f]{1,32}(\.[1-9]\d?)?$/, "expected an id such as 3f9c2a1b")
+  .describe("The case's id");
+
+/** A query may name a case in their place. */
+export const queryScopeFields = {
+  ...scopeFields,
+  case: caseField.optional().describe("A case: its revision is asked, and its edits are seen"),
+};
+
+/** The code can be asked as a patch would leave it. History cannot. */
+export const codeScopeFields = {
+  ...queryScopeFields,
+  patch: z.string().min(1).max(BODY_LIMIT_BYTES).optional().describe("A diff to lay over the revision"),
+};
+
 export interface Scope {
   repo?: string | undefined;
   rev?: string | undefined;
+  patch?: string | undefined;
 }
 
 /** Whether a `repo` can only be a folder, and not the name of an index. */

@@ -83,6 +83,10 @@ export const verdict = z.enum([
 ]);
 export type Verdict = z.infer<typeof verdict>;
 
+/** Whether nothing that was tried speaks against the patch. */
+export const passes = (judged: { verdict: Verdict }): boolean =>
+  judged.verdict === "crash-gone" || judged.verdict === "unvalidated";
+
 export const concern = z.object({
   kind: z.enum([
     "masking",
@@ -183,6 +187,17 @@ export const runResult = z.object({
 });
 export type RunResult = z.infer<typeof runResult>;
 
+export const compilation = z.object({
+  compiles: z.boolean(),
+  summary: z.string(),
+  log: z.string().describe("The compiler's errors"),
+  warnings: z.array(concern).describe("Those that the unpatched build does not give"),
+  commit: z.string(),
+  seconds: z.number(),
+  notes: z.array(z.string()),
+});
+export type Compilation = z.infer<typeof compilation>;
+
 /** A person who takes part in a run of a guest. */
 export interface Attendance {
   /** For a prompt in place of the reproducer: calls back with each key that is pressed. */
@@ -202,5 +217,7 @@ export interface Validator {
   validate(request: ValidationRequest, supervision?: Supervision): Promise<Validation>;
   /** One run, with no baseline and no verdict. */
   run(request: RunRequest, supervision?: Supervision, attendance?: Attendance): Promise<RunResult>;
+  /** Compiles as little as shows a mistake in the patch. Nothing is run. */
+  compile(request: ValidationRequest, supervision?: Supervision): Promise<Compilation>;
   close(): Promise<void>;
 }

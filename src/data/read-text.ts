@@ -19,7 +19,10 @@ export interface TextLimit {
  * A file that a user names, as UTF-8 without its byte-order mark; `-` is standard input. Reading stops at the limit,
  * since a pipe has no size and may have no end. `lossy` says that bytes that are not UTF-8 were replaced.
  */
-export async function readText(path: string, limit: TextLimit): Promise<{ text: string; lossy: boolean }> {
+export async function readText(
+  path: string,
+  limit: TextLimit,
+): Promise<{ text: string; lossy: boolean; bytes: Buffer }> {
   const bytes = await readBytes(path, limit.bytes).catch(({ code = "", message }: NodeJS.ErrnoException) => {
     throw new CallerError("bad-input", `Cannot read ${path}: ${REASONS[code] ?? message}.`, "Check the path.");
   });
@@ -35,7 +38,7 @@ export async function readText(path: string, limit: TextLimit): Promise<{ text: 
     throw new CallerError("bad-input", `${path} is compressed with gzip.`, "Unpack it first, as with zcat.");
   }
   const text = new TextDecoder().decode(bytes);
-  return { text: text.includes("\n") ? text : text.replaceAll("\r", "\n"), lossy: !isUtf8(bytes) };
+  return { text: text.includes("\n") ? text : text.replaceAll("\r", "\n"), lossy: !isUtf8(bytes), bytes };
 }
 
 async function readBytes(path: string, most: number): Promise<Buffer | undefined> {

@@ -11,7 +11,8 @@ export class Snapshot {
   #code: RevisionCode | undefined;
   #history: RevisionHistory | undefined;
 
-  constructor(index: OpenIndex, revision: Revision) {
+  constructor(index: OpenIndex, revision: Revision, editedCode?: RevisionCode) {
+    this.#code = editedCode;
     this.index = index;
     this.revision = revision;
   }

@@ -2,6 +2,7 @@ import { mkdtemp, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CallerError } from "../contract/errors.js";
 import { git, tryGit } from "../data/git/git.js";
+import { type Bytes, bufferOf, bytesOf } from "../parse/diff/bytes.js";
 import { normalisePatch, parseDiff } from "../parse/diff/parse-diff.js";
 
 /** Why a patch is refused, by the option with which git would take it. */
@@ -32,24 +33,24 @@ interface Scratch {
 }
 
 /** The diffs of a mailed series, in order, with any transfer encoding undone; or the text itself. */
-async function diffsOf({ scratch, env }: Scratch, patch: string): Promise<string[]> {
-  if (!/^(From [^\n]+|[\w-]+: [^\n]*)\n/.test(patch) || !/^Subject: /im.test(patch)) return [patch];
+async function diffsOf({ scratch, env }: Scratch, patch: string): Promise<Bytes[]> {
+  if (!/^(From [^\n]+|[\w-]+: [^\n]*)\n/.test(patch) || !/^Subject: /im.test(patch)) return [bytesOf(patch)];
   // mailsplit overwrites no file, so each patch gets a folder.
   const mails = await mkdtemp(join(scratch, "mails-"));
   const count = Number(await git(scratch, ["mailsplit", "-b", "--keep-cr", `-o${mails}`], { env, input: patch }));
-  const diffs: string[] = [];
+  const diffs: Bytes[] = [];
   for (let number = 1; number <= count; number++) {
     const input = await readFile(join(mails, String(number).padStart(4, "0")));
     const { ok } = await tryGit(scratch, ["mailinfo", "-n", "message", "diff"], { env, input });
-    const diff = ok ? await readFile(join(scratch, "diff"), "utf8") : input.toString();
+    const diff = (ok ? await readFile(join(scratch, "diff")) : input).toString("latin1");
     // A cover letter holds none.
     if (/^(diff --git|\+\+\+) /m.test(diff)) diffs.push(normalisePatch(diff));
   }
-  return diffs.length > 0 ? diffs : [patch];
+  return diffs.length > 0 ? diffs : [bytesOf(patch)];
 }
 
-async function nearMiss({ scratch, env }: Scratch, diff: string, args: string[]): Promise<string[]> {
-  const input = diff.replaceAll("\u00a0", " ").replace(/(?<! ) +$/gm, "");
+async function nearMiss({ scratch, env }: Scratch, diff: Bytes, args: string[]): Promise<string[]> {
+  const input = bufferOf(diff.replaceAll(bytesOf("\u00a0"), " ").replace(/(?<! ) +$/gm, ""));
   for (const [option, reason] of Object.entries(NEAR_MISSES)) {
     if ((await tryGit(scratch, [...args, "--check", option], { env, input })).ok) return [reason];
   }
@@ -68,7 +69,7 @@ export async function applyPatch(
     // With `diff.noprefix`, git names a file the same on both sides.
     const strip = /^diff --git (.+) \1$/m.test(input) ? ["-p0"] : [];
     const args = ["apply", "--cached", "--whitespace=nowarn", ...strip];
-    const { ok, stderr } = await tryGit(scratch, args, { env, input });
+    const { ok, stderr } = await tryGit(scratch, args, { env, input: bufferOf(input) });
     if (ok) continue;
     // Text that is no diff at all is the caller's mistake, not a verdict.
     if (stderr.includes("No valid patches")) parseDiff(input);

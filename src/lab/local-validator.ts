@@ -4,6 +4,7 @@ import {
   type Attendance,
   type Baseline,
   type BaselineRequest,
+  type Compilation,
   hasReproducer,
   MAX_PATCH_BYTES,
   type RunRequest,
@@ -14,6 +15,7 @@ import {
 } from "../contract/validation.js";
 import { parseDiff } from "../parse/diff/parse-diff.js";
 import { measureBaseline, recallBaseline } from "./baseline.js";
+import { compilePatch } from "./compile-patch.js";
 import type { Machine } from "./machine.js";
 import type { Finding } from "./patched-runs.js";
 import { findMasking } from "./review/masking.js";
@@ -77,7 +79,11 @@ export function createLocalValidator(machine: Machine): Validator {
     return withSetup(request, supervision, (setup) => runOnce(setup, request.patches, attendance));
   }
 
-  return { baseline, validate, run, close: async () => {} };
+  function compile(request: ValidationRequest, supervision: Supervision = {}): Promise<Compilation> {
+    return withSetup(request, supervision, (setup) => compilePatch(setup, request.patch));
+  }
+
+  return { baseline, validate, run, compile, close: async () => {} };
 }
 
 async function examine(setup: SessionSetup, text: string): Promise<Finding> {

@@ -1,9 +1,12 @@
 import type { z } from "zod";
 import { CallerError } from "../contract/errors.js";
 import type { RunInput } from "../contract/operations/run.js";
-import type { Bisection, bisect, validate } from "../contract/operations/validation.js";
-import type { Supervision } from "../contract/progress.js";
+import type { Bisection, bisect, TargetOptions, validate } from "../contract/operations/validation.js";
+import type { Scope } from "../contract/scope.js";
 import { type Attendance, hasReproducer, type RunResult, type Validation } from "../contract/validation.js";
+import type { WorkContext } from "../contract/work-context.js";
+import { withConfiguredTarget } from "../data/configured.js";
+import { findClone } from "../data/find-clone.js";
 import { openRepository, resolveCommit } from "../data/git/repository.js";
 import { diffWorktree } from "../data/git/worktree-diff.js";
 import { requireCrashes } from "../parse/report/parse-report.js";
@@ -11,18 +14,23 @@ import { findCulprit } from "./bisect/bisect.js";
 import { openValidator } from "./open-validator.js";
 import { requireTarget } from "./read-target.js";
 
-export interface ValidationContext extends Supervision {
-  home: string;
-  /** The repository's folder: `input.repo`, resolved. */
-  repo: string;
+type LabContext = Pick<WorkContext, "home" | "cwd" | "signal" | "onProgress">;
+
+/** The repository's folder, and the input with its named target laid under it. */
+async function locate<Input extends TargetOptions & Scope & { target?: string | undefined }>(
+  given: Input,
+  context: LabContext,
+): Promise<{ repo: string; input: Input }> {
+  const { name, path } = await findClone(given.repo, context);
+  return { repo: (await openRepository(path)).path, input: await withConfiguredTarget(given, name) };
 }
 
-/** The `validate` operation. A named target must already be laid under the input's own options. */
+/** The `validate` operation. */
 export async function runValidate(
-  input: z.output<typeof validate.input>,
-  context: ValidationContext & { trusted: boolean },
+  given: z.output<typeof validate.input>,
+  context: LabContext & { trusted: boolean },
 ): Promise<Validation> {
-  const { path: repo } = await openRepository(context.repo);
+  const { repo, input } = await locate(given, context);
   const commit = await resolveCommit(repo, input.rev ?? "HEAD");
   const target = await requireTarget(input);
   const crash = input.report === undefined ? undefined : requireCrashes(input.report)[0];
@@ -32,16 +40,12 @@ export async function runValidate(
 }
 
 /** The `run` operation. */
-export async function runTarget(
-  input: RunInput,
-  context: ValidationContext,
-  attendance: Attendance = {},
-): Promise<RunResult> {
+export async function runTarget(given: RunInput, context: LabContext, attendance: Attendance = {}): Promise<RunResult> {
+  const { repo, input } = await locate(given, context);
   const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
   const isAttended = input.shell || input.gdb;
   if (isAttended && input.queue)
     throw refuse("--shell and --gdb need the guest on this machine.", "Leave out --queue.");
-  const { path: repo } = await openRepository(context.repo);
   const commit = await resolveCommit(repo, input.rev ?? "HEAD");
   if (input.worktree && commit !== (await resolveCommit(repo, "HEAD")))
     throw refuse("--worktree lies over HEAD, and --rev names another commit.", "Leave out one of them.");
@@ -59,8 +63,8 @@ export async function runTarget(
 }
 
 /** The `bisect` operation. Whoever has an index fills `input.suspect` from triage. */
-export async function runBisect(input: z.output<typeof bisect.input>, context: ValidationContext): Promise<Bisection> {
-  const { path: repo } = await openRepository(context.repo);
+export async function runBisect(given: z.output<typeof bisect.input>, context: LabContext): Promise<Bisection> {
+  const { repo, input } = await locate(given, context);
   const good = await resolveCommit(repo, input.good);
   const bad = await resolveCommit(repo, input.bad);
   const suspects = await Promise.all((input.suspect ?? []).map((name) => resolveCommit(repo, name)));

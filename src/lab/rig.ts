@@ -73,6 +73,10 @@ export interface BuildStep {
   interrupted: boolean;
 }
 
+export interface Compiled extends ProcessResult {
+  objects: string[];
+}
+
 export interface RunOptions {
   /** A run of the patched build is given the baseline's runs, to pace itself by. */
   baseline?: PastRun[] | undefined;
@@ -92,6 +96,8 @@ export interface Rig {
   parallel: number;
   notes: string[];
   build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
+  /** Compiles only what the patched files go into, and says which; undefined if that takes a whole build. */
+  compile?(patched: string[], supervision: Supervision): Promise<Compiled | undefined>;
   /** Where runs leave a build as it is: what it depends on besides the source, and how to take it up again. */
   reuse?: { identity: unknown; adopt(): Promise<void> };
   /** What the last build, of a patch to these files, gives reason to doubt. */

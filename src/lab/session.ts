@@ -12,7 +12,7 @@ import type { Machine } from "./machine.js";
 import type { ProcessResult } from "./process.js";
 import { type Binutils, openBinutils } from "./reach/binutils.js";
 import { firstError, knownWarnings } from "./review/diagnostics.js";
-import type { Rig } from "./rig.js";
+import type { BuildStep, Compiled, Rig } from "./rig.js";
 import type { Sources } from "./sources.js";
 import { type Confinement, openWorkspace } from "./workspace.js";
 
@@ -29,6 +29,8 @@ export interface Session {
   buildUnpatched(): Promise<void>;
   /** Paths in the output are from the top of the tree. */
   buildPatched(patch: AppliedPatch): Promise<ProcessResult>;
+  /** As `buildPatched`, but where it can it compiles only the patch's own objects, and names them. */
+  compile(patch: AppliedPatch): Promise<ProcessResult & Partial<Compiled>>;
   /** Whether the last build was of this tree of git's, and can be run as it is. */
   reuses(tree: string): Promise<boolean>;
   /** Any tree of git's, whether or not the commit itself builds. */
@@ -74,7 +76,10 @@ export async function withSession<Result>(
       return true;
     }
 
-    async function build(source: string, patched: string[]): Promise<ProcessResult & { changed: string[] }> {
+    const fromTop = (output: string): string => output.replaceAll(`${workspace.path("src")}/`, "");
+
+    /** Puts the source in place, and records that what was built no longer matches it. */
+    async function checkOut(source: string, patched: string[]): Promise<BuildStep & { changed: string[] }> {
       const changed = await sources.differences(tree.folder, source);
       const interrupted = tree.state.building;
       const stale = tree.state.stale && [...new Set([...tree.state.stale, ...changed, ...patched])];
@@ -88,13 +93,17 @@ export async function withSession<Result>(
       await Promise.all(
         patched.map((path) => lutimes(join(workspace.hostPath("src"), path), now, now).catch(() => {})),
       );
+      return { patched, stale, moved, interrupted, changed };
+    }
 
-      const result = await rig.build({ patched, stale, moved, interrupted }, supervision);
+    async function build(source: string, patched: string[]): Promise<ProcessResult & { changed: string[] }> {
+      const { changed, ...step } = await checkOut(source, patched);
+      const result = await rig.build(step, supervision);
       await tree.save({
         ...(result.status === 0 && { stale: [], moved: [], built: stampOf(source) }),
         building: result.status === null,
       });
-      return { ...result, changed, output: result.output.replaceAll(`${workspace.path("src")}/`, "") };
+      return { ...result, changed, output: fromTop(result.output) };
     }
 
     async function saveLog(text: string): Promise<string> {
@@ -132,6 +141,16 @@ export async function withSession<Result>(
       );
     }
 
+    async function compile(patch: AppliedPatch): Promise<ProcessResult & Partial<Compiled>> {
+      if (!rig.compile) return buildPatched(patch);
+      if (tree.state.commit !== commit) await buildUnpatched();
+      const paths = patch.changes.map(({ path }) => path);
+      const { interrupted } = await checkOut(patch.tree, paths);
+      await tree.save({ building: interrupted });
+      const compiled = await rig.compile(paths, supervision);
+      return compiled ? { ...compiled, output: fromTop(compiled.output) } : buildPatched(patch);
+    }
+
     async function buildTree(source: string, patched: string[]): Promise<ProcessResult> {
       supervision.onProgress?.({ stage: "build", message: "the patched tree" });
       const result = await build(source, patched);
@@ -151,7 +170,7 @@ export async function withSession<Result>(
       `${digest(key, commit, rig.identity, reported)}.json`,
     );
     const binutils = openBinutils(workspace, rig.crossPrefix, supervision.signal);
-    const builds = { reuses, buildUnpatched, buildPatched, buildTree };
+    const builds = { reuses, buildUnpatched, buildPatched, buildTree, compile };
     return await work({ request, supervision, rig, binutils, tree, baselinePath, ...builds, saveLog });
   } finally {
     tree.release();

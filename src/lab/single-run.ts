@@ -1,7 +1,6 @@
-import { CallerError } from "../contract/errors.js";
 import type { Attendance, RunResult } from "../contract/validation.js";
+import { requirePatch } from "./require-patch.js";
 import { errorExcerpt, firstError } from "./review/diagnostics.js";
-import { forbiddenChanges } from "./review/policy.js";
 import type { Run } from "./rig.js";
 import { type SessionSetup, withSession } from "./session.js";
 
@@ -9,7 +8,13 @@ import { type SessionSetup, withSession } from "./session.js";
 export async function runOnce(setup: SessionSetup, patches: string[], attendance: Attendance): Promise<RunResult> {
   const { request, supervision } = setup;
   const startedAt = performance.now();
-  const { tree, paths } = await applyAll(setup, patches);
+  let tree = request.commit;
+  const paths: string[] = [];
+  for (const text of patches) {
+    const patch = await requirePatch(setup, tree, text);
+    tree = patch.tree;
+    paths.push(...patch.changes.map(({ path }) => path));
+  }
   return withSession(setup, async (session) => {
     if (paths.length === 0) await session.buildUnpatched();
     const built = paths.length > 0 && !(await session.reuses(tree)) ? await session.buildTree(tree, paths) : undefined;
@@ -27,29 +32,6 @@ export async function runOnce(setup: SessionSetup, patches: string[], attendance
       notes: session.rig.notes,
     };
   });
-}
-
-async function applyAll(
-  { request, sources }: SessionSetup,
-  patches: string[],
-): Promise<{ tree: string; paths: string[] }> {
-  let tree = request.commit;
-  const paths: string[] = [];
-  for (const text of patches) {
-    const patch = await sources.apply(tree, text);
-    if ("refusal" in patch) {
-      const problem = `The patch does not apply to ${request.commit.slice(0, 12)}: ${firstError(patch.refusal)}.`;
-      throw new CallerError("bad-input", problem, "Give --rev the revision that it was made for.");
-    }
-    const [forbidden] = request.trusted ? [] : await forbiddenChanges(patch.changes, request, sources);
-    if (forbidden) {
-      const problem = `A patch that comes over the network may change only the target's source files (${forbidden}).`;
-      throw new CallerError("forbidden", problem, "Commit the other changes, or run it on this machine.");
-    }
-    tree = patch.tree;
-    paths.push(...patch.changes.map(({ path }) => path));
-  }
-  return { tree, paths };
 }
 
 function notBuilt(output: string): Run {

@@ -1,4 +1,4 @@
-import { type Concern, hasReproducer } from "../contract/validation.js";
+import { type Concern, hasReproducer, passes } from "../contract/validation.js";
 import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { AppliedPatch } from "./apply-patch.js";
 import { type MeasuredBaseline, measureBaseline, recallBaseline, stillReproduces } from "./baseline.js";
@@ -49,8 +49,7 @@ async function buildAndRun(
 
   const built: Finding = { verdict: "unvalidated", summary: "The patch builds. With no reproducer, it was not run." };
   const ran = measured ? await runPatched(session, measured, parseDiff(patch.diff)) : built;
-  const passed = ran.verdict === "crash-gone" || ran.verdict === "unvalidated";
-  const tested = passed ? await runTests(session) : {};
+  const tested = passes(ran) ? await runTests(session) : {};
   return { ...ran, ...tested, baseline, concerns: [...ofBuild, ...(ran.concerns ?? []), ...(tested.concerns ?? [])] };
 }
 

@@ -101,7 +101,7 @@ export const triage: Handler<"triage"> = async (input, context) => {
     laterFixes: past && input.laterFixes ? findLaterFixes(past.history, crash, suspects, input) : [],
     similarCrashes: first(listSimilar(suspects)),
     missingFrames: missing,
-    tree,
+    tree: { ...tree, linesOff },
     maintainers: listMaintainers(snapshot, files[0]?.path),
     thin: thinness !== undefined,
     ...snapshot.answer(notes),

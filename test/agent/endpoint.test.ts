@@ -17,7 +17,7 @@ async function twoTurns(settings: ModelSettings) {
   const server = await startModelServer([{ text: "Looking.", ...call("look", { at: 1 }) }, { text: "Seen." }]);
   const model = modelsAt(server)(settings);
   const reply = await model.complete(REQUEST);
-  const answer = { role: "tool" as const, callId: reply.calls[0]!.id, text: "A bug." };
+  const answer = { role: "tool" as const, call: reply.calls[0]!, text: "A bug." };
   const second = await model.complete({
     ...REQUEST,
     messages: [...REQUEST.messages, { role: "assistant", reply }, answer],
@@ -122,7 +122,32 @@ test.each<[string, Reply, RegExp, number, number]>([
     1,
   ],
   ["a gateway's failure behind a 200", { body: { error: { code: 402, message: "Pay." } } }, /quota .* is spent/, 3, 1],
-  ["a reply in another form", { body: { models: [] } }, /not in the form of OpenAI's API/, 3, 1],
+  [
+    "a policy block",
+    { status: 400, error: { message: "Flagged.", code: "cyber_policy" } },
+    /declined the request/,
+    3,
+    1,
+  ],
+  [
+    "OpenRouter's moderation",
+    { status: 403, body: { error: { code: 403, message: "Flagged.", metadata: { reasons: ["illicit"] } } } },
+    /declined the request.*illicit/,
+    3,
+    1,
+  ],
+  [
+    "an overflow that OpenRouter passes on",
+    {
+      status: 400,
+      body: { error: { code: 400, message: "Provider returned error", metadata: { raw: "prompt is too long" } } },
+    },
+    /--memory-tokens/,
+    2,
+    1,
+  ],
+  ["credit that OpenRouter holds for a while", { status: 402, headers: NOW }, /keeps failing/, 3, 7],
+  ["a reply in another form", { body: { models: [] } }, /not in the form of this API/, 3, 1],
 ])("%s gets its own message", async (_name, reply, message, exitCode, requests) => {
   const server = await startModelServer(Array(10).fill(reply));
   const error = await modelsAt(server)({ name: "plain" })
@@ -219,8 +244,41 @@ test.each<[string, Reply, string, "responses"?]>([
     "content_filter",
     "responses",
   ],
-])("%s is told from an empty or a cut reply", async (_name, reply, words, api) => {
-  expect((await replyTo(reply, api)).declined).toContain(words);
+])("%s is final", async (_name, reply, words, api) => {
+  await expect(replyTo(reply, api)).rejects.toThrow(new RegExp(`declined the request: .*${words.replace(".", "")}`));
+});
+
+test("cached tokens are counted, and so is the thinking that Gemini gives only in the total", async () => {
+  const usage = {
+    prompt_tokens: 100,
+    completion_tokens: 10,
+    total_tokens: 150,
+    prompt_tokens_details: { cached_tokens: 60 },
+  };
+  expect(await replyTo({ body: { ...chat({ content: "Hm." }).body, usage } })).toMatchObject({
+    inputTokens: 100,
+    cachedTokens: 60,
+    outputTokens: 50,
+    reasoningTokens: 40,
+  });
+});
+
+test("a model is checked against the server's list, and asked only if that does not have it", async () => {
+  const listed = [
+    { id: "old", shutdown_date: "2020-01-02" },
+    { id: "aging", shutdown_date: "2999-01-02" },
+    { id: "new" },
+  ];
+  const server = await startModelServer([{ text: "Here." }], listed);
+  const check = (name: string, apiKey = KEY) => modelsAt({ ...server, apiKey })({ name }).check();
+  await expect(check("old")).rejects.toThrow("was shut down on 2020-01-02");
+  await expect(check("new", "sk-wrong")).rejects.toThrow("refused the API key");
+  expect([await check("aging"), await check("new"), server.seen.length]).toEqual([
+    ["aging will be shut down on 2999-01-02."],
+    [],
+    0,
+  ]);
+  expect([await check("unlisted"), server.seen.length]).toEqual([[], 1]);
 });
 
 test("Ollama's failure to read a call is a broken reply, whatever the call said", async () => {

@@ -6,7 +6,7 @@ import { passAt } from "../../src/agent/eval/metrics.js";
 import { readTasks } from "../../src/agent/eval/tasks.js";
 import { modelsAt } from "../../src/agent/model/endpoint.js";
 import { evalFix } from "../../src/contract/operations/eval-fix.js";
-import { call, startModelServer } from "../support/model-server.js";
+import { call, type Reply, type Seen, startModelServer } from "../support/model-server.js";
 import { temporaryFolder } from "../support/repository.js";
 import { BUILD, DONE, OPEN, openExample, propose, RIGHT_EDIT, RUN, type Script } from "./example.js";
 
@@ -88,8 +88,19 @@ test("an evaluation hides the answer, survives a spent quota, writes predictions
 
   const history = call("search_commits", { pattern: "table_remove|drop_oldest" });
   const quota = { status: 429, error: { message: "Over.", code: "insufficient_quota" } };
-  await expect(evaluate([OPEN, history, DONE, propose([RIGHT_EDIT]), quota])).rejects.toThrow(/quota/);
-  const answer = await evaluate([DONE, {}, {}, {}]);
+  // The first call goes alone, so its trajectory is the one that opens the definition and goes on to a patch.
+  let isStarted = false;
+  const reply =
+    (ofTheOther: Reply) =>
+    ({ tools, text }: Seen) => {
+      const isFirst = !isStarted;
+      isStarted = true;
+      if (isFirst) return OPEN;
+      if (!text.includes("cache->dropped++")) return tools.includes("done") ? ofTheOther : {};
+      return !tools.includes("done") ? propose([RIGHT_EDIT]) : text.includes("[#2]") ? DONE : history;
+    };
+  await expect(evaluate(Array(20).fill(reply(quota)))).rejects.toThrow(/quota/);
+  const answer = await evaluate(Array(20).fill(reply(DONE)));
   expect(answer).toMatchObject({
     tasks: 2,
     passAtK: [0.25, 0.5],

@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergeThreeWays } from "../../src/agent/history/merge.js";
-import { transplant } from "../../src/agent/history/transplant.js";
-import { diffOf } from "../../src/agent/patch/changes.js";
+import { diffOf } from "../../src/patch/changes.js";
+import { mergeThreeWays } from "../../src/patch/merge.js";
+import { transplant } from "../../src/patch/transplant.js";
 import { createRepository } from "../support/repository.js";
 import { openExample, TARGET } from "./example.js";
 

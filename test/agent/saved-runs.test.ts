@@ -8,15 +8,14 @@ import { listRuns, readRun } from "../../src/data/runs/read-runs.js";
 import { openSavedRun } from "../../src/data/runs/saved-run.js";
 import { call, KEY, startModelServer } from "../support/model-server.js";
 import { temporaryFolder } from "../support/repository.js";
-import { BRIEF, DONE, type Example, OPEN, openExample, propose, RIGHT_EDIT } from "./example.js";
+import { type Example, finish, MEND, openExample, READ, review, UNREVIEWED } from "./example.js";
 
 let example: Example;
 beforeAll(async () => {
   example = await openExample();
 });
 
-const PATCH = propose([RIGHT_EDIT]);
-const SEARCH = call("search_code", { pattern: "table_remove" });
+const SEARCH = call("grep", { pattern: "table_remove" });
 
 test("a run that is killed resumes without asking again, is listed and shown, and saves no key", async () => {
   const { home } = example.home;
@@ -25,9 +24,9 @@ test("a run that is killed resumes without asking again, is listed and shown, an
     child.kill("SIGKILL");
     return { hang: true };
   };
-  const server = await startModelServer([OPEN, SEARCH, kill]);
+  const server = await startModelServer([MEND, SEARCH, kill]);
   const env = { PATH: process.env.PATH, HOME: home, OPENAI_BASE_URL: server.baseUrl, OPENAI_API_KEY: KEY };
-  const child = spawn(process.execPath, [...cli, "fix", "-", "--model", "scripted", "--without", "filter,review"], {
+  const child = spawn(process.execPath, [...cli, "fix", "-", "--model", "scripted", "--without", "review"], {
     env,
     cwd: home,
   });
@@ -38,7 +37,7 @@ test("a run that is killed resumes without asking again, is listed and shown, an
   const folder = join(home, "runs", killed!.id);
   appendFileSync(join(folder, "journal.jsonl"), '\n{"key":"half writ');
 
-  const resumed = await example.run([DONE, PATCH], { ...BRIEF, fresh: false });
+  const resumed = await example.run([READ, finish()], { ...UNREVIEWED, fresh: false });
   expect(resumed).toMatchObject({ run: killed!.id, verdict: "unvalidated", usage: { calls: 4 } });
   expect(resumed.seen[0]!.body).toEqual(server.seen[2]!.body);
   expect(readFileSync(join(folder, "fix.patch"), "utf8")).toBe(resumed.patch);
@@ -48,27 +47,27 @@ test("a run that is killed resumes without asking again, is listed and shown, an
     env,
     encoding: "utf8",
   });
-  expect(shown.stdout).toMatch(/unvalidated[\s\S]*search_code pattern="table_remove"[\s\S]*\+\ttable_remove/);
-  expect((await example.run([OPEN, DONE, PATCH], { ...BRIEF, fresh: false })).run).not.toBe(killed!.id);
+  expect(shown.stdout).toMatch(/unvalidated[\s\S]*grep pattern="table_remove"[\s\S]*\+\ttable_remove/);
+  expect((await example.run([MEND, finish()], { ...UNREVIEWED, fresh: false })).run).not.toBe(killed!.id);
 });
 
-test("near the token limit the model is told to conclude; at it the run stops, and a higher one resumes it", async () => {
-  const options = { ...BRIEF, model: "counted", fresh: false };
-  const stopped = await example.run([OPEN, SEARCH, DONE], { ...options, maxTokens: 3000 });
+test("near the token limit the model is told to finish; at it the run stops, and a higher one resumes it", async () => {
+  const options = { model: "counted", fresh: false };
+  const stopped = await example.run([READ, MEND, finish()], { ...options, maxTokens: 2500 });
   expect(stopped.seen[2]!.last).toContain("This is your last step");
-  expect(stopped).toMatchObject({ verdict: "no-patch", stopped: "tokens", usage: { calls: 3 } });
-  const resumed = await example.run([PATCH], { ...options, maxTokens: 100_000 });
-  expect(resumed).toMatchObject({ run: stopped.run, verdict: "unvalidated", stopped: null });
+  expect(stopped).toMatchObject({ verdict: "unvalidated", stopped: "tokens", usage: { calls: 3 } });
+  const resumed = await example.run([review()], { ...options, maxTokens: 100_000 });
+  expect(resumed).toMatchObject({
+    run: stopped.run,
+    stopped: null,
+    candidates: [{ review: { judgement: "removes-cause" } }],
+  });
 });
 
-test("the step limit ends Analysis, and the time limit ends a call that hangs", async () => {
-  const { seen, stopped } = await example.run([OPEN, SEARCH, { hang: true }], {
-    ...BRIEF,
-    maxSteps: 2,
-    maxMinutes: 0.03,
-  });
-  expect(seen.at(-1)!.tools).toContain(seen.length === 3 ? "propose_patch" : "done");
-  expect(stopped).toBe("time");
+test("the step limit ends the loop, and the time limit ends a call that hangs", async () => {
+  const reading = ["main", "execute", "cache_put", "table_find", "same_key"].map((name) => call("read", { name }));
+  expect((await example.run(reading, { maxSteps: 1, repairs: 0 })).usage.calls).toBe(4);
+  expect((await example.run([READ, { hang: true }], { maxMinutes: 0.03 })).stopped).toBe("time");
 });
 
 test("a cancelled run rejects, and can be resumed", async () => {
@@ -77,7 +76,7 @@ test("a cancelled run rejects, and can be resumed", async () => {
     stop.abort();
     return { hang: true };
   };
-  await expect(example.run([OPEN, cancel], { model: "cancelled" }, { signal: stop.signal })).rejects.toThrow(/abort/);
+  await expect(example.run([READ, cancel], { model: "cancelled" }, { signal: stop.signal })).rejects.toThrow(/abort/);
   expect(listRuns(example.home.home, { limit: 1 }).results[0]).toMatchObject({
     model: "cancelled",
     status: "unfinished",

@@ -1,8 +1,9 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { TOOL_TEXT_LIMIT } from "../../src/api/mcp/tool-text.js";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { TOOL_TEXT_LIMIT } from "../../src/case/tools/text.js";
+import { caseOperations } from "../../src/contract/cases.js";
 import { BODY_LIMIT_BYTES } from "../../src/contract/limits.js";
 import { queries } from "../../src/contract/queries.js";
 import { configured, environmentOf, faultline, MAIN_FILE, serve } from "../support/command-line.js";
@@ -15,16 +16,16 @@ const env = { ...configured({ repos: { ring: { targets: { asan: TARGET } } } }),
 const place = { home: project.home, env };
 
 const transports = {
-  stdio: async () =>
+  stdio: async (list = "all") =>
     new StdioClientTransport({
       command: process.execPath,
-      args: [MAIN_FILE, "mcp"],
+      args: [MAIN_FILE, "mcp", "--tools", list],
       cwd: project.repository.path,
       env: environmentOf(place),
       stderr: "ignore",
     }),
-  http: async () =>
-    new StreamableHTTPClientTransport(new URL("/mcp", (await serve(place)).url), {
+  http: async (list = "all") =>
+    new StreamableHTTPClientTransport(new URL(list === "all" ? "/mcp" : "/mcp/case", (await serve(place)).url), {
       requestInit: { headers: { authorization: "Bearer for-tests" } },
     }),
 };
@@ -41,7 +42,12 @@ describe.each(["stdio", "http"] as const)("over %s", (transport) => {
 
   test("every query and validation is a tool, without local options", async () => {
     const { tools } = await client.listTools();
-    expect(tools.map(({ name }) => name)).toEqual([...Object.keys(queries), "validate", "verdict"]);
+    expect(tools.map(({ name }) => name)).toEqual([
+      ...Object.keys(queries),
+      "validate",
+      "verdict",
+      ...Object.keys(caseOperations),
+    ]);
     const fields = tools.flatMap(({ inputSchema }) => Object.keys(inputSchema.properties ?? {}));
     for (const local of ["vmlinux", "build", "run", "config"]) expect(fields).not.toContain(local);
     expect((await call("validate", { patch: project.patch, run: "true" })).isError).toBe(true);
@@ -78,6 +84,43 @@ describe.each(["stdio", "http"] as const)("over %s", (transport) => {
     expect((await call("verdict", { job, wait: 55 })).text).toMatch(/^crash-gone: /);
   });
 });
+
+test.each(["stdio", "http"] as const)(
+  "over %s, the short list takes a report to a finished mail",
+  async (transport) => {
+    const client = new Client({ name: "test", version: "1" });
+    await client.connect(await transports[transport]("case"));
+    onTestFinished(() => client.close());
+    const progress: unknown[] = [];
+    async function call(name: string, input: Record<string, unknown>) {
+      const { content } = await client.callTool({ name, arguments: input }, undefined, {
+        onprogress: ({ message }) => progress.push(message),
+      });
+      return (content as { text: string }[])[0]!.text;
+    }
+    expect((await client.listTools()).tools).toHaveLength(15);
+    const { messages } = await client.getPrompt({ name: "mend-crash", arguments: { report: REPORT } });
+    expect(messages[0]!.content).toMatchObject({ text: expect.stringMatching(/^# Mending[\s\S]*<report>\n==77==/) });
+    expect(await call("open", { report: REPORT, run: "true" })).toContain("Unrecognized key");
+
+    const inCase = { case: /Opened case (\w+)/.exec(await call("open", { report: REPORT }))![1] };
+    await call("edit", { ...inCase, action: "replace", path: "ring.c", old: "<= slots", text: "< slots" });
+    expect(await call("read", { ...inCase, name: "ring_sum" })).toContain("i < slots");
+    expect(await call("compile", inCase)).toBe("The target builds.");
+    expect(await call("run", { ...inCase, unedited: true })).toMatch(/^crashed: [\s\S]*#0 .* ring_sum/);
+    expect(await call("validate", inCase)).toMatch(/^crash-gone: /);
+    expect(
+      await call("finish", {
+        ...inCase,
+        subject: "stop at the end",
+        explanation: "It overran.",
+        fixes: project.culprit,
+      }),
+    ).toMatch(/Subject: \[PATCH\] ring: stop at the end[\s\S]*Fixes: \w{12} [\s\S]*Verdict: crash-gone/);
+    expect(await call("cases", {})).toContain("finished, crash-gone");
+    if (transport === "stdio") expect(progress).toContain("build: the patched tree");
+  },
+);
 
 test("a call that is piped in is answered before the server exits", async () => {
   const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "def", arguments: { name: "main" } } };

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { endpointOf, withModel, withTarget } from "../../src/api/work/configured.js";
+import { endpointOf } from "../../src/agent/model/endpoint.js";
+import { withModel, withTarget } from "../../src/data/configured.js";
 import { readUserConfig, repoConfig } from "../../src/data/user-config.js";
 import { temporaryFolder } from "../support/repository.js";
 
@@ -21,6 +22,7 @@ test("the only target is the default, options lie over it, and paths start at th
   const config = await read({ repos: { linux: { targets: { kasan } } } });
   expect(withTarget({ runs: 9, repro: undefined }, config)).toEqual({
     ...kasan,
+    target: "kasan",
     config: join(folder, "kasan.config"),
     runs: 9,
   });

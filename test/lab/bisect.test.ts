@@ -9,7 +9,7 @@ describe("on a real history", () => {
   const program = (body: string) => ({ "main.c": `int main(void) { ${body} }\n` });
   const bodies = ["", "", "", "oops", "oops", "", "__builtin_abort();", "__builtin_abort();", "__builtin_abort();"];
   const shas = bodies.map((body, index) => repository.commit(`Step ${index}`, program(body)));
-  const context = { home: temporaryFolder(), repo: repository.path };
+  const context = { home: temporaryFolder(), cwd: repository.path };
   const bisect = (options: object) =>
     runBisect({ good: shas[0]!, bad: "HEAD", build: "cc -o prog main.c", run: "./prog", runs: 1, ...options }, context);
 

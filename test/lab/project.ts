@@ -44,7 +44,7 @@ export function createProject(files: Files = {}) {
     const patch = typeof change === "string" ? change : diff(change);
     return runValidate(
       { patch, build: BUILD, run: QUICK_RUN, ...options },
-      { home, repo: repository.path, trusted, signal, onProgress },
+      { home, cwd: repository.path, trusted, signal, onProgress },
     );
   }
 

@@ -117,15 +117,19 @@ function completion(path: string, body: Body, { text, calls = [], cutOff }: Repl
 }
 
 /** A loopback endpoint that plays the replies in order, and refuses what real endpoints refuse. */
-export async function startModelServer(script: (Reply | ((request: Seen) => Reply))[]) {
+export async function startModelServer(
+  script: (Reply | ((request: Seen) => Reply))[],
+  models: object[] = [{ id: "scripted" }, { id: "writer" }],
+) {
   const seen: Seen[] = [];
   const server = createServer(async (request, response) => {
     const send = (status: number, value: object, headers = {}) =>
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
     const path = request.url ?? "";
-    const body = (await json(request)) as Body;
     const key = request.headers.authorization?.replace("Bearer ", "");
     if (key !== KEY) return send(401, { error: { message: `Incorrect API key: ${key}`, code: "invalid_api_key" } });
+    if (request.method === "GET") return send(200, { data: models });
+    const body = (await json(request)) as Body;
     const violation = path.endsWith("/responses") ? responsesViolation(body) : chatViolation(body);
     if (violation) return send(400, { error: { message: violation } });
 
@@ -151,3 +155,6 @@ export async function startModelServer(script: (Reply | ((request: Seen) => Repl
 }
 
 export const call = (name: string, input: object | string = {}): Reply => ({ calls: [[name, input]] });
+
+/** The calls of several replies as one step. */
+export const together = (...replies: Reply[]): Reply => ({ calls: replies.flatMap(({ calls }) => calls!) });

@@ -4,7 +4,7 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import type { Command } from "commander";
 import { z } from "zod";
 import type { Backend } from "../../src/api/backend.js";
-import { createMcpServer } from "../../src/api/mcp/tools.js";
+import { createMcpServer } from "../../src/api/mcp/server.js";
 import { openApiDocument } from "../../src/api/openapi.js";
 import { COMMAND_GROUPS } from "../../src/cli/commands/index.js";
 import { createProgram } from "../../src/cli/program.js";
@@ -13,7 +13,7 @@ import { crash, frame } from "../../src/contract/crash.js";
 import { FAILURES } from "../../src/contract/errors.js";
 import { jobEvent } from "../../src/contract/jobs.js";
 import { ask, fix } from "../../src/contract/operations/research.js";
-import { settings } from "../../src/contract/operations/serving.js";
+import { settings, type ToolList } from "../../src/contract/operations/serving.js";
 import { failureSchema, problemSchema } from "../../src/contract/problem.js";
 import { runEvent } from "../../src/contract/run-events.js";
 import { concern, verdict } from "../../src/contract/validation.js";
@@ -49,13 +49,13 @@ function routeLines() {
   );
 }
 
-async function toolLines() {
+async function toolLines(list: ToolList, label: string) {
   const [near, far] = InMemoryTransport.createLinkedPair();
   const client = new Client({ name: "test", version: "1" });
-  await Promise.all([createMcpServer({} as Backend).connect(far), client.connect(near)]);
+  await Promise.all([createMcpServer({} as Backend, list).connect(far), client.connect(near)]);
   const { tools } = await client.listTools();
   await client.close();
-  return tools.map(({ name, inputSchema }) => line(`tool ${name}`, Object.keys(inputSchema.properties ?? {})));
+  return tools.map(({ name, inputSchema }) => line(`${label} ${name}`, Object.keys(inputSchema.properties ?? {})));
 }
 
 const schemaOf = (type: z.ZodType) => z.toJSONSchema(type, { unrepresentable: "any" }) as Schema;
@@ -116,7 +116,7 @@ function packageLines() {
     file.endsWith(".ts"),
   );
   const readers = sources.flatMap((file) => read(`src/${file}`).match(/.*process\.env.*/g) ?? []);
-  const variables = readers.join().match(/\b(FAULTLINE|OPENAI|HF|XDG|NO)_[A-Z_]+/g);
+  const variables = readers.join().match(/\b(FAULTLINE|OPENAI|ANTHROPIC|GEMINI|GOOGLE|HF|XDG|NO)_[A-Z_]+/g);
   return [
     line("package", [...Object.keys(bin), ...Object.keys(exports)]),
     line("exports", exported),
@@ -132,6 +132,13 @@ function packageLines() {
 /** All that users may depend on, as lines of the form `subject: word word`. */
 export async function describeSurface() {
   const program = createProgram(definitions.flatMap(({ name }) => name.split(" ")));
-  const parts = [packageLines(), commandLines(program, "faultline"), choiceLines(), routeLines(), await toolLines()];
+  const parts = [
+    packageLines(),
+    commandLines(program, "faultline"),
+    choiceLines(),
+    routeLines(),
+    await toolLines("all", "tool"),
+    await toolLines("case", "case tool"),
+  ];
   return `${[...parts, answerLines()].map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }

@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { runOnce } from "../../src/contract/operations/run.js";
 import type { TargetOptions } from "../../src/contract/operations/validation.js";
@@ -10,6 +8,7 @@ import { packageFile } from "../../src/data/package-file.js";
 import { openValidator } from "../../src/lab/open-validator.js";
 import { runTarget, runValidate } from "../../src/lab/operations.js";
 import { requireTarget } from "../../src/lab/read-target.js";
+import { faultline } from "../support/command-line.js";
 import { temporaryFolder } from "../support/repository.js";
 import { createLinuxTree, FAULTY_LINES, SOUND_LINE } from "./linux-tree.js";
 
@@ -35,18 +34,14 @@ function file(name: string, text: string) {
 
 function validate(patch: string, options: TargetOptions = {}, supervision: Supervision = {}) {
   const input = { patch, report, config, repro, runs: 1, ...options };
-  return runValidate(input, { home, repo: linux.path, trusted: false, ...supervision });
+  return runValidate(input, { home, cwd: linux.path, trusted: false, ...supervision });
 }
 const replaceFault = (lines: string) => linux.patch("fs/pipe.c", FAULTY_LINES, lines);
 
 test("from a report to a patch that git am takes, with no model", async () => {
-  async function faultline(...args: string[]) {
-    const env = { ...process.env, FAULTLINE_HOME: home, XDG_CONFIG_HOME: scratch };
-    const argv = [packageFile("dist/cli/main.js"), ...args, "--json"];
-    return JSON.parse((await promisify(execFile)(process.execPath, argv, { env, maxBuffer: 2 ** 26 })).stdout);
-  }
-  await faultline("index", linux.path, "--only", "code,history");
-  const result = await faultline("fix", reportFile, "--repo", linux.path, "--config", config, "--repro", repro);
+  const answerOf = async (...args: string[]) => JSON.parse((await faultline([...args, "--json"], { home })).stdout);
+  await answerOf("index", linux.path, "--only", "code,history");
+  const result = await answerOf("fix", reportFile, "--repo", linux.path, "--config", config, "--repro", repro);
   expect(result).toMatchObject({ verdict: "crash-gone", concerns: [] });
   expect(result.reach.reached).toEqual(expect.arrayContaining(["pipe_write", "pipe_resize_ring", "pipe_fcntl"]));
   expect(result.patch).toContain(linux.culprit.slice(0, 12));
@@ -54,6 +49,27 @@ test("from a report to a patch that git am takes, with no model", async () => {
   linux.git("am", file("fix.patch", result.patch));
   expect(linux.git("show", "HEAD:fs/pipe.c")).not.toContain(FAULTY_LINES);
   linux.git("reset", "-q", "--hard", "HEAD^");
+});
+
+test("in a case, an edit to a source or a header is compiled alone, and the verdict after it is still right", async () => {
+  const inCase = async (...args: string[]) =>
+    JSON.parse((await faultline(["case", ...args, "--json"], { home })).stdout);
+  const { case: id } = await inCase("open", reportFile, "--config", config, "--repro", repro, "--runs", "1");
+  const edit = (path: string, old: string, text: string) =>
+    inCase("edit", id, "replace", path, "--old", old, "--text", text);
+  await edit("fs/pipe.c", FAULTY_LINES, `\t{ int unused; }\n${SOUND_LINE}`);
+  expect(await inCase("compile", id)).toMatchObject({
+    compiles: true,
+    summary: "Compiled fs/pipe.o, and linked nothing.",
+    warnings: [{ kind: "new-warning", path: "fs/pipe.c" }],
+  });
+  await edit("fs/internal.h", "struct iomap;", "struct iomap; oops");
+  expect(await inCase("compile", id)).toMatchObject({
+    compiles: false,
+    log: expect.stringContaining("fs/internal.h:"),
+  });
+  await inCase("edit", id, "undo");
+  expect((await inCase("validate", id)).verdict).toBe("crash-gone");
 });
 
 describe("a patched kernel", () => {
@@ -122,7 +138,7 @@ describe("a patched kernel", () => {
     const script = file("load.sh", "#!/bin/sh\nmodprobe test_static_keys && lsmod\n");
     const patch = linux.patch("lib/test_static_key_base.c", "\treturn 0;\n", '\tpr_info("patched\\n");\n\treturn 0;\n');
     const run = (input: object, onProgress?: Supervision["onProgress"]) =>
-      runTarget(runOnce.input.parse({ config, repro: script, ...input }), { home, repo: linux.path, onProgress });
+      runTarget(runOnce.input.parse({ config, repro: script, ...input }), { home, cwd: linux.path, onProgress });
     expect((await run({})).output).toMatch(/test_static_key_base .* test_static_keys/);
     const made: string[] = [];
     expect((await run({ patch }, ({ message = "" }) => void made.push(message))).console).toContain("patched");

@@ -32,7 +32,7 @@ function file(name: string, text: string) {
 const script = (body: string) => file("repro.sh", `#!/bin/sh\n${body}\n`);
 const CRASHING = "modprobe shelf\necho loaded\necho 2 > /sys/module/shelf/parameters/pick\ntrue";
 const run = (input: object) =>
-  runTarget(runOnce.input.parse({ ...target, ...input }), { home: project.home, repo: project.path });
+  runTarget(runOnce.input.parse({ ...target, ...input }), { home: project.home, cwd: project.path });
 
 test("from a run's console to a validated patch, with no model", async () => {
   const crashed = await run({ repro: script(CRASHING) });

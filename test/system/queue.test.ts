@@ -69,7 +69,7 @@ afterAll(() => void redis?.kill());
 test("a single run goes through the queue too", async () => {
   await startWorker();
   const input = runOnce.input.parse({ queue, build: BUILD, run: "echo started; ./prog" });
-  expect(await runTarget(input, { home: project.home, repo: project.path })).toMatchObject({
+  expect(await runTarget(input, { home: project.home, cwd: project.path })).toMatchObject({
     outcome: "crashed",
     output: expect.stringMatching(/^started/),
     crashes: [{ function: "total" }],

@@ -142,16 +142,10 @@ test("markup in a report, a commit message and source stays text", async () => {
 test("a fix shows its steps, memory, patch and verdict, and git takes the download", async () => {
   const source = FAULTY.slice(FAULTY.indexOf("int ring_sum")).replace("<=", "<").trim();
   const model = await startModelServer([
-    { ...call("search_definition", { name: "ring_sum" }), text: `I will read the loop. ${MARKUP}` },
-    call("search_definition", { name: "main" }),
-    call("done", { findings: "The loop reads one slot too many." }),
-    call("keep", { items: [1] }),
-    call("propose_patch", {
-      hypothesis: "The loop's bound is off by one.",
-      edits: [{ path: "ring.c", name: "ring_sum", source }],
-      subject: "ring: stop before the end",
-      explanation: "The last slot is at slots - 1.",
-    }),
+    { ...call("read", { name: "ring_sum" }), text: `I will read the loop. ${MARKUP}` },
+    call("edit", { action: "rewrite", path: "ring.c", name: "ring_sum", text: source }),
+    call("validate"),
+    call("finish", { subject: "ring: stop before the end", explanation: "The last slot is at slots - 1." }),
     call("review", { reasoning: "It is in range.", siblings: "None.", locking: "None.", judgement: "removes-cause" }),
   ]);
   const config = { model: "scripted", baseUrl: model.baseUrl, repos: { ring: { targets: { asan: TARGET } } } };
@@ -163,8 +157,7 @@ test("a fix shows its steps, memory, patch and verdict, and git takes the downlo
   await page.getByRole("button", { name: "Start a fix" }).click();
 
   await expectText(page, ".steps", `I will read the loop. ${MARKUP}`);
-  await expectText(page, ".memory-item.kept", "ring_sum");
-  await expectText(page, ".memory-item.dropped", "main");
+  await expectText(page, ".action", "ring_sum");
   await expectText(page, ".verdict", "crash-gone");
   await expectText(page, '[aria-label="Result"] .diff-code-insert', "i < slots");
   const downloading = page.waitForEvent("download");

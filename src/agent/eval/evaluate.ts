@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { CallerError, type FailureCode, FaultlineError } from "../../contract/errors.js";
@@ -10,13 +10,13 @@ import {
 } from "../../contract/operations/eval-fix.js";
 import { fix, patchFields, researchFields } from "../../contract/operations/research.js";
 import type { Target } from "../../contract/validation.js";
+import { digest } from "../../data/digest.js";
 import { resolveCommit } from "../../data/git/repository.js";
 import { replaceFile } from "../../data/replace-file.js";
-import { readRecords } from "../../data/runs/run-folder.js";
+import { appendRecord, readRecords } from "../../data/runs/run-folder.js";
 import { kernelTargetOf, readTarget } from "../../lab/read-target.js";
 import { runFix } from "../fix.js";
 import type { FixParts } from "../parts.js";
-import { digest } from "../run.js";
 import { mean, passAt, score } from "./metrics.js";
 import { type Problem, readTasks, type Task } from "./tasks.js";
 
@@ -113,7 +113,7 @@ export async function evaluateFix(input: EvalFixInput, parts: EvaluationParts): 
       target,
     });
     const result = await score(task, answer, attempts, parts.client);
-    appendFileSync(journal, `\n${JSON.stringify({ key, result })}`, { flush: true });
+    appendRecord(journal, { key, result });
     return result;
   }
 

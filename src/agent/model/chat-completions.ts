@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type OpenAI from "openai";
 import { z } from "zod";
-import { Refusal, throwIfFailed } from "../../data/endpoint/refusal.js";
-import type { Channel, Message, ModelReply, ModelRequest } from "./model.js";
+import { Declined, Refusal, throwIfFailed } from "../../data/endpoint/refusal.js";
+import { type Channel, type Message, type ModelReply, type ModelRequest, replayed } from "./model.js";
 
 const toolCall = z.looseObject({
   id: z.string().nullish(),
@@ -21,14 +21,23 @@ const choice = z.looseObject({
     .nullish(),
 });
 
+const count = z.number().nullish();
 const completion = z.object({
   choices: z.array(choice),
-  usage: z.object({ prompt_tokens: z.number().nullish(), completion_tokens: z.number().nullish() }).nullish(),
+  usage: z
+    .object({
+      prompt_tokens: count,
+      completion_tokens: count,
+      total_tokens: count,
+      prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+      completion_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
+    })
+    .nullish(),
 });
 
 function wireForm(message: Message): unknown[] {
-  if (message.role === "assistant") return message.reply.original.items;
-  if (message.role === "tool") return [{ role: "tool", tool_call_id: message.callId, content: message.text }];
+  if (message.role === "assistant") return replayed(message.reply, (content) => ({ role: "assistant", content }));
+  if (message.role === "tool") return [{ role: "tool", tool_call_id: message.call.id, content: message.text }];
   return [{ role: "user", content: message.text }];
 }
 
@@ -68,14 +77,19 @@ export async function completeChat(
   const cutOff = first.finish_reason === "length";
   const calls = (given ?? []).map((call) => mended(call, cutOff));
   const declined = message.refusal || (first.finish_reason === "content_filter" && "content_filter");
+  if (declined) throw new Declined(declined);
   const content = message.content ?? "";
+  const [inputTokens, written] = [usage?.prompt_tokens ?? 0, usage?.completion_tokens ?? 0];
+  // Gemini counts its thinking only in the total.
+  const uncounted = Math.max(0, (usage?.total_tokens ?? 0) - inputTokens - written);
   return {
     text: typeof content === "string" ? content : content.map((part) => part.text ?? "").join(""),
     calls: calls.map(({ id, function: called }) => ({ id, name: called.name ?? "", arguments: called.arguments })),
     cutOff,
-    ...(declined && { declined }),
-    inputTokens: usage?.prompt_tokens ?? 0,
-    outputTokens: usage?.completion_tokens ?? 0,
+    inputTokens,
+    outputTokens: written + uncounted,
+    cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? 0,
+    reasoningTokens: uncounted || (usage?.completion_tokens_details?.reasoning_tokens ?? 0),
     // An empty list of calls is sent by vLLM, and refused by others.
     original: { api: "chat", items: [{ ...message, ...(calls.length > 0 && { tool_calls: calls }) }] },
   };

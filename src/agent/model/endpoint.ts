@@ -1,95 +1,128 @@
-import type { OpenAI } from "openai";
-import { CallerError } from "../../contract/errors.js";
-import { connect } from "../../data/endpoint/client.js";
+import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import { Refusal } from "../../data/endpoint/refusal.js";
 import { withRetries } from "../../data/endpoint/retries.js";
-import { completeChat } from "./chat-completions.js";
+import type { RepoConfig } from "../../data/user-config.js";
+import { anthropic } from "./anthropic.js";
 import { errorFor } from "./failures.js";
-import type { Dialect, Model, ModelApi, ModelProvider, ModelReply, ModelRequest, ModelSettings } from "./model.js";
-import { completeResponse } from "./responses.js";
+import { gemini } from "./gemini.js";
+import type {
+  Account,
+  CallSupervision,
+  Model,
+  ModelProvider,
+  ModelReply,
+  ModelRequest,
+  ModelSettings,
+  Provider,
+} from "./model.js";
+import { OPENAI_URL, openAi } from "./openai.js";
 
-export interface Endpoint {
-  /** OPENAI_BASE_URL. */
+interface Access {
   baseUrl?: string | undefined;
-  /** OPENAI_API_KEY. */
   apiKey?: string | undefined;
 }
 
-const OPENAI_URL = "https://api.openai.com/v1";
-/** A refused connection rarely mends itself, and the user is waiting to hear of it. */
-const PERSISTENCE = { retries: 6, connectionRetries: 2 };
-const REPLY_TIMEOUT_MS = 60 * 60_000;
-
-/** The models of an OpenAI-compatible endpoint. Nothing is checked or loaded until one is asked for. */
-export function modelsAt(endpoint: Endpoint): ModelProvider {
-  return (settings) => openModel(addressOf(endpoint), endpoint.apiKey?.trim() || undefined, settings);
+/** Where each provider is reached. OpenAI's, which other servers imitate, is at the top. */
+export interface Endpoint extends Access {
+  anthropic?: Access;
+  gemini?: Access;
 }
 
-export function addressOf({ baseUrl, apiKey }: Endpoint): URL {
-  if (!baseUrl && !apiKey) {
-    throw new CallerError(
-      "bad-input",
-      "A model is named, but no endpoint is set.",
-      "Set OPENAI_API_KEY, or OPENAI_BASE_URL for another server; or leave out --model.",
-    );
-  }
-  const url = URL.parse(baseUrl || OPENAI_URL);
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+const OWN_APIS = {
+  anthropic: { names: /^claude-/, url: "https://api.anthropic.com", key: "ANTHROPIC_API_KEY", open: anthropic },
+  gemini: { names: /^gemini-/, url: "https://generativelanguage.googleapis.com", key: "GEMINI_API_KEY", open: gemini },
+};
+
+/** A refused connection rarely mends itself, and the user is waiting to hear of it. */
+const PERSISTENCE = { retries: 6, connectionRetries: 2 };
+
+const GREETING: ModelRequest = {
+  instructions: "This only checks the connection.",
+  messages: [{ role: "user", text: "Call `ready`." }],
+  tools: [{ name: "ready", description: "Say that you are there.", parameters: { type: "object", properties: {} } }],
+};
+
+export function endpointOf({ model }: RepoConfig): Endpoint {
+  return {
+    baseUrl: process.env.OPENAI_BASE_URL || model.baseUrl,
+    apiKey: process.env.OPENAI_API_KEY || undefined,
+    anthropic: { baseUrl: process.env.ANTHROPIC_BASE_URL, apiKey: process.env.ANTHROPIC_API_KEY },
+    gemini: { baseUrl: process.env.GOOGLE_GEMINI_BASE_URL, apiKey: process.env.GEMINI_API_KEY },
+  };
+}
+
+/** Nothing is checked or loaded until a model is asked for. */
+export function modelsAt(endpoint: Endpoint): ModelProvider {
+  return (settings) => modelOf(providerOf(endpoint, settings), settings.name);
+}
+
+function accountOf({ baseUrl, apiKey }: Access, usualUrl: string): Account {
+  const url = URL.parse(baseUrl || usualUrl);
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password)
+    return { url, apiKey: apiKey?.trim() || undefined };
   throw new CallerError(
     "bad-input",
-    "OPENAI_BASE_URL is not an HTTP address, or holds a password.",
-    "Give one such as http://127.0.0.1:8080/v1, and the key in OPENAI_API_KEY.",
+    "The model's base URL is not an HTTP address, or holds a password.",
+    "Give one such as http://127.0.0.1:8080/v1, and the key in its own variable.",
   );
 }
 
-function earlierApi({ messages }: ModelRequest): ModelApi | undefined {
-  return messages.find((message) => message.role === "assistant")?.reply.original.api;
-}
-
-/** The dialect that a refusal asks for, if that is another. Gateways hide whose model it is, so no address tells. */
-function dialectAskedFor({ kind, message }: Refusal, dialect: Dialect, settings: ModelSettings): Dialect | undefined {
-  if (kind !== "other") return undefined;
-  if (dialect.api === "chat" && !settings.api && /v1\/responses/.test(message)) return { ...dialect, api: "responses" };
-  if (dialect.reasons && /encrypted.content/i.test(message)) return { ...dialect, reasons: false };
-  if (dialect.lengthField === "max_tokens" && /max_completion_tokens/.test(message)) {
-    return { ...dialect, lengthField: "max_completion_tokens" };
+/** A server that the user named may be a gateway to any model, so only without one does the model's name decide. */
+export function providerOf(endpoint: Endpoint, settings: ModelSettings): Provider {
+  for (const api of ["anthropic", "gemini"] as const) {
+    const { names, url, key, open } = OWN_APIS[api];
+    if (settings.api ? settings.api !== api : endpoint.baseUrl || !names.test(settings.name)) continue;
+    const account = accountOf(endpoint[api] ?? {}, url);
+    if (account.apiKey) return open(account, settings);
+    throw new CallerError(
+      "bad-input",
+      `There is no key for ${settings.name}.`,
+      `Set ${key}, or OPENAI_BASE_URL for a gateway.`,
+    );
   }
-  return undefined;
+  if (endpoint.baseUrl || endpoint.apiKey) return openAi(accountOf(endpoint, OPENAI_URL), settings);
+  throw new CallerError(
+    "bad-input",
+    "A model is named, but no endpoint is set.",
+    "Set OPENAI_API_KEY, or OPENAI_BASE_URL for another server; or leave out --model.",
+  );
 }
 
-function openModel(url: URL, apiKey: string | undefined, settings: ModelSettings): Model {
-  let connection: Promise<OpenAI> | undefined;
-  let dialect: Dialect = {
-    api: settings.api ?? (url.href.startsWith(OPENAI_URL) ? "responses" : "chat"),
-    reasons: true,
-    lengthField: "max_tokens",
-  };
+function modelOf(provider: Provider, name: string): Model {
+  const persistently = <Reply>(
+    call: (signal?: AbortSignal) => Promise<Reply>,
+    supervision?: CallSupervision,
+  ): Promise<Reply> => withRetries(call, { ...PERSISTENCE, ...supervision, apiKey: provider.apiKey });
+  const explain = (error: unknown): unknown => (error instanceof Refusal ? errorFor(error, provider, name) : error);
 
-  return {
-    async complete(request, supervision = {}) {
-      connection ??= connect(url, { apiKey, timeout: REPLY_TIMEOUT_MS });
-      const openai = await connection;
-      for (;;) {
-        const api = earlierApi(request) ?? dialect.api;
-        const send = api === "chat" ? completeChat : completeResponse;
-        try {
-          const call = (signal?: AbortSignal): Promise<ModelReply> =>
-            send({ openai, settings, dialect, signal }, request);
-          return await withRetries(call, { ...PERSISTENCE, ...supervision, apiKey });
-        } catch (error) {
-          if (!(error instanceof Refusal)) throw error;
-          if (error.kind === "unparsed-reply") return { ...emptyReply(api), cutOff: true };
-          if (error.kind === "filtered") return { ...emptyReply(api), declined: error.message };
-          const asked = dialectAskedFor(error, dialect, settings);
-          if (!asked) throw errorFor(error, url.origin + url.pathname, settings.name);
-          dialect = asked;
-        }
+  async function complete(request: ModelRequest, supervision?: CallSupervision): Promise<ModelReply> {
+    for (;;) {
+      try {
+        return await persistently((signal) => provider.send(request, signal), supervision);
+      } catch (error) {
+        if (error instanceof Refusal && provider.adapt(error)) continue;
+        if (!(error instanceof Refusal && error.kind === "unparsed-reply")) throw explain(error);
+        // The server withheld the reply, which is handled as any other broken one.
+        return {
+          text: "",
+          calls: [],
+          cutOff: true,
+          inputTokens: 0,
+          outputTokens: 0,
+          original: { api: provider.api, items: [] },
+        };
       }
-    },
-  };
-}
+    }
+  }
 
-/** Stands for a reply that the server withheld, so that it is handled as any other broken reply. */
-function emptyReply(api: ModelApi): ModelReply {
-  return { text: "", calls: [], cutOff: false, inputTokens: 0, outputTokens: 0, original: { api, items: [] } };
+  async function check(supervision?: CallSupervision): Promise<string[]> {
+    const listed = await persistently(provider.lookUp, supervision).catch((error) => Promise.reject(explain(error)));
+    if (!listed) await complete(GREETING, supervision);
+    const day = listed?.shutdown?.slice(0, 10);
+    if (!day) return [];
+    if (Date.parse(day) + 86_400_000 > Date.now()) return [`${name} will be shut down on ${day}.`];
+    throw new EnvironmentError("model-refused", `${name} was shut down on ${day}.`, "Give --model a current one.");
+  }
+
+  return { complete, check };
 }

@@ -1,17 +1,28 @@
 import { CallerError, EnvironmentError, type FaultlineError } from "../../contract/errors.js";
 import type { Refusal } from "../../data/endpoint/refusal.js";
+import type { Provider } from "./model.js";
 
 const RESUME = "then run the same command to resume.";
 
 /** What the user is told of a call that failed for good. */
-export function errorFor({ kind, status, message }: Refusal, address: string, model: string): FaultlineError {
+export function errorFor(
+  { kind, status, message }: Refusal,
+  { address, variables }: Provider,
+  model: string,
+): FaultlineError {
   switch (kind) {
     case "key":
       // The endpoint's words are left out: they may hold part of the key.
       return new EnvironmentError(
         "model-refused",
         `${address} refused the API key (status ${status}).`,
-        `Set OPENAI_API_KEY to a key that may use ${model}, ${RESUME}`,
+        `Set ${variables.key} to a key that may use ${model}, ${RESUME}`,
+      );
+    case "filtered":
+      return new EnvironmentError(
+        "model-refused",
+        `${model}, or its provider's policy, declined the request: ${message}.`,
+        "It was not sent again, since repeats can count against an account. Ask the provider for access to security work, or use another model.",
       );
     case "quota":
       return new EnvironmentError("model-refused", `The quota at ${address} is spent.`, `Add credit, ${RESUME}`);
@@ -37,13 +48,13 @@ export function errorFor({ kind, status, message }: Refusal, address: string, mo
       return new EnvironmentError(
         "unreachable",
         status === undefined ? `No model answers at ${address}: ${message}.` : `${address} keeps failing: ${message}.`,
-        `${status === 429 ? "Wait for the rate limit to pass" : "Check OPENAI_BASE_URL and that the server is up"}, ${RESUME}`,
+        `${status === 429 ? "Wait for the rate limit to pass" : `Check ${variables.url} and that the server is up`}, ${RESUME}`,
       );
     default:
       return new EnvironmentError(
         "model-refused",
         `${address} did not serve ${model}: ${message}.`,
-        "Check --model, --model-api and OPENAI_BASE_URL, which usually ends in /v1.",
+        `Check --model, --model-api and ${variables.url}${variables.url === "OPENAI_BASE_URL" ? ", which usually ends in /v1" : ""}.`,
       );
   }
 }

@@ -1,13 +1,21 @@
 import type OpenAI from "openai";
 import { z } from "zod";
-import { throwIfFailed } from "../../data/endpoint/refusal.js";
-import type { Channel, Message, ModelReply, ModelRequest } from "./model.js";
+import { Declined, throwIfFailed } from "../../data/endpoint/refusal.js";
+import { type Channel, type Message, type ModelReply, type ModelRequest, replayed } from "./model.js";
 
+const count = z.number().nullish();
 const response = z.object({
   status: z.string().nullish(),
   incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
   output: z.array(z.looseObject({ type: z.string() })),
-  usage: z.object({ input_tokens: z.number().nullish(), output_tokens: z.number().nullish() }).nullish(),
+  usage: z
+    .object({
+      input_tokens: count,
+      output_tokens: count,
+      input_tokens_details: z.object({ cached_tokens: count }).nullish(),
+      output_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
+    })
+    .nullish(),
 });
 const functionCall = z.object({ call_id: z.string(), name: z.string(), arguments: z.string().default("") });
 const outputMessage = z.object({
@@ -15,8 +23,9 @@ const outputMessage = z.object({
 });
 
 function wireForm(message: Message): unknown[] {
-  if (message.role === "assistant") return message.reply.original.items;
-  if (message.role === "tool") return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
+  if (message.role === "assistant") return replayed(message.reply, (content) => ({ role: "assistant", content }));
+  if (message.role === "tool")
+    return [{ type: "function_call_output", call_id: message.call.id, output: message.text }];
   return [{ role: "user", content: message.text }];
 }
 
@@ -48,15 +57,17 @@ export async function completeResponse(
   const calls = output.filter(({ type }) => type === "function_call").map((item) => functionCall.parse(item));
   const declined =
     parts.find(({ refusal }) => refusal)?.refusal || (incomplete?.reason === "content_filter" && "content_filter");
+  if (declined) throw new Declined(declined);
   // Reasoning is refused in the history unless what it led to follows it, which a cut may have taken.
   const items = output.slice(0, output.findLastIndex(({ type }) => type !== "reasoning") + 1);
   return {
     text: parts.map(({ text }) => text).join(""),
     calls: calls.map(({ call_id: id, ...call }) => ({ id, ...call })),
     cutOff: status === "incomplete",
-    ...(declined && { declined }),
     inputTokens: usage?.input_tokens ?? 0,
     outputTokens: usage?.output_tokens ?? 0,
+    cachedTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
+    reasoningTokens: usage?.output_tokens_details?.reasoning_tokens ?? 0,
     original: { api: "responses", items },
   };
 }

@@ -5,7 +5,7 @@ import type { JobInput, JobKind, WorkEvent } from "../../contract/jobs.js";
 import type { Progress } from "../../contract/progress.js";
 import { createEvidence } from "../evidence.js";
 import { connectInProcess } from "../in-process.js";
-import { performWork } from "../work/perform-work.js";
+import { performWork } from "../work.js";
 
 export interface JobOrder {
   home: string;

@@ -4,13 +4,14 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { CallerError } from "../../contract/errors.js";
 import { BODY_LIMIT_BYTES } from "../../contract/limits.js";
+import type { ToolList } from "../../contract/operations/serving.js";
 import type { Backend } from "../backend.js";
 import type { Log } from "../log.js";
-import { createMcpServer } from "./tools.js";
+import { createMcpServer } from "./server.js";
 
 /** Streamable HTTP without sessions: each request stands alone, so a restart of the server breaks no client. */
-export async function answerOverHttp(backend: Backend, request: Request): Promise<Response> {
-  const server = createMcpServer(backend);
+export async function answerOverHttp(backend: Backend, list: ToolList, request: Request): Promise<Response> {
+  const server = createMcpServer(backend, list);
   const transport = new WebStandardStreamableHTTPServerTransport({
     enableJsonResponse: true,
     maxRequestBodySize: BODY_LIMIT_BYTES,
@@ -26,9 +27,9 @@ export async function answerOverHttp(backend: Backend, request: Request): Promis
 }
 
 /** Answers until the signal aborts, or until standard input has ended and every call made before has its answer. */
-export async function answerOverStdio(backend: Backend, log: Log, signal: AbortSignal): Promise<void> {
+export async function answerOverStdio(backend: Backend, list: ToolList, log: Log, signal: AbortSignal): Promise<void> {
   const calls = new Set<Promise<unknown>>();
-  const server = createMcpServer(backend, calls);
+  const server = createMcpServer(backend, list, calls);
   async function drain(): Promise<void> {
     await once(process.stdin, "end");
     do {

@@ -1,17 +1,18 @@
 import { evalFix } from "../../contract/operations/eval-fix.js";
 import { defineCommand } from "../command.js";
-import { showWorkEvent } from "../follow-job.js";
+import { contextOf } from "../work-context.js";
 
 export const evalFixCommand = defineCommand({
   name: "eval fix",
   operation: evalFix,
-  run: async (input, session) =>
-    (await import("../../api/work/eval-fix.js")).evalFix(input, {
-      home: session.home,
-      cwd: process.cwd(),
-      client: await session.client(),
-      trusted: false,
-      ...session.supervise(),
-      onEvent: (event) => showWorkEvent({ type: "run", event }, session),
-    }),
+  async run(input, session) {
+    const [agent, { indexRepository }] = await Promise.all([
+      import("../../agent/work.js"),
+      import("../../indexer/index-repository.js"),
+    ]);
+    const context = await contextOf(session);
+    return agent.evalFix(input, context, (repo, commit) =>
+      indexRepository(session.home, { repo, rev: [commit], only: ["code", "history"] }, context),
+    );
+  },
 });

@@ -1,5 +1,6 @@
 import type { CommandDefinition } from "../command.js";
 import { cacheCommands } from "./cache.js";
+import { caseCommands } from "./cases.js";
 import { doctorCommand } from "./doctor.js";
 import { evalFixCommand } from "./eval-fix.js";
 import { evalTriageCommand } from "./eval-triage.js";
@@ -23,6 +24,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     fixCommand,
     askCommand,
     ...runCommands,
+    ...caseCommands,
     kernelConfigCommand,
     runCommand,
     validateCommand,

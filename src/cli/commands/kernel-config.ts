@@ -22,7 +22,7 @@ export const kernelConfigCommand = defineCommand({
   name: "config",
   operation: kernelConfig,
   async run({ report, repo, rev, arch, output }, session) {
-    const { findClone } = await import("../../api/work/context.js");
+    const { findClone } = await import("../../data/find-clone.js");
     const { resolveCommit } = await import("../../data/git/repository.js");
     const { configForReport } = await import("../../lab/config/config-for-report.js");
     const clone = await findClone(repo, { home: session.home, cwd: process.cwd() });

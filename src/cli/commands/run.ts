@@ -20,7 +20,7 @@ export const runCommand = defineCommand({
   operation: runOnce,
   documents: ["patch"],
   async run(input, session) {
-    const { run } = await import("../../api/work/run-work.js");
+    const { runTarget } = await import("../../lab/operations.js");
     const attendance: Attendance = {
       shell: input.shell ? terminalShell : undefined,
       onDebuggable: input.gdb
@@ -28,7 +28,11 @@ export const runCommand = defineCommand({
         : undefined,
     };
     try {
-      const result = await run(input, { home: session.home, cwd: process.cwd(), ...session.supervise() }, attendance);
+      const result = await runTarget(
+        input,
+        { home: session.home, cwd: process.cwd(), ...session.supervise() },
+        attendance,
+      );
       // The person has already seen the console.
       return input.shell && !session.json ? { ...result, console: "" } : result;
     } finally {

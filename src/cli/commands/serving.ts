@@ -24,7 +24,7 @@ export const serveCommand = defineCommand({
 export const mcpCommand = defineCommand({
   name: "mcp",
   operation: mcp,
-  async run({ deadline }, session) {
+  async run({ deadline, tools }, session) {
     const [{ createBackend }, { createLog }, { answerOverStdio }] = await Promise.all([
       import("../../api/backend.js"),
       import("../../api/log.js"),
@@ -39,7 +39,7 @@ export const mcpCommand = defineCommand({
       durable: false,
       log,
     });
-    await answerOverStdio(backend, log, session.supervise().signal).finally(backend.close);
+    await answerOverStdio(backend, tools, log, session.supervise().signal).finally(backend.close);
     return undefined;
   },
 });

@@ -2,15 +2,14 @@ import { constants, existsSync } from "node:fs";
 import { access, stat, statfs } from "node:fs/promises";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
-import { addressOf, type Endpoint } from "../../agent/model/endpoint.js";
+import { type Endpoint, endpointOf, providerOf } from "../../agent/model/endpoint.js";
+import type { ModelApi } from "../../agent/model/model.js";
 import type { Evidence } from "../../api/evidence.js";
-import { endpointOf } from "../../api/work/configured.js";
 import { failureOf } from "../../contract/errors.js";
 import type { Check } from "../../contract/operations/doctor.js";
 import { counted } from "../../contract/wording.js";
 import { DEFAULT_MODEL, hasModel } from "../../data/embedding/model-files.js";
-import { connect } from "../../data/endpoint/client.js";
-import { refusalOf } from "../../data/endpoint/refusal.js";
+import { Refusal, refusalOf } from "../../data/endpoint/refusal.js";
 import { listIndexes } from "../../data/index/catalog.js";
 import { configPath, NONE, readUserConfig, repoConfig, type UserConfig } from "../../data/user-config.js";
 
@@ -102,31 +101,36 @@ async function checkModels(config: UserConfig): Promise<Check[]> {
   const checks = new Map<string, Promise<Check>>();
   for (const repo of ["", ...Object.keys(config.repos)]) {
     const settings = repoConfig(config, repo);
-    const { baseUrl, apiKey } = endpointOf(settings);
+    const endpoint = endpointOf(settings);
+    const { baseUrl, apiKey } = endpoint;
     const model = settings.model.model === NONE ? undefined : settings.model.model;
     const key = `${baseUrl} ${model}`;
-    if ((model || baseUrl || apiKey) && !checks.has(key)) checks.set(key, checkEndpoint(model, { baseUrl, apiKey }));
+    if ((model || baseUrl || apiKey) && !checks.has(key))
+      checks.set(key, checkEndpoint(model, settings.model.modelApi, endpoint));
   }
   if (checks.size > 0) return Promise.all(checks.values());
-  const remedy = "To use one, set OPENAI_API_KEY or OPENAI_BASE_URL, and name it with --model or in the config file.";
+  const remedy =
+    "To use one, set its provider's API key or OPENAI_BASE_URL, and name it with --model or in the config file.";
   return [{ name: "model", status: "missing", detail: "none is set, so `fix` takes patches from history", remedy }];
 }
 
 /** Listing the models costs nothing, and any answer but a refusal of the key shows that the endpoint is there. */
-async function checkEndpoint(model: string | undefined, endpoint: Endpoint): Promise<Check> {
+async function checkEndpoint(model: string | undefined, api: ModelApi | undefined, endpoint: Endpoint): Promise<Check> {
   const name = model ? `model ${model}` : "model endpoint";
   const failed = (detail: string, remedy: string): Check => ({ name, status: "broken", detail, remedy });
   try {
-    const url = addressOf(endpoint);
-    const apiKey = endpoint.apiKey?.trim();
-    const openai = await connect(url, { apiKey, timeout: ENDPOINT_TIMEOUT_MS });
-    const status = await openai.models.list().then(
-      () => 200,
-      (error: unknown) => refusalOf(error, apiKey).status,
+    const { lookUp, address, apiKey, variables } = providerOf(endpoint, { name: model ?? "", api });
+    const { origin } = new URL(address);
+    const found = await lookUp(AbortSignal.timeout(ENDPOINT_TIMEOUT_MS)).catch((error: unknown) =>
+      refusalOf(error, apiKey),
     );
-    if (status === undefined) return failed(`${url.origin} does not answer`, "Start it, or mend its address.");
-    if (status === 401) return failed(`${url.origin} refuses the key`, "Set OPENAI_API_KEY to a valid one.");
-    return { name, status: "ok", detail: `${url.origin} answers` };
+    if (!(found instanceof Refusal)) {
+      const shutdown = found?.shutdown ? `, and gives ${found.shutdown.slice(0, 10)} for the model's shutdown` : "";
+      return { name, status: "ok", detail: `${origin} answers${shutdown}` };
+    }
+    if (found.status === undefined) return failed(`${origin} does not answer`, "Start it, or mend its address.");
+    if (found.kind === "key") return failed(`${origin} refuses the key`, `Set ${variables.key} to a valid one.`);
+    return failed(`${origin} does not serve it: ${found.message}`, "Check the model's name.");
   } catch (error) {
     return broken(name, error);
   }

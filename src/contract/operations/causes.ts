@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
-import { answerFields, commitSummary, pagedAnswerFields, pageFields, scopeFields } from "../scope.js";
+import { answerFields, commitSummary, pagedAnswerFields, pageFields, queryScopeFields } from "../scope.js";
 import { allField, renderCommit, shaField } from "./history.js";
 import { pathFilter } from "./search.js";
 
@@ -25,7 +25,7 @@ export const links = defineOperation({
     "first tag that holds it; and for each indexed revision whether it is affected, fixed or reverted there.",
   example: "8cefc107ca54 --all",
   positional: ["sha"],
-  input: z.object({ sha: shaField, all: allField, ...scopeFields }),
+  input: z.object({ sha: shaField, all: allField, ...queryScopeFields }),
   output: z.object({
     ...commitSummary.shape,
     firstTag,
@@ -71,7 +71,7 @@ export const missingFixes = defineOperation({
     "holds no copy. Backports count as copies, in both directions. Newest first.",
   example: "--rev v6.1.90 --path net",
   positional: [],
-  input: z.object({ path: pathFilter, ...scopeFields, ...pageFields(50) }),
+  input: z.object({ path: pathFilter, ...queryScopeFields, ...pageFields(50) }),
   output: z.object({
     results: z.array(
       commitSummary.extend({
@@ -110,7 +110,7 @@ export const introduced = defineOperation({
     "and of those around them. The fix's own `Fixes:` tag is not read; `links` shows that.",
   example: "189b0ddc2451",
   positional: ["sha"],
-  input: z.object({ sha: shaField, all: allField, ...scopeFields, ...pageFields(5) }),
+  input: z.object({ sha: shaField, all: allField, ...queryScopeFields, ...pageFields(5) }),
   output: suspects,
   render: renderSuspects,
 });
@@ -123,7 +123,7 @@ export const introducedByDiff = defineOperation({
   body: "diff",
   input: z.object({
     diff: z.string().min(1).describe("A unified diff or a mailed patch"),
-    ...scopeFields,
+    ...queryScopeFields,
     ...pageFields(5),
   }),
   output: suspects,

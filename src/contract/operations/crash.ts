@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { crash } from "../crash.js";
 import { defineOperation } from "../operation.js";
-import { answerFields, commitSummary, gitName, scopeFields } from "../scope.js";
+import { answerFields, commitSummary, gitName, queryScopeFields } from "../scope.js";
 import { renderCrashes, renderTriage } from "./crash-text.js";
 
 export const reportField = z.string().describe("A crash report, or any log or mail that holds one");
@@ -50,6 +50,7 @@ const triageAnswer = z.object({
     match: z.enum(["same", "different", "unknown"]).describe("The report's version against the revision's"),
     report: z.string().nullable(),
     revision: z.string().nullable(),
+    linesOff: z.number().optional().describe("Frames whose line lies outside their function in this revision"),
   }),
   maintainers: z
     .array(z.object({ section: z.string(), people: z.array(z.string()), lists: z.array(z.string()) }))
@@ -74,7 +75,7 @@ export const triage = defineOperation({
     vmlinux: z.string().min(1).optional().describe("The crashed build with debug information, to find source lines"),
     laterFixes: z.boolean().default(true).describe("Look for fixes among the commits that the revision lacks"),
     limit: z.number().int().min(0).default(10).describe("Results in each list; 0 for all"),
-    ...scopeFields,
+    ...queryScopeFields,
   }),
   output: triageAnswer,
   render: renderTriage,

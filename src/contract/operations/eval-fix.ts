@@ -45,7 +45,7 @@ export const evalFix = defineOperation({
     "Indexes each task's revision and runs `fix` there, with the answer and all later commits hidden. Writes the " +
     "predictions file after each task, and resumes where it stopped. A task's own config and reproducer are used; " +
     "for one with none, the target given here.",
-  example: "kbench.json --repo ~/src/linux --model gpt-5 --trajectories 5 --predictions out.json",
+  example: "kbench.json --repo ~/src/linux --model MODEL --trajectories 5 --predictions out.json",
   positional: ["tasks"],
   local: ["tasks", "predictions", ...LOCAL_TARGET_FIELDS],
   input: z.object({

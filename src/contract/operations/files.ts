@@ -1,6 +1,14 @@
 import { z } from "zod";
 import { defineOperation } from "../operation.js";
-import { answerFields, gitName, nameField, pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
+import {
+  answerFields,
+  codeScopeFields,
+  gitName,
+  nameField,
+  pagedAnswerFields,
+  pageFields,
+  pathField,
+} from "../scope.js";
 import {
   definitionSummary,
   definitionWithSource,
@@ -17,7 +25,7 @@ export const outline = defineOperation({
   input: z.object({
     path: pathField.describe("A file, from the repository's root"),
     members: z.boolean().default(false).describe("Also list members and enumerators"),
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(500),
   }),
   output: z.object({ results: z.array(definitionSummary), ...pagedAnswerFields }),
@@ -34,7 +42,7 @@ export const lines = defineOperation({
     path: pathField.describe("A file, from the repository's root; `path:line` and `path:first-last` also work"),
     start: z.number().int().min(1).optional().describe("The first line; default 1"),
     end: z.number().int().min(1).optional().describe("The last line; default: the file's last"),
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(500),
   }),
   output: z.object({
@@ -51,7 +59,7 @@ export const at = defineOperation({
   description: "The definitions whose lines include `path:line`, with their source: a function first, if there is one.",
   example: "fs/pipe.c:1300",
   positional: ["location"],
-  input: z.object({ location: pathField.describe("`path:line`"), ...scopeFields }),
+  input: z.object({ location: pathField.describe("`path:line`"), ...codeScopeFields }),
   output: z.object({ results: z.array(definitionWithSource), ...answerFields }),
   render: ({ results }, style) =>
     results.map((definition) => renderDefinition(definition, style)).join("\n\n") || "No definition holds this line.",
@@ -66,7 +74,7 @@ export const compare = defineOperation({
     name: nameField.describe("Any definition"),
     base: gitName.describe("The indexed revision to compare with"),
     ...viewpointFields,
-    ...scopeFields,
+    ...codeScopeFields,
   }),
   output: z.object({
     change: z.enum(["same", "modified", "added", "removed"]),

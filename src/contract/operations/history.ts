@@ -8,7 +8,7 @@ import {
   pagedAnswerFields,
   pageFields,
   pathField,
-  scopeFields,
+  queryScopeFields,
 } from "../scope.js";
 import { pathFilter, patternFields } from "./search.js";
 
@@ -37,7 +37,7 @@ export const commits = defineOperation({
     until: dateField.optional().describe("Only commits made on or before this date"),
     range: z.string().optional().describe("Only commits in FROM..TO, as in git; TO defaults to the revision"),
     all: allField,
-    ...scopeFields,
+    ...queryScopeFields,
     ...pageFields(20),
   }),
   output: z.object({
@@ -72,7 +72,7 @@ export const show = defineOperation({
     focus: z.string().optional().describe("Names or paths, separated by spaces; hunks that mention them come first"),
     context: z.number().int().min(0).max(100).default(0).describe("Unchanged lines to show around each hunk"),
     all: allField,
-    ...scopeFields,
+    ...queryScopeFields,
     ...pageFields(30),
   }),
   output: z.object({
@@ -133,7 +133,7 @@ export const history = defineOperation({
   input: z.object({
     name: nameField.describe("A function, or any other definition"),
     file: pathField.optional().describe("The file that defines it, where the name is ambiguous"),
-    ...scopeFields,
+    ...queryScopeFields,
     ...pageFields(50),
   }),
   output: z.object({
@@ -168,7 +168,7 @@ export const blame = defineOperation({
     location: pathField.describe("A definition's name, `path:line` or `path:first-last`"),
     file: pathField.optional().describe("The file that defines the name, where it is ambiguous"),
     pastCleanups: z.boolean().default(false).describe("Look past commits that did not change what a line does"),
-    ...scopeFields,
+    ...queryScopeFields,
     ...pageFields(500),
   }),
   output: z.object({
@@ -199,7 +199,7 @@ export const similar = defineOperation({
   input: z.object({
     text: z.string().min(1).max(10_000).describe("What to look for, in words"),
     all: allField,
-    ...scopeFields,
+    ...queryScopeFields,
     ...pageFields(10),
   }),
   output: z.object({
@@ -219,7 +219,7 @@ export const quoting = defineOperation({
   input: z.object({
     frames: z.array(nameField).min(1).max(200).describe("Function names, innermost first"),
     all: allField,
-    ...scopeFields,
+    ...queryScopeFields,
     ...pageFields(10),
   }),
   output: z.object({

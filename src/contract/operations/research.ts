@@ -3,10 +3,11 @@ import { defineOperation, type Style } from "../operation.js";
 import { describeOutcome, describeUsage, ORIGINS, type Origin, review, type Usage, usage } from "../run-events.js";
 import { answerFields, commitSummary, scopeFields } from "../scope.js";
 import { concern, reach, verdict } from "../validation.js";
+import { mailFields, OUTCOMES, renderTreeChecks, treeChecks } from "./case-finish.js";
 import { crashFields } from "./crash.js";
 import { LOCAL_TARGET_FIELDS, renderConcerns, targetFields } from "./validation.js";
 
-export const MODEL_APIS = ["chat", "responses"] as const;
+export const MODEL_APIS = ["chat", "responses", "anthropic", "gemini"] as const;
 
 /** Parts of the paper's method that its ablations leave out. */
 const PAPER_PARTS = ["commit-search", "filter"] as const;
@@ -29,22 +30,25 @@ const positive = z.number().int().min(1);
 
 /** The model and its limits, for every operation that calls one. */
 export const researchFields = {
-  model: z.string().min(1).optional().describe("A model at OPENAI_BASE_URL"),
-  modelApi: z.enum(MODEL_APIS).optional().describe("Default: responses at api.openai.com, chat elsewhere"),
+  model: z.string().min(1).optional().describe("The model that does the research"),
+  modelApi: z.enum(MODEL_APIS).optional().describe("Default: by the model's name and OPENAI_BASE_URL"),
   temperature: z.number().min(0).max(2).optional().describe("Sent only if set"),
   reasoningEffort: z.string().min(1).optional().describe("Such as low or high; sent only if set"),
   maxOutputTokens: positive.optional().describe("The longest reply; sent only if set"),
-  maxSteps: positive.max(200).default(15).describe("Model calls in each trajectory's Analysis"),
+  maxSteps: positive.max(200).default(15).describe("Model calls for the research; each try at a patch adds 3"),
   maxTokens: positive.default(2_000_000).describe("Tokens read and written in the whole run"),
   maxMinutes: z.number().positive().max(10_000).default(180).describe("Time for the whole run"),
-  memoryTokens: positive.min(500).default(50_000).describe("Evidence that the model holds at once"),
+  memoryTokens: positive
+    .min(500)
+    .default(50_000)
+    .describe("Tool results in one conversation; past it a new one starts"),
   without: z.array(z.enum(FEATURES)).default([]).describe("Parts of the method to turn off"),
-  paper: z.boolean().default(false).describe("Turn off everything that Code Researcher does not do"),
+  paper: z.boolean().default(false).describe("Follow Code Researcher's three phases, and nothing more"),
 };
 
 export const patchFields = {
   synthesisModel: z.string().min(1).optional().describe("The model that writes and reviews patches; default `model`"),
-  trajectories: positive.max(20).default(1).describe("Independent attempts; the best patch of all is chosen"),
+  trajectories: positive.max(20).default(1).describe("Independent attempts, side by side; the best patch is chosen"),
   repairs: z.number().int().min(0).max(20).default(3).describe("Times a trajectory may try again after a failed patch"),
   maxCandidates: positive.max(200).default(10).describe("With no model: the most patches from history to try"),
 };
@@ -86,14 +90,14 @@ const fixAnswer = z.object({
   concerns: z.array(concern).describe("Reasons to distrust the verdict, such as masking"),
   title: z.string().describe("The crash"),
   findings: z.string().describe("A write-up in Markdown, with every cited line and commit checked"),
-  checkpatch: z.string().nullable().describe("What the tree's checkpatch.pl said; null if it did not run"),
-  maintainers: z.array(z.string()).describe("From the tree's get_maintainer.pl. Nothing is sent to them"),
+  ...treeChecks.shape,
   candidates: z.array(candidateSummary).describe("Best first"),
   explored: z
     .array(z.object({ files: z.array(z.string()), symbols: z.array(z.string()), commits: z.array(z.string()) }))
     .describe("What each trajectory read"),
   ...outcomeFields,
   reach: reach.optional().describe("What the reproducer still reaches with the patch"),
+  outcome: z.enum(OUTCOMES).optional().describe("How the case was finished, if it was; `run` is the case's id"),
 });
 export type FixAnswer = z.infer<typeof fixAnswer>;
 
@@ -113,7 +117,7 @@ export const fix = defineOperation({
     "With a model: researches the crash in the code and its history, writes a patch, builds it, runs the reproducer " +
     "and repairs what fails. With none: tries later commits that may fix it, then reverts of the suspect commits. " +
     "With no reproducer the verdict is `unvalidated`. The same command resumes a run that was stopped.",
-  example: "crash.txt --config .config --repro repro.c --model gpt-5",
+  example: "crash.txt --config .config --repro repro.c --model MODEL",
   positional: ["report"],
   body: "report",
   local: LOCAL_TARGET_FIELDS,
@@ -124,12 +128,7 @@ export const fix = defineOperation({
     ...researchFields,
     ...patchFields,
     ...runFields,
-    author: z
-      .string()
-      .regex(/^[^<>\p{Cc}]+ <[^<>\s]+@[^<>\s]+>$/u, "expected Name <address>")
-      .default("Faultline <faultline@localhost>")
-      .describe("The patch's From: line"),
-    assistedBy: z.boolean().default(false).describe("Add an Assisted-by: trailer"),
+    ...mailFields,
   }),
   output: fixAnswer,
   render(answer, style) {
@@ -141,8 +140,7 @@ export const fix = defineOperation({
       `  ${answer.summary}`,
       ...(answer.reach ? [`  ${answer.reach.summary}`] : []),
       ...renderConcerns(answer.concerns, style),
-      ...(answer.checkpatch ? [`  checkpatch.pl: ${answer.checkpatch.replaceAll("\n", "\n    ")}`] : []),
-      ...answer.maintainers.map((maintainer) => style.faint(`  to: ${maintainer}`)),
+      ...renderTreeChecks(answer, style),
       ...others.map((other) => style.faint(`  also tried: ${other.subject} (${describeOutcome(other)})`)),
       renderCost(answer, style),
     ].join("\n");
@@ -160,9 +158,9 @@ export type AskAnswer = z.infer<typeof askAnswer>;
 export const ask = defineOperation({
   summary: "Research a question about the code, and answer with citations",
   description:
-    "Runs the agent's Analysis on a question. Each `path:line` and commit in the answer is checked against the " +
+    "A model researches the question. Each `path:line` and commit in the answer is checked against the " +
     "revision, and one that does not exist is marked. It needs a model.",
-  example: "'Which lock protects pipe->ring_size, and since when?' --model gpt-5",
+  example: "'Which lock protects pipe->ring_size, and since when?' --model MODEL",
   positional: ["question"],
   input: z.object({
     question: z.string().min(1).max(20_000).describe("A question about the code or its history"),

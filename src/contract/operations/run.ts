@@ -11,6 +11,7 @@ export const runOnce = defineOperation({
     "crashes. There is no baseline and no verdict. It exits 1 if the run crashed, hung or could not start.",
   example: "--kernel 6.1.0-28-cloud-amd64 --repro repro.sh --worktree",
   positional: [],
+  appliesPatch: true,
   input: z.object({
     patch: z.string().min(1).max(MAX_PATCH_BYTES).optional().describe("A patch to apply first"),
     worktree: z.boolean().default(false).describe("Lay the uncommitted and untracked files over HEAD"),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
-import { pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
+import { codeScopeFields, pagedAnswerFields, pageFields, pathField } from "../scope.js";
 
 export const patternFields = {
   pattern: z.string().min(1).max(2000).describe("A regular expression in RE2 syntax, matched line by line"),
@@ -53,7 +53,7 @@ export const grep = defineOperation({
     path: pathFilter,
     context: z.number().int().min(0).max(100).default(0).describe("Lines to show before and after each match"),
     showFunction: z.boolean().default(false).describe("Name the definition that each match stands in"),
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(100),
   }),
   output: z.object({

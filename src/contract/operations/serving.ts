@@ -22,12 +22,18 @@ export const serve = defineOperation({
   render: (started, style) => `Listening on ${style.location(started?.url ?? "")}`,
 });
 
+const TOOL_LISTS = ["all", "case"] as const;
+export type ToolList = (typeof TOOL_LISTS)[number];
+
 export const mcp = defineOperation({
-  summary: "Offer the queries and validation to a coding agent, over MCP",
+  summary: "Offer the queries, cases and the lab to a coding agent, over MCP",
   description: "Speaks the Model Context Protocol on standard input and output, until the input is closed.",
-  example: "--home ~/indexes",
+  example: "--tools case",
   positional: [],
-  input: z.object({ deadline }),
+  input: z.object({
+    deadline,
+    tools: z.enum(TOOL_LISTS).default("all").describe("`case` offers only the short list for working on a crash"),
+  }),
   output: z.undefined(),
   render: () => "",
 });

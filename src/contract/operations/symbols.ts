@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
-import { nameField, pagedAnswerFields, pageFields, pathField, scopeFields } from "../scope.js";
+import { codeScopeFields, nameField, pagedAnswerFields, pageFields, pathField } from "../scope.js";
 import { DEFINITION_KINDS } from "../source-facts.js";
 import { pathFilter } from "./search.js";
 
@@ -76,7 +76,7 @@ export const def = defineOperation({
     name: nameField.describe("A name or a stack frame"),
     kind: z.enum(DEFINITION_KINDS).optional().describe("Only definitions of this kind"),
     ...viewpointFields,
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(10),
   }),
   output: z.object({
@@ -99,7 +99,7 @@ export const callers = defineOperation({
     name: nameField.describe("A function, a macro or `STRUCT.MEMBER`"),
     file: pathField.optional().describe("The file that defines it, where the name is ambiguous"),
     direct: directField,
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(100),
   }),
   output: z.object({ results: z.array(callSite), ...pagedAnswerFields }),
@@ -117,7 +117,7 @@ export const callees = defineOperation({
     name: nameField.describe("A function or macro"),
     direct: directField,
     ...viewpointFields,
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(100),
   }),
   output: z.object({ results: z.array(callSite), ...pagedAnswerFields }),
@@ -137,7 +137,7 @@ export const refs = defineOperation({
     name: nameField.describe("Any name, or `STRUCT.MEMBER`"),
     use: z.enum(USES).optional().describe("Only uses of this kind"),
     path: pathFilter,
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(100),
   }),
   output: z.object({
@@ -172,7 +172,7 @@ export const callPaths = defineOperation({
     depth: z.number().int().min(1).max(12).default(6).describe("The most calls in a chain"),
     direct: directField,
     arch: viewpointFields.arch.describe("The architecture to prefer; default x86"),
-    ...scopeFields,
+    ...codeScopeFields,
     ...pageFields(5),
   }),
   output: z.object({

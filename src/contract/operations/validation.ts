@@ -99,7 +99,7 @@ export function renderOutcome(outcome: string, concerns: number, style: Style): 
   return style.strong(outcome) + (concerns > 0 ? style.warning(" with concerns") : "");
 }
 
-function renderValidation(result: Validation, style: Style): string {
+export function renderValidation(result: Validation, style: Style): string {
   const { baseline, patched, reach, tests, log } = result;
   const tally = (crashes: number, runs: number): string => `the crash in ${crashes} of ${runs} runs`;
   return [
@@ -124,6 +124,7 @@ export const validate = defineOperation({
   example: "fix.patch --config kasan.config --repro repro.c --report report.txt",
   positional: ["patch"],
   body: "patch",
+  appliesPatch: true,
   local: LOCAL_TARGET_FIELDS,
   input: z.object({
     patch: z.string().min(1).max(MAX_PATCH_BYTES).describe("A unified diff, or a mail or series that holds one"),

@@ -7,9 +7,18 @@ export interface Connection extends Pick<ClientOptions, "organization" | "projec
   timeout: number;
 }
 
+/** Node's own fetch ignores HTTPS_PROXY, and gives up after five minutes, which a reasoning model can exceed. */
+export async function fetchFor(url: URL, timeout: number): Promise<typeof globalThis.fetch> {
+  const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
+  const Dispatcher = THIS_MACHINE.includes(url.hostname) ? Agent : EnvHttpProxyAgent;
+  const dispatcher = new Dispatcher({ headersTimeout: timeout, bodyTimeout: timeout });
+  const send: typeof fetch = (input, init) => fetch(input, { ...init, dispatcher });
+  return send as unknown as typeof globalThis.fetch;
+}
+
 /** A client for an OpenAI-compatible server. It tries each call once: see `withRetries`. */
 export async function connect(url: URL, { apiKey, ...options }: Connection): Promise<OpenAI> {
-  const [{ OpenAI }, { Agent, EnvHttpProxyAgent, fetch }] = await Promise.all([import("openai"), import("undici")]);
+  const [{ OpenAI }, fetch] = await Promise.all([import("openai"), fetchFor(url, options.timeout)]);
 
   /** The package keeps only the `error` of a failure's body. Gemini wraps that in an array, and older vLLM has none. */
   class Client extends OpenAI {
@@ -19,11 +28,8 @@ export async function connect(url: URL, { apiKey, ...options }: Connection): Pro
     }
   }
 
-  // Node's own fetch ignores HTTPS_PROXY, and gives up after five minutes, which a reasoning model can exceed.
-  const Dispatcher = THIS_MACHINE.includes(url.hostname) ? Agent : EnvHttpProxyAgent;
-  const dispatcher = new Dispatcher({ headersTimeout: 0, bodyTimeout: options.timeout });
   return new Client({
-    ...({ fetch, fetchOptions: { dispatcher } } as unknown as ClientOptions),
+    fetch,
     ...options,
     // The package would append each route to the query, such as Azure's `?api-version=`.
     baseURL: url.origin + url.pathname,

@@ -11,14 +11,16 @@ const WORDINGS: [RefusalKind, RegExp][] = [
   ["quota", /insufficient_quota|billing_hard_limit|insufficient (credits|balance)|credit balance/i],
   ["key", /invalid_api_key|api key not valid/i],
   ["no-tools", /requires --jinja|--enable-auto-tool-choice|does not support tools|support tool use/i],
-  ["filtered", /\((content_filter|invalid_prompt|\w+_policy(_violation)?)\)/],
+  ["filtered", /\((content_filter|invalid_prompt|\w+_policy(_violation)?)\)|"code": ?"\w+_policy|requires moderation/],
 ];
 const TOO_LARGE = [
   /context[ _](length|size|window)|maximum context|prompt is too long|input token count|too many tokens/i,
   /too large to process|batch size|max_tokens_per_request/i,
 ];
 
-function kindOf(status: number | undefined, text: string): RefusalKind {
+function kindOf(status: number | undefined, text: string, waits: boolean): RefusalKind {
+  // OpenRouter says 402 also while requests under way hold the credit, and then says how long to wait.
+  if (status === 402 && waits) return "passing";
   const worded = WORDINGS.find(([, wording]) => wording.test(text));
   if (worded) return worded[0];
   if (status === 402) return "quota";
@@ -42,8 +44,28 @@ export class Refusal extends Error {
   ) {
     const line = text.replace(/\s+/g, " ");
     super(line.slice(0, 400).replace(/\.$/, ""));
-    this.kind = kindOf(status, line);
+    this.kind = kindOf(status, line, retryAfterSeconds !== undefined);
   }
+}
+
+/** A reply in which the model, or a filter in front of it, would not answer. */
+export class Declined extends Refusal {
+  override readonly kind = "filtered";
+
+  constructor(words: string) {
+    super(words, 200);
+  }
+}
+
+/** OpenRouter wraps the upstream provider's own error, and gives the reasons of its moderation beside the message. */
+const gatewayDetail = z.object({
+  metadata: z.object({ raw: z.unknown().optional(), reasons: z.array(z.string()).optional() }),
+});
+
+function detailOf(error: unknown): string[] {
+  const { raw, reasons } = gatewayDetail.safeParse(error).data?.metadata ?? {};
+  const upstream = raw === undefined ? [] : [typeof raw === "string" ? raw : JSON.stringify(raw)];
+  return [...upstream, ...(reasons ? [`${reasons.join(", ")} (content_filter)`] : [])];
 }
 
 interface SdkError extends Error {
@@ -51,17 +73,19 @@ interface SdkError extends Error {
   code?: unknown;
   type?: unknown;
   headers?: Headers;
+  error?: unknown;
 }
 
 export function refusalOf(thrown: unknown, apiKey: string | undefined): Refusal {
+  if (thrown instanceof Refusal) return thrown;
   if (thrown instanceof ZodError || thrown instanceof SyntaxError || !(thrown instanceof Error)) {
-    return new Refusal("its reply is not in the form of OpenAI's API", 200);
+    return new Refusal("its reply is not in the form of this API", 200);
   }
   const error: SdkError = thrown;
   let cause: Error = error;
   while (cause.cause instanceof Error) cause = cause.cause;
   const labels = new Set([error.code, error.type].filter((label) => typeof label === "string"));
-  const whole = [cause.message, ...[...labels].map((label) => `(${label})`)].join(" ");
+  const whole = [cause.message, ...detailOf(error.error), ...[...labels].map((label) => `(${label})`)].join(" ");
   // Some endpoints quote the key that they refuse.
   return new Refusal(apiKey ? whole.replaceAll(apiKey, "[key]") : whole, error.status, waitOf(error));
 }
@@ -74,13 +98,14 @@ function waitOf({ headers }: SdkError): number | undefined {
   return seconds && Math.max(0, seconds);
 }
 
-const failedBody = z.object({ error: z.object({ message: z.string(), code: z.unknown().optional() }) });
+const failedBody = z.object({ error: z.looseObject({ message: z.string(), code: z.unknown().optional() }) });
 const STATUS_OF_CODE: Record<string, number> = { server_error: 500, rate_limit_exceeded: 429 };
 
 /** A gateway that has already sent its 200 puts a failure in the body, and so does a failed call of Responses. */
 export function throwIfFailed(body: unknown): void {
-  const { message, code = 500 } = failedBody.safeParse(body).data?.error ?? {};
+  const error = failedBody.safeParse(body).data?.error;
+  const { message, code = 500 } = error ?? {};
   if (message === undefined) return;
   const status = typeof code === "string" ? (STATUS_OF_CODE[code] ?? (Number(code) || 400)) : Number(code ?? 500);
-  throw Object.assign(new Error(message), { code, status });
+  throw Object.assign(new Error(message), { code, status, error });
 }

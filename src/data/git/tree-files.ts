@@ -1,7 +1,8 @@
-import { git, tryGit } from "./git.js";
+import { git, gitFailure, tryGit } from "./git.js";
 
 export interface TreeFile {
-  text: string;
+  /** One character for each byte, since a file need not be UTF-8. */
+  bytes: string;
   executable: boolean;
 }
 
@@ -12,7 +13,9 @@ export async function readTreeFile(folder: string, commit: string, path: string)
   const { stdout } = await tryGit(folder, ["ls-tree", "-z", "--full-tree", commit, "--", path]);
   const [, mode, blob] = /^(100\d{3}) blob (\w+)\t/.exec(stdout.toString()) ?? [];
   if (!blob) return undefined;
-  return { text: await git(folder, ["cat-file", "blob", blob]), executable: mode === "100755" };
+  const read = await tryGit(folder, ["cat-file", "blob", blob]);
+  if (!read.ok) throw gitFailure(folder, ["cat-file"], read.stderr);
+  return { bytes: read.stdout.toString("latin1"), executable: mode === "100755" };
 }
 
 /** The paths that a commit changed against its only parent; none for a merge or a first commit. */

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
@@ -37,6 +37,11 @@ export function readHeader(folder: string): RunHeader {
   const { data: header } = runHeader.safeParse(stored);
   if (!header) throw new EnvironmentError("damaged-index", `The run in ${folder} is damaged.`, "Delete that folder.");
   return header.status === "running" && !isLocked(runLock(folder)) ? { ...header, status: "unfinished" } : header;
+}
+
+/** Returns once the record is on disk. The newline comes first, so that it never continues a line that a kill cut short. */
+export function appendRecord(path: string, record: unknown): void {
+  appendFileSync(path, `\n${JSON.stringify(record)}`, { flush: true });
 }
 
 /** The records of a file with one on each line. A line that a kill cut short is passed over. */

@@ -8,7 +8,7 @@ import type { RunEvent } from "../../contract/run-events.js";
 import { tryLock } from "../file-lock.js";
 import { replaceFile } from "../replace-file.js";
 import { readHeaders } from "./read-runs.js";
-import { RUN_FORMAT, type RunHeader, readRecords, runFolder, runLock } from "./run-folder.js";
+import { appendRecord, RUN_FORMAT, type RunHeader, readRecords, runFolder, runLock } from "./run-folder.js";
 
 export type RunTask = Pick<RunHeader, "kind" | "title" | "repo" | "commit" | "model" | "fingerprint">;
 
@@ -27,7 +27,7 @@ export interface SavedRun {
 /** Enough to outlast a process that is only listing the runs. */
 const LOCK_PATIENCE_MILLISECONDS = 1000;
 
-const journalEntry = z.object({ key: z.string(), value: z.unknown() });
+export const journalEntry = z.object({ key: z.string(), value: z.unknown() });
 
 /** Takes up the newest unfinished run of the task, or starts one. */
 export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: boolean }): SavedRun {
@@ -59,8 +59,7 @@ export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: bo
     resumed: earlier !== undefined,
     recall: (key) => journal.get(key),
     remember(key, value) {
-      // The newline comes first, so that a record never continues a line that a kill cut short.
-      appendFileSync(file("journal.jsonl"), `\n${JSON.stringify({ key, value })}`, { flush: true });
+      appendRecord(file("journal.jsonl"), { key, value });
       journal.set(key, value);
     },
     record: (event) => appendFileSync(file("events.jsonl"), `${JSON.stringify(event)}\n`),

@@ -9,7 +9,8 @@ export interface FoundLine {
 }
 
 export function scanChunks(database: Database, matcher: LineMatcher, chunks: Chunk[], most: number): FoundLine[] {
-  const read = chunks.flatMap(({ id, path }) => {
+  const read = chunks.flatMap(({ id, path, text }) => {
+    if (text !== undefined) return { path, firstLine: 1, text };
     const bytes = chunkBytes(database, id);
     return matcher.mayMatch(bytes) ? { path, ...readChunk(database, id, bytes) } : [];
   });

@@ -112,7 +112,8 @@ function* usesOf(snapshot: Snapshot, name: string, inPath: (path: string) => boo
 }
 
 function linesWithWord(snapshot: Snapshot, chunk: Chunk, word: string, notCode: RegExp): number[] {
-  const { firstLine, text } = readChunk(snapshot.code.database, chunk.id);
+  const { firstLine, text } =
+    chunk.text === undefined ? readChunk(snapshot.code.database, chunk.id) : { firstLine: 1, text: chunk.text };
   const pattern = new RegExp(`(?<![\\w$])${word.replaceAll("$", "\\$")}(?![\\w$])`);
   if (!pattern.test(text)) return [];
   // A chunk may begin inside a comment.

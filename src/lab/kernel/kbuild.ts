@@ -6,10 +6,10 @@ import type { Supervision } from "../../contract/progress.js";
 import type { KernelTarget } from "../../contract/validation.js";
 import { readBuilt } from "../built-files.js";
 import type { ProcessResult } from "../process.js";
-import { type BuildStep, COMMAND_SECONDS } from "../rig.js";
+import { type BuildStep, COMMAND_SECONDS, type Compiled } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
-import { objectsOf, removeAffected, removeHalfWritten, syntaxCheck } from "./objects.js";
+import { compilerCommand, objectsIncluding, objectsOf, removeAffected, removeHalfWritten } from "./objects.js";
 import { type KernelBuild, type KernelProducts, modulesOfBuild } from "./products.js";
 import type { Toolchain } from "./toolchain.js";
 
@@ -23,6 +23,9 @@ export const BUILD_STAMP = {
 
 /** Kbuild appends -9, which takes five times as long for an image that never leaves this machine. */
 const FAST_GZIP = "KGZIP=sh -c 'exec gzip -n -f -1' gzip";
+
+/** A header may go into thousands of objects, and a mistake in it shows in any. */
+const OBJECTS_OF_A_HEADER = 2;
 
 const SOURCE_ERROR = /^\S+\.[ch]:\d+:(\d+:)? (fatal )?error: /m;
 
@@ -84,7 +87,7 @@ export function openKbuild(
 
     // Make takes seconds to start. The saved commands still hold if nothing that shapes the build has changed.
     const ordinary = (path: string): boolean => path.endsWith(".c") && !/(offsets|bounds)\.c$/.test(path);
-    const checks = objects.map(syntaxCheck);
+    const checks = objects.map((object) => compilerCommand(object, "-fsyntax-only"));
     if (step.stale?.every(ordinary) && checks.length <= 4 && checks.every(Boolean)) {
       const options = { seconds: COMMAND_SECONDS, signal: supervision.signal };
       const checked = await workspace.run(["sh", "-ec", checks.join("\n")], { cwd: "out", writable: [], ...options });
@@ -97,6 +100,21 @@ export function openKbuild(
       objects.map(({ path }) => path),
       supervision,
     );
+  }
+
+  async function compile(patched: string[], { signal }: Supervision): Promise<Compiled | undefined> {
+    if (!patched.every((path) => /\.[ch]$/.test(path) && existsSync(join(src, path)))) return undefined;
+    const found = await Promise.all(
+      patched.map((path) =>
+        path.endsWith(".h") ? objectsIncluding(out, path, OBJECTS_OF_A_HEADER) : objectsOf(out, path),
+      ),
+    );
+    const commands = new Map(found.flat().map((object) => [object.path, compilerCommand(object, "-c -o /dev/null")]));
+    if (![...commands.values()].every(Boolean)) return undefined;
+    const script = `failed=0\n${[...commands.values()].map((command) => `${command} || failed=1\n`).join("")}exit $failed`;
+    const options = { seconds: COMMAND_SECONDS, signal };
+    const result = await workspace.run(["sh", "-c", script], { cwd: "out", writable: ["ccache"], ...options });
+    return { ...result, objects: [...commands.keys()] };
   }
 
   const hasModules = async (): Promise<boolean> => /^CONFIG_MODULES=y$/m.test(await read(".config"));
@@ -130,6 +148,7 @@ export function openKbuild(
 
   return {
     build,
+    compile,
     products,
     identity: null,
     readable: [],

@@ -148,6 +148,7 @@ export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: Kern
         await writeRecord(unpatchedPath, { config: built.config, hash: await hashProducts(built) });
       return result;
     },
+    compile: kernel.compile,
     reuse: {
       identity: [toolchain.identity, kernel.identity],
       async adopt() {

@@ -14,9 +14,22 @@ export async function objectsOf(out: string, source: string): Promise<KernelObje
   const folder = join(out, dirname(source));
   const own = `.${basename(source, ".c")}.o.cmd`;
   const all = (await readdir(folder).catch(() => [])).filter((name) => /^\..*\.o\.cmd$/.test(name));
+  const records = (all.includes(own) ? [own] : all).map((name) => join(dirname(source), name));
+  return objectsUsing(out, source, records, Number.POSITIVE_INFINITY);
+}
+
+/** Some of the objects that include a header, those with its name first. */
+export async function objectsIncluding(out: string, header: string, most: number): Promise<KernelObject[]> {
+  const records = (await listBuilt(out)).filter((path) => path.endsWith(".o.cmd"));
+  const isNamesake = (path: string): boolean => basename(path) === `.${basename(header, ".h")}.o.cmd`;
+  return objectsUsing(out, header, [...new Set([...records.filter(isNamesake), ...records])], most);
+}
+
+async function objectsUsing(out: string, source: string, records: string[], most: number): Promise<KernelObject[]> {
   const objects: KernelObject[] = [];
-  for (const name of all.includes(own) ? [own] : all) {
-    const record = await readBuilt(out, join(dirname(source), name));
+  for (const name of records) {
+    if (objects.length >= most) break;
+    const record = await readBuilt(out, name);
     const [, path, command] = /^(?:saved)?cmd_(\S+) := (.*)/.exec(record) ?? [];
     const uses = record.includes(`/${source}\n`) || record.includes(`/${source} `);
     if (path && command && uses) objects.push({ path, command });
@@ -24,12 +37,12 @@ export async function objectsOf(out: string, source: string): Promise<KernelObje
   return objects;
 }
 
-/** The compiler's part of a saved command, made to check the source and write nothing; undefined if it is unusual. */
-export function syntaxCheck({ path, command }: KernelObject): string | undefined {
+/** The compiler's part of a saved command, with other flags for its output; undefined if it is unusual. */
+export function compilerCommand({ path, command }: KernelObject, output: string): string | undefined {
   const [compile = ""] = command.split(/\s;\s/);
   // `$` is make's escape, which a shell would read differently.
   if (!compile.includes(` -c -o ${path} `) || compile.includes("$")) return undefined;
-  return compile.replace(/ -Wp,-M?MD,\S+/, "").replace(` -c -o ${path} `, " -fsyntax-only ");
+  return compile.replace(/ -Wp,-M?MD,\S+/, "").replace(` -c -o ${path} `, ` ${output} `);
 }
 
 /**

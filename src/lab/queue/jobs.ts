@@ -12,6 +12,7 @@ export const jobData = z.discriminatedUnion("kind", [
   baselineRequest.omit({ trusted: true }).extend({ kind: z.literal("baseline") }),
   validationRequest.omit({ trusted: true }).extend({ kind: z.literal("validate") }),
   runRequest.omit({ trusted: true }).extend({ kind: z.literal("run") }),
+  validationRequest.omit({ trusted: true }).extend({ kind: z.literal("compile") }),
 ]);
 export type JobData = z.infer<typeof jobData>;
 

@@ -5,7 +5,7 @@ import { Queue } from "bullmq";
 import { z } from "zod";
 import { EnvironmentError, errorOf } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
-import { baseline, runResult, type Validator, validation } from "../../contract/validation.js";
+import { baseline, compilation, runResult, type Validator, validation } from "../../contract/validation.js";
 import { parseJson } from "../../data/parse-json.js";
 import {
   connectRedis,
@@ -96,6 +96,9 @@ export async function createQueueValidator(url: string, remote: string | undefin
       const { answer, worker } = await submit({ kind: "run", ...request }, supervision);
       const result = runResult.parse(answer);
       return { ...result, notes: [...result.notes, `Run by the worker ${worker}.`] };
+    },
+    async compile({ trusted: _, ...request }, supervision) {
+      return compilation.parse((await submit({ kind: "compile", ...request }, supervision)).answer);
     },
     async close() {
       await queue.close();

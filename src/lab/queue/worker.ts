@@ -37,6 +37,7 @@ export async function runWorker(
 
   function perform(job: JobData & { trusted: boolean }, supervision: Supervision): Promise<unknown> {
     if (job.kind === "validate") return validator.validate(job, supervision);
+    if (job.kind === "compile") return validator.compile(job, supervision);
     return job.kind === "run" ? validator.run(job, supervision) : validator.baseline(job, supervision);
   }
 

@@ -45,7 +45,8 @@ export function findMasking(files: FileDiff[]): Concern[] {
   // What is no longer allocated cannot leak.
   const allocatesLess = surplus(lines, "removed", (text) => ALLOCATION.test(text)).length > 0;
   // Nor can what a new helper now releases for several callers.
-  const isMoved = (text: string): boolean => matching("added", (other) => other === text).length > 0;
+  const isMoved = (text: string): boolean =>
+    (["added", "removed"] as const).every((kind) => matching(kind, (other) => other === text).length > 0);
   const isRelease = (text: string): boolean => RELEASE.test(text) && !NOT_A_RELEASE.test(text) && !isMoved(text);
   for (const line of allocatesLess ? [] : surplus(lines, "removed", isRelease)) {
     flag(`It drops a release, which may only turn the crash into a leak: ${line.text}`, line);

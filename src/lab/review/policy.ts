@@ -12,6 +12,9 @@ const ABSENT = "000000";
 /** C, C++ and assembly, but no linker script, which is also kept in a `.S` or a `.h`. */
 export const isSource = (path: string): boolean => /(?<!\.lds?)\.(c|h|S|cc|cpp|cxx|hh|hpp)$/.test(path);
 
+/** A build's wildcard would hand any other name to a shell, or to the compiler as an option. */
+export const isPlainPath = (path: string): boolean => /^(\w[\w.+-]*\/)*\w[\w.+-]*$/.test(path);
+
 /** Why a patch that is not trusted may not be built, one line for each file at fault. */
 export async function forbiddenChanges(
   changes: Change[],
@@ -34,8 +37,7 @@ async function objection(
   if (![oldMode, newMode].every((mode) => mode === ABSENT || mode.startsWith("100"))) return "not a regular file";
   if (newMode !== ABSENT && newMode !== (oldMode === ABSENT ? "100644" : oldMode)) return "its mode changes";
   if (!isSource(path)) return "not a source file";
-  // A build's wildcard would hand such a name to a shell, or to the compiler as an option.
-  if (oldMode === ABSENT && !/^(\w[\w.+-]*\/)*\w[\w.+-]*$/.test(path)) return "a new file needs a plain name";
+  if (oldMode === ABSENT && !isPlainPath(path)) return "a new file needs a plain name";
 
   // Some projects keep their programs in tools/. A file that is in the crash's stack is part of the target.
   const inStack = crash?.stacks.some(({ frames }) => frames.some(({ file }) => `/${file}`.endsWith(`/${path}`)));

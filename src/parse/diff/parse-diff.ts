@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
+import { applyPatch, parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
 import { CallerError } from "../../contract/errors.js";
 
 export interface DiffLine {
@@ -37,6 +37,27 @@ export function normalisePatch(text: string): string {
 
 /** The files and hunks of a unified diff, alone or inside a plain-text mail. It refuses text that holds none. */
 export function parseDiff(text: string): FileDiff[] {
+  return patchesIn(text).map(readFile);
+}
+
+export interface FilePatch extends FileDiff {
+  /** The new text from that of `oldPath`: null for a deleted file, and undefined if the hunks do not fit. */
+  apply(before: string): string | null | undefined;
+}
+
+/** As `parseDiff`, for a caller that has the files. An empty diff changes none. */
+export function filePatches(text: string): FilePatch[] {
+  return (text ? patchesIn(text) : []).map((patch) => {
+    const file = readFile(patch);
+    function apply(before: string): string | null | undefined {
+      const after = applyPatch(before, patch, { autoConvertLineEndings: false });
+      return after === false ? undefined : file.status === "deleted" ? null : after;
+    }
+    return { ...file, apply };
+  });
+}
+
+function patchesIn(text: string): StructuredPatch[] {
   const patch = normalisePatch(text);
   // A commit message may hold lines that look like parts of a diff.
   const start = patch.search(/^(diff --git |--- .*\n\+\+\+ )/m);
@@ -47,7 +68,7 @@ export function parseDiff(text: string): FileDiff[] {
   } catch (error) {
     throw unreadable((error as Error).message.slice(0, 200));
   }
-  return files.filter((file) => file.oldFileName && file.newFileName).map(readFile);
+  return files.filter((file) => file.oldFileName && file.newFileName);
 }
 
 function unreadable(reason: string): CallerError {

@@ -28,6 +28,8 @@ export interface SourceFile {
 export interface Chunk {
   id: number;
   path: string;
+  /** The whole of an edited file, which the index does not hold. */
+  text?: string;
 }
 
 export type Located<Fact> = Fact & { path: string };
@@ -52,18 +54,18 @@ export function readChunk(
 /** The code of one revision. Lists come in path order, then line order. */
 export class RevisionCode {
   readonly database: Database;
-  readonly #manifest: Manifest;
+  readonly manifest: Manifest;
   #files: SourceFile[] | undefined;
   #largeLookups = 0;
 
   constructor(database: Database, manifest: Manifest) {
     this.database = database;
-    this.#manifest = manifest;
+    this.manifest = manifest;
   }
 
   file(path: string): SourceFile | undefined {
     const versions = this.database.column<number>("SELECT id FROM files WHERE path = ?", path);
-    const id = versions.find((version) => this.#manifest.files.has(version));
+    const id = versions.find((version) => this.manifest.files.has(version));
     return id === undefined ? id : this.database.row<SourceFile>(`SELECT ${FILE_COLUMNS} WHERE files.id = ?`, id);
   }
 
@@ -71,7 +73,7 @@ export class RevisionCode {
   files(): readonly SourceFile[] {
     this.#files ??= this.database.rows<SourceFile>(
       `SELECT ${FILE_COLUMNS} WHERE files.id IN (SELECT value FROM json_each(?)) ORDER BY path`,
-      JSON.stringify(this.#manifest.files.toArray()),
+      JSON.stringify(this.manifest.files.toArray()),
     );
     return this.#files;
   }
@@ -94,7 +96,7 @@ export class RevisionCode {
   /** About how many chunks refer to a name: a cheap measure of how common it is. */
   referenceSpread(name: string): number {
     const chunks = documentsWith(this.database, "references", name);
-    return chunks.reduce((count, chunk) => count + Number(this.#manifest.chunks.has(chunk)), 0);
+    return chunks.reduce((count, chunk) => count + Number(this.manifest.chunks.has(chunk)), 0);
   }
 
   /** The definitions that start in the chunks that hold these lines: all in the range, and some outside it. */
@@ -127,7 +129,7 @@ export class RevisionCode {
   /** Every chunk that could meet the requirement. */
   chunksMeeting(requirement: Requirement): Iterable<Chunk> {
     const candidates = candidatesFor(this.database, "code-trigrams", requirement);
-    return candidates ? this.#locate(candidates) : this.#walk(this.#manifest.chunks);
+    return candidates ? this.#locate(candidates) : this.#walk(this.manifest.chunks);
   }
 
   #facts(chunk: number): string {
@@ -146,7 +148,7 @@ export class RevisionCode {
   }
 
   #locate(candidates: Uint32Array): Iterable<Chunk> {
-    const held = candidates.filter((chunk, at) => this.#manifest.chunks.has(chunk) && chunk !== candidates[at - 1]);
+    const held = candidates.filter((chunk, at) => this.manifest.chunks.has(chunk) && chunk !== candidates[at - 1]);
     if (held.length === 0) return [];
     // A process that asks one question should not read the whole file list for a few thousand chunks.
     if (held.length > (this.#files ? FEW_CHUNKS : 20 * FEW_CHUNKS)) return this.#walk(Bitmap.of(held));
@@ -158,7 +160,7 @@ export class RevisionCode {
     );
     // One that keeps asking should.
     if (held.length > FEW_CHUNKS && ++this.#largeLookups > 2) this.files();
-    return located.filter(({ file }) => this.#manifest.files.has(file));
+    return located.filter(({ file }) => this.manifest.files.has(file));
   }
 
   *#walk(wanted: Bitmap): Generator<Chunk> {

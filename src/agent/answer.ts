@@ -1,0 +1,67 @@
+import type { Case } from "../case/case.js";
+import { takePatch } from "../case/edit.js";
+import { conclude } from "../case/finish.js";
+import type { Conclusion, Finished } from "../contract/operations/case-finish.js";
+import type { FixAnswer, FixInput } from "../contract/operations/research.js";
+import { type Baseline, passes } from "../contract/validation.js";
+import { NO_CHECKS } from "../patch/tree-scripts.js";
+import { type Candidate, concernsOf, reviewConcerns, summaryOf } from "./candidates.js";
+import { methodOf } from "./method.js";
+import { reportOf } from "./report.js";
+import type { Run } from "./run.js";
+
+export interface Findings {
+  /** Best first. */
+  candidates: Candidate[];
+  /** A model's reason why no patch is needed. */
+  conclusion?: Conclusion | undefined;
+  explored: FixAnswer["explored"];
+  baseline?: Baseline | undefined;
+}
+
+/** Finishes the case with the best that was found, which it then holds, so that anyone can go on from there. */
+export async function answerOf(run: Run, current: Case, input: FixInput, findings: Findings): Promise<FixAnswer> {
+  const { candidates, explored, baseline } = findings;
+  const [first] = candidates;
+  // A model that finds no patch needed has withdrawn its own.
+  const stands = first && passes(first.validation) && first.trajectories.length > 0;
+  const conclusion = stands ? undefined : findings.conclusion;
+  const best = conclusion ? undefined : first;
+  takePatch(current, best?.diff ?? "", best ? `took candidate ${best.number}` : "took no candidate");
+
+  const concluded = conclusion ?? (best && passes(best.validation) ? best.conclusion : undefined);
+  const finished: Finished | undefined =
+    concluded &&
+    (await conclude(current, concluded, {
+      ...input,
+      models: [...new Set([input.model, input.synthesisModel])].flatMap((model) => model ?? []),
+      source: best?.source,
+      concerns: best ? reviewConcerns(best) : [],
+      skipsTreeScripts: !methodOf(input).runsTreeScripts,
+    }));
+  for (const note of [...(best?.validation.notes ?? []), ...(finished?.notes ?? [])]) run.note(note);
+  if (best?.review?.objection) run.note("The review's objection to this patch still stands: see the findings.");
+
+  const nothing =
+    baseline?.reproduced === false
+      ? { verdict: "not-reproduced" as const, summary: baseline.summary }
+      : { verdict: "no-patch" as const, summary: "No candidate patch was found." };
+  const { verdict, summary } = finished ?? best?.validation ?? nothing;
+  const { checkpatch, maintainers } = finished ?? NO_CHECKS;
+  return {
+    verdict,
+    summary,
+    patch: finished?.patch ?? null,
+    origin: best ? summaryOf(best).origin : null,
+    concerns: best ? concernsOf(best) : [],
+    title: current.triage.crash.title,
+    findings: await reportOf(run, current, { verdict, summary, checkpatch, maintainers, best, conclusion, candidates }),
+    checkpatch,
+    maintainers,
+    candidates: candidates.map(summaryOf),
+    explored,
+    ...run.outcome(),
+    reach: best?.validation.reach,
+    outcome: finished?.outcome,
+  };
+}

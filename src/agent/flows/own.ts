@@ -1,0 +1,37 @@
+import { prompt, quoted } from "../../case/prompts.js";
+import { WORK_TOOLS } from "../../case/tools/index.js";
+import { textOf } from "../../parse/diff/bytes.js";
+import { runLoop } from "../loop.js";
+import { readingTools } from "../tool.js";
+import { analyse } from "./analysis.js";
+import { type Result, Work } from "./own-tools.js";
+import { enter, type Outcome, strategies, type Trajectory } from "./trajectory.js";
+
+/** To edit, to read the verdict, and to finish. */
+const STEPS_OF_A_TRY = 3;
+/** The rest of the run's tokens and time is for the review. */
+const SHARE = 0.85;
+
+/** Our flow: one conversation reads, edits, validates and finishes, and another reviews what it would send. */
+export async function ownFlow(trajectory: Trajectory): Promise<Outcome> {
+  const { run, current, method, analyst, author, crash, leads, memory } = trajectory;
+  const reading = readingTools(current, method.withheld);
+  const work = new Work(trajectory);
+  const tries = method.repairs + 1;
+
+  const ending = await run.withinLimits(async () => {
+    const findings = analyst.modelName === author.modelName ? "" : await analyse(trajectory, reading);
+    enter(trajectory, findings ? "synthesis" : "analysis");
+    return runLoop<Result>(author, {
+      instructions: prompt("fix", { strategies: strategies(method), tries }),
+      opening: [crash, leads, findings].filter(Boolean).join("\n\n"),
+      tools: [...reading, ...work.tools()],
+      finish: { ...WORK_TOOLS.finish, answer: (input) => work.finish(input) },
+      steps: run.settings.maxSteps + STEPS_OF_A_TRY * tries,
+      until: SHARE,
+      memory,
+      state: () => quoted("your-edits", textOf(current.saved.diff())),
+    });
+  });
+  return ending?.result ?? work.salvage();
+}

@@ -1,0 +1,34 @@
+import type { Case } from "../../case/case.js";
+import { prompt } from "../../case/prompts.js";
+import type { Conclusion } from "../../contract/operations/case-finish.js";
+import type { Candidate, Candidates } from "../candidates.js";
+import type { Speaker } from "../conversation.js";
+import type { Memory } from "../memory.js";
+import type { Method } from "../method.js";
+import type { Run } from "../run.js";
+
+/** One independent attempt, with edits of its own. */
+export interface Trajectory {
+  run: Run;
+  current: Case;
+  method: Method;
+  analyst: Speaker;
+  author: Speaker;
+  /** The crash and its reproducer. */
+  crash: string;
+  leads: string;
+  memory: Memory;
+  candidates: Candidates;
+}
+
+/** A patch, a reason why none is needed, or nothing. */
+export type Outcome = Candidate | Conclusion | undefined;
+
+export function enter({ run, author }: Trajectory, phase: "analysis" | "synthesis" | "review"): void {
+  run.emit({ type: "phase", trajectory: author.trajectory, phase });
+}
+
+/** The paper's ways to reason, without the one that needs commits if those are turned off. */
+export function strategies({ leads }: Method): string {
+  return [prompt("strategies"), ...(leads.history ? [prompt("strategy-history")] : [])].join("\n");
+}

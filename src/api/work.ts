@@ -1,0 +1,33 @@
+import type { JobInput, JobKind, JobOutput } from "../contract/jobs.js";
+import type { WorkContext } from "../contract/work-context.js";
+import { findClone } from "../data/find-clone.js";
+
+const onCase = (): Promise<typeof import("../case/operations.js")> => import("../case/operations.js");
+
+/** Who does each kind of job. Each is loaded when it is asked for. */
+const WORK: { [Kind in JobKind]: (input: JobInput<Kind>, context: WorkContext) => Promise<JobOutput<Kind>> } = {
+  async index(input, context) {
+    const { indexRepository } = await import("../indexer/index-repository.js");
+    // A remote caller's name must never be read as a folder of this machine.
+    const repo = context.cwd ? input.repo : (await findClone(input.repo, context)).path;
+    return indexRepository(context.home, { ...input, repo }, context);
+  },
+  async remove(input, { home, cwd }) {
+    return (await import("../indexer/remove-revision.js")).removeRevision(home, input, cwd);
+  },
+  validate: async (input, context) => (await import("../lab/operations.js")).runValidate(input, context),
+  bisect: async (input, context) => (await import("../case/bisect.js")).bisectSuspects(input, context),
+  fix: async (input, context) => (await import("../agent/work.js")).fix(input, context),
+  ask: async (input, context) => (await import("../agent/work.js")).ask(input, context),
+  "case-compile": async (input, context) => (await onCase()).performOnCase("case-compile", input, context),
+  "case-run": async (input, context) => (await onCase()).performOnCase("case-run", input, context),
+  "case-validate": async (input, context) => (await onCase()).performOnCase("case-validate", input, context),
+};
+
+export function performWork<Kind extends JobKind>(
+  kind: Kind,
+  input: JobInput<Kind>,
+  context: WorkContext,
+): Promise<JobOutput<Kind>> {
+  return WORK[kind](input, context);
+}

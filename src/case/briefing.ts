@@ -1,0 +1,99 @@
+import { PLAIN } from "../contract/operation.js";
+import { triage as triageOperation } from "../contract/operations/crash.js";
+import { prefixesOf } from "../patch/subject.js";
+import type { Case } from "./case.js";
+import { canReproduce } from "./experiments.js";
+import { abridge, guidanceFor, quoted } from "./prompts.js";
+import { viewDefinitions } from "./tools/source-view.js";
+import type { Evidence } from "./tools/tool.js";
+
+const SUSPECTS_OPENED = 3;
+/** A suspect with a smaller share of the evidence is named, and not opened. */
+const WORTH_OPENING = 0.08;
+/** A longer function is left for the reader to ask for, whole or in part. */
+const LONGEST_OPENED = 150;
+
+/** What a briefing may hold. Each can be left out, to measure what it is worth. */
+export interface Leads {
+  triage: boolean;
+  guidance: boolean;
+  history: boolean;
+}
+
+export function crashOf({ triage }: Case, characters = 14_000): string {
+  return quoted("crash", abridge(triage.crash.text, characters, 0.8));
+}
+
+export function reproducerOf({ saved }: Case): string {
+  const { target } = saved.record;
+  const script =
+    target?.kind === "kernel" &&
+    target.files?.find(({ path, data }) => path === "run" && atob(data.slice(0, 4)).startsWith("#!"));
+  const given = target?.kind === "kernel" ? target.reproducer : target?.run;
+  // A generated reproducer ends with the part that matters.
+  return quoted(
+    "reproducer",
+    abridge(script ? Buffer.from(script.data, "base64").toString() : (given ?? ""), 10_000, 0.2),
+  );
+}
+
+function describeTarget(current: Case): string {
+  if (canReproduce(current)) return "Edits can be compiled, run with the reproducer, and validated.";
+  if (current.saved.record.target) return "There is no reproducer: validation only builds the edits.";
+  return "There is no target: nothing can be built or run, so check your edits by reading.";
+}
+
+function describeLines({ linesFit, triage }: Case): string {
+  if (!triage.crash.stacks.some(({ frames }) => frames.some(({ line }) => line))) return "";
+  if (!linesFit) return "The report's line numbers do not all fit this revision. Do not trust them; none is marked.";
+  const doubt = triage.tree.match === "same" ? "" : " Nothing shows that the report is from this very revision.";
+  return `In source, \`>\` marks a line that the report names.${doubt}`;
+}
+
+function triageText({ triage }: Case, history: boolean): string {
+  const hidden = history ? {} : { commits: [], laterFixes: [], similarCrashes: [] };
+  const text = triageOperation.render({ ...triage, maintainers: [], crashes: [], ...hidden }, PLAIN);
+  return ["A ranking made without reading the code. Its first choice is often wrong.\n", text, ...triage.notes].join(
+    "\n",
+  );
+}
+
+/** Triage has bound these to their files, so no namesake is shown. */
+async function firstSuspects(current: Case): Promise<Evidence> {
+  const { functions, crash } = current.triage;
+  const likeliest = functions.slice(0, SUSPECTS_OPENED).filter(({ score }) => score >= WORTH_OPENING);
+  const crashed = functions.filter(({ name }) => name === crash.function).slice(0, 1);
+  const definitions = [];
+  for (const { name, path } of new Set([...crashed, ...likeliest])) {
+    const [found] = (await current.query("def", { name: name.slice(0, 500), file: path, limit: 1 })).results;
+    if (found?.path === path && found.endLine - found.startLine < LONGEST_OPENED) definitions.push(found);
+  }
+  return definitions.length > 0 ? viewDefinitions(definitions, (path) => current.crashToMark(path)) : { text: "" };
+}
+
+/** The prefixes that subjects have, for the files in which a patch is likeliest. */
+export async function subjectPrefixes(current: Case, paths: string[]): Promise<string> {
+  const lines: string[] = [];
+  for (const path of paths.slice(0, 3)) {
+    const prefixes = (await prefixesOf(current, path)).slice(0, 2);
+    if (prefixes.length > 0) lines.push(`${path}: ${prefixes.map((prefix) => JSON.stringify(prefix)).join(" or ")}`);
+  }
+  return quoted("subject-prefixes", lines.join("\n"));
+}
+
+/** Where to start on the crash. */
+export async function leadsOf(
+  current: Case,
+  { triage, guidance, history }: Leads = { triage: true, guidance: true, history: true },
+): Promise<Evidence> {
+  const { kind } = current.triage.crash;
+  const source = triage ? await firstSuspects(current) : { text: "" };
+  const parts = [
+    `${describeTarget(current)} ${describeLines(current)}`.trim(),
+    triage && quoted("triage", triageText(current, history)),
+    guidance && `For this kind of crash (${kind}):\n${guidanceFor(kind)}`,
+    quoted("source", source.text),
+    triage && history && (await subjectPrefixes(current, current.nearFiles)),
+  ];
+  return { ...source, text: parts.filter(Boolean).join("\n\n") };
+}

@@ -1,0 +1,96 @@
+import type { Client } from "../contract/client.js";
+import type { Crash } from "../contract/crash.js";
+import { CallerError } from "../contract/errors.js";
+import type { Triage } from "../contract/operations/crash.js";
+import type { Supervision } from "../contract/progress.js";
+import { type QueryName, type QueryOutput, type QueryRequest, takesPatch } from "../contract/queries.js";
+import type { Validator } from "../contract/validation.js";
+import type { SavedCase } from "../data/cases/saved-case.js";
+import { readCommitText } from "../data/git/commit-text.js";
+import { findCommit } from "../data/git/repository.js";
+import { readTreeFile } from "../data/git/tree-files.js";
+import { textOf } from "../parse/diff/bytes.js";
+import { changesOf, diffOf, type FileChange, pathsOf } from "../patch/changes.js";
+import { isAncestor } from "../patch/named-commit.js";
+import type { KnownCommit } from "../patch/revision.js";
+import type { Reader } from "./tools/tool.js";
+
+/** What a case is worked on with. The signal and the progress are those of the lab. */
+export interface CaseParts extends Supervision {
+  client: Client;
+  /** The clone's folder. It is only read. */
+  repository: string;
+  /** Called when something is first built. */
+  lab(): Promise<Validator>;
+  unsandboxed?: boolean | undefined;
+}
+
+const NEAR_FILES = 5;
+
+/** One crash that is being worked on. All that is asked of it is as of its revision and its edits. */
+export class Case implements Reader {
+  readonly triage: Triage;
+  readonly laterFixes: boolean;
+  readonly nearFiles: string[];
+
+  constructor(
+    readonly saved: SavedCase,
+    readonly parts: CaseParts,
+  ) {
+    this.triage = saved.record.triage;
+    this.laterFixes = saved.record.laterFixes;
+    this.nearFiles = this.triage.files.slice(0, NEAR_FILES).map(({ path }) => path);
+  }
+
+  get clone(): { repository: string; commit: string } {
+    return { repository: this.parts.repository, commit: this.triage.commit };
+  }
+
+  /** Whether the report's line numbers may be those of this revision. */
+  get linesFit(): boolean {
+    return this.triage.tree.match !== "different" && !this.triage.tree.linesOff;
+  }
+
+  /** The fields with which every answer names its source. */
+  answer(notes: string[] = []): { case: string; repo: string; commit: string; notes: string[] } {
+    return { case: this.saved.id, repo: this.triage.repo, commit: this.triage.commit, notes };
+  }
+
+  changes(): Promise<FileChange[]> {
+    return changesOf(this.saved.diff(), this.parts.repository, this.triage.commit);
+  }
+
+  query<Name extends QueryName>(name: Name, input: QueryRequest<Name>): Promise<QueryOutput<Name>> {
+    const edits = takesPatch(name) ? { patch: textOf(this.saved.diff()) || undefined } : {};
+    return this.parts.client.query(name, { ...edits, ...input, repo: this.triage.repo, rev: this.triage.commit });
+  }
+
+  editedPaths(): string[] {
+    return pathsOf(this.saved.diff());
+  }
+
+  crashToMark(path: string): Crash | undefined {
+    return this.linesFit && !this.editedPaths().includes(path) ? this.triage.crash : undefined;
+  }
+
+  async findCommit(name: string): Promise<KnownCommit | undefined> {
+    const { repository, commit } = this.clone;
+    const sha = await findCommit(repository, name);
+    if (!sha || !(this.laterFixes || (await isAncestor(repository, sha, commit)))) return undefined;
+    const { subject, body } = await readCommitText(repository, sha);
+    return { sha, subject, message: `${subject}\n\n${body}` };
+  }
+
+  async otherVersion(path: string, rev: string): Promise<{ commit: string; patch: string | undefined }> {
+    const { repository, commit } = this.clone;
+    // Git's other spellings, such as `:/text`, search commits that may have to stay hidden.
+    const other = /^\w[\w./+-]*([~^]\d*)*$/.test(rev) && (await this.findCommit(rev.replace(/^HEAD\b/, commit)));
+    if (!other) throw new CallerError("not-found", `This revision's history has no "${rev}".`, "Give a hash or a tag.");
+    const [now, then] = await Promise.all([commit, other.sha].map((side) => readTreeFile(repository, side, path)));
+    if (!then) {
+      throw new CallerError("not-found", `There is no ${path} at ${rev}.`, "`commits` with `name` shows where it was.");
+    }
+    const diff = await diffOf([{ path, before: now?.bytes ?? null, after: then.bytes, executable: false }]);
+    return { commit: other.sha, patch: textOf(diff) || undefined };
+  }
+}

@@ -1,0 +1,136 @@
+import { CallerError } from "../contract/errors.js";
+import type { Conclusion, Finished } from "../contract/operations/case-finish.js";
+import { type Concern, passes, type Validation } from "../contract/validation.js";
+import { changesBehaviour } from "../patch/changes.js";
+import { checkCitations, missingFrom } from "../patch/citations.js";
+import { formatMail } from "../patch/mail.js";
+import { messageOf, type Source, testingOf } from "../patch/message.js";
+import { nameCommit } from "../patch/named-commit.js";
+import { styledSubject } from "../patch/subject.js";
+import { NO_CHECKS, runTreeScripts } from "../patch/tree-scripts.js";
+import type { Case } from "./case.js";
+import { requireEdits } from "./experiments.js";
+import { validateCase, verdictOn } from "./validate.js";
+
+export interface MailOptions {
+  author: string;
+  assistedBy: boolean;
+  /** Those that wrote the patch, where that is known. */
+  models?: string[];
+  source?: Source | undefined;
+  /** Raised by others than the lab. */
+  concerns?: Concern[];
+  skipsTreeScripts?: boolean;
+}
+
+const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
+
+/** Takes out of a text the lines and commits that do not exist. */
+export function checkText(current: Case, text: string): ReturnType<typeof checkCitations> {
+  const files = [...new Set([...current.editedPaths(), ...current.nearFiles])];
+  return checkCitations(current, text, { files, given: current.triage.crash.text });
+}
+
+export function subjectFor(current: Case, written: string): Promise<string> {
+  return styledSubject(current, written, current.editedPaths()[0] ?? "", current.triage.crash.text);
+}
+
+function nameInvolved(current: Case, written = ""): ReturnType<typeof nameCommit> {
+  return nameCommit(current.clone, written, [
+    ...current.editedPaths(),
+    ...current.triage.files.map(({ path }) => path),
+  ]);
+}
+
+async function requirePass(current: Case): Promise<Validation> {
+  const { saved } = current;
+  const validation = saved.record.target ? verdictOn(saved, requireEdits(current)) : await validateCase(current);
+  if (!validation) throw refuse("The edits were not validated as they are now.", "Validate them first.");
+  if (passes(validation)) return validation;
+  throw refuse(`The verdict on the edits is ${validation.verdict}.`, "Mend them, and validate again.");
+}
+
+async function checkAlreadyFixed(current: Case, fixes: string | undefined): Promise<void> {
+  const reproduced = current.saved
+    .entries()
+    .some(({ step }) =>
+      step.type === "verdict" ? step.validation.baseline?.reproduced : "reproduced" in step && step.reproduced,
+    );
+  if (reproduced) throw refuse("The reproducer crashes this revision.", "So it is not fixed here: look further.");
+  const named = await nameInvolved(current, fixes);
+  if ("reason" in named) throw refuse(`No fix is shown: ${named.reason}.`, "Give `fixes` the commit that mended it.");
+}
+
+/** Refuses a conclusion that the case's record or the repository does not bear out. */
+export async function checkConclusion(current: Case, conclusion: Conclusion): Promise<void> {
+  const { outcome, subject, explanation, findings } = conclusion;
+  if (!explanation) throw refuse("There is no `explanation`.", "Give one.");
+  if (outcome === "already-fixed") await checkAlreadyFixed(current, conclusion.fixes);
+  if (outcome === "patch") {
+    if (!subject) throw refuse("There is no `subject`.", "Give one.");
+    await requirePass(current);
+    if (!(await current.changes()).some(changesBehaviour)) throw refuse("The edits change no code.", "Edit the code.");
+  }
+  const missing = missingFrom((await checkText(current, [subject, explanation, findings].join("\n\n"))).citations);
+  if (missing.length > 0) throw refuse(`This revision has no ${missing.join(", ")}.`, "Cite only what you have seen.");
+}
+
+async function withoutPatch(current: Case, { outcome, explanation = "", fixes }: Conclusion): Promise<Finished> {
+  const named = outcome === "already-fixed" ? await nameInvolved(current, fixes) : undefined;
+  const claim = named && "name" in named ? `already fixed by ${named.name}` : "not a fault of this code";
+  const reasons = (await checkText(current, explanation)).text;
+  const summary = `Judged, by reading and not by a test, to be ${claim}. ${reasons}`;
+  return { outcome, verdict: "no-patch", summary, concerns: [], patch: null, ...NO_CHECKS, ...current.answer() };
+}
+
+async function withPatch(current: Case, conclusion: Conclusion, options: MailOptions): Promise<Finished> {
+  const { author, source, models = [] } = options;
+  const { saved, clone, triage, parts } = current;
+  const judged = await requirePass(current);
+  const validation = { ...judged, concerns: [...judged.concerns, ...(options.concerns ?? [])] };
+  const { verdict, summary, concerns } = validation;
+  const proven = verdict === "crash-gone";
+  const notes: string[] = [];
+
+  const tags: string[] = [];
+  const blamed = source ? proven && source.origin === "revert" && source.sha : conclusion.fixes;
+  const named = blamed ? await nameInvolved(current, blamed) : undefined;
+  if (named && "name" in named) tags.push(`Fixes: ${named.name}`);
+  else if (named) notes.push(`The Fixes: tag was left out: ${named.reason}.`);
+  if (options.assistedBy) tags.push(`Assisted-by: ${["Faultline", ...models.slice(-1)].join(":")}`);
+
+  const { subject: written = "", explanation = "" } = conclusion;
+  const byHand = models.length > 0 ? `Written by Faultline with ${models.join(" and ")}.` : "Prepared with Faultline.";
+  const message = messageOf({
+    subject: source ? written : await subjectFor(current, written),
+    story: source ?? (await checkText(current, explanation)).text,
+    credit: source ? "Found by Faultline, with no model." : byHand,
+    testing: testingOf(validation, saved.record.target),
+    ...{ crash: triage.crash, proven, tags, author },
+  });
+  const mail = formatMail({ ...message, diff: saved.diff(), base: clone.commit });
+  const scripts = { ...clone, unsandboxed: parts.unsandboxed, note: (text: string) => notes.push(text) };
+  const checks = options.skipsTreeScripts ? NO_CHECKS : await runTreeScripts(scripts, mail.plain);
+  return { outcome: "patch", verdict, summary, concerns, patch: mail.text, ...checks, ...current.answer(notes) };
+}
+
+/** Writes the outcome and records it. A citation that does not exist is taken out. */
+export async function conclude(current: Case, conclusion: Conclusion, options: MailOptions): Promise<Finished> {
+  const finished = await (conclusion.outcome === "patch"
+    ? withPatch(current, conclusion, options)
+    : withoutPatch(current, conclusion));
+  current.saved.append({ type: "finish", conclusion, patch: finished.patch });
+  return finished;
+}
+
+/** A case that is finished again, as under another author, keeps what is left out of its message. */
+export async function finishCase(current: Case, input: Conclusion & MailOptions): Promise<Finished> {
+  const earlier = current.saved.ownSteps().findLast((step) => step.type === "finish")?.conclusion;
+  const { outcome, subject, explanation, fixes, findings } = {
+    ...(earlier?.outcome === input.outcome && !input.explanation && earlier),
+    ...input,
+  };
+  const conclusion = { outcome, subject, explanation, fixes, findings };
+  await checkConclusion(current, conclusion);
+  return conclude(current, conclusion, input);
+}

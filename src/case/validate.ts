@@ -1,0 +1,63 @@
+import type { Validation } from "../contract/validation.js";
+import type { SavedCase } from "../data/cases/saved-case.js";
+import { digest } from "../data/digest.js";
+import { lockFolder } from "../data/file-lock.js";
+import { confidenceForPatch, percent } from "../lab/confidence.js";
+import { type Bytes, portablePatch } from "../parse/diff/bytes.js";
+import type { Case } from "./case.js";
+import { requestOf, requireEdits } from "./experiments.js";
+
+const keyOf = ({ record }: SavedCase, diff: Bytes): string => digest([record.target, diff]);
+
+function latestVerdicts(saved: SavedCase): Map<string, Validation> {
+  return new Map(saved.entries().flatMap(({ step }) => (step.type === "verdict" ? [[step.key, step.validation]] : [])));
+}
+
+/** The verdict on exactly these edits, if they have one. */
+export function verdictOn(saved: SavedCase, diff: Bytes): Validation | undefined {
+  return latestVerdicts(saved).get(keyOf(saved, diff));
+}
+
+/** Among the patches that the reproducer ran on. One that was cancelled counts, since its runs may have been seen. */
+function numberOf(saved: SavedCase, key: string): number {
+  const verdicts = latestVerdicts(saved);
+  const attempts = new Set(saved.entries().flatMap(({ step }) => (step.type === "attempt" ? step.key : [])));
+  return 1 + [...attempts].filter((other) => other !== key && verdicts.get(other)?.patched !== null).length;
+}
+
+function untested(commit: string): Validation {
+  const summary = "No target was given, so the patch was neither built nor run.";
+  const nothing = { baseline: null, patched: null, confidence: null, tests: null, sandboxed: false, seconds: 0 };
+  return { verdict: "unvalidated", summary, commit, concerns: [], log: "", notes: [], ...nothing };
+}
+
+/**
+ * Nobody gets a pass by trying until luck gives one: the same edits keep their verdict, and each new patch has to reach
+ * a higher confidence. `trusted` is for a patch that is the repository's own code.
+ */
+export async function validateCase(current: Case, trusted = false): Promise<Validation> {
+  const { saved, parts } = current;
+  const diff = requireEdits(current);
+  if (!saved.record.target) return untested(current.triage.commit);
+  const key = keyOf(saved, diff);
+  const release = await lockFolder(saved.folder, "validation", { signal: parts.signal });
+  try {
+    const known = verdictOn(saved, diff);
+    // That verdict is on the reproducer, and says nothing of the patch.
+    if (known && known.verdict !== "not-reproduced") return known;
+    const { target, ...request } = requestOf(current);
+    const nth = numberOf(saved, key);
+    const confidence = target.runs ? target.confidence : confidenceForPatch(nth, target.confidence);
+    const lab = await parts.lab();
+    saved.append({ type: "attempt", key });
+    const patch = portablePatch(diff);
+    const validation = await lab.validate({ ...request, target: { ...target, confidence }, patch, trusted }, parts);
+    if (validation.patched && confidence > target.confidence) {
+      validation.notes.push(`This is patch ${nth} against this crash, so it has to reach ${percent(confidence)}.`);
+    }
+    saved.append({ type: "verdict", key, validation });
+    return verdictOn(saved, diff) ?? validation;
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,16 @@
+import type { WorkContext } from "../contract/work-context.js";
+import { showWorkEvent } from "./follow-job.js";
+import type { Session } from "./session.js";
+
+/** For work that runs in this process. */
+export async function contextOf(session: Session): Promise<WorkContext> {
+  return {
+    home: session.home,
+    cwd: process.cwd(),
+    server: session.server,
+    client: await session.client(),
+    trusted: true,
+    ...session.supervise(),
+    onEvent: (event) => showWorkEvent({ type: "run", event }, session),
+  };
+}

@@ -1,0 +1,120 @@
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { EnvironmentError } from "../../contract/errors.js";
+import { conclusion } from "../../contract/operations/case-finish.js";
+import { triage } from "../../contract/operations/crash.js";
+import { machineOptions } from "../../contract/operations/validation.js";
+import { target, validation } from "../../contract/validation.js";
+import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
+import { replaceFile } from "../replace-file.js";
+import { appendRecord, readJson, readRecords } from "../runs/run-folder.js";
+
+/** Of `case.json`. Every change to it, or to the log beside it, adds one. */
+const MIGRATIONS: RecordMigration[] = [];
+
+/** Leaving the sandbox is never saved, and nor is a queue's address, which may hold a password. */
+export const savedMachineOptions = machineOptions.omit({ unsandboxed: true });
+
+const caseRecord = z.object({
+  openedAt: z.string(),
+  /** It names the repository and the commit too. */
+  triage: triage.output,
+  laterFixes: z.boolean(),
+  /** The clone's folder, if it is known. */
+  repository: z.string().optional(),
+  target: target.optional(),
+  /** The target's name in the config file. */
+  targetName: z.string().optional(),
+  machine: savedMachineOptions,
+});
+export type CaseRecord = z.infer<typeof caseRecord>;
+
+const step = z.discriminatedUnion("type", [
+  /** `diff` holds all edits so far, with one character for each byte. */
+  z.object({ type: z.literal("edit"), diff: z.string(), summary: z.string() }),
+  z.object({ type: z.literal("undo") }),
+  z.object({ type: z.literal("reset") }),
+  z.object({ type: z.literal("experiment"), summary: z.string(), reproduced: z.boolean().optional() }),
+  /** `key` stands for the diff and the target. */
+  z.object({ type: z.literal("attempt"), key: z.string() }),
+  z.object({ type: z.literal("verdict"), key: z.string(), validation }),
+  z.object({ type: z.literal("finish"), conclusion, patch: z.string().nullable() }),
+]);
+export type Step = z.infer<typeof step>;
+const entry = z.object({ at: z.string(), trajectory: z.number(), step });
+export type Entry = z.infer<typeof entry>;
+
+const caseFolder = (home: string, id: string): string => join(home, "cases", id);
+
+export function caseIds(home: string): string[] {
+  const root = join(home, "cases");
+  return existsSync(root) ? readdirSync(root).filter((id) => existsSync(join(root, id, "case.json"))) : [];
+}
+
+/** A case on disk. Each trajectory of `fix` has edits of its own in it, and they share the verdicts. */
+export class SavedCase {
+  readonly folder: string;
+
+  constructor(
+    private readonly home: string,
+    private readonly caseId: string,
+    readonly record: CaseRecord,
+    /** 0 for the case's own edits. */
+    readonly trajectory = 0,
+  ) {
+    this.folder = caseFolder(home, caseId);
+  }
+
+  static read(home: string, id: string): SavedCase {
+    const folder = caseFolder(home, id);
+    const { data } = caseRecord.safeParse(migrateRecord(readJson(join(folder, "case.json")), MIGRATIONS, folder));
+    if (data) return new SavedCase(home, id, data);
+    throw new EnvironmentError("damaged-index", `The case in ${folder} is damaged.`, "Delete that folder.");
+  }
+
+  get id(): string {
+    return this.trajectory ? `${this.caseId}.${this.trajectory}` : this.caseId;
+  }
+
+  ofTrajectory(trajectory: number): SavedCase {
+    return new SavedCase(this.home, this.caseId, this.record, trajectory);
+  }
+
+  /** Writes the record. The log stays as it is. */
+  save(): this {
+    mkdirSync(this.folder, { recursive: true });
+    replaceFile(join(this.folder, "case.json"), JSON.stringify({ format: formatAfter(MIGRATIONS), ...this.record }));
+    return this;
+  }
+
+  append(added: Step): void {
+    const logged: Entry = { at: new Date().toISOString(), trajectory: this.trajectory, step: added };
+    mkdirSync(this.folder, { recursive: true });
+    appendRecord(join(this.folder, "log.jsonl"), logged);
+  }
+
+  /** Of every trajectory, oldest first. */
+  entries(): Entry[] {
+    return readRecords(join(this.folder, "log.jsonl"), entry);
+  }
+
+  ownSteps(): Step[] {
+    return this.entries().flatMap((logged) => (logged.trajectory === this.trajectory ? logged.step : []));
+  }
+
+  /** The diff after each edit that still stands. */
+  diffs(): string[] {
+    const diffs: string[] = [];
+    for (const own of this.ownSteps()) {
+      if (own.type === "edit") diffs.push(own.diff);
+      if (own.type === "undo") diffs.pop();
+      if (own.type === "reset") diffs.length = 0;
+    }
+    return diffs;
+  }
+
+  diff(): string {
+    return this.diffs().at(-1) ?? "";
+  }
+}

@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { CallerError } from "../contract/errors.js";
+import { isPath } from "../contract/scope.js";
+import type { WorkContext } from "../contract/work-context.js";
+import { findRepository, openRepository } from "./git/repository.js";
+import { listIndexes } from "./index/catalog.js";
+import { findIndex } from "./index/find-index.js";
+
+/** A repository's folder, and the name under which the config file knows it. */
+export interface Clone {
+  name: string;
+  path: string;
+}
+
+/** The clone to build from. It need not be indexed if the caller can name its folder. */
+export async function findClone(
+  repo: string | undefined,
+  { home, cwd }: Pick<WorkContext, "home" | "cwd">,
+): Promise<Clone> {
+  const indexes = listIndexes(home);
+  if (cwd && !indexes.some(({ name }) => name === repo)) {
+    const named = repo && (isPath(repo) ? await openRepository(resolve(cwd, repo)) : undefined);
+    const around = named || (await findRepository(resolve(cwd, repo ?? "."))) || (await findRepository(cwd));
+    if (around && (named || repo === undefined || repo === around.name)) {
+      const index = indexes.find(({ repositoryPath }) => repositoryPath === around.path);
+      return { name: (index ?? around).name, path: around.path };
+    }
+  }
+  const { name, repositoryPath } = await findIndex(home, repo, cwd);
+  if (existsSync(repositoryPath)) return { name, path: repositoryPath };
+  // A prebuilt index does not know where this machine's clone is.
+  const around = cwd && (await findRepository(cwd));
+  if (around && around.name === name) return { name, path: around.path };
+  const problem = `This needs the repository of ${name}, which is no longer at ${repositoryPath}.`;
+  throw new CallerError("not-a-repository", problem, "Run `faultline index` on a clone of it.");
+}
+
+/** The clone that the evidence is about, which need not be the one around the caller. */
+export async function findIndexedClone(repo: string | undefined, context: WorkContext): Promise<Clone> {
+  const index = context.server ? undefined : await findIndex(context.home, repo, context.cwd);
+  return findClone(repo && isPath(repo) ? repo : (index?.name ?? repo), context);
+}

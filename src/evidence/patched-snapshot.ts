@@ -1,0 +1,42 @@
+import { CallerError } from "../contract/errors.js";
+import { EditedCode, type EditedFile } from "../data/index/code/edited.js";
+import { filePatches } from "../parse/diff/parse-diff.js";
+import { createExtractor, type Extractor, languageOf } from "../parse/source/extract.js";
+import { Snapshot } from "./snapshot.js";
+
+let extractor: Promise<Extractor> | undefined;
+/** Whoever edits asks several questions of the same patch. */
+const latest = new WeakMap<Snapshot, { patch: string; patched: Snapshot }>();
+
+/** The snapshot with its code as a diff leaves it. */
+export async function withPatch(snapshot: Snapshot, patch: string): Promise<Snapshot> {
+  const known = latest.get(snapshot);
+  if (known?.patch === patch) return known.patched;
+  extractor ??= createExtractor();
+  const extract = await extractor;
+  const { code, index, revision } = snapshot;
+
+  const edited: EditedFile[] = [];
+  const deleted: string[] = [];
+  for (const { path, oldPath, status, apply } of filePatches(patch)) {
+    const old = code.file(oldPath);
+    const before = old
+      ? code
+          .lines(old)
+          .map((line) => `${line}\n`)
+          .join("")
+      : "";
+    // The index does not keep whether a last line has its line feed.
+    const text = [before, before.slice(0, -1)].map(apply).find((after) => after !== undefined);
+    if (text === undefined || (status === "added" ? code.file(path) : !old)) {
+      const problem = `The patch does not apply to ${path} at ${revision.sha.slice(0, 12)}.`;
+      throw new CallerError("bad-input", problem, "Give `rev` the revision that it was made for.");
+    }
+    if (text === null || status === "renamed") deleted.push(oldPath);
+    const language = languageOf(path);
+    if (text !== null) edited.push({ path, language, text, ...extract(text, language) });
+  }
+  const patched = new Snapshot(index, revision, new EditedCode(code, edited, deleted));
+  latest.set(snapshot, { patch, patched });
+  return patched;
+}

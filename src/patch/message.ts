@@ -1,0 +1,90 @@
+import type { Crash, Stack } from "../contract/crash.js";
+import type { Target, Validation } from "../contract/validation.js";
+import type { CommitText } from "../data/git/commit-text.js";
+import { isEntry } from "../parse/report/machinery.js";
+import { cleanProse, type Mail, wrap } from "./mail.js";
+
+const TRACE_HEADINGS: Partial<Record<Stack["role"], string>> = {
+  allocated: "Allocated by:",
+  freed: "Freed by:",
+  origin: "Value created by:",
+  "other-lock": "Other lock taken by:",
+  racer: "Racing with:",
+};
+
+/** The frames that tell the story, without addresses, offsets or registers. */
+function trimmedTrace({ title, stacks }: Crash): string {
+  const lines = stacks.slice(0, 4).flatMap(({ role, frames }) => {
+    const heading = TRACE_HEADINGS[role];
+    const entry = frames.findIndex((frame, index) => index > 0 && isEntry(frame));
+    const kept = frames.slice(0, entry < 0 ? undefined : entry).slice(0, heading ? 4 : 6);
+    if ((role !== "access" && !heading) || kept.length === 0) return [];
+    return [...(heading ? [heading] : []), ...kept.map((frame) => ` ${frame.function}`)];
+  });
+  return [title, ...lines].map((line) => `  ${line}`).join("\n");
+}
+
+/** What was and was not tested, from the validation alone. */
+export function testingOf(validation: Validation, target: Target | undefined): string {
+  const { verdict, baseline, patched, reach, tests } = validation;
+  const concerns = validation.concerns.map(({ message }) => `Caution: ${message}`);
+  if (verdict !== "crash-gone" || !baseline || !patched) {
+    const built = target
+      ? "Build-tested only: there was no reproducer, so it was never run."
+      : "Not tested: neither built nor run.";
+    return [built, ...concerns].join(" ");
+  }
+  const where = target?.kind === "kernel" ? ` in QEMU (${target.arch})` : "";
+  return [
+    `Tested with the reproducer${where}: it crashed in ${baseline.crashes} of ${baseline.runs} runs without this patch,`,
+    `and in ${patched.crashes} of ${patched.runs} with it.`,
+    ...(reach ? [reach.summary] : []),
+    ...(tests === "passed" ? ["The regression command passed."] : []),
+    "Nothing else was tested.",
+    ...concerns,
+  ].join(" ");
+}
+
+/** A commit that was applied or reverted, and the files of it that were not. */
+export interface Source extends CommitText {
+  sha: string;
+  origin: "later-fix" | "revert";
+  leftOut: string[];
+}
+
+export interface MessageParts {
+  subject: string;
+  /** Prose whose citations were checked, or the commit that the patch comes from. */
+  story: string | Source;
+  crash: Crash;
+  /** Whether the crash was seen to stop. */
+  proven: boolean;
+  /** A sentence that names the tool. */
+  credit: string;
+  testing: string;
+  tags: string[];
+  author: string;
+}
+
+/** A later fix keeps its own author and message, as any backport does. */
+export function messageOf(parts: MessageParts): Omit<Mail, "diff" | "base"> {
+  const { subject, story, crash, proven, credit, testing, tags, author } = parts;
+  const leftOut =
+    typeof story !== "string" && story.leftOut.length > 0
+      ? `Its changes to ${story.leftOut.join(", ")} did not carry over.`
+      : "";
+  if (typeof story !== "string" && story.origin === "later-fix") {
+    const body = `${story.body}\n\n(cherry picked from commit ${story.sha})`.trimStart();
+    const remarks = wrap(`Found and applied by Faultline. ${leftOut} ${testing}`);
+    return { subject, author: story.author, date: story.authorDate, body, remarks };
+  }
+  const claim = proven
+    ? "Without that commit, this crash no longer occurs:"
+    : "It is only suspected of causing this crash:";
+  const opening =
+    typeof story === "string"
+      ? [cleanProse(story), "The crash:"]
+      : [`This reverts commit ${story.sha}.`, wrap(`${leftOut} ${claim}`.trim())];
+  const body = [...opening, trimmedTrace(crash), wrap(`${credit} ${testing}`), tags.join("\n")].join("\n\n").trim();
+  return { subject, author, date: new Date().toUTCString().replace("GMT", "+0000"), body, remarks: "" };
+}
