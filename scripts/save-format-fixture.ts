@@ -26,7 +26,7 @@ writeFileSync(join(home, "indexes/lru/repository-path"), "/nonexistent/lru");
 const fixture = packageFile(`test/fixtures/formats/${VERSION}`);
 const lasts = (path: string): boolean => !/(\.lock|-shm|-wal)$/.test(path);
 rmSync(fixture, { recursive: true, force: true });
-for (const part of ["indexes", "models", "runs"]) {
+for (const part of ["indexes", "models", "runs", "cases"]) {
   cpSync(join(home, part), join(fixture, part), { recursive: true, filter: lasts });
 }
 rmSync(folder, { recursive: true });

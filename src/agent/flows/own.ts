@@ -18,12 +18,13 @@ export async function ownFlow(trajectory: Trajectory): Promise<Outcome> {
   const reading = readingTools(current, method.withheld);
   const work = new Work(trajectory);
   const tries = method.repairs + 1;
+  const validation = current.saved.record.target ? prompt("validation", { tries }) : "";
 
   const ending = await run.withinLimits(async () => {
     const findings = analyst.modelName === author.modelName ? "" : await analyse(trajectory, reading);
     enter(trajectory, findings ? "synthesis" : "analysis");
     return runLoop<Result>(author, {
-      instructions: prompt("fix", { strategies: strategies(method), tries }),
+      instructions: prompt("fix", { strategies: strategies(method), validation }),
       opening: [crash, leads, findings].filter(Boolean).join("\n\n"),
       tools: [...reading, ...work.tools()],
       finish: { ...WORK_TOOLS.finish, answer: (input) => work.finish(input) },

@@ -37,7 +37,7 @@ export const read = defineReadingTool({
     path: pathField.optional(),
     start: z.number().int().min(1).optional(),
     end: z.number().int().min(1).optional(),
-    rev: gitName.optional().describe("Read it as of another commit, such as HASH^"),
+    rev: gitName.optional().describe("Read it as of another commit, such as HASH^; a name that is gone needs `path`"),
   }),
   async answer({ name, path, start, end, rev }, current) {
     const reader = rev ? await asOf(current, rev, { name, path }) : current;
