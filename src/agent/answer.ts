@@ -1,7 +1,7 @@
 import type { Case } from "../case/case.js";
 import { takePatch } from "../case/edit.js";
 import { conclude } from "../case/finish.js";
-import type { Conclusion, Finished } from "../contract/operations/case-finish.js";
+import type { Conclusion } from "../contract/operations/case-finish.js";
 import type { FixAnswer, FixInput } from "../contract/operations/research.js";
 import { type Baseline, passes } from "../contract/validation.js";
 import { NO_CHECKS } from "../patch/tree-scripts.js";
@@ -27,18 +27,14 @@ export async function answerOf(run: Run, current: Case, input: FixInput, finding
   const stands = first && passes(first.validation) && first.trajectories.length > 0;
   const conclusion = stands ? undefined : findings.conclusion;
   const best = conclusion ? undefined : first;
-  takePatch(current, best?.diff ?? "", best ? `took candidate ${best.number}` : "took no candidate");
-
   const concluded = conclusion ?? (best && passes(best.validation) ? best.conclusion : undefined);
-  const finished: Finished | undefined =
-    concluded &&
-    (await conclude(current, concluded, {
-      ...input,
-      models: [...new Set([input.model, input.synthesisModel])].flatMap((model) => model ?? []),
-      source: best?.source,
-      concerns: best ? reviewConcerns(best) : [],
-      skipsTreeScripts: !methodOf(input).runsTreeScripts,
-    }));
+  const models = [...new Set([input.model, input.synthesisModel])].flatMap((model) => model ?? []);
+  const provenance = { models, source: best?.source, concerns: best ? reviewConcerns(best) : [] };
+  const options = { ...input, provenance, skipsTreeScripts: !methodOf(input).runsTreeScripts };
+  const finished = await current.saved.holdingEdits(async () => {
+    takePatch(current, best?.diff ?? "", best ? `took candidate ${best.number}` : "took no candidate");
+    return concluded && conclude(current, concluded, options);
+  });
   for (const note of [...(best?.validation.notes ?? []), ...(finished?.notes ?? [])]) run.note(note);
   if (best?.review?.objection) run.note("The review's objection to this patch still stands: see the findings.");
 

@@ -5,7 +5,8 @@ import { targetRecord, triageFor } from "../case/open.js";
 import { CallerError } from "../contract/errors.js";
 import { triage as triageOperation } from "../contract/operations/crash.js";
 import type { FixAnswer, FixInput } from "../contract/operations/research.js";
-import { SavedCase } from "../data/cases/saved-case.js";
+import { hasReproducer, type Target } from "../contract/validation.js";
+import { caseIds, SavedCase } from "../data/cases/saved-case.js";
 import { digest } from "../data/digest.js";
 import { answerOf, type Findings } from "./answer.js";
 import { Candidates, ranked } from "./candidates.js";
@@ -33,25 +34,35 @@ export async function runFix(input: FixInput, parts: FixParts): Promise<FixAnswe
   const { repo, commit, crash } = found;
   const { model = null, laterFixes, good } = input;
   const fingerprint = digest(["fix", repo, commit, crash.text, model, laterFixes, good]);
+  // Resumed with less to test on, a run would call a patch untested that it has seen fail.
+  const fits = (id: string): boolean =>
+    !caseIds(parts.home).includes(id) || rigour(SavedCase.read(parts.home, id).record.target) <= rigour(parts.target);
 
-  return inRun({ kind: "fix", title: crash.title, repo, commit, model, fingerprint }, input, parts, async (run) => {
-    run.emit({ type: "phase", trajectory: 0, phase: "triage" });
-    // A resumed run keeps its first triage, though the index may have grown since.
-    const triage = await run.once(["triage", limit], triageOperation.output, async () => found);
-    for (const note of triage.notes) run.note(note);
-    const { repository, target, validator } = parts;
-    const record = {
-      openedAt: new Date().toISOString(),
-      triage,
-      laterFixes,
-      repository,
-      ...targetRecord(target, input),
-    };
-    const caseParts = { ...parts, signal: run.signal, lab: async () => validator, unsandboxed: input.unsandboxed };
-    const current = new Case(new SavedCase(parts.home, run.id, record).save(), caseParts);
-    return answerOf(run, current, input, await search(run, current, input, voices));
-  });
+  return inRun(
+    { kind: "fix", title: crash.title, repo, commit, model, fingerprint, fits },
+    input,
+    parts,
+    async (run) => {
+      run.emit({ type: "phase", trajectory: 0, phase: "triage" });
+      // A resumed run keeps its first triage, though the index may have grown since.
+      const triage = await run.once(["triage", limit], triageOperation.output, async () => found);
+      for (const note of triage.notes) run.note(note);
+      const { repository, target, validator } = parts;
+      const record = {
+        openedAt: new Date().toISOString(),
+        triage,
+        laterFixes,
+        repository,
+        ...targetRecord(target, input),
+      };
+      const caseParts = { ...parts, signal: run.signal, lab: async () => validator, unsandboxed: input.unsandboxed };
+      const current = new Case(new SavedCase(parts.home, run.id, record).save(), caseParts);
+      return answerOf(run, current, input, await search(run, current, input, voices));
+    },
+  );
 }
+
+const rigour = (target: Target | undefined): number => (target ? 1 + Number(hasReproducer(target)) : 0);
 
 function voicesOf(input: FixInput, parts: FixParts): Voices | undefined {
   const voice = (modelName: string): Voice => ({ modelName, model: modelNamed(modelName, input, parts) });

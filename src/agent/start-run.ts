@@ -6,13 +6,13 @@ import { type ResearchSettings, Run } from "./run.js";
 
 /** Opens or resumes the task's saved run, does the work in it, and saves the answer. */
 export async function inRun<Answer extends FixAnswer | AskAnswer>(
-  task: RunTask,
+  { fits, ...task }: RunTask & { fits?: (id: string) => boolean },
   settings: ResearchSettings,
   parts: ResearchParts,
   work: (run: Run) => Promise<Answer>,
 ): Promise<Answer> {
   const { repo, commit, model } = task;
-  const saved = openSavedRun(parts.home, task, settings);
+  const saved = openSavedRun(parts.home, task, { fresh: settings.fresh, fits });
   let answer: Answer | undefined;
   try {
     const run = new Run(settings, { repo, commit }, saved, parts);

@@ -1,14 +1,12 @@
 import type { CaseOutput } from "../contract/cases.js";
 import { CallerError } from "../contract/errors.js";
 import type { Edit } from "../contract/operations/case.js";
-import { lockFolder } from "../data/file-lock.js";
-import { readTreeFile } from "../data/git/tree-files.js";
+import { entryType, readTreeFile } from "../data/git/tree-files.js";
 import { isPlainPath, isSource } from "../lab/review/policy.js";
 import { type Bytes, bytesOf, isText, portablePatch, textOf } from "../parse/diff/bytes.js";
 import { changesOf, diffOf, type FileChange } from "../patch/changes.js";
 import { inventedInCode } from "../patch/citations.js";
 import { chooseDefinition, cleanSource, replaceText, rewriteDefinition } from "../patch/edits.js";
-import { orAbsent } from "../patch/revision.js";
 import type { Case } from "./case.js";
 
 const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
@@ -19,15 +17,26 @@ function required<Field extends keyof Edit>(edit: Edit, field: Field): NonNullab
   return value;
 }
 
-async function edited(current: Case, edit: Edit, path: string, file: Bytes | null): Promise<Bytes | null> {
+async function requireFreePath(current: Case, path: string): Promise<void> {
+  if (!isPlainPath(path)) throw refuse(`A new file cannot be named ${path}.`, "Use letters, digits, - and _.");
+  const { repository, commit } = current.clone;
+  const edited = current.editedPaths();
+  const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+  for (const folder of folders) {
+    const type = await entryType(repository, commit, folder);
+    if (edited.includes(folder) || (type && type !== "tree"))
+      throw refuse(`${folder} is a file.`, "Choose another path.");
+  }
+  const isTaken = !edited.includes(path) && (await entryType(repository, commit, path));
+  if (isTaken || edited.some((other) => other.startsWith(`${path}/`))) {
+    throw refuse(`${path} is a folder or a link.`, "Choose another path.");
+  }
+}
+
+async function applied(current: Case, edit: Edit, path: string, file: Bytes | null): Promise<Bytes | null> {
   if (edit.action === "add") {
-    if (file !== null) throw refuse(`${path} exists.`, "Use `replace` or `rewrite`.");
-    if (!isPlainPath(path)) throw refuse(`A new file cannot be named ${path}.`, "Use letters, digits, - and _.");
-    const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
-    for (const folder of folders) {
-      const isFile = await orAbsent(current.query("lines", { path: folder, limit: 1 }));
-      if (isFile) throw refuse(`${folder} is a file.`, "Put the new one in a folder.");
-    }
+    if (file) throw refuse(`${path} exists.`, "Use `replace` or `rewrite`.");
+    if (file === null) await requireFreePath(current, path);
     const text = cleanSource(required(edit, "text")).trimEnd();
     if (!text) throw refuse("The new file would be empty.", "Give it some text.");
     return bytesOf(`${text}\n`);
@@ -51,7 +60,7 @@ async function change(current: Case, edit: Edit): Promise<FileChange[]> {
   const untouched = { path, before: original?.bytes ?? null, executable: original?.executable ?? false };
   const earlier = changes.find((other) => other.path === path);
   const before = earlier ? earlier.after : untouched.before;
-  const made = { ...untouched, before, after: await edited(current, edit, path, before) };
+  const made = { ...untouched, before, after: await applied(current, edit, path, before) };
   if (made.after === before) throw refuse("The edit changes nothing.", "Give another text.");
   const [invented] = await inventedInCode(current, [made]);
   if (invented) throw refuse(`The text names ${invented}, which is no commit.`, "Leave that out.");
@@ -77,8 +86,7 @@ async function undo({ saved, clone }: Case): Promise<FileChange[]> {
 }
 
 export async function editCase(current: Case, edit: Edit): Promise<CaseOutput<"case-edit">> {
-  const release = await lockFolder(current.saved.folder, `edits-${current.saved.trajectory}`, {});
-  const made = await (edit.action === "undo" ? undo(current) : change(current, edit)).finally(release);
+  const made = await current.saved.holdingEdits(() => (edit.action === "undo" ? undo(current) : change(current, edit)));
   return { diff: textOf(await diffOf(made)), ...current.answer() };
 }
 

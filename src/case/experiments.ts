@@ -57,6 +57,7 @@ export async function runCase(current: Case, { unedited }: { unedited: boolean }
   const patches = diff ? [portablePatch(diff)] : [];
   const result = await (await current.parts.lab()).run({ ...request, patches }, current.parts);
   const summary = `run ${diff ? "with" : "without"} edits: ${result.outcome}: ${result.summary}`;
-  current.saved.append({ type: "experiment", summary });
+  const reproduced = !diff && result.crashes.some(({ title }) => title === current.triage.crash.title);
+  current.saved.append({ type: "experiment", summary, reproduced });
   return result;
 }

@@ -1,10 +1,12 @@
+import type { CaseInput } from "../contract/cases.js";
 import { CallerError } from "../contract/errors.js";
 import type { Conclusion, Finished } from "../contract/operations/case-finish.js";
-import { type Concern, passes, type Validation } from "../contract/validation.js";
+import { passes, type Validation } from "../contract/validation.js";
+import type { Provenance } from "../data/cases/saved-case.js";
 import { changesBehaviour } from "../patch/changes.js";
 import { checkCitations, missingFrom } from "../patch/citations.js";
-import { formatMail } from "../patch/mail.js";
-import { messageOf, type Source, testingOf } from "../patch/message.js";
+import { cleanProse, formatMail } from "../patch/mail.js";
+import { messageOf, testingOf } from "../patch/message.js";
 import { nameCommit } from "../patch/named-commit.js";
 import { styledSubject } from "../patch/subject.js";
 import { NO_CHECKS, runTreeScripts } from "../patch/tree-scripts.js";
@@ -15,11 +17,7 @@ import { validateCase, verdictOn } from "./validate.js";
 export interface MailOptions {
   author: string;
   assistedBy: boolean;
-  /** Those that wrote the patch, where that is known. */
-  models?: string[];
-  source?: Source | undefined;
-  /** Raised by others than the lab. */
-  concerns?: Concern[];
+  provenance: Provenance;
   skipsTreeScripts?: boolean;
 }
 
@@ -51,12 +49,8 @@ async function requirePass(current: Case): Promise<Validation> {
 }
 
 async function checkAlreadyFixed(current: Case, fixes: string | undefined): Promise<void> {
-  const reproduced = current.saved
-    .entries()
-    .some(({ step }) =>
-      step.type === "verdict" ? step.validation.baseline?.reproduced : "reproduced" in step && step.reproduced,
-    );
-  if (reproduced) throw refuse("The reproducer crashes this revision.", "So it is not fixed here: look further.");
+  if (current.saved.hasReproduced())
+    throw refuse("The reproducer crashes this revision.", "So it is not fixed here: look further.");
   const named = await nameInvolved(current, fixes);
   if ("reason" in named) throw refuse(`No fix is shown: ${named.reason}.`, "Give `fixes` the commit that mended it.");
 }
@@ -64,10 +58,10 @@ async function checkAlreadyFixed(current: Case, fixes: string | undefined): Prom
 /** Refuses a conclusion that the case's record or the repository does not bear out. */
 export async function checkConclusion(current: Case, conclusion: Conclusion): Promise<void> {
   const { outcome, subject, explanation, findings } = conclusion;
-  if (!explanation) throw refuse("There is no `explanation`.", "Give one.");
+  if (!cleanProse(explanation ?? "")) throw refuse("There is no `explanation`.", "Give one in prose.");
   if (outcome === "already-fixed") await checkAlreadyFixed(current, conclusion.fixes);
   if (outcome === "patch") {
-    if (!subject) throw refuse("There is no `subject`.", "Give one.");
+    if (!subject?.replace(/\[[^\]]*\]/g, "").trim()) throw refuse("There is no `subject`.", "Give one.");
     await requirePass(current);
     if (!(await current.changes()).some(changesBehaviour)) throw refuse("The edits change no code.", "Edit the code.");
   }
@@ -84,10 +78,11 @@ async function withoutPatch(current: Case, { outcome, explanation = "", fixes }:
 }
 
 async function withPatch(current: Case, conclusion: Conclusion, options: MailOptions): Promise<Finished> {
-  const { author, source, models = [] } = options;
+  const { author, provenance } = options;
+  const { source, models } = provenance;
   const { saved, clone, triage, parts } = current;
   const judged = await requirePass(current);
-  const validation = { ...judged, concerns: [...judged.concerns, ...(options.concerns ?? [])] };
+  const validation = { ...judged, concerns: [...judged.concerns, ...provenance.concerns] };
   const { verdict, summary, concerns } = validation;
   const proven = verdict === "crash-gone";
   const notes: string[] = [];
@@ -119,18 +114,20 @@ export async function conclude(current: Case, conclusion: Conclusion, options: M
   const finished = await (conclusion.outcome === "patch"
     ? withPatch(current, conclusion, options)
     : withoutPatch(current, conclusion));
-  current.saved.append({ type: "finish", conclusion, patch: finished.patch });
+  current.saved.append({ type: "finish", conclusion, provenance: options.provenance, patch: finished.patch });
   return finished;
 }
 
-/** A case that is finished again, as under another author, keeps what is left out of its message. */
-export async function finishCase(current: Case, input: Conclusion & MailOptions): Promise<Finished> {
-  const earlier = current.saved.ownSteps().findLast((step) => step.type === "finish")?.conclusion;
-  const { outcome, subject, explanation, fixes, findings } = {
-    ...(earlier?.outcome === input.outcome && !input.explanation && earlier),
-    ...input,
-  };
-  const conclusion = { outcome, subject, explanation, fixes, findings };
-  await checkConclusion(current, conclusion);
-  return conclude(current, conclusion, input);
+/** Edits that are finished again, as under another author, keep their provenance and what is left out of the message. */
+export function finishCase(current: Case, input: CaseInput<"case-finish">): Promise<Finished> {
+  // An edit in between would be mailed under the verdict of the edits before it.
+  return current.saved.holdingEdits(async () => {
+    const earlier = current.saved.standingFinish();
+    const kept = !input.explanation && earlier?.conclusion.outcome === input.outcome ? earlier : undefined;
+    const { outcome, subject, explanation, fixes, findings } = { ...kept?.conclusion, ...input };
+    const conclusion = { outcome, subject, explanation, fixes, findings };
+    const provenance = { models: [], concerns: [], ...earlier?.provenance, source: kept?.provenance.source };
+    await checkConclusion(current, conclusion);
+    return conclude(current, conclusion, { ...input, provenance });
+  });
 }

@@ -47,17 +47,20 @@ export const CASE_WORK: {
 const placeOptions = machineOptions.extend(targetOptions.pick({ queue: true, remote: true }).shape);
 
 /** The verdicts of a case are all on one target, so it can be given only once. */
-async function settleTarget(saved: SavedCase, options: Options): Promise<void> {
+async function settleTarget(home: string, saved: SavedCase, options: Options): Promise<void> {
   const { record } = saved;
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const ofTarget = (name: string): boolean =>
     name === "target" || (name in targetOptions.shape && !(name in placeOptions.shape));
   if (!given.some(([name]) => ofTarget(name))) return;
-  if (record.target)
-    throw new CallerError("bad-input", "This case has a target already.", "Open another case for another.");
-  const configured = await withConfiguredTarget(options, record.triage.repo);
-  Object.assign(record, targetRecord(await readTarget(configured), configured));
-  saved.save();
+  await saved.exclusively("target", async () => {
+    if (findCase(home, saved.id).record.target) {
+      throw new CallerError("bad-input", "This case has a target already.", "Open another case for another.");
+    }
+    const configured = await withConfiguredTarget(options, record.triage.repo);
+    Object.assign(record, targetRecord(await readTarget(configured), configured));
+    saved.save();
+  });
 }
 
 async function withCase<Result>(
@@ -66,7 +69,7 @@ async function withCase<Result>(
   context: WorkContext,
   work: (current: Case) => Promise<Result>,
 ): Promise<Result> {
-  await settleTarget(saved, options);
+  await settleTarget(context.home, saved, options);
   const { triage, repository: known, targetName = "", machine } = saved.record;
   const repository = known && existsSync(known) ? known : (await findClone(triage.repo, context)).path;
   const named = repoConfig(await readUserConfig(), triage.repo).targets.get(targetName);

@@ -22,7 +22,12 @@ export function scopeByCase<Input extends object>(
   }
   const saved = findCase(home, id);
   const { repo, commit } = saved.record.triage;
-  const scoped = { ...input, repo, rev: commit };
+  const { laterFixes } = saved.record;
+  const { all, range } = input as { all?: boolean; range?: string };
+  if (!laterFixes && (all || range || name === "missing-fixes" || name === "compare")) {
+    throw new CallerError("forbidden", "This case hides the commits that its revision lacks.", "Ask without the case.");
+  }
+  const scoped = { ...input, ...(!laterFixes && { laterFixes }), repo, rev: commit };
   const diff = saved.diff();
   if (!diff) return { input: scoped, remarks: [] };
   const edits = `the case's edits to ${pathsOf(diff).join(", ")}`;

@@ -1,7 +1,6 @@
 import type { Validation } from "../contract/validation.js";
 import type { SavedCase } from "../data/cases/saved-case.js";
 import { digest } from "../data/digest.js";
-import { lockFolder } from "../data/file-lock.js";
 import { confidenceForPatch, percent } from "../lab/confidence.js";
 import { type Bytes, portablePatch } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
@@ -18,11 +17,11 @@ export function verdictOn(saved: SavedCase, diff: Bytes): Validation | undefined
   return latestVerdicts(saved).get(keyOf(saved, diff));
 }
 
-/** Among the patches that the reproducer ran on. One that was cancelled counts, since its runs may have been seen. */
-function numberOf(saved: SavedCase, key: string): number {
-  const verdicts = latestVerdicts(saved);
-  const attempts = new Set(saved.entries().flatMap(({ step }) => (step.type === "attempt" ? step.key : [])));
-  return 1 + [...attempts].filter((other) => other !== key && verdicts.get(other)?.patched !== null).length;
+/** The next attempt's place among those that ran. One that was cancelled counts, since its runs may have been seen. */
+function nextNumber(saved: SavedCase): number {
+  const steps = saved.entries().map(({ step }) => step);
+  const neverRan = steps.filter((step) => step.type === "verdict" && step.validation.patched === null);
+  return 1 + steps.filter(({ type }) => type === "attempt").length - neverRan.length;
 }
 
 function untested(commit: string): Validation {
@@ -40,24 +39,23 @@ export async function validateCase(current: Case, trusted = false): Promise<Vali
   const diff = requireEdits(current);
   if (!saved.record.target) return untested(current.triage.commit);
   const key = keyOf(saved, diff);
-  const release = await lockFolder(saved.folder, "validation", { signal: parts.signal });
-  try {
+
+  async function judge(): Promise<Validation> {
     const known = verdictOn(saved, diff);
     // That verdict is on the reproducer, and says nothing of the patch.
     if (known && known.verdict !== "not-reproduced") return known;
     const { target, ...request } = requestOf(current);
-    const nth = numberOf(saved, key);
+    const nth = nextNumber(saved);
     const confidence = target.runs ? target.confidence : confidenceForPatch(nth, target.confidence);
     const lab = await parts.lab();
     saved.append({ type: "attempt", key });
     const patch = portablePatch(diff);
     const validation = await lab.validate({ ...request, target: { ...target, confidence }, patch, trusted }, parts);
     if (validation.patched && confidence > target.confidence) {
-      validation.notes.push(`This is patch ${nth} against this crash, so it has to reach ${percent(confidence)}.`);
+      validation.notes.push(`This is try ${nth} against this crash, so it has to reach ${percent(confidence)}.`);
     }
     saved.append({ type: "verdict", key, validation });
     return verdictOn(saved, diff) ?? validation;
-  } finally {
-    release();
   }
+  return saved.exclusively("validation", judge, parts.signal);
 }

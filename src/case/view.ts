@@ -7,17 +7,11 @@ import { caseIds, SavedCase, type Step } from "../data/cases/saved-case.js";
 import { pathsOf } from "../patch/changes.js";
 import { verdictOn } from "./validate.js";
 
-/** How the case was finished, unless it was edited since. */
-function standingFinish(saved: SavedCase): Extract<Step, { type: "finish" }> | undefined {
-  const last = saved.ownSteps().findLast(({ type }) => ["edit", "undo", "reset", "finish"].includes(type));
-  return last?.type === "finish" ? last : undefined;
-}
-
 export function summaryOf(saved: SavedCase): CaseSummary {
   const { triage, openedAt } = saved.record;
   const diff = saved.diff();
   const validation = verdictOn(saved, diff);
-  const outcome = standingFinish(saved)?.conclusion.outcome ?? null;
+  const outcome = saved.standingFinish()?.conclusion.outcome ?? null;
   return {
     case: saved.id,
     title: triage.crash.title,
@@ -54,7 +48,7 @@ export function viewOf(saved: SavedCase): CaseOutput<"case-show"> {
     const whose = trajectory === saved.trajectory ? "" : `(trajectory ${trajectory}) `;
     return text && (saved.trajectory === 0 || !whose) ? { at, text: whose + text } : [];
   });
-  return { ...summaryOf(saved), steps, patch: standingFinish(saved)?.patch ?? null, notes: [] };
+  return { ...summaryOf(saved), steps, patch: saved.standingFinish()?.patch ?? null, notes: [] };
 }
 
 /** A case that cannot be read is named in `notes`, and hides no other. */

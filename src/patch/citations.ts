@@ -2,7 +2,7 @@ import type { Citation } from "../contract/operations/research.js";
 import type { FileChange } from "./changes.js";
 import { orAbsent, type Revision } from "./revision.js";
 
-const LINE = String.raw`(?<![\w./+-])(?<path>[\w./+-]{0,300}(?:\.[A-Za-z]\w{0,7}|Kconfig|Makefile|Kbuild)):(?<first>\d{1,9})(?:[-–](?<last>\d{1,9}))?\b`;
+const LINE = String.raw`(?<![\w./+-])(?<path>[\w./+-]{0,300}(?:\.[A-Za-z]\w{0,7}|Kconfig|Makefile|Kbuild))(?<!\.(?:com|org|net|io)):(?<first>\d{1,9})(?:[-–](?<last>\d{1,9}))?\b`;
 const AFTER_COMMIT_WORD = String.raw`(?<=\b(?:commits?|fixes|reverts?|sha)\b\W{1,3})`;
 /** A hash has a digit and a letter, unless a word such as "commit" vouches for it. It may end a range. */
 const HASH = String.raw`(?<![\w-]|(?<!\.)\.)(?:${AFTER_COMMIT_WORD}(?<vouched>)|(?=[a-f]*\d)(?=\d*[a-f]))(?<sha>[0-9a-f]{7,64})(?![\w-])`;

@@ -4,6 +4,8 @@ const COLUMNS = 75;
 
 /** Tags that speak for a person or that only code may write. */
 const CLAIM = /^\s*([a-z-]+-by|fixes|cc|link|closes|base-commit):\s/i;
+/** What such a tag holds. Without it, the line is prose that happens to start alike. */
+const TAGGED = /-by:|@|:\/\/|\b[0-9a-f]{7,}\b|\("/i;
 /** Lines at which `git am` would see a header, the end of the message or another mail. */
 const STRUCTURAL = /^(---|diff -|Index: |>?From |(From|Subject|Date):|\[PATCH)/i;
 
@@ -46,7 +48,7 @@ export function cleanProse(text: string): string {
   const withoutClaims = (lines: string): string =>
     lines
       .split("\n")
-      .filter((line) => !CLAIM.test(line))
+      .filter((line) => !(CLAIM.test(line) && TAGGED.test(line)))
       .join("\n");
   const plain = text.replace(/\r\n?/g, "\n").replace(/[^\P{Cc}\n\t]/gu, "");
   // Wrapping may bring a tag to the start of a line.

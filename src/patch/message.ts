@@ -1,6 +1,6 @@
 import type { Crash, Stack } from "../contract/crash.js";
 import type { Target, Validation } from "../contract/validation.js";
-import type { CommitText } from "../data/git/commit-text.js";
+import type { Provenance } from "../data/cases/saved-case.js";
 import { isEntry } from "../parse/report/machinery.js";
 import { cleanProse, type Mail, wrap } from "./mail.js";
 
@@ -30,7 +30,7 @@ export function testingOf(validation: Validation, target: Target | undefined): s
   const concerns = validation.concerns.map(({ message }) => `Caution: ${message}`);
   if (verdict !== "crash-gone" || !baseline || !patched) {
     const built = target
-      ? "Build-tested only: there was no reproducer, so it was never run."
+      ? "Build-tested only: the target builds with this patch. There was no reproducer, so it was never run."
       : "Not tested: neither built nor run.";
     return [built, ...concerns].join(" ");
   }
@@ -45,12 +45,7 @@ export function testingOf(validation: Validation, target: Target | undefined): s
   ].join(" ");
 }
 
-/** A commit that was applied or reverted, and the files of it that were not. */
-export interface Source extends CommitText {
-  sha: string;
-  origin: "later-fix" | "revert";
-  leftOut: string[];
-}
+export type Source = NonNullable<Provenance["source"]>;
 
 export interface MessageParts {
   subject: string;

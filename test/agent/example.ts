@@ -51,8 +51,8 @@ export async function openExample(change?: (repository: ReturnType<typeof create
   }
 
   const context = { home: home.home, cwd: repository.path, client, trusted: false };
-  const onCase = <Name extends CaseOperationName>(name: Name, input: object) =>
-    performOnCase(name, caseOperations[name].input.parse(input) as CaseInput<Name>, context);
+  const onCase = <Name extends CaseOperationName>(name: Name, input: object, supervision = {}) =>
+    performOnCase(name, caseOperations[name].input.parse(input) as CaseInput<Name>, { ...context, ...supervision });
 
   /** Opens a case, and gives its operations. */
   async function openCase(options: object = {}) {

@@ -8,7 +8,7 @@ import { listRuns, readRun } from "../../src/data/runs/read-runs.js";
 import { openSavedRun } from "../../src/data/runs/saved-run.js";
 import { call, KEY, startModelServer } from "../support/model-server.js";
 import { temporaryFolder } from "../support/repository.js";
-import { type Example, finish, MEND, openExample, READ, review, UNREVIEWED } from "./example.js";
+import { type Example, finish, MEND, openExample, READ, review, TARGET, UNREVIEWED } from "./example.js";
 
 let example: Example;
 beforeAll(async () => {
@@ -81,6 +81,14 @@ test("a cancelled run rejects, and can be resumed", async () => {
     model: "cancelled",
     status: "unfinished",
   });
+});
+
+test("a run that had a reproducer is not resumed without one", async () => {
+  const spent = { status: 402 };
+  await expect(example.run([spent], { model: "writer" }, { target: TARGET })).rejects.toThrow(/quota/);
+  const [stopped] = listRuns(example.home.home, { limit: 1 }).results;
+  const later = await example.run([MEND, finish()], { ...UNREVIEWED, model: "writer", fresh: false });
+  expect(later.run).not.toBe(stopped!.id);
 });
 
 test("a run that is being worked on is listed as running, and is not resumed beside it", () => {

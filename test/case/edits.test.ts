@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
@@ -41,15 +41,16 @@ const LATIN = Buffer.from("/* Caf\xe9 */\nint cups = 1;\n/* From \xc5land */\n",
 
 let example: Example;
 beforeAll(async () => {
-  example = await openExample(({ commit }) =>
+  example = await openExample(({ commit, path }) => {
+    symlinkSync("cache.h", join(path, "link.h"));
     commit("extra: add more", {
       "extra/variants.c": VARIANTS,
       "extra/windows.c": "int one(void)\r\n{\r\n\tint a = 1;\r\n\treturn a;\r\n}\r\n",
       "extra/old file.c": "int old;",
       "latin.c": LATIN,
       Makefile: "all:\n",
-    }),
-  );
+    });
+  });
 });
 
 const replace = (old: string, text: string, more = {}) => ({
@@ -108,6 +109,7 @@ test.each<[object, string]>([
   [replace("a", "b", { path: "../lru/cache.c" }), "no file"],
   [{ action: "add", path: "../outside.c", text: "int a;" }, "cannot be named"],
   [{ action: "add", path: "cache.c", text: "int a;" }, "exists"],
+  [{ action: "add", path: "link.h", text: "int a;" }, "a folder or a link"],
   [{ action: "add", path: "cache.c/inner.c", text: "int a;" }, "cache.c is a file"],
   [{ action: "replace", path: "cache.c", text: "" }, "needs `old`"],
   [replace("Caf", "Bar", { path: "latin.c" }), "would lose the bytes"],

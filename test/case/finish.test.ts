@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
 import { nameCommit } from "../../src/patch/named-commit.js";
 import { BUILD, type Example, MEND, MESSAGE, openExample, RIGHT_EDIT, RUN, rewrite } from "../agent/example.js";
@@ -169,4 +170,55 @@ test("an edit that changes only a comment is no patch", async () => {
   const { edit, perform } = await example.openCase();
   await edit(rewrite("free(entry); /* safe */"));
   await expect(perform("case-finish", MESSAGE)).rejects.toThrow("change no code");
+});
+
+test("an edit that races with finishing is never mailed under the verdict before it", async () => {
+  const { edit, perform } = await example.openCase({ build: BUILD });
+  await edit(MEND);
+  await perform("case-validate");
+  for (const delay of [0, 10, 20, 40, 80]) {
+    const finishing = perform("case-finish", MESSAGE).catch(() => ({ patch: "" }));
+    await setTimeout(delay);
+    await edit({ action: "replace", path: "cache.c", old: "cache->dropped++;", text: "NEVER BUILT;" });
+    expect((await finishing).patch).not.toContain("NEVER BUILT");
+    await edit({ action: "undo" });
+  }
+});
+
+test("a cancelled validation counts, also against the same edits", async () => {
+  const { id, edit, perform } = await example.openCase({ build: BUILD, run: RUN });
+  await edit(MEND);
+  const stop = new AbortController();
+  const onProgress = ({ stage = "" }) => void (stage === "reproduce" && stop.abort());
+  const cancelled = example.onCase(
+    "case-validate",
+    { case: id, unsandboxed: true },
+    { signal: stop.signal, onProgress },
+  );
+  await expect(cancelled).rejects.toThrow();
+  expect((await perform("case-validate")).patched?.runs).toBe(5);
+});
+
+test("a run that shows the crash overturns `already-fixed`", async () => {
+  const { perform } = await example.openCase({ build: BUILD, run: RUN });
+  const fixed = { outcome: "already-fixed", explanation: "It unhashes.", fixes: example.culprit };
+  await perform("case-finish", fixed);
+  await perform("case-run");
+  expect((await perform("case-show")).outcome).toBeNull();
+  await expect(perform("case-finish", fixed)).rejects.toThrow("crashes this revision");
+});
+
+test("a revert that `fix` found is still one under another author", async () => {
+  const { run, patch } = await example.run(null);
+  const again = await example.onCase("case-finish", { case: run, author: "Example <example@example.org>" });
+  const fromSubject = (mail: string | null) => mail?.slice(mail.indexOf("Subject:"));
+  expect(fromSubject(again.patch)).toBe(fromSubject(patch));
+});
+
+test("prose that starts like a tag or names a port is kept, and a message of tags alone is refused", async () => {
+  const { patch } = await finished({ explanation: "Seen at example.org:8080 with\nlink: down on eth0." });
+  expect(patch).toContain("Seen at example.org:8080 with link: down on eth0.");
+  await expect(finished({ explanation: "Tested-by: Example <example@example.org>" })).rejects.toThrow(
+    "no `explanation`",
+  );
 });

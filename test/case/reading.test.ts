@@ -84,6 +84,11 @@ test("without later fixes, no tool reaches a later commit", async () => {
   }
   expect(await seenWith(true)).toEqual([true, true, false, true, true, true, true, false, true]);
   expect(await seenWith(false)).not.toContain(true);
+  const { id } = await example.openCase({ laterFixes: false });
+  await expect(example.client.query("show", { sha: laterFix, all: true, case: id })).rejects.toThrow(
+    "hides the commits",
+  );
+  expect((await example.client.query("triage", { report: example.report, case: id })).laterFixes).toEqual([]);
 });
 
 test("a commit in focus leaves its other hunks for later", async () => {

@@ -5,8 +5,10 @@ import { EnvironmentError } from "../../contract/errors.js";
 import { conclusion } from "../../contract/operations/case-finish.js";
 import { triage } from "../../contract/operations/crash.js";
 import { machineOptions } from "../../contract/operations/validation.js";
-import { target, validation } from "../../contract/validation.js";
+import { concern, target, validation } from "../../contract/validation.js";
+import { lockFolder } from "../file-lock.js";
 import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
+import { commitText } from "../git/commit-text.js";
 import { replaceFile } from "../replace-file.js";
 import { appendRecord, readJson, readRecords } from "../runs/run-folder.js";
 
@@ -30,6 +32,19 @@ const caseRecord = z.object({
 });
 export type CaseRecord = z.infer<typeof caseRecord>;
 
+/** Where a patch came from, which its mail has to say. */
+const provenance = z.object({
+  /** Those that wrote it, where that is known. */
+  models: z.array(z.string()),
+  /** The commit that was applied or reverted, and the files of it that were not. */
+  source: commitText
+    .extend({ sha: z.string(), origin: z.enum(["later-fix", "revert"]), leftOut: z.array(z.string()) })
+    .optional(),
+  /** Raised by others than the lab. */
+  concerns: z.array(concern),
+});
+export type Provenance = z.infer<typeof provenance>;
+
 const step = z.discriminatedUnion("type", [
   /** `diff` holds all edits so far, with one character for each byte. */
   z.object({ type: z.literal("edit"), diff: z.string(), summary: z.string() }),
@@ -39,7 +54,7 @@ const step = z.discriminatedUnion("type", [
   /** `key` stands for the diff and the target. */
   z.object({ type: z.literal("attempt"), key: z.string() }),
   z.object({ type: z.literal("verdict"), key: z.string(), validation }),
-  z.object({ type: z.literal("finish"), conclusion, patch: z.string().nullable() }),
+  z.object({ type: z.literal("finish"), conclusion, provenance, patch: z.string().nullable() }),
 ]);
 export type Step = z.infer<typeof step>;
 const entry = z.object({ at: z.string(), trajectory: z.number(), step });
@@ -94,6 +109,17 @@ export class SavedCase {
     appendRecord(join(this.folder, "log.jsonl"), logged);
   }
 
+  /** Does the work while no other process or call does work under that name in this case. */
+  async exclusively<Result>(name: string, work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const release = await lockFolder(this.folder, name, { signal });
+    return work().finally(release);
+  }
+
+  /** As `exclusively`, for work during which the edits must not change. */
+  holdingEdits<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.exclusively(`edits-${this.trajectory}`, work);
+  }
+
   /** Of every trajectory, oldest first. */
   entries(): Entry[] {
     return readRecords(join(this.folder, "log.jsonl"), entry);
@@ -101,6 +127,20 @@ export class SavedCase {
 
   ownSteps(): Step[] {
     return this.entries().flatMap((logged) => (logged.trajectory === this.trajectory ? logged.step : []));
+  }
+
+  /** Whether a build without edits was seen to crash as reported. */
+  hasReproduced(): boolean {
+    return this.entries().some(({ step: done }) =>
+      done.type === "verdict" ? done.validation.baseline?.reproduced : done.type === "experiment" && done.reproduced,
+    );
+  }
+
+  /** How the case was finished, unless it was edited since, or an experiment has shown that to be wrong. */
+  standingFinish(): Extract<Step, { type: "finish" }> | undefined {
+    const last = this.ownSteps().findLast(({ type }) => ["edit", "undo", "reset", "finish"].includes(type));
+    if (last?.type !== "finish") return undefined;
+    return last.conclusion.outcome === "already-fixed" && this.hasReproduced() ? undefined : last;
   }
 
   /** The diff after each edit that still stands. */

@@ -1,16 +1,18 @@
+import { z } from "zod";
 import { git } from "./git.js";
 
-export interface CommitText {
-  subject: string;
-  body: string;
+export const commitText = z.object({
+  subject: z.string(),
+  body: z.string(),
   /** `Name <address>` */
-  author: string;
+  author: z.string(),
   /** RFC 2822 */
-  authorDate: string;
-  name: string;
+  authorDate: z.string(),
+  name: z.string(),
   /** The commit date, ISO 8601 in UTC. */
-  date: string;
-}
+  date: z.string(),
+});
+export type CommitText = z.infer<typeof commitText>;
 
 export async function readCommitText(folder: string, sha: string): Promise<CommitText> {
   const text = await git(folder, [

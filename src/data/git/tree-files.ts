@@ -18,6 +18,11 @@ export async function readTreeFile(folder: string, commit: string, path: string)
   return { bytes: read.stdout.toString("latin1"), executable: mode === "100755" };
 }
 
+/** Git's word for what a commit has at a path: blob, tree or commit. */
+export async function entryType(folder: string, commit: string, path: string): Promise<string | undefined> {
+  return /^\d+ (\w+)/.exec(await git(folder, ["ls-tree", "-z", "--full-tree", commit, "--", path]))?.[1];
+}
+
 /** The paths that a commit changed against its only parent; none for a merge or a first commit. */
 export async function changedPaths(folder: string, sha: string): Promise<string[]> {
   const listed = await git(folder, ["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--no-renames", sha]);

@@ -29,10 +29,14 @@ const LOCK_PATIENCE_MILLISECONDS = 1000;
 
 export const journalEntry = z.object({ key: z.string(), value: z.unknown() });
 
-/** Takes up the newest unfinished run of the task, or starts one. */
-export function openSavedRun(home: string, task: RunTask, { fresh }: { fresh: boolean }): SavedRun {
+/** Takes up the newest unfinished run of the task, or starts one. `fits` may turn a run away by its id. */
+export function openSavedRun(
+  home: string,
+  task: RunTask,
+  { fresh, fits = () => true }: { fresh: boolean; fits?: ((id: string) => boolean) | undefined },
+): SavedRun {
   const resumable = (saved: RunHeader): boolean =>
-    saved.fingerprint === task.fingerprint && saved.status === "unfinished";
+    saved.fingerprint === task.fingerprint && saved.status === "unfinished" && fits(saved.id);
   const earlier = fresh ? undefined : readHeaders(home).headers.find(resumable);
   const id = earlier?.id ?? randomBytes(5).toString("hex");
   const startedAt = earlier?.startedAt ?? new Date().toISOString();

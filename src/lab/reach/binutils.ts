@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Frame } from "../../contract/crash.js";
+import type { SourcePlace } from "../../data/debug-info.js";
 import type { Binary } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 
@@ -15,12 +16,8 @@ export interface CodeSymbol {
   size: number;
 }
 
-export interface SourcePlace {
-  function: string;
-  /** From the top of the tree, if it lies in it. */
-  file: string;
-  line: number;
-}
+/** Its file is from the top of the tree, if it lies in it. */
+export type { SourcePlace };
 
 export interface Instruction {
   address: bigint;
