@@ -72,19 +72,23 @@ static void raise_loopback(void)
 	close(control);
 }
 
-/* A debugger on the host stops at these to learn where a module is loaded. */
-static void report_module_loader(void)
+/* Tells a debugger on the host where these functions are. Their names are separated by commas. */
+static void report_addresses(const char *names)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");
 	char line[640], address[32], name[512];
-	int found = 0;
+	int left = 1;
 
-	while (symbols && found < 2 && fgets(line, sizeof(line), symbols)) {
+	for (const char *comma = strchr(names, ','); comma; comma = strchr(comma + 1, ','))
+		left++;
+	while (symbols && left && fgets(line, sizeof(line), symbols)) {
 		if (sscanf(line, "%31s %*s %511[^.\n]", address, name) != 2)
 			continue;
-		if (!strcmp(name, "module_finalize") || !strcmp(name, "do_init_module")) {
+		for (const char *each = names; each; each = strchr(each, ',') ? strchr(each, ',') + 1 : NULL) {
+			if (strcspn(each, ",") != strlen(name) || strncmp(each, name, strlen(name)))
+				continue;
 			report(name, "%s", address);
-			found++;
+			left--;
 		}
 	}
 	if (symbols)
@@ -235,8 +239,8 @@ static void boot(void)
 	/* Only now is there a modprobe, so no module that a patch may change is loaded before the snapshot. */
 	finish(start((char *[]){ "/bin/busybox", "--install", "-s", "/bin", NULL }, nowhere, output, output));
 	run_script("/faultline/boot");
-	if (getenv("FL_MODULES"))
-		report_module_loader();
+	if (getenv("FL_ADDRESSES"))
+		report_addresses(getenv("FL_ADDRESSES"));
 	note_stuck_tasks();
 	if (find_payload())
 		report("takes-payload", "0");

@@ -29,7 +29,7 @@
 #define OPTIONS (PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL)
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-FILE *events;
+FILE *events, *orders;
 
 /*
  * A task can have one tracer, and LeakSanitizer or a debugger in the command may want to be it. So calls of ptrace
@@ -130,12 +130,15 @@ static void handle_change(pid_t task, int status)
 	} else {
 		/* A task that job control has stopped must stay so. */
 		int is_suspended = event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
+		enum passage passage = signal == SIGTRAP ? pass_breakpoint(task) : NOT_OURS;
 
 		if (event == PTRACE_EVENT_EXEC) {
 			report_privileges(task);
 			set_breakpoints(task, 1);
 		}
-		if (signal == SIGTRAP && pass_breakpoint(task))
+		if (passage == LEFT_ALONE)
+			return;
+		if (passage == PASSED)
 			signal = 0;
 		if (is_crash(signal))
 			report_signal(task, signal);
@@ -172,7 +175,7 @@ static pid_t start(char **command)
 	return write(go[1], "", 1) < 0 ? -1 : child;
 }
 
-static double now(void)
+double now(void)
 {
 	struct timespec time;
 
@@ -190,7 +193,8 @@ int main(int count, char **arguments)
 
 	fcntl(CHANNEL, F_SETFD, FD_CLOEXEC);
 	fcntl(CHANNEL, F_SETFL, 0);
-	read_points(fdopen(CHANNEL, "r"));
+	orders = fdopen(CHANNEL, "r");
+	read_points();
 	events = fdopen(CHANNEL, "w");
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -208,7 +212,7 @@ int main(int count, char **arguments)
 
 	for (;;) {
 		struct signalfd_siginfo ignored;
-		int status;
+		int status, patience = release_waiting();
 		pid_t task = waitpid(-1, &status, WNOHANG | __WALL);
 
 		if (task < 0)
@@ -227,7 +231,7 @@ int main(int count, char **arguments)
 			continue;
 		}
 		fflush(events);
-		poll(sources, COUNT(sources), 100);
+		poll(sources, COUNT(sources), patience < 100 ? patience : 100);
 		report_files(sources[0].fd);
 		while (read(sources[1].fd, &ignored, sizeof(ignored)) > 0)
 			;

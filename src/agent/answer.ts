@@ -1,6 +1,8 @@
 import type { Case } from "../case/case.js";
 import { takePatch } from "../case/edit.js";
 import { conclude } from "../case/finish.js";
+import { textOfReproducer } from "../case/target.js";
+import { isFullyJudged } from "../case/validate.js";
 import type { Conclusion } from "../contract/operations/case-finish.js";
 import type { FixAnswer, FixInput } from "../contract/operations/research.js";
 import { type Baseline, passes } from "../contract/validation.js";
@@ -27,7 +29,9 @@ export async function answerOf(run: Run, current: Case, input: FixInput, finding
   const stands = first && passes(first.validation) && first.trajectories.length > 0;
   const conclusion = stands ? undefined : findings.conclusion;
   const best = conclusion ? undefined : first;
-  const concluded = conclusion ?? (best && passes(best.validation) ? best.conclusion : undefined);
+  // A limit may have ended the run before the best patch met the newest reproducer or kept test.
+  const isJudged = best && (!current.saved.record.target || isFullyJudged(current.saved, best.diff));
+  const concluded = conclusion ?? (isJudged && passes(best.validation) ? best.conclusion : undefined);
   const models = [...new Set([input.model, input.synthesisModel])].flatMap((model) => model ?? []);
   const provenance = { models, source: best?.source, concerns: best ? reviewConcerns(best) : [] };
   const options = { ...input, provenance, skipsTreeScripts: !methodOf(input).runsTreeScripts };
@@ -42,7 +46,11 @@ export async function answerOf(run: Run, current: Case, input: FixInput, finding
     baseline?.reproduced === false
       ? { verdict: "not-reproduced" as const, summary: baseline.summary }
       : { verdict: "no-patch" as const, summary: "No candidate patch was found." };
-  const { verdict, summary } = finished ?? best?.validation ?? nothing;
+  const unfinished = best &&
+    !isJudged && { verdict: "unvalidated" as const, summary: "The best patch has not met every test." };
+  const { verdict, summary } =
+    finished ?? (best && passes(best.validation) && unfinished ? unfinished : (best?.validation ?? nothing));
+  const { target, reproducerOrigin } = current.saved.record;
   const { checkpatch, maintainers } = finished ?? NO_CHECKS;
   return {
     verdict,
@@ -58,6 +66,7 @@ export async function answerOf(run: Run, current: Case, input: FixInput, finding
     explored,
     ...run.outcome(),
     reach: best?.validation.reach,
+    reproducer: reproducerOrigin && target && textOfReproducer(target),
     outcome: finished?.outcome,
   };
 }

@@ -4,7 +4,7 @@ import { validateCase } from "../case/validate.js";
 import type { Conclusion } from "../contract/operations/case-finish.js";
 import type { CandidateSummary } from "../contract/operations/research.js";
 import type { Review } from "../contract/run-events.js";
-import type { Concern, Validation, Verdict } from "../contract/validation.js";
+import { type Concern, passes, type Validation, type Verdict } from "../contract/validation.js";
 import { digest } from "../data/digest.js";
 import { type Bytes, textOf } from "../parse/diff/bytes.js";
 import { essenceOf } from "../patch/changes.js";
@@ -43,6 +43,7 @@ const OF_THE_PATCH: Concern["kind"][] = [
   "reproducer-fails",
   "reproducer-timeout",
   "new-warning",
+  "refuted",
 ];
 
 export const flawsOf = ({ concerns }: Validation): Concern[] =>
@@ -53,10 +54,12 @@ export function ranked(candidates: Candidate[]): Candidate[] {
     const votes = candidates.flatMap((other) => (other.essence === essence ? other.trajectories : []));
     return [
       BEST_FIRST.indexOf(validation.verdict),
+      // What was observed comes before what a reader thinks.
+      validation.concerns.filter(({ kind }) => kind === "refuted").length,
       // A patch that its author went on from was not what they meant to send.
       Number(trajectories.length === 0),
-      Number(review?.judgement === "hides-symptom"),
       flawsOf(validation).length,
+      Number(review?.judgement === "hides-symptom"),
       Number(Boolean(review?.objection)),
       Number(review?.judgement !== "removes-cause"),
       -votes.length,
@@ -108,10 +111,23 @@ export class Candidates {
   constructor(private readonly run: Run) {}
 
   /** Validates a case's edits as they are. One that has a `source` is the repository's own code. */
-  submit(current: Case, known: { subject?: string; source?: Source } = {}): Promise<Candidate> {
+  async submit(current: Case, known: { subject?: string; source?: Source } = {}): Promise<Candidate> {
     const diff = current.saved.diff();
-    const candidate = this.byDiff.get(diff) ?? this.validate(current, diff, known);
+    const earlier = this.byDiff.get(diff);
+    if (earlier) return this.update(current, await earlier);
+    const candidate = this.validate(current, diff, known);
     this.byDiff.set(diff, candidate);
+    return candidate;
+  }
+
+  /** Judges a candidate that had passed by the reproducer and the tests that the case has gained since. */
+  async update(current: Case, candidate: Candidate): Promise<Candidate> {
+    const { number, diff, source, validation: before } = candidate;
+    if (!passes(before)) return candidate;
+    candidate.validation = await validateCase(current, source !== undefined, diff);
+    const { verdict, summary, concerns } = candidate.validation;
+    if (verdict !== before.verdict || concerns.length !== before.concerns.length)
+      this.run.emit({ type: "verdict", candidate: number, verdict, summary, concerns });
     return candidate;
   }
 

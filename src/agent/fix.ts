@@ -1,16 +1,14 @@
 import { crashOf, leadsOf, reproducerOf } from "../case/briefing.js";
 import { Case } from "../case/case.js";
-import { canReproduce, takeBaseline } from "../case/experiments.js";
-import { targetRecord, triageFor } from "../case/open.js";
+import { takeBaseline } from "../case/experiments.js";
+import { canReproduce } from "../case/target.js";
 import { CallerError } from "../contract/errors.js";
-import { triage as triageOperation } from "../contract/operations/crash.js";
 import type { FixAnswer, FixInput } from "../contract/operations/research.js";
-import { hasReproducer, type Target } from "../contract/validation.js";
-import { caseIds, SavedCase } from "../data/cases/saved-case.js";
-import { digest } from "../data/digest.js";
 import { answerOf, type Findings } from "./answer.js";
 import { Candidates, ranked } from "./candidates.js";
+import { checkModels, inCaseRun } from "./case-run.js";
 import type { Speaker } from "./conversation.js";
+import { reproduceOnce } from "./flows/experiment-tools.js";
 import { tryHistory } from "./flows/history.js";
 import { ownFlow } from "./flows/own.js";
 import { paperFlow } from "./flows/paper.js";
@@ -18,7 +16,7 @@ import { Memory } from "./memory.js";
 import { methodOf } from "./method.js";
 import type { FixParts } from "./parts.js";
 import type { Run } from "./run.js";
-import { inRun, modelNamed } from "./start-run.js";
+import { modelNamed } from "./start-run.js";
 
 type Voice = Pick<Speaker, "model" | "modelName">;
 interface Voices {
@@ -29,40 +27,11 @@ interface Voices {
 /** Opens a case for the report, lets models or history work on it, and finishes it with the best patch. */
 export async function runFix(input: FixInput, parts: FixParts): Promise<FixAnswer> {
   const voices = voicesOf(input, parts);
-  const limit = Math.max(10, voices ? 0 : input.maxCandidates);
-  const found = await triageFor(input, parts, limit);
-  const { repo, commit, crash } = found;
-  const { model = null, laterFixes, good } = input;
-  const fingerprint = digest(["fix", repo, commit, crash.text, model, laterFixes, good]);
-  // Resumed with less to test on, a run would call a patch untested that it has seen fail.
-  const fits = (id: string): boolean =>
-    !caseIds(parts.home).includes(id) || rigour(SavedCase.read(parts.home, id).record.target) <= rigour(parts.target);
-
-  return inRun(
-    { kind: "fix", title: crash.title, repo, commit, model, fingerprint, fits },
-    input,
-    parts,
-    async (run) => {
-      run.emit({ type: "phase", trajectory: 0, phase: "triage" });
-      // A resumed run keeps its first triage, though the index may have grown since.
-      const triage = await run.once(["triage", limit], triageOperation.output, async () => found);
-      for (const note of triage.notes) run.note(note);
-      const { repository, target, validator } = parts;
-      const record = {
-        openedAt: new Date().toISOString(),
-        triage,
-        laterFixes,
-        repository,
-        ...targetRecord(target, input),
-      };
-      const caseParts = { ...parts, signal: run.signal, lab: async () => validator, unsandboxed: input.unsandboxed };
-      const current = new Case(new SavedCase(parts.home, run.id, record).save(), caseParts);
-      return answerOf(run, current, input, await search(run, current, input, voices));
-    },
+  const task = { kind: "fix" as const, suspects: Math.max(10, voices ? 0 : input.maxCandidates) };
+  return inCaseRun(task, input, parts, async (run, current) =>
+    answerOf(run, current, input, await search(run, current, input, voices)),
   );
 }
-
-const rigour = (target: Target | undefined): number => (target ? 1 + Number(hasReproducer(target)) : 0);
 
 function voicesOf(input: FixInput, parts: FixParts): Voices | undefined {
   const voice = (modelName: string): Voice => ({ modelName, model: modelNamed(modelName, input, parts) });
@@ -77,13 +46,12 @@ function voicesOf(input: FixInput, parts: FixParts): Voices | undefined {
 async function search(run: Run, current: Case, input: FixInput, voices: Voices | undefined): Promise<Findings> {
   const nothing = { candidates: [], explored: [] };
   const baseline = await run.withinLimits(async () => {
-    if (!canReproduce(current)) return undefined;
-    // A wrong model or key is better known before a kernel's build than after it.
-    for (const { model } of new Set(voices && [voices.analyst, voices.author])) {
-      for (const note of await model.check({ signal: run.signal })) run.note(note);
-    }
+    if (!canReproduce(current) && !(current.saved.record.target && methodOf(input).experiments)) return undefined;
+    await checkModels(run, [...new Set(voices && [voices.analyst, voices.author])]);
     run.emit({ type: "phase", trajectory: 0, phase: "validation" });
-    return takeBaseline(current, { trusted: !voices });
+    if (canReproduce(current)) return takeBaseline(current, { trusted: !voices });
+    await reproduceOnce(run, current, {}, "");
+    return undefined;
   });
   // Without the crash, no patch could be judged.
   if (baseline?.reproduced === false || run.outcome().stopped) return { ...nothing, baseline };
@@ -125,7 +93,10 @@ async function askModels(
   const attempts = await run.sideBySide(
     Array.from({ length: input.trajectories }, (_, index) => () => attempt(index + 1)),
   );
-  for (const { trajectories } of candidates.all) trajectories.sort((a, b) => a - b);
+  for (const candidate of candidates.all) {
+    candidate.trajectories.sort((a, b) => a - b);
+    await run.withinLimits(() => candidates.update(shared, candidate));
+  }
   return {
     candidates: ranked(candidates.all.toSorted((a, b) => a.number - b.number)),
     conclusion: attempts.find(({ conclusion }) => conclusion)?.conclusion,

@@ -12,6 +12,7 @@ export interface Method {
   endsAtBadEdit: boolean;
   repairs: number;
   reviews: boolean;
+  experiments: boolean;
   runsTreeScripts: boolean;
 }
 
@@ -28,6 +29,7 @@ export function methodOf({ paper, without, repairs = 0 }: ResearchSettings & { r
     endsAtBadEdit: !has("edit-feedback"),
     repairs: has("repair") ? repairs : 0,
     reviews: has("review"),
+    experiments: has("experiments"),
     runsTreeScripts: has("tree-scripts"),
   };
 }

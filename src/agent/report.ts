@@ -1,8 +1,13 @@
 import type { Case } from "../case/case.js";
 import { checkText } from "../case/finish.js";
+import { textOfReproducer } from "../case/target.js";
+import { describeStep } from "../case/view.js";
+import { PLAIN } from "../contract/operation.js";
 import type { Conclusion, TreeChecks } from "../contract/operations/case-finish.js";
 import { ORIGIN_WORDS } from "../contract/operations/research.js";
+import { renderProbes } from "../contract/operations/run.js";
 import { passes } from "../contract/validation.js";
+import type { SavedCase } from "../data/cases/saved-case.js";
 import { missingFrom } from "../patch/citations.js";
 import { testingOf } from "../patch/message.js";
 import { type Candidate, concernsOf, summaryOf } from "./candidates.js";
@@ -21,6 +26,16 @@ const section = (heading: string, text: string | false | null | undefined): stri
   text ? [`## ${heading}`, text] : [];
 const list = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
 const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
+
+/** Each experiment of the case with what it showed, written from the record and by no model. */
+function observationsOf(saved: SavedCase): string[] {
+  return saved.entries().flatMap(({ step }) => {
+    const isTelling = step.type === "trial" || (step.type === "experiment" && !step.summary.startsWith("compile"));
+    if (!isTelling) return [];
+    const probes = step.type === "experiment" ? renderProbes(step, PLAIN).join("\n") : "";
+    return [`- ${describeStep(step)}`, ...(probes ? ["", indented(indented(probes)), ""] : [])];
+  });
+}
 
 /** What models wrote about the outcome, and about no earlier patch, with each citation checked. */
 async function reasoningOf(
@@ -42,12 +57,16 @@ async function reasoningOf(
   const missing = missingFrom(citations).length;
   if (missing > 0) run.note(`${missing} of the model's citations do not exist, and were taken out of the report.`);
   const tally = `Of ${citations.length} cited lines and commits, ${citations.length - missing} exist`;
-  return [text, `The sections above are a model's words. ${tally}${missing > 0 ? "; the others were taken out" : ""}.`];
+  return [
+    text,
+    `Findings and Review are a model's words, and only what Observed lists was tested. ${tally}${missing > 0 ? "; the others were taken out" : ""}.`,
+  ];
 }
 
 /** The report that lies beside the patch, as Markdown. */
 export async function reportOf(run: Run, current: Case, outcome: Outcome): Promise<string> {
   const { triage, saved } = current;
+  const { target, reproducerOrigin } = saved.record;
   const { best, checkpatch, maintainers } = outcome;
   const tried = outcome.candidates.map(summaryOf).map(({ number, subject, origin, verdict, concerns }) => {
     return `${number}. ${subject} (${ORIGIN_WORDS[origin]}): ${[verdict, ...concerns.map(({ kind }) => kind)].join(", ")}`;
@@ -57,8 +76,10 @@ export async function reportOf(run: Run, current: Case, outcome: Outcome): Promi
   const parts = [
     `# ${triage.crash.title}`,
     `${run.scope.repo} at ${run.scope.commit}. Verdict: **${outcome.verdict}**. ${outcome.summary}`,
+    ...section("Observed", observationsOf(saved).join("\n")),
     ...(await reasoningOf(run, current, outcome)),
-    ...section("Testing", passed && testingOf(passed, saved.record.target)),
+    ...section("Testing", passed && testingOf(passed, saved.record)),
+    ...section("Reproducer", reproducerOrigin && target && indented(textOfReproducer(target) ?? "")),
     ...section("Why it failed", best && !passed && indented(best.validation.log)),
     ...section("checkpatch.pl", checkpatch && indented(checkpatch)),
     ...section("Maintainers", list(maintainers)),

@@ -1,11 +1,11 @@
-import type { AskAnswer, FixAnswer } from "../contract/operations/research.js";
+import type { RunAnswer } from "../contract/operations/runs.js";
 import { openSavedRun, type RunTask } from "../data/runs/saved-run.js";
 import type { Model } from "./model/model.js";
 import type { ResearchParts } from "./parts.js";
 import { type ResearchSettings, Run } from "./run.js";
 
 /** Opens or resumes the task's saved run, does the work in it, and saves the answer. */
-export async function inRun<Answer extends FixAnswer | AskAnswer>(
+export async function inRun<Answer extends RunAnswer>(
   { fits, ...task }: RunTask & { fits?: (id: string) => boolean },
   settings: ResearchSettings,
   parts: ResearchParts,

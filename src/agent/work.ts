@@ -1,4 +1,5 @@
 import type { EvalFixInput, FixEvaluation } from "../contract/operations/eval-fix.js";
+import type { RefuteAnswer, RefuteInput, ReproduceAnswer, ReproduceInput } from "../contract/operations/experiments.js";
 import type { AskAnswer, AskInput, FixAnswer, FixInput } from "../contract/operations/research.js";
 import type { WorkContext } from "../contract/work-context.js";
 import { withModel, withTarget } from "../data/configured.js";
@@ -10,16 +11,32 @@ import { evaluateFix } from "./eval/evaluate.js";
 import { runFix } from "./fix.js";
 import { runAsk } from "./flows/ask.js";
 import { endpointOf, modelsAt } from "./model/endpoint.js";
+import type { FixParts } from "./parts.js";
+import { runRefute } from "./refute.js";
+import { runReproduce } from "./reproduce.js";
 
-export async function fix(input: FixInput, context: WorkContext): Promise<FixAnswer> {
+/** Does some work with the target, the lab and the models that the input and the config file name. */
+async function equipped<Input extends ReproduceInput, Answer>(
+  input: Input,
+  context: WorkContext,
+  work: (configured: Input, parts: FixParts) => Promise<Answer>,
+): Promise<Answer> {
   const { name, path: repository } = await findIndexedClone(input.repo, context);
   const config = repoConfig(await readUserConfig(), name);
   const configured = withModel(withTarget(input, config), config);
   const target = await readTarget(configured);
   const validator = await openValidator(context.home, configured);
   const models = modelsAt(endpointOf(config));
-  return runFix(configured, { ...context, models, repository, validator, target }).finally(validator.close);
+  return work(configured, { ...context, models, repository, validator, target }).finally(validator.close);
 }
+
+export const fix = (input: FixInput, context: WorkContext): Promise<FixAnswer> => equipped(input, context, runFix);
+
+export const reproduce = (input: ReproduceInput, context: WorkContext): Promise<ReproduceAnswer> =>
+  equipped(input, context, runReproduce);
+
+export const refute = (input: RefuteInput, context: WorkContext): Promise<RefuteAnswer> =>
+  equipped(input, context, runRefute);
 
 export async function ask(input: AskInput, context: WorkContext): Promise<AskAnswer> {
   // Any query tells which repository the input means, here or on a server, and this is the cheapest.

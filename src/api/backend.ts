@@ -97,7 +97,8 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
       // With a folder to start from, the repository need not be indexed, and the job finds it.
       if (options.cwd) return jobs.add({ kind, title, repo: String(input.repo ?? options.cwd), input });
       const repo = await requireIndexed(input.repo, signal);
-      if (["fix", "validate", "bisect"].includes(kind)) await requireTarget(kind, repo, input.target as string);
+      if (["fix", "reproduce", "refute", "validate", "bisect"].includes(kind))
+        await requireTarget(kind, repo, input.target as string);
       return jobs.add({ kind, title, repo, input: { ...input, repo } });
     },
     async settings(signal) {

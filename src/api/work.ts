@@ -1,8 +1,13 @@
+import type { CaseInput, CaseOperationName, CaseOutput } from "../contract/cases.js";
 import type { JobInput, JobKind, JobOutput } from "../contract/jobs.js";
 import type { WorkContext } from "../contract/work-context.js";
 import { findClone } from "../data/find-clone.js";
 
-const onCase = (): Promise<typeof import("../case/operations.js")> => import("../case/operations.js");
+function onCase<Name extends CaseOperationName>(
+  name: Name,
+): (input: CaseInput<Name>, context: WorkContext) => Promise<CaseOutput<Name>> {
+  return async (input, context) => (await import("../case/operations.js")).performOnCase(name, input, context);
+}
 
 /** Who does each kind of job. Each is loaded when it is asked for. */
 const WORK: { [Kind in JobKind]: (input: JobInput<Kind>, context: WorkContext) => Promise<JobOutput<Kind>> } = {
@@ -19,9 +24,14 @@ const WORK: { [Kind in JobKind]: (input: JobInput<Kind>, context: WorkContext) =
   bisect: async (input, context) => (await import("../case/bisect.js")).bisectSuspects(input, context),
   fix: async (input, context) => (await import("../agent/work.js")).fix(input, context),
   ask: async (input, context) => (await import("../agent/work.js")).ask(input, context),
-  "case-compile": async (input, context) => (await onCase()).performOnCase("case-compile", input, context),
-  "case-run": async (input, context) => (await onCase()).performOnCase("case-run", input, context),
-  "case-validate": async (input, context) => (await onCase()).performOnCase("case-validate", input, context),
+  reproduce: async (input, context) => (await import("../agent/work.js")).reproduce(input, context),
+  refute: async (input, context) => (await import("../agent/work.js")).refute(input, context),
+  "case-compile": onCase("case-compile"),
+  "case-run": onCase("case-run"),
+  "case-probe": onCase("case-probe"),
+  "case-reproduce": onCase("case-reproduce"),
+  "case-validate": onCase("case-validate"),
+  "case-refute": onCase("case-refute"),
 };
 
 export function performWork<Kind extends JobKind>(

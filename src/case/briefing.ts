@@ -1,9 +1,12 @@
+import { describeConditions } from "../contract/experiments.js";
 import { PLAIN } from "../contract/operation.js";
 import { triage as triageOperation } from "../contract/operations/crash.js";
+import { INPUT_VARIABLE, takesTests } from "../contract/validation.js";
+import { optionsSetTo } from "../lab/kernel/config.js";
 import { prefixesOf } from "../patch/subject.js";
 import type { Case } from "./case.js";
-import { canReproduce } from "./experiments.js";
 import { abridge, guidanceFor, quoted } from "./prompts.js";
+import { canReproduce, textOfReproducer } from "./target.js";
 import { viewDefinitions } from "./tools/source-view.js";
 import type { Evidence } from "./tools/tool.js";
 
@@ -12,6 +15,8 @@ const SUSPECTS_OPENED = 3;
 const WORTH_OPENING = 0.08;
 /** A longer function is left for the reader to ask for, whole or in part. */
 const LONGEST_OPENED = 150;
+/** A whole config has thousands. */
+const MOST_OPTIONS_LISTED = 100;
 
 /** What a briefing may hold. Each can be left out, to measure what it is worth. */
 export interface Leads {
@@ -26,20 +31,30 @@ export function crashOf({ triage }: Case, characters = 14_000): string {
 
 export function reproducerOf({ saved }: Case): string {
   const { target } = saved.record;
-  const script =
-    target?.kind === "kernel" &&
-    target.files?.find(({ path, data }) => path === "run" && atob(data.slice(0, 4)).startsWith("#!"));
-  const given = target?.kind === "kernel" ? target.reproducer : target?.run;
+  if (!target) return "";
+  const command = target.kind === "program" && takesTests(target) ? quoted("command", target.run ?? "") : "";
+  const forced = describeConditions(target).join(" and ");
   // A generated reproducer ends with the part that matters.
-  return quoted(
-    "reproducer",
-    abridge(script ? Buffer.from(script.data, "base64").toString() : (given ?? ""), 10_000, 0.2),
-  );
+  const text = quoted("reproducer", abridge(textOfReproducer(target) ?? "", 10_000, 0.2));
+  return [command, text, forced && `It runs with ${forced}.`].filter(Boolean).join("\n\n");
+}
+
+/** What a test's author has to know of the place where it runs. */
+export function describeTests({ saved: { record } }: Case): string {
+  const { target } = record;
+  if (!target || !takesTests(target)) return "";
+  if (target.kind === "program") return ` A test is the file that the command reads as $${INPUT_VARIABLE}.`;
+  const options = optionsSetTo("y", target.config);
+  const config =
+    options.length > 0 && options.length <= MOST_OPTIONS_LISTED ? ` Its config adds: ${options.join(" ")}.` : "";
+  return ` A test runs as root in a guest that has busybox and no network; C is linked statically with glibc and pthreads.${config}`;
 }
 
 function describeTarget(current: Case): string {
-  if (canReproduce(current)) return "Edits can be compiled, run with the reproducer, and validated.";
-  if (current.saved.record.target) return "There is no reproducer: validation only builds the edits.";
+  const tests = describeTests(current);
+  if (canReproduce(current)) return `Edits can be compiled, run with the reproducer, and validated.${tests}`;
+  if (current.saved.record.target)
+    return `There is no reproducer: without one, validation only builds the edits.${tests}`;
   return "There is no target: nothing can be built or run, so check your edits by reading.";
 }
 

@@ -17,6 +17,7 @@ import type { Reader } from "./tools/tool.js";
 
 /** What a case is worked on with. The signal and the progress are those of the lab. */
 export interface CaseParts extends Supervision {
+  home: string;
   client: Client;
   /** The clone's folder. It is only read. */
   repository: string;

@@ -1,30 +1,9 @@
-import { CallerError } from "../contract/errors.js";
-import {
-  type Baseline,
-  type BaselineRequest,
-  type Compilation,
-  hasReproducer,
-  type RunResult,
-} from "../contract/validation.js";
-import { type Bytes, portablePatch } from "../parse/diff/bytes.js";
+import { describeConditions, type Test } from "../contract/experiments.js";
+import type { Baseline, Compilation, RunResult } from "../contract/validation.js";
+import { portablePatch } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
-
-/** A case's edits may be anyone's, so the lab does not trust them. */
-export function requestOf({ saved, clone, triage }: Case): BaselineRequest {
-  const { target } = saved.record;
-  if (target) return { repo: clone.repository, commit: clone.commit, target, crash: triage.crash, trusted: false };
-  throw new CallerError("bad-input", "This case has no target to build.", "Give it one, as with `target`.");
-}
-
-export function requireEdits({ saved }: Case): Bytes {
-  const diff = saved.diff();
-  if (diff) return diff;
-  throw new CallerError("bad-input", "This case has no edits.", "Make one first.");
-}
-
-export function canReproduce({ saved: { record } }: Case): boolean {
-  return record.target !== undefined && hasReproducer(record.target);
-}
+import { noteCrash } from "./kept-tests.js";
+import { requestOf, requireEdits, runTarget, targetWith } from "./target.js";
 
 /** What the reproducer does without a patch. */
 export async function takeBaseline(current: Case, { trusted }: { trusted: boolean }): Promise<Baseline> {
@@ -44,20 +23,27 @@ export async function compileCase(current: Case): Promise<Compilation> {
   return compilation;
 }
 
-export async function runCase(current: Case, { unedited }: { unedited: boolean }): Promise<RunResult> {
-  const request = requestOf(current);
-  if (!canReproduce(current)) {
-    throw new CallerError(
-      "bad-input",
-      "This case's target has no reproducer.",
-      "Compile or validate the edits instead.",
-    );
-  }
+/** One run, of the reproducer or of a test, with probes or without. */
+export async function runCase(
+  current: Case,
+  { unedited, probe, source, failAlloc, waitAt }: Test & { unedited: boolean; probe?: string[] },
+): Promise<RunResult> {
+  const test = { source, failAlloc, waitAt };
+  const target = targetWith(current, test);
   const diff = unedited ? "" : current.saved.diff();
-  const patches = diff ? [portablePatch(diff)] : [];
-  const result = await (await current.parts.lab()).run({ ...request, patches }, current.parts);
-  const summary = `run ${diff ? "with" : "without"} edits: ${result.outcome}: ${result.summary}`;
-  const reproduced = !diff && result.crashes.some(({ title }) => title === current.triage.crash.title);
-  current.saved.append({ type: "experiment", summary, reproduced });
+  const result = await runTarget(current, target, diff, { probes: probe, explainsMiss: !probe && !diff });
+  const what = [
+    `${source ? "a test" : "the reproducer"} ${diff ? "with" : "without"} edits`,
+    ...describeConditions(target),
+  ];
+  const sameBug = result.approach?.sameBug ?? false;
+  current.saved.append({
+    type: "experiment",
+    summary: `${probe ? "probe" : "run"} ${what.join(", and ")}: ${result.outcome}: ${result.summary}`,
+    reproduced: sameBug && !diff,
+    source,
+    probes: result.probes,
+  });
+  if (sameBug && diff) noteCrash(current, test, diff, result);
   return result;
 }

@@ -11,8 +11,8 @@ import { nameCommit } from "../patch/named-commit.js";
 import { styledSubject } from "../patch/subject.js";
 import { NO_CHECKS, runTreeScripts } from "../patch/tree-scripts.js";
 import type { Case } from "./case.js";
-import { requireEdits } from "./experiments.js";
-import { validateCase, verdictOn } from "./validate.js";
+import { requireEdits } from "./target.js";
+import { isFullyJudged, validateCase, verdictOn } from "./validate.js";
 
 export interface MailOptions {
   author: string;
@@ -44,8 +44,10 @@ async function requirePass(current: Case): Promise<Validation> {
   const { saved } = current;
   const validation = saved.record.target ? verdictOn(saved, requireEdits(current)) : await validateCase(current);
   if (!validation) throw refuse("The edits were not validated as they are now.", "Validate them first.");
-  if (passes(validation)) return validation;
-  throw refuse(`The verdict on the edits is ${validation.verdict}.`, "Mend them, and validate again.");
+  if (!passes(validation))
+    throw refuse(`The verdict on the edits is ${validation.verdict}.`, "Mend them, and validate again.");
+  if (!saved.record.target || isFullyJudged(saved, saved.diff())) return validation;
+  throw refuse("A test was kept since the edits were validated.", "Validate them again, which runs only that test.");
 }
 
 async function checkAlreadyFixed(current: Case, fixes: string | undefined): Promise<void> {
@@ -100,7 +102,7 @@ async function withPatch(current: Case, conclusion: Conclusion, options: MailOpt
     subject: source ? written : await subjectFor(current, written),
     story: source ?? (await checkText(current, explanation)).text,
     credit: source ? "Found by Faultline, with no model." : byHand,
-    testing: testingOf(validation, saved.record.target),
+    testing: testingOf(validation, saved.record),
     ...{ crash: triage.crash, proven, tags, author },
   });
   const mail = formatMail({ ...message, diff: saved.diff(), base: clone.commit });

@@ -18,6 +18,8 @@ import { diffCase, editCase } from "./edit.js";
 import { compileCase, runCase } from "./experiments.js";
 import { finishCase } from "./finish.js";
 import { targetRecord, triageFor } from "./open.js";
+import { refuteCase } from "./refute.js";
+import { reproduceCase } from "./reproduce.js";
 import { validateCase } from "./validate.js";
 import { listCases, summaryOf, viewOf } from "./view.js";
 
@@ -39,6 +41,9 @@ export const CASE_WORK: {
   "case-diff": diffCase,
   "case-compile": compileCase,
   "case-run": runCase,
+  "case-probe": runCase,
+  "case-reproduce": reproduceCase,
+  "case-refute": refuteCase,
   "case-validate": (current) => validateCase(current),
   "case-finish": finishCase,
 };
@@ -117,5 +122,8 @@ export async function performOnCase(name: CaseOperationName, input: object, cont
   const saved = findCase(context.home, given.case);
   // The record can be read where the clone is gone.
   if (name === "case-show" && !("briefing" in given && given.briefing)) return viewOf(saved);
-  return withCase<unknown>(saved, given, context, (current) => CASE_WORK[name](current, given as never));
+  // Conditions belong to the experiment, and not to a target that comes with it.
+  return withCase<unknown>(saved, { ...given, failAlloc: undefined, waitAt: undefined }, context, (current) =>
+    CASE_WORK[name](current, given as never),
+  );
 }

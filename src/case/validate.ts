@@ -1,10 +1,11 @@
-import type { Validation } from "../contract/validation.js";
+import { passes, type Validation } from "../contract/validation.js";
 import type { SavedCase } from "../data/cases/saved-case.js";
 import { digest } from "../data/digest.js";
 import { confidenceForPatch, percent } from "../lab/confidence.js";
 import { type Bytes, portablePatch } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
-import { requestOf, requireEdits } from "./experiments.js";
+import { runKeptTests, untriedTests, withTrials } from "./kept-tests.js";
+import { requestOf, requireEdits } from "./target.js";
 
 const keyOf = ({ record }: SavedCase, diff: Bytes): string => digest([record.target, diff]);
 
@@ -14,8 +15,12 @@ function latestVerdicts(saved: SavedCase): Map<string, Validation> {
 
 /** The verdict on exactly these edits, if they have one. */
 export function verdictOn(saved: SavedCase, diff: Bytes): Validation | undefined {
-  return latestVerdicts(saved).get(keyOf(saved, diff));
+  const validation = latestVerdicts(saved).get(keyOf(saved, diff));
+  return validation && withTrials(saved, diff, validation);
 }
+
+export const isFullyJudged = (saved: SavedCase, diff: Bytes): boolean =>
+  verdictOn(saved, diff) !== undefined && untriedTests(saved, diff).length === 0;
 
 /** The next attempt's place among those that ran. One that was cancelled counts, since its runs may have been seen. */
 function nextNumber(saved: SavedCase): number {
@@ -34,9 +39,8 @@ function untested(commit: string): Validation {
  * Nobody gets a pass by trying until luck gives one: the same edits keep their verdict, and each new patch has to reach
  * a higher confidence. `trusted` is for a patch that is the repository's own code.
  */
-export async function validateCase(current: Case, trusted = false): Promise<Validation> {
+export async function validateCase(current: Case, trusted = false, diff = requireEdits(current)): Promise<Validation> {
   const { saved, parts } = current;
-  const diff = requireEdits(current);
   if (!saved.record.target) return untested(current.triage.commit);
   const key = keyOf(saved, diff);
 
@@ -57,5 +61,10 @@ export async function validateCase(current: Case, trusted = false): Promise<Vali
     saved.append({ type: "verdict", key, validation });
     return verdictOn(saved, diff) ?? validation;
   }
-  return saved.exclusively("validation", judge, parts.signal);
+  async function judgeAndTest(): Promise<Validation> {
+    const validation = await judge();
+    if (passes(validation)) await runKeptTests(current, diff);
+    return verdictOn(saved, diff) ?? validation;
+  }
+  return saved.exclusively("validation", judgeAndTest, parts.signal);
 }

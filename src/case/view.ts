@@ -25,13 +25,17 @@ export function summaryOf(saved: SavedCase): CaseSummary {
   };
 }
 
-function describeStep(step: Step): string | undefined {
+export function describeStep(step: Step): string | undefined {
   switch (step.type) {
     case "edit":
     case "experiment":
       return step.summary;
     case "verdict":
       return `validate: ${describeOutcome(step.validation)}: ${step.validation.summary}`;
+    case "trial":
+      return `refute: ${step.refutation?.message ?? `${step.test}: ${step.summary}`}`;
+    case "test":
+      return "kept that test for every later patch";
     case "finish":
       return `finish: ${step.conclusion.outcome}`;
     case "undo":

@@ -23,7 +23,16 @@ export async function followJob(id: string, session: Session): Promise<Job> {
 
 /** 1 where the work ran to its end without finding what it looked for. */
 export function exitCodeOf(result: unknown): number {
-  const { verdict = "crash-gone", outcome = "clean", compiles, culprit, answer } = result as Record<string, unknown>;
+  const {
+    verdict = "crash-gone",
+    outcome = "clean",
+    compiles,
+    culprit,
+    answer,
+    reproduced,
+    refuted,
+  } = result as Record<string, unknown>;
   const ranBadly = "console" in (result as object) && outcome !== "clean";
-  return verdict !== "crash-gone" || ranBadly || compiles === false || culprit === null || answer === null ? 1 : 0;
+  const fellShort = [compiles, reproduced].includes(false) || [culprit, answer].includes(null) || refuted === true;
+  return verdict !== "crash-gone" || ranBadly || fellShort ? 1 : 0;
 }

@@ -9,12 +9,14 @@ const SHORT_FLAGS: Record<string, string> = { ignoreCase: "-i", context: "-C", l
 /** What help calls an option's value, where "n" or "value" would say too little. */
 const PLACEHOLDERS: Record<string, string[]> = {
   rev: ["rev", "good", "bad", "suspect"],
-  file: ["file", "report", "config", "repro", "vmlinux", "output", "predictions", "patch"],
+  file: ["file", "report", "config", "repro", "vmlinux", "output", "predictions", "patch", "source"],
   path: ["path", "expose"],
   command: ["build", "run", "test"],
   url: ["queue", "remote", "embeddingUrl"],
   repo: ["repo"],
   id: ["case"],
+  "function[:n]": ["failAlloc"],
+  "path:line[:ms]": ["waitAt"],
   name: ["target", "symbol", "model", "synthesisModel", "embeddingModel", "allowHost"],
   date: ["since", "until"],
   seconds: ["timeout", "deadline", "lease"],

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { RemoteRequest } from "./operation.js";
 import { diffCase, editCase, listCases, openCase, showCase } from "./operations/case.js";
 import { finishCase } from "./operations/case-finish.js";
-import { compileCase, runCase, validateCase } from "./operations/case-lab.js";
+import { compileCase, probeCase, refuteCase, reproduceCase, runCase, validateCase } from "./operations/case-lab.js";
 
 /** The operations on cases that answer at once, by the name of their route and tool. */
 export const caseRequests = {
@@ -16,7 +16,14 @@ export const caseRequests = {
 export type CaseRequestName = keyof typeof caseRequests;
 
 /** Those that build. A server runs each as a job. */
-export const caseJobs = { "case-compile": compileCase, "case-run": runCase, "case-validate": validateCase };
+export const caseJobs = {
+  "case-compile": compileCase,
+  "case-run": runCase,
+  "case-probe": probeCase,
+  "case-reproduce": reproduceCase,
+  "case-validate": validateCase,
+  "case-refute": refuteCase,
+};
 
 export const caseOperations = { ...caseRequests, ...caseJobs };
 export type CaseOperationName = keyof typeof caseOperations;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { crash } from "./crash.js";
+import { approach, conditionFields, probeResult, probesField } from "./experiments.js";
 import type { Supervision } from "./progress.js";
 
 export const ARCHITECTURES = ["x86_64", "arm64"] as const;
@@ -15,6 +16,7 @@ const runPlan = {
   seconds: z.number().positive().optional(),
   parallel: z.number().int().min(1).optional(),
   test: z.string().optional(),
+  ...conditionFields,
 };
 
 const guestFile = z.object({
@@ -58,6 +60,7 @@ export const programTarget = z.object({
   kind: z.literal("program"),
   build: z.string(),
   run: z.string().optional().describe("Without it a patch is only built"),
+  input: z.base64().optional().describe("The file that `run` reads as $FAULTLINE_REPRO"),
   ...runPlan,
 });
 export type ProgramTarget = z.infer<typeof programTarget>;
@@ -65,8 +68,16 @@ export type ProgramTarget = z.infer<typeof programTarget>;
 export const target = z.discriminatedUnion("kind", [kernelTarget, programTarget]);
 export type Target = z.infer<typeof target>;
 
+export const INPUT_VARIABLE = "FAULTLINE_REPRO";
+
+/** Whether someone's test can be run in place of the reproducer: in a guest, or as the input of the user's command. */
+export function takesTests(subject: Target): boolean {
+  return subject.kind === "kernel" || (subject.run?.includes(INPUT_VARIABLE) ?? false);
+}
+
 export function hasReproducer(subject: Target): boolean {
-  return (subject.kind === "kernel" ? subject.reproducer : subject.run) !== undefined;
+  if (subject.kind === "kernel") return subject.reproducer !== undefined;
+  return (takesTests(subject) ? subject.input : subject.run) !== undefined;
 }
 
 export const verdict = z.enum([
@@ -98,6 +109,7 @@ export const concern = z.object({
     "unconfirmed-crash",
     "tests-already-fail",
     "path-not-reached",
+    "refuted",
   ]),
   message: z.string(),
   path: z.string().optional(),
@@ -152,6 +164,8 @@ export const validation = z.object({
   seconds: z.number(),
   notes: z.array(z.string()),
   reach: reach.optional().describe("Present if every run of the patched build was clean"),
+  conditions: z.array(z.string()).optional().describe("What was forced in every run, of both builds"),
+  furtherTests: z.number().optional().describe("In a case: how many tests besides the reproducer the patch passed"),
 });
 export type Validation = z.infer<typeof validation>;
 
@@ -171,7 +185,11 @@ export type BaselineRequest = z.infer<typeof baselineRequest>;
 export const validationRequest = baselineRequest.extend({ patch: z.string().describe("A unified diff or a mail") });
 export type ValidationRequest = z.infer<typeof validationRequest>;
 
-export const runRequest = baselineRequest.extend({ patches: z.array(z.string()).describe("Applied in order") });
+export const runRequest = baselineRequest.extend({
+  patches: z.array(z.string()).describe("Applied in order"),
+  probes: probesField,
+  explainsMiss: z.boolean().optional().describe("If `crash` does not come, run again to see where the run turns away"),
+});
 export type RunRequest = z.infer<typeof runRequest>;
 
 export const runResult = z.object({
@@ -184,6 +202,10 @@ export const runResult = z.object({
   commit: z.string(),
   seconds: z.number(),
   notes: z.array(z.string()),
+  startsAt: z.number().optional().describe("Where in `console` the boot ends"),
+  approach: approach.optional().describe("Present if there is a report to compare with"),
+  probes: z.array(probeResult).optional(),
+  unmet: z.array(z.string()).optional().describe("The conditions that the run never came to"),
 });
 export type RunResult = z.infer<typeof runResult>;
 

@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
+import { describeConditions } from "../contract/experiments.js";
 import { chooseAccelerator } from "./guest/accelerator.js";
 import { openExternalModules } from "./kernel/external-modules.js";
-import { withGuestOptions } from "./kernel/guest-options.js";
+import { withDebugInfo, withGuestOptions } from "./kernel/guest-options.js";
 import { openKbuild } from "./kernel/kbuild.js";
 import { kernelRig } from "./kernel/kernel-rig.js";
 import { findPrebuiltKernel } from "./kernel/prebuilt-kernel.js";
@@ -10,6 +11,8 @@ import { programRig } from "./program/program-rig.js";
 import type { Rig } from "./rig.js";
 import type { SessionSetup } from "./session.js";
 import type { Workspace } from "./workspace.js";
+
+const OWN_BUILD = "The config has too little debug information for this, so the kernel has a second build with more.";
 
 export interface RigChoice {
   /** Whatever decides how the source is built. Requests that agree on it share build trees. */
@@ -21,7 +24,8 @@ export interface RigChoice {
 }
 
 /** Checks that this machine can build and run the target, before any tree is taken. */
-export async function chooseRig({ machine, confinement, request, supervision }: SessionSetup): Promise<RigChoice> {
+export async function chooseRig(setup: SessionSetup): Promise<RigChoice> {
+  const { machine, confinement, request, supervision } = setup;
   const { repo, target, crash } = request;
   const jobs = machine.jobs ?? availableParallelism();
   if (target.kind === "program") {
@@ -39,14 +43,18 @@ export async function chooseRig({ machine, confinement, request, supervision }: 
   const probe = machine.accel === "auto" && target.reproducer !== undefined;
   const forced = machine.accel === "kvm" ? "kvm" : "tcg";
   const accelerator = probe ? await chooseAccelerator(machine.home, target.arch) : forced;
-  const setup = { reported: crash, toolchain, accelerator, confinement } as const;
+  const common = { reported: crash, toolchain, accelerator, confinement } as const;
   if (!kernel) {
-    const configured = { ...target, config: withGuestOptions(target) };
+    const usual = withGuestOptions(target);
+    const needsLines = describeConditions(target).length > 0;
+    const config = setup.needsTypes || needsLines ? withDebugInfo(usual, setup.needsTypes ?? false) : usual;
+    if (config !== usual) toolchain.notes.push(OWN_BUILD);
+    const configured = { ...target, config };
     return {
       recipe: [configured.config, target.arch, toolchain.makeArgs],
       name: `${target.arch} kernel`,
       makeRig: (workspace) =>
-        kernelRig(workspace, openKbuild(workspace, configured, toolchain, jobs), { target, ...setup }),
+        kernelRig(workspace, openKbuild(workspace, configured, toolchain, jobs), { target, ...common }),
     };
   }
   return {
@@ -54,7 +62,7 @@ export async function chooseRig({ machine, confinement, request, supervision }: 
     name: `module for ${kernel.release}`,
     makeRig(workspace, removeProducts) {
       const build = openExternalModules(workspace, { target, kernel, toolchain, jobs, removeProducts });
-      return kernelRig(workspace, build, { target, ...setup });
+      return kernelRig(workspace, build, { target, ...common });
     },
   };
 }

@@ -1,4 +1,5 @@
 import { CallerError } from "../contract/errors.js";
+import { describeConditions } from "../contract/experiments.js";
 import type { Supervision } from "../contract/progress.js";
 import {
   type Attendance,
@@ -67,7 +68,9 @@ export function createLocalValidator(machine: Machine): Validator {
       };
       const seconds = Math.round(performance.now() - startedAt) / 1000;
       const { sandboxed } = setup.confinement;
-      return { verdict, summary, ...unreached, ...reached, commit: request.commit, sandboxed, seconds };
+      const forced = describeConditions(request.target);
+      const conditions = forced.length > 0 ? forced : undefined;
+      return { verdict, summary, ...unreached, ...reached, conditions, commit: request.commit, sandboxed, seconds };
     });
   }
 
@@ -76,7 +79,7 @@ export function createLocalValidator(machine: Machine): Validator {
     supervision: Supervision = {},
     attendance: Attendance = {},
   ): Promise<RunResult> {
-    return withSetup(request, supervision, (setup) => runOnce(setup, request.patches, attendance));
+    return withSetup(request, supervision, (setup) => runOnce(setup, request, attendance));
   }
 
   function compile(request: ValidationRequest, supervision: Supervision = {}): Promise<Compilation> {

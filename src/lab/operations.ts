@@ -53,13 +53,17 @@ export async function runTarget(given: RunInput, context: LabContext, attendance
   const target = await requireTarget(input);
   if (isAttended && target.kind === "program")
     throw refuse("--shell and --gdb are for a guest.", "Give --config or --kernel.");
+  if (input.gdb && (input.probe ?? target.failAlloc ?? target.waitAt))
+    throw refuse("--probe, --fail-alloc and --wait-at need the guest's debugger.", "Leave out them or --gdb.");
   if (input.shell && target.kind === "kernel") target.reproducer ??= "#!/bin/sh\n";
   if (!hasReproducer(target))
     throw refuse("There is no reproducer to run.", "Give --repro or --shell, or --run for a program.");
 
   const patches = [input.worktree ? await diffWorktree(repo) : "", input.patch ?? ""].filter(Boolean);
   const validator = await openValidator(context.home, input);
-  return validator.run({ repo, commit, target, patches, trusted: true }, context, attendance).finally(validator.close);
+  return validator
+    .run({ repo, commit, target, patches, probes: input.probe, trusted: true }, context, attendance)
+    .finally(validator.close);
 }
 
 /** The `bisect` operation. Whoever has an index fills `input.suspect` from triage. */

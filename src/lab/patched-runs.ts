@@ -104,7 +104,8 @@ async function examineWork(
   const [returning] = breakpoints ? await runAlso({ breakpoints, count: 1 }) : [];
   const error = returning?.hits?.find((hit) => (loss ? isError(hit) : newErrors.includes(hit.result)));
 
-  const observed = [...changedInputs(crashing, all), ...doubtsOfWork(loss, status, error)];
+  const isRightlyRefused = request.target.failAlloc?.length && (status ?? error);
+  const observed = [...changedInputs(crashing, all), ...(isRightlyRefused ? [] : doubtsOfWork(loss, status, error))];
   const { crash } = measured.baseline;
   return observed.length === 0 && crash ? findWorkarounds(files, crash) : observed;
 }

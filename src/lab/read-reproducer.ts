@@ -23,6 +23,14 @@ export async function readLines(path: string): Promise<string> {
   return `${text.replaceAll("\r\n", "\n").trimEnd()}\n`;
 }
 
+/** A program's input, byte for byte, in base64. */
+export async function readInput(path: string): Promise<string> {
+  const status = await stat(path).catch(() => undefined);
+  if (status?.isFile() && status.size <= FILE_LIMIT.bytes) return readFile(path, "base64");
+  const remedy = "Give the program's input as one file, or name the files in --run.";
+  throw new CallerError("bad-reproducer", `${path} is no file of at most ${FILE_LIMIT.bytes / 2 ** 20} MiB.`, remedy);
+}
+
 /** A reproducer in any form that people keep one in. All but C become a script, with the files that it needs. */
 export async function readReproducer(path: string): Promise<Reproducer> {
   const status = await stat(path).catch(() => undefined);

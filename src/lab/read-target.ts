@@ -4,16 +4,18 @@ import { CallerError } from "../contract/errors.js";
 import { DISK_SIZE, type TargetOptions } from "../contract/operations/validation.js";
 import {
   type Architecture,
+  INPUT_VARIABLE,
   type KernelTarget,
   kernelTarget,
   programTarget,
   type Target,
+  takesTests,
 } from "../contract/validation.js";
 import { findDamagedLine, tidyConfig } from "./kernel/config.js";
-import { readLines, readReproducer } from "./read-reproducer.js";
+import { readInput, readLines, readReproducer } from "./read-reproducer.js";
 
 const KERNEL_ONLY = [
-  ...["config", "kernel", "module", "repro", "reproFlag", "with", "disk", "swap", "linger", "coldBoot", "arch"],
+  ...["config", "kernel", "module", "reproFlag", "with", "disk", "swap", "linger", "coldBoot", "arch"],
   ...["makeArg", "qemuArg", "kernelArg", "memory", "cpus", "protocol"],
 ] as (keyof TargetOptions)[];
 const PAPER_PROTOCOL = { runs: 4, attempts: 4, parallel: 4, seconds: 600, repeat: true };
@@ -31,12 +33,17 @@ export async function readTarget(options: TargetOptions): Promise<Target | undef
   if (run !== undefined || (build !== undefined && kernel === undefined)) {
     if (forKernel) throw refuse("Options for a kernel and for a program were mixed.");
     if (build === undefined) throw refuse("--run needs --build.");
-    return programTarget.parse({ kind: "program", build, run, ...planOf(options) });
+    const target = programTarget.parse({ kind: "program", build, run, ...planOf(options) });
+    if (repro === undefined) return target;
+    if (takesTests(target)) return { ...target, input: await readInput(repro) };
+    throw refuse(
+      `Options for a kernel and for a program were mixed, unless --run reads --repro as $${INPUT_VARIABLE}.`,
+    );
   }
   if (config !== undefined && kernel !== undefined) throw refuse("--kernel stands in place of --config.");
   if (options.module !== undefined && kernel === undefined) throw refuse("--module needs --kernel.");
   if (config === undefined && kernel === undefined) {
-    if (forKernel || test) throw refuse("Neither --config nor --build was given, nor --kernel.");
+    if (forKernel || test || repro) throw refuse("Neither --config nor --build was given, nor --kernel.");
     return undefined;
   }
 
@@ -66,8 +73,8 @@ function disksOf({ disk }: TargetOptions): KernelTarget["disks"] {
   });
 }
 
-function planOf({ runs, confidence, attempts, timeout, parallel, test }: TargetOptions): object {
-  const given = Object.entries({ runs, confidence, attempts, seconds: timeout, parallel, test });
+function planOf({ runs, confidence, attempts, timeout, parallel, test, failAlloc, waitAt }: TargetOptions): object {
+  const given = Object.entries({ runs, confidence, attempts, seconds: timeout, parallel, test, failAlloc, waitAt });
   return Object.fromEntries(given.filter(([, value]) => value !== undefined));
 }
 

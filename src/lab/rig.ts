@@ -30,9 +30,13 @@ export const run = z.object({
 /** One run of the reproducer. What the schema lacks is not remembered. */
 export interface Run extends z.infer<typeof run> {
   console: string;
+  /** Where in `console` the boot ends. */
+  startsAt?: number | undefined;
   output: string;
   /** Absent if the run was not watched. */
   hits?: Hit[] | undefined;
+  /** The target's conditions that the run never came to. */
+  unmet?: string[] | undefined;
 }
 export type PastRun = z.infer<typeof run>;
 
@@ -43,13 +47,46 @@ export interface Binary {
   module?: string | undefined;
 }
 
-/** An instruction to stop at. A `return` is watched more than once, for the value that it returns. */
-export interface Breakpoint {
-  key: string;
-  kind: "once" | "return";
+/** An instruction. */
+export interface Place {
   binary: Binary;
   section: string;
   address: bigint;
+}
+
+/** Breakpoints that have one key count their hits together, up to `most`. */
+type Action =
+  /** A `return` is watched more than once, for the value that it returns. */
+  | { kind: "once" | "return" }
+  /** It is handed to `onStop`. */
+  | { kind: "probe"; most: number }
+  /** So is the start of a report. Without an address, the rig knows where that is. */
+  | { kind: "crash"; most: number; reporter?: string }
+  | { kind: "wait"; most: number; milliseconds: number }
+  /** On its last hit the call is skipped, and gives NULL. `length` is 0 for a tail call, and `flags` is an argument. */
+  | { kind: "fail"; most: number; length: number; flags: number | undefined };
+
+export type Breakpoint = Place & Action & { key: string };
+
+export const CRASH_KEY = "the crash";
+/** A kernel may print other stacks before its report. */
+export const MOST_CRASH_STOPS = 12;
+
+/** Where a binary is in memory: all of it moved by an offset, or a module's sections one by one. */
+export interface Image {
+  path: string;
+  offset?: bigint;
+  sections?: Map<string, bigint>;
+}
+
+/** A program's thread or a guest's processor, stopped at a breakpoint. */
+export interface Stop {
+  key: string;
+  /** The general registers and the program counter, in gdb's order. */
+  registers: Buffer;
+  images: Image[];
+  /** Empty where nothing is mapped. */
+  read(address: bigint, length: number): Promise<Buffer>;
 }
 
 export interface Hit {
@@ -81,6 +118,8 @@ export interface RunOptions {
   /** A run of the patched build is given the baseline's runs, to pace itself by. */
   baseline?: PastRun[] | undefined;
   breakpoints?: Breakpoint[] | undefined;
+  /** The run goes on once this has settled. */
+  onStop?: ((stop: Stop) => Promise<void>) | undefined;
   /** A guest boots for this run, instead of starting from the snapshot. */
   ownBoot?: boolean | undefined;
   /** For `faultline run`, which keeps all output. */
@@ -108,6 +147,12 @@ export interface Rig {
   shortcomings(): Promise<string[]>;
   /** The last build's binaries that may hold the functions of these crashes, given some runs of any build. */
   binaries(crashes: Crash[], runs: PastRun[]): Promise<Binary[]>;
+  /** The last build's binaries that may hold any of these names of functions or files. */
+  binariesWith(words: string[]): Promise<Binary[]>;
+  /** The breakpoints at which a run stops when a crash is about to be reported. */
+  crashStops(): Promise<Breakpoint[]>;
+  /** Host paths outside the tree that hold binaries of its runs. */
+  readable: string[];
   /** What the names of the binutils for those binaries start with. */
   crossPrefix: string;
   /** Does now what the first run would have to wait for, and says whether runs start from a snapshot. */
@@ -115,6 +160,9 @@ export interface Rig {
   run(options: RunOptions, signal: AbortSignal | undefined): Promise<Run>;
   test(command: string, signal: AbortSignal | undefined): Promise<ProcessResult>;
 }
+
+/** Laid over a target for its `identity`: how often it runs does not change how one run goes. */
+export const NOT_OF_ONE_RUN = { runs: 0, confidence: 0, attempts: 0, test: "" };
 
 /** Long enough for any real build or test suite; it only ends one that would never end. */
 export const COMMAND_SECONDS = 6 * 3600;

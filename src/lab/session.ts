@@ -1,13 +1,17 @@
 import { lutimes, mkdir, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { EnvironmentError } from "../contract/errors.js";
+import { describeConditions } from "../contract/experiments.js";
 import type { Supervision } from "../contract/progress.js";
 import type { BaselineRequest } from "../contract/validation.js";
+import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { AppliedPatch } from "./apply-patch.js";
 import { digest } from "./cache/records.js";
 import { acquireTree, cacheFolder, diskUsage, type Tree } from "./cache/trees.js";
 import { compilerCache, evictTrees } from "./cache/upkeep.js";
 import { chooseRig } from "./choose-rig.js";
+import { type Built, runUnderConditions } from "./conditions.js";
+import { type Gdb, openGdb } from "./debugger/gdb.js";
 import type { Machine } from "./machine.js";
 import type { ProcessResult } from "./process.js";
 import { type Binutils, openBinutils } from "./reach/binutils.js";
@@ -22,6 +26,10 @@ export interface Session {
   supervision: Supervision;
   rig: Rig;
   binutils: Binutils;
+  /** Gives the work a gdb of its own. */
+  withGdb<Result>(work: (gdb: Gdb) => Promise<Result>): Promise<Result>;
+  /** The top of the source, as debug information names it. */
+  top: string;
   tree: Tree;
   /** Where this request's baseline is remembered. */
   baselinePath: string;
@@ -45,6 +53,8 @@ export interface SessionSetup {
   request: BaselineRequest;
   sources: Sources;
   supervision: Supervision;
+  /** Expressions are to be evaluated, so a kernel needs all its debug information. */
+  needsTypes?: boolean;
 }
 
 export async function withSession<Result>(
@@ -73,6 +83,7 @@ export async function withSession<Result>(
     async function reuses(source: string): Promise<boolean> {
       if (!rig.reuse || tree.state.built !== stampOf(source)) return false;
       await rig.reuse.adopt();
+      checkedOut = source;
       return true;
     }
 
@@ -171,7 +182,30 @@ export async function withSession<Result>(
     );
     const binutils = openBinutils(workspace, rig.crossPrefix, supervision.signal);
     const builds = { reuses, buildUnpatched, buildPatched, buildTree, compile };
-    return await work({ request, supervision, rig, binutils, tree, baselinePath, ...builds, saveLog });
+    async function withGdb<Value>(use: (gdb: Gdb) => Promise<Value>): Promise<Value> {
+      const gdb = await openGdb(workspace, rig, supervision.signal);
+      return use(gdb).finally(gdb.close);
+    }
+    const built = (): Built => ({
+      source: checkedOut,
+      changes: async () => parseDiff(await sources.diff(commit, checkedOut)),
+    });
+    const hasConditions = describeConditions(request.target).length > 0;
+    const session: Session = {
+      ...{
+        request,
+        supervision,
+        binutils,
+        withGdb,
+        top: workspace.path("src"),
+        tree,
+        baselinePath,
+        saveLog,
+        ...builds,
+      },
+      rig: hasConditions ? { ...rig, run: runUnderConditions(rig, () => session, built) } : rig,
+    };
+    return await work(session);
   } finally {
     tree.release();
   }

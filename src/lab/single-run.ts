@@ -1,12 +1,16 @@
-import type { Attendance, RunResult } from "../contract/validation.js";
+import type { Attendance, RunRequest, RunResult } from "../contract/validation.js";
+import { type Probing, withProbes } from "./debugger/probes.js";
+import { compareWithReport } from "./reach/approach.js";
 import { requirePatch } from "./require-patch.js";
 import { errorExcerpt, firstError } from "./review/diagnostics.js";
-import type { Run } from "./rig.js";
-import { type SessionSetup, withSession } from "./session.js";
+import type { Breakpoint, Run } from "./rig.js";
+import { type Session, type SessionSetup, withSession } from "./session.js";
+
+type Observed = Pick<RunResult, "approach" | "probes"> & { run: Run };
 
 /** Builds the commit with the patches laid over it, and runs the reproducer once. */
-export async function runOnce(setup: SessionSetup, patches: string[], attendance: Attendance): Promise<RunResult> {
-  const { request, supervision } = setup;
+export async function runOnce(setup: SessionSetup, request: RunRequest, attendance: Attendance): Promise<RunResult> {
+  const { patches, probes = [] } = request;
   const startedAt = performance.now();
   let tree = request.commit;
   const paths: string[] = [];
@@ -15,23 +19,50 @@ export async function runOnce(setup: SessionSetup, patches: string[], attendance
     tree = patch.tree;
     paths.push(...patch.changes.map(({ path }) => path));
   }
-  return withSession(setup, async (session) => {
+  return withSession({ ...setup, needsTypes: probes.length > 0 }, async (session) => {
     if (paths.length === 0) await session.buildUnpatched();
     const built = paths.length > 0 && !(await session.reuses(tree)) ? await session.buildTree(tree, paths) : undefined;
-    const run =
-      built && built.status !== 0 ? notBuilt(built.output) : await session.rig.run({ attendance }, supervision.signal);
+    const watch = (probing?: Probing): Promise<Observed> => observe(session, request, attendance, probing);
+    const { run, ...observed } =
+      built && built.status !== 0
+        ? { run: notBuilt(built.output) }
+        : await (probes.length > 0 ? withProbes(session, probes, watch) : watch());
     return {
       outcome: run.outcome,
-      summary: describe(run),
+      summary: [describe(run), ...(run.unmet ?? []).map((condition) => `It never came to ${condition}.`)].join(" "),
       console: run.console,
+      startsAt: run.startsAt,
       output: run.output,
       exitStatus: run.status,
       crashes: run.crashes,
       commit: request.commit,
       seconds: Math.round(performance.now() - startedAt) / 1000,
       notes: session.rig.notes,
+      ...observed,
+      unmet: run.unmet,
     };
   });
+}
+
+async function observe(
+  session: Session,
+  { crash, explainsMiss }: RunRequest,
+  attendance: Attendance,
+  probing: Probing | undefined,
+): Promise<Observed> {
+  const { rig, supervision } = session;
+  if (!crash && !probing) return { run: await rig.run({ attendance }, supervision.signal) };
+  const comparison = crash && (await compareWithReport(session, crash));
+  const breakpoints = [
+    ...(await rig.crashStops()),
+    ...(comparison?.breakpoints ?? []),
+    ...(probing?.breakpoints ?? []),
+  ];
+  const run = await rig.run({ attendance, breakpoints, onStop: probing?.onStop }, supervision.signal);
+  const again = (others: Breakpoint[]): Promise<Run> =>
+    rig.run({ attendance, breakpoints: others }, supervision.signal);
+  const approach = await comparison?.approach(run, explainsMiss ? again : undefined);
+  return { run, approach, probes: probing?.results(run) };
 }
 
 function notBuilt(output: string): Run {

@@ -12,6 +12,8 @@ export interface Sources {
   differences(folder: string, tree: string, only?: "added-or-deleted"): Promise<string[]>;
   /** Writes only the files that differ, so that the rest keep their times. */
   checkout(folder: string, tree: string): Promise<void>;
+  /** With one character for each byte. */
+  diff(from: string, to: string): Promise<string>;
   /** A file's text; empty if there is none. */
   read(tree: string, path: string): Promise<string>;
   close(): Promise<void>;
@@ -44,6 +46,8 @@ export async function openSources(repo: string, commit: string): Promise<Sources
       const args = ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", tree];
       await git(scratch, args, { env: inTree(folder) });
     },
+    diff: async (from, to) =>
+      (await tryGit(scratch, ["diff-tree", "-p", "--no-renames", from, to], { env })).stdout.toString("latin1"),
     read: async (tree, path) =>
       (await tryGit(scratch, ["cat-file", "blob", `${tree}:${path}`], { env })).stdout.toString(),
     close: remove,

@@ -1,6 +1,7 @@
 import type { Crash, Stack } from "../contract/crash.js";
-import type { Target, Validation } from "../contract/validation.js";
-import type { Provenance } from "../data/cases/saved-case.js";
+import type { Validation } from "../contract/validation.js";
+import { counted } from "../contract/wording.js";
+import type { CaseRecord, Provenance } from "../data/cases/saved-case.js";
 import { isEntry } from "../parse/report/machinery.js";
 import { cleanProse, type Mail, wrap } from "./mail.js";
 
@@ -25,8 +26,11 @@ function trimmedTrace({ title, stacks }: Crash): string {
 }
 
 /** What was and was not tested, from the validation alone. */
-export function testingOf(validation: Validation, target: Target | undefined): string {
-  const { verdict, baseline, patched, reach, tests } = validation;
+export function testingOf(
+  validation: Validation,
+  { target, reproducerOrigin = "the reproducer" }: Pick<CaseRecord, "target" | "reproducerOrigin">,
+): string {
+  const { verdict, baseline, patched, reach, tests, conditions, furtherTests } = validation;
   const concerns = validation.concerns.map(({ message }) => `Caution: ${message}`);
   if (verdict !== "crash-gone" || !baseline || !patched) {
     const built = target
@@ -36,10 +40,12 @@ export function testingOf(validation: Validation, target: Target | undefined): s
   }
   const where = target?.kind === "kernel" ? ` in QEMU (${target.arch})` : "";
   return [
-    `Tested with the reproducer${where}: it crashed in ${baseline.crashes} of ${baseline.runs} runs without this patch,`,
+    `Tested with ${reproducerOrigin}${where}: it crashed in ${baseline.crashes} of ${baseline.runs} runs without this patch,`,
     `and in ${patched.crashes} of ${patched.runs} with it.`,
+    ...(conditions ? [`Both builds ran with ${conditions.join(" and ")}.`] : []),
     ...(reach ? [reach.summary] : []),
     ...(tests === "passed" ? ["The regression command passed."] : []),
+    ...(furtherTests ? [`It also passed ${counted(furtherTests, "further test")}.`] : []),
     "Nothing else was tested.",
     ...concerns,
   ].join(" ");

@@ -8,8 +8,9 @@ import {
   type TaskResult,
   taskResult,
 } from "../../contract/operations/eval-fix.js";
+import type { MinedTask } from "../../contract/operations/eval-mine.js";
 import { fix, patchFields, researchFields } from "../../contract/operations/research.js";
-import type { Target } from "../../contract/validation.js";
+import { hasReproducer, type Target } from "../../contract/validation.js";
 import { digest } from "../../data/digest.js";
 import { resolveCommit } from "../../data/git/repository.js";
 import { replaceFile } from "../../data/replace-file.js";
@@ -17,8 +18,10 @@ import { appendRecord, readRecords } from "../../data/runs/run-folder.js";
 import { kernelTargetOf, readTarget } from "../../lab/read-target.js";
 import { runFix } from "../fix.js";
 import type { FixParts } from "../parts.js";
+import { judgeAgain, labelMatch, withoutReproducer } from "./judging.js";
 import { mean, passAt, score } from "./metrics.js";
-import { type Problem, readTasks, type Task } from "./tasks.js";
+import { expandTask, reportOf, requireInputTarget } from "./mined-task.js";
+import { idOf, type Problem, readTasks, type Task } from "./tasks.js";
 
 export interface EvaluationParts extends Omit<FixParts, "target"> {
   /** Indexes a commit's code and history, if that is not done yet. */
@@ -33,9 +36,10 @@ const savedResult = z.object({ key: z.string(), result: taskResult });
 const methodOf = z.object({ ...researchFields, ...patchFields });
 
 async function targetOf(
-  { config, reproducer, architecture }: Problem,
+  { config, reproducer, architecture, input: given }: Problem,
   input: EvalFixInput,
 ): Promise<Target | undefined> {
+  if (given !== undefined) return { ...(await requireInputTarget(input)), input: given };
   if (config === undefined) return readTarget(input);
   const arch = ARCHITECTURES[architecture];
   if (arch) return kernelTargetOf({ ...input, arch }, config, reproducer);
@@ -100,26 +104,38 @@ export async function evaluateFix(input: EvalFixInput, parts: EvaluationParts): 
   mkdirSync(dirname(journal), { recursive: true });
   const finished = new Map(readRecords(journal, savedResult).map(({ key, result }) => [key, result]));
 
-  async function attempt(task: Task): Promise<TaskResult> {
+  async function attempt(listed: Task | MinedTask): Promise<TaskResult> {
+    const task = "fix" in listed ? await expandTask(parts.repository, listed) : listed;
     const { problem } = task;
     const target = await targetOf(problem, input);
-    const key = digest([task, methodOf.parse(input), target]);
+    const key = digest([task, methodOf.parse(input), target, input.withholdTest, input.matchModel]);
     const known = finished.get(key);
     if (known) return known;
     const rev = await resolveCommit(parts.repository, problem.rev);
+    const request = target && { repo: parts.repository, commit: rev, target, trusted: false };
+    const report = problem.report || (request && (await reportOf(request, parts))) || "";
     await parts.index(rev);
-    const answer = await runFix(fix.input.parse({ ...input, report: problem.report, rev, laterFixes: false }), {
+    const given = target && input.withholdTest ? withoutReproducer(target) : target;
+    const answer = await runFix(fix.input.parse({ ...input, report, rev, laterFixes: false }), {
       ...parts,
-      target,
+      target: given,
     });
-    const result = await score(task, answer, attempts, parts.client);
-    appendRecord(journal, { key, result });
-    return result;
+    const judged =
+      request && input.withholdTest && hasReproducer(request.target)
+        ? await judgeAgain(answer, request, report, parts)
+        : answer;
+    const result = await score(task, judged, attempts, parts.client);
+    const matches =
+      input.matchModel && result.diff
+        ? await labelMatch(input, parts, report, [result.diff, task.solution.diff])
+        : undefined;
+    appendRecord(journal, { key, result: { ...result, matches } });
+    return { ...result, matches };
   }
 
   const results: TaskResult[] = [];
   for (const task of tasks) {
-    const { id } = task.problem;
+    const id = idOf(task);
     parts.onProgress?.({ stage: "tasks", message: id, done: results.length, total: tasks.length });
     try {
       results.push(await attempt(task));

@@ -2,6 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
+import { type MinedTask, minedTask } from "../../contract/operations/eval-mine.js";
 import { requireJson } from "../../data/parse-json.js";
 import { readText } from "../../data/read-text.js";
 
@@ -16,12 +17,15 @@ export interface Problem {
   config: string | undefined;
   reproducer: string | undefined;
   architecture: string;
+  /** A program's input, in base64. The report is then empty, as running that gives it. */
+  input?: string;
 }
 
 /** For scoring only. */
 export interface Solution {
   files: string[];
   message: string;
+  diff: string;
 }
 
 export interface Task {
@@ -72,7 +76,9 @@ function unreadable(where: string, reason: string): CallerError {
   return new CallerError("bad-input", `${where} is not a kBench task: ${reason}.`, SEE_FORMAT);
 }
 
-function taskOf(record: unknown, where: string): Task {
+function taskOf(record: unknown, where: string): Task | MinedTask {
+  const { data: mined } = minedTask.safeParse(record);
+  if (mined) return mined;
   const parsed = taskRecord.safeParse(record);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
@@ -93,15 +99,15 @@ function taskOf(record: unknown, where: string): Task {
   const patched = [...(patch ?? "").matchAll(/^\+\+\+ b\/(\S+)/gm)].map(([, path = ""]) => path);
   return {
     problem: { id, rev: parentOfFixCommit, report: rawCrashReport, config, reproducer, architecture },
-    solution: { files: patchModifiedFiles ?? patched, message: patchMessage ?? "" },
+    solution: { files: patchModifiedFiles ?? patched, message: patchMessage ?? "", diff: patch ?? "" },
   };
 }
 
-async function readTaskFile(path: string): Promise<Task[]> {
+async function readTaskFile(path: string): Promise<(Task | MinedTask)[]> {
   const found = await stat(path).catch(() => undefined);
   if (!found) throw new CallerError("not-found", `${path} does not exist.`, "Give a task file or a folder of them.");
   if (found.isDirectory()) {
-    const tasks: Task[] = [];
+    const tasks: (Task | MinedTask)[] = [];
     for (const name of (await readdir(path)).filter((entry) => entry.endsWith(".json")).sort()) {
       tasks.push(...(await readTaskFile(join(path, name))));
     }
@@ -114,15 +120,18 @@ async function readTaskFile(path: string): Promise<Task[]> {
     : [taskOf(list, path)];
 }
 
-export async function readTasks(paths: string[], only: string[] | undefined): Promise<Task[]> {
-  const tasks = new Map<string, Task>();
+export const idOf = (task: Task | MinedTask): string => ("fix" in task ? task.fix.slice(0, 12) : task.problem.id);
+
+export async function readTasks(paths: string[], only: string[] | undefined): Promise<(Task | MinedTask)[]> {
+  const tasks = new Map<string, Task | MinedTask>();
   for (const task of (await Promise.all(paths.map(readTaskFile))).flat()) {
-    const { id } = task.problem;
+    const id = idOf(task);
     if (tasks.has(id)) throw new CallerError("bad-input", `Two tasks have the id "${id}".`, "Give each task once.");
     tasks.set(id, task);
   }
   const unknown = only?.find((id) => !tasks.has(id));
   if (unknown) throw new CallerError("not-found", `No task has the id "${unknown}".`, "Check --only.");
-  if (tasks.size === 0) throw new CallerError("bad-input", "The files hold no task.", "Give kBench task files.");
-  return [...tasks.values()].filter(({ problem }) => only?.includes(problem.id) ?? true);
+  if (tasks.size === 0)
+    throw new CallerError("bad-input", "The files hold no task.", "Give files of `eval mine` or kBench.");
+  return [...tasks].flatMap(([id, task]) => ((only?.includes(id) ?? true) ? task : []));
 }

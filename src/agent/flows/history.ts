@@ -1,6 +1,6 @@
 import type { Case } from "../../case/case.js";
 import { takePatch } from "../../case/edit.js";
-import { canReproduce } from "../../case/experiments.js";
+import { canReproduce } from "../../case/target.js";
 import type { FixInput } from "../../contract/operations/research.js";
 import { passes } from "../../contract/validation.js";
 import { readCommitText } from "../../data/git/commit-text.js";

@@ -1,6 +1,7 @@
-import { canReproduce } from "../../case/experiments.js";
 import { checkConclusion, checkText } from "../../case/finish.js";
-import { prompt } from "../../case/prompts.js";
+import { keptTests } from "../../case/kept-tests.js";
+import { prompt, quoted } from "../../case/prompts.js";
+import { canReproduce, canTest } from "../../case/target.js";
 import { WORK_TOOLS } from "../../case/tools/index.js";
 import { toolText } from "../../case/tools/text.js";
 import { CallerError } from "../../contract/errors.js";
@@ -10,6 +11,7 @@ import { passes } from "../../contract/validation.js";
 import { changesBehaviour } from "../../patch/changes.js";
 import { adopt, type Candidate, ranked } from "../candidates.js";
 import { type Answer, type Tool, workTool } from "../tool.js";
+import { experimentTools, reproduceTool } from "./experiment-tools.js";
 import { reviewPatch } from "./review.js";
 import type { Outcome, Trajectory } from "./trajectory.js";
 
@@ -26,9 +28,14 @@ export class Work {
   constructor(private readonly trajectory: Trajectory) {}
 
   tools(): Tool<Result>[] {
-    const { current } = this.trajectory;
-    const { diff, compile, run, validate } = WORK_TOOLS;
-    const lab = [compile, ...(canReproduce(current) ? [run] : [])].map((tool) => workTool(tool, current));
+    const { current, method, author } = this.trajectory;
+    const { diff, compile, validate } = WORK_TOOLS;
+    const reproducing = method.experiments && canTest(current) && !canReproduce(current);
+    const lab = [
+      workTool(compile, current),
+      ...experimentTools(current, method),
+      ...(reproducing ? [reproduceTool<Result>(author, current)] : []),
+    ];
     const judging = { ...validate, hasEffects: true, answer: () => this.validate() };
     return [this.editTool(), workTool(diff, current), ...(current.saved.record.target ? [...lab, judging] : [])];
   }
@@ -77,6 +84,8 @@ export class Work {
     const conclusion = conclusionSchema.parse(input);
     const { subject } = conclusion;
     if (conclusion.outcome === "patch" && subject) this.offered = { ...conclusion, subject };
+    const earlier = [...this.tried].find(({ diff }) => diff === current.saved.diff());
+    if (earlier) await this.trajectory.candidates.update(current, earlier);
     await checkConclusion(current, conclusion);
     const { text } = await checkText(current, conclusion.findings ?? conclusion.explanation ?? "");
     run.emit({ type: "hypothesis", trajectory: author.trajectory, text });
@@ -86,9 +95,19 @@ export class Work {
     await adopt(current, candidate, conclusion);
     if (!method.reviews || this.reviewed.has(candidate)) return { text: "Finished.", result: candidate };
     this.reviewed.add(candidate);
+    const keptBefore = keptTests(current.saved).length;
     const review = await reviewPatch(this.trajectory, candidate);
     candidate.review = review;
-    const objection = review?.objection ?? (review?.judgement === "hides-symptom" ? review.reasoning : undefined);
+    const { validation } = await this.trajectory.candidates.update(current, candidate);
+    const refuted = [
+      ...(passes(validation) ? [] : [validation.summary]),
+      ...validation.concerns.filter(({ kind }) => kind === "refuted").map(({ message }) => message),
+    ];
+    const tests = keptTests(current.saved)
+      .slice(keptBefore)
+      .map(({ check }) => quoted("test", check.source ?? ""));
+    const doubt = review?.objection ?? (review?.judgement === "hides-symptom" ? review.reasoning : undefined);
+    const objection = [doubt, ...refuted, ...(refuted.length > 0 ? tests : [])].filter(Boolean).join("\n\n");
     if (!objection || !this.hasTryLeft) return { text: "Finished.", result: candidate };
     return { text: prompt("objection", { objection }) };
   }

@@ -1,4 +1,5 @@
 import { prompt, quoted } from "../../case/prompts.js";
+import { canReproduce, canTest } from "../../case/target.js";
 import { WORK_TOOLS } from "../../case/tools/index.js";
 import { textOf } from "../../parse/diff/bytes.js";
 import { runLoop } from "../loop.js";
@@ -9,6 +10,7 @@ import { enter, type Outcome, strategies, type Trajectory } from "./trajectory.j
 
 /** To edit, to read the verdict, and to finish. */
 const STEPS_OF_A_TRY = 3;
+const STEPS_TO_REPRODUCE = 8;
 /** The rest of the run's tokens and time is for the review. */
 const SHARE = 0.85;
 
@@ -18,7 +20,14 @@ export async function ownFlow(trajectory: Trajectory): Promise<Outcome> {
   const reading = readingTools(current, method.withheld);
   const work = new Work(trajectory);
   const tries = method.repairs + 1;
-  const validation = current.saved.record.target ? prompt("validation", { tries }) : "";
+  const reproducing = method.experiments && canTest(current) && !canReproduce(current);
+  const validation = [
+    reproducing && `There is no reproducer. Write one before you edit.\n\n${prompt("writing-tests")}`,
+    method.experiments && (reproducing || canReproduce(current)) && prompt("experiments"),
+    current.saved.record.target && prompt("validation", { tries }),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 
   const ending = await run.withinLimits(async () => {
     const findings = analyst.modelName === author.modelName ? "" : await analyse(trajectory, reading);
@@ -28,7 +37,7 @@ export async function ownFlow(trajectory: Trajectory): Promise<Outcome> {
       opening: [crash, leads, findings].filter(Boolean).join("\n\n"),
       tools: [...reading, ...work.tools()],
       finish: { ...WORK_TOOLS.finish, answer: (input) => work.finish(input) },
-      steps: run.settings.maxSteps + STEPS_OF_A_TRY * tries,
+      steps: run.settings.maxSteps + STEPS_OF_A_TRY * tries + (reproducing ? STEPS_TO_REPRODUCE : 0),
       until: SHARE,
       memory,
       state: () => quoted("your-edits", textOf(current.saved.diff())),

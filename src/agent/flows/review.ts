@@ -1,17 +1,23 @@
 import { z } from "zod";
-import { crashOf } from "../../case/briefing.js";
+import { crashOf, describeTests, reproducerOf } from "../../case/briefing.js";
 import { checkText } from "../../case/finish.js";
 import { abridge, prompt, quoted } from "../../case/prompts.js";
+import { refuteCase } from "../../case/refute.js";
+import { WORK_TOOLS } from "../../case/tools/index.js";
+import { PLAIN } from "../../contract/operation.js";
+import { challenge, renderChallenge } from "../../contract/operations/case-lab.js";
 import type { Review } from "../../contract/run-events.js";
+import { digest } from "../../data/digest.js";
 import { textOf } from "../../parse/diff/bytes.js";
 import { missingFrom } from "../../patch/citations.js";
 import type { Candidate } from "../candidates.js";
 import { runLoop } from "../loop.js";
 import { Memory } from "../memory.js";
-import { defineTool, readingTools } from "../tool.js";
+import { defineTool, readingTools, workTool } from "../tool.js";
+import { experimentTools } from "./experiment-tools.js";
 import { enter, type Trajectory } from "./trajectory.js";
 
-const STEPS = 4;
+const STEPS = { reading: 4, experimenting: 8 };
 const [CRASH_CHARACTERS, DIFF_CHARACTERS] = [3000, 30_000];
 
 const finish = defineTool({
@@ -27,26 +33,38 @@ const finish = defineTool({
   answer: async (result) => ({ text: "Noted.", result }),
 });
 
-/** A new conversation gets what a maintainer would: the crash, the patch and its author's claims. It reads for itself. */
-export async function reviewPatch(trajectory: Trajectory, candidate: Candidate): Promise<Review | undefined> {
+/** A new conversation gets what a maintainer would: the crash, the patch and its author's claims. It has the lab too. */
+export async function reviewPatch(
+  trajectory: Pick<Trajectory, "run" | "current" | "method" | "author">,
+  candidate: Pick<Candidate, "number" | "diff" | "conclusion" | "validation">,
+): Promise<Review | undefined> {
   const { run, current, method, author } = trajectory;
   const { number, diff, conclusion, validation } = candidate;
   enter(trajectory, "review");
+  const experiments = method.experiments ? experimentTools(current, method) : [];
+  const hasLab = experiments.length > 0;
+  const tried = hasLab && (await run.once(["refute", digest(diff)], challenge, () => refuteCase(current, {})));
   const opening = [
     crashOf(current, CRASH_CHARACTERS),
+    hasLab && `${reproducerOf(current)}\n\n${describeTests(current).trim()}`,
     quoted("patch", `${conclusion.subject}\n\n${conclusion.explanation}\n\n${abridge(textOf(diff), DIFF_CHARACTERS)}`),
     quoted("claims", conclusion.findings ?? ""),
     [
       `Validation says ${validation.verdict}: ${validation.summary}`,
       ...validation.concerns.map(({ message }) => message),
+      ...(tried && tried.results.length > 0 ? [`The lab's own tests: ${renderChallenge(tried, PLAIN)}`] : []),
     ].join("\n"),
   ];
   const { result } = await runLoop(author, {
-    instructions: prompt("review"),
+    instructions: prompt("review", { refute: hasLab ? prompt("refute") : "" }),
     opening: opening.filter(Boolean).join("\n\n"),
-    tools: readingTools(current, [...method.withheld, "commits", "blame"]),
+    tools: [
+      ...readingTools(current, [...method.withheld, "commits", "blame"]),
+      ...experiments,
+      ...(hasLab ? [workTool(WORK_TOOLS.refute, current)] : []),
+    ],
     finish,
-    steps: STEPS,
+    steps: hasLab ? STEPS.experimenting : STEPS.reading,
     until: 0.95,
     memory: new Memory(author),
   });

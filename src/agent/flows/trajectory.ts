@@ -24,7 +24,10 @@ export interface Trajectory {
 /** A patch, a reason why none is needed, or nothing. */
 export type Outcome = Candidate | Conclusion | undefined;
 
-export function enter({ run, author }: Trajectory, phase: "analysis" | "synthesis" | "review"): void {
+export function enter(
+  { run, author }: Pick<Trajectory, "run" | "author">,
+  phase: "analysis" | "synthesis" | "review",
+): void {
   run.emit({ type: "phase", trajectory: author.trajectory, phase });
 }
 

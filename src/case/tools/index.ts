@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { caseOperations } from "../../contract/cases.js";
+import { test } from "../../contract/experiments.js";
 import type { AnyOperation } from "../../contract/operation.js";
 import { conclusion } from "../../contract/operations/case-finish.js";
 import type { WorkName } from "../operations.js";
@@ -24,11 +25,16 @@ function workTool(operation: WorkName, fields: string[] = []): WorkTool {
   };
 }
 
+const TEST = Object.keys(test.shape);
+
 export const WORK_TOOLS = {
   edit: workTool("case-edit", ["action", "path", "old", "name", "text", "line"]),
   diff: workTool("case-diff"),
   compile: workTool("case-compile"),
-  run: workTool("case-run", ["unedited"]),
+  run: workTool("case-run", [...TEST, "unedited"]),
+  probe: workTool("case-probe", ["probe", ...TEST, "unedited"]),
+  reproduce: workTool("case-reproduce", TEST),
   validate: workTool("case-validate"),
+  refute: workTool("case-refute", [...TEST, "expect", "claim"]),
   finish: workTool("case-finish", Object.keys(conclusion.shape)),
 };

@@ -1,4 +1,4 @@
-import { type CaseInput, type CaseRequestName, caseRequests } from "../../contract/cases.js";
+import { type CaseInput, type CaseRequestName, caseJobs, caseRequests } from "../../contract/cases.js";
 import type { AnyOperation } from "../../contract/operation.js";
 import type { Finished } from "../../contract/operations/case-finish.js";
 import { type CommandDefinition, refuseLocalOptions } from "../command.js";
@@ -34,7 +34,10 @@ const finish = requestCommand("case-finish");
 
 export const caseCommands: CommandDefinition[] = [
   ...(["case-open", "case-list", "case-show", "case-edit", "case-diff"] as const).map(requestCommand),
-  ...(["case-compile", "case-run", "case-validate"] as const).map((kind) => workCommand(kind)),
+  ...(Object.keys(caseJobs) as (keyof typeof caseJobs)[]).map((kind) => ({
+    ...workCommand(kind, "source" in caseJobs[kind].input.shape ? ["source"] : []),
+    mainOptions: ["source", "failAlloc", "waitAt", "unedited", "expect", "claim"],
+  })),
   {
     ...finish,
     operation: { ...finish.operation, input: finish.operation.input.extend({ output: outputField }) },

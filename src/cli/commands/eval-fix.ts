@@ -1,4 +1,5 @@
 import { evalFix } from "../../contract/operations/eval-fix.js";
+import { evalMine } from "../../contract/operations/eval-mine.js";
 import { defineCommand } from "../command.js";
 import { contextOf } from "../work-context.js";
 
@@ -15,4 +16,10 @@ export const evalFixCommand = defineCommand({
       indexRepository(session.home, { repo, rev: [commit], only: ["code", "history"] }, context),
     );
   },
+});
+
+export const evalMineCommand = defineCommand({
+  name: "eval mine",
+  operation: evalMine,
+  run: async (input, session) => (await import("../../agent/eval/mine.js")).mineTasks(input, await contextOf(session)),
 });

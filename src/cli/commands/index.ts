@@ -2,7 +2,7 @@ import type { CommandDefinition } from "../command.js";
 import { cacheCommands } from "./cache.js";
 import { caseCommands } from "./cases.js";
 import { doctorCommand } from "./doctor.js";
-import { evalFixCommand } from "./eval-fix.js";
+import { evalFixCommand, evalMineCommand } from "./eval-fix.js";
 import { evalTriageCommand } from "./eval-triage.js";
 import { jobCommands } from "./jobs.js";
 import { kernelConfigCommand } from "./kernel-config.js";
@@ -11,7 +11,16 @@ import { runCommand } from "./run.js";
 import { runCommands } from "./runs.js";
 import { mcpCommand, serveCommand } from "./serving.js";
 import { verifyCommand } from "./verify.js";
-import { askCommand, bisectCommand, fixCommand, indexCommand, removeCommand, validateCommand } from "./work.js";
+import {
+  askCommand,
+  bisectCommand,
+  fixCommand,
+  indexCommand,
+  refuteCommand,
+  removeCommand,
+  reproduceCommand,
+  validateCommand,
+} from "./work.js";
 import { workerCommand } from "./worker.js";
 
 /** Every command, under its heading in `--help`. A new query appears by itself; any other command is listed here. */
@@ -22,6 +31,8 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
 
   "Research and validation": [
     fixCommand,
+    reproduceCommand,
+    refuteCommand,
     askCommand,
     ...runCommands,
     ...caseCommands,
@@ -29,6 +40,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     runCommand,
     validateCommand,
     bisectCommand,
+    evalMineCommand,
     evalFixCommand,
     evalTriageCommand,
   ],

@@ -38,7 +38,7 @@ export function workCommand(kind: JobKind, documents: string[] = []): CommandDef
 }
 
 /** With `--server` the agent still runs here, with this user's model and target, and gets its evidence there. */
-function agentCommand(kind: "fix" | "ask", moreFields: z.ZodRawShape = {}): CommandDefinition {
+function agentCommand(kind: "fix" | "ask" | "reproduce" | "refute", moreFields: z.ZodRawShape = {}): CommandDefinition {
   const operation: AnyOperation = jobOperations[kind];
   return {
     ...workCommand(kind),
@@ -60,5 +60,14 @@ export const bisectCommand = workCommand("bisect", ["report"]);
 export const fixCommand: CommandDefinition = {
   ...agentCommand("fix", { output: outputField }),
   mainOptions: ["model", "config", "kernel", "repro", "build", "run", "target", "rev", "trajectories", "output"],
+};
+export const reproduceCommand: CommandDefinition = {
+  ...agentCommand("reproduce"),
+  mainOptions: ["model", "config", "kernel", "build", "run", "target", "rev"],
+};
+export const refuteCommand: CommandDefinition = {
+  ...agentCommand("refute"),
+  documents: ["report"],
+  mainOptions: ["report", "model", "config", "kernel", "repro", "build", "run", "target", "rev"],
 };
 export const askCommand = agentCommand("ask");

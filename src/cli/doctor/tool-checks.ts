@@ -40,6 +40,7 @@ async function checkLibrary(name: string, remedy: string, header: string, flags:
 export function checkProgramTools(): Promise<Check[]> {
   return Promise.all([
     checkTool("cc", "gcc"),
+    checkTool("gdb", "gdb"),
     checkLibrary("AddressSanitizer", install("gcc"), "stdlib.h", ["-fsanitize=address"]),
     readSandboxFacts().then(adviseOnSandbox),
     readPtraceFacts().then(adviseOnPtrace),

@@ -18,6 +18,7 @@ export const taskResult = z.object({
   diff: z.string().nullable().describe("The best patch that built, if any"),
   attempts: z.number(),
   resolved: z.number().describe("The attempts that ended in crash-gone"),
+  matches: z.boolean().optional().describe("Model-labelled: the best patch has the developer's cause and place"),
   filesExplored: share.describe("The mean for a trajectory"),
   fileRecall: share.describe("The mean share of the developer's files that an attempt's patch edits"),
   symbolOverlap: share.describe("The mean share of the definitions in the developer's message that a trajectory read"),
@@ -40,7 +41,7 @@ const evaluation = z.object({
 export type FixEvaluation = z.infer<typeof evaluation>;
 
 export const evalFix = defineOperation({
-  summary: "Measure the agent on kBench tasks",
+  summary: "Measure the agent on mined tasks, or on kBench's",
   description:
     "Indexes each task's revision and runs `fix` there, with the answer and all later commits hidden. Writes the " +
     "predictions file after each task, and resumes where it stopped. A task's own config and reproducer are used; " +
@@ -52,6 +53,15 @@ export const evalFix = defineOperation({
     tasks: z.array(z.string().min(1)).min(1).describe("Task files, or folders of them"),
     predictions: z.string().min(1).default("predictions.json").describe("The file to write: a map from id to diff"),
     only: z.array(z.string().min(1)).optional().describe("Only the tasks with these ids"),
+    withholdTest: z
+      .boolean()
+      .default(false)
+      .describe("Give the agent no reproducer, and judge its patch with it afterwards"),
+    matchModel: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("A model that says whether each patch mends what the developer's does"),
     repo: scopeFields.repo,
     ...researchFields,
     ...patchFields,
@@ -60,8 +70,11 @@ export const evalFix = defineOperation({
   output: evaluation,
   render(answer, style) {
     const percent = (value: number | null): string => (value === null ? "n/a" : `${(value * 100).toFixed(1)}%`);
+    const labelled = answer.results.filter(({ matches }) => matches !== undefined);
+    const matching = labelled.filter(({ matches, verdict: outcome }) => matches && outcome === "crash-gone");
     const rows = [
       ...answer.passAtK.map((rate, index) => [`Crash resolved, pass@${index + 1}`, percent(rate)]),
+      ...(labelled.length > 0 ? [["Resolved and matching", percent(matching.length / answer.tasks)]] : []),
       ["Files explored", answer.filesExplored?.toFixed(1) ?? "n/a"],
       ["Developer's files edited", percent(answer.fileRecall)],
       ["Developer's symbols read", percent(answer.symbolOverlap)],

@@ -22,6 +22,7 @@ export const ADDITIONS = [
   "review",
   "trimming",
   "tree-scripts",
+  "experiments",
 ] as const;
 export const FEATURES = [...PAPER_PARTS, ...ADDITIONS] as const;
 export type Feature = (typeof FEATURES)[number];
@@ -53,12 +54,12 @@ export const patchFields = {
   maxCandidates: positive.max(200).default(10).describe("With no model: the most patches from history to try"),
 };
 
-const runFields = {
+export const runFields = {
   laterFixes: z.boolean().default(true).describe("Use commits that the revision lacks"),
   fresh: z.boolean().default(false).describe("Start anew, even if an unfinished run of the same task is saved"),
 };
 
-const outcomeFields = {
+export const outcomeFields = {
   run: z.string().describe("The saved run's id"),
   stopped: z.enum(["tokens", "time"]).nullable().describe("The limit that ended the run early"),
   usage,
@@ -97,6 +98,7 @@ const fixAnswer = z.object({
     .describe("What each trajectory read"),
   ...outcomeFields,
   reach: reach.optional().describe("What the reproducer still reaches with the patch"),
+  reproducer: z.string().optional().describe("The test that was found or written, if none was given"),
   outcome: z.enum(OUTCOMES).optional().describe("How the case was finished, if it was; `run` is the case's id"),
 });
 export type FixAnswer = z.infer<typeof fixAnswer>;
@@ -107,7 +109,7 @@ export const ORIGIN_WORDS: Record<Origin, string> = {
   revert: "the revert of a suspect commit",
 };
 
-function renderCost(answer: { run: string; usage: Usage; seconds: number }, style: Style): string {
+export function renderCost(answer: { run: string; usage: Usage; seconds: number }, style: Style): string {
   return style.faint(`Run ${answer.run}: ${answer.seconds.toFixed(1)} s, ${describeUsage(answer.usage)}.`);
 }
 
@@ -116,7 +118,7 @@ export const fix = defineOperation({
   description:
     "With a model: researches the crash in the code and its history, writes a patch, builds it, runs the reproducer " +
     "and repairs what fails. With none: tries later commits that may fix it, then reverts of the suspect commits. " +
-    "With no reproducer the verdict is `unvalidated`. The same command resumes a run that was stopped.",
+    "With no reproducer it tries to find or write one; if it cannot, the verdict is `unvalidated`. The same command resumes a run that was stopped.",
   example: "crash.txt --config .config --repro repro.c --model MODEL",
   positional: ["report"],
   body: "report",

@@ -1,8 +1,16 @@
 import { z } from "zod";
-import { defineOperation } from "../operation.js";
+import { probesField } from "../experiments.js";
+import { defineOperation, type Style } from "../operation.js";
 import { gitName } from "../scope.js";
-import { MAX_PATCH_BYTES, runResult } from "../validation.js";
+import { MAX_PATCH_BYTES, type RunResult, runResult } from "../validation.js";
 import { repoField, targetOptions } from "./validation.js";
+
+export function renderProbes({ probes = [] }: Pick<RunResult, "probes">, style: Style): string[] {
+  return probes.flatMap(({ probe, summary, records }) => [
+    `${style.strong(probe)}: ${summary}`,
+    ...records.map(({ hits, text }) => `  ${style.faint(`#${hits.join(", #")}`)} ${text.replaceAll("\n", "\n    ")}`),
+  ]);
+}
 
 export const runOnce = defineOperation({
   summary: "Build a target, run its reproducer once, and show what happened",
@@ -17,6 +25,7 @@ export const runOnce = defineOperation({
     worktree: z.boolean().default(false).describe("Lay the uncommitted and untracked files over HEAD"),
     shell: z.boolean().default(false).describe("Kernel: a prompt in the guest, in place of the reproducer"),
     gdb: z.boolean().default(false).describe("Kernel: wait for a debugger before the reproducer starts"),
+    probe: probesField,
     repo: repoField,
     rev: gitName.optional().describe("The revision to build; default HEAD"),
     target: z.string().min(1).optional().describe("The name of a target in the config file"),
@@ -24,11 +33,14 @@ export const runOnce = defineOperation({
       .shape,
   }),
   output: runResult,
-  render: ({ outcome, summary, console: text, commit, seconds }, style) =>
-    [
+  render(result, style) {
+    const { outcome, summary, console: text, commit, seconds } = result;
+    return [
       ...(text ? [text.trimEnd(), ""] : []),
+      ...renderProbes(result, style),
       `${style.strong(outcome)}: ${summary}`,
       style.faint(`  at ${commit.slice(0, 12)}, in ${seconds.toFixed(1)} s`),
-    ].join("\n"),
+    ].join("\n");
+  },
 });
 export type RunInput = z.output<typeof runOnce.input>;

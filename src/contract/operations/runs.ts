@@ -4,13 +4,14 @@ import { describeEvent, runEvent } from "../run-events.js";
 import { pageEndFields, pageFields } from "../scope.js";
 import { concernCount, verdict } from "../validation.js";
 import { minuteOf } from "../wording.js";
+import { refute, reproduce } from "./experiments.js";
 import { ask, fix } from "./research.js";
 import { renderOutcome } from "./validation.js";
 
 /** These are stored in `run.json`, so a change here is a change of its format. */
 export const runRecord = z.object({
   id: z.string(),
-  kind: z.enum(["fix", "ask"]),
+  kind: z.enum(["fix", "ask", "reproduce", "refute"]),
   title: z.string().describe("The crash or the question"),
   repo: z.string(),
   commit: z.string(),
@@ -30,7 +31,7 @@ function renderSummary(saved: RunSummary, style: Style): string {
 }
 
 export const runs = defineOperation({
-  summary: "List the saved runs of fix and ask",
+  summary: "List the saved runs of fix, ask, reproduce and refute",
   description: "Every saved run, newest first, with its status and verdict.",
   example: "--limit 5",
   positional: [],
@@ -42,6 +43,15 @@ export const runs = defineOperation({
 
 export type RunPage = z.infer<typeof runs.output>;
 
+const runAnswer = z.union([fix.output, ask.output, reproduce.output, refute.output]);
+export type RunAnswer = z.infer<typeof runAnswer>;
+
+function renderAnswer(answer: RunAnswer, style: Style): string {
+  if ("verdict" in answer) return `${answer.findings}\n${fix.render(answer, style)}`;
+  if ("answer" in answer) return ask.render(answer, style);
+  return "refuted" in answer ? refute.render(answer, style) : reproduce.render(answer, style);
+}
+
 export const showRun = defineOperation({
   summary: "Show a saved run: its steps, its findings and its patch",
   description: "Everything that a run has done so far. With `--json`, each action comes with its full result.",
@@ -50,13 +60,12 @@ export const showRun = defineOperation({
   input: z.object({ id: z.string().min(1).describe("A run's id, or the start of one") }),
   output: runSummary.extend({
     events: z.array(runEvent),
-    result: z.union([fix.output, ask.output]).nullable(),
+    result: runAnswer.nullable(),
     notes: z.array(z.string()),
   }),
   render({ events, result, ...summary }, style) {
     const steps = events.flatMap((event) => describeEvent(event) ?? []);
-    const outcome =
-      result && ("verdict" in result ? `${result.findings}\n${fix.render(result, style)}` : ask.render(result, style));
+    const outcome = result && renderAnswer(result, style);
     return [renderSummary(summary, style), ...steps, ...(outcome ? ["", outcome] : [])].join("\n");
   },
 });

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { conditionFields } from "../experiments.js";
 import { defineOperation, type Style } from "../operation.js";
 import { gitName } from "../scope.js";
 import { ARCHITECTURES, type Concern, MAX_PATCH_BYTES, type Validation, validation } from "../validation.js";
+import { counted } from "../wording.js";
 
 const count = z.number().int().min(1);
 const words = z.array(z.string().min(1)).optional();
@@ -35,7 +37,9 @@ export const targetOptions = z.object({
     .string()
     .min(1)
     .optional()
-    .describe("Kernel: a C file, a script with #!, a folder with an executable `run`, or a kselftest"),
+    .describe(
+      "Kernel: a C file, a script with #!, a folder with an executable `run`, or a kselftest. Program: its input",
+    ),
   reproFlag: words.describe("Kernel: one more flag for compiling the reproducer, such as -m32"),
   with: words.describe("Kernel: a program, file or folder of the host to put in the guest, such as ip"),
   disk: words.describe(
@@ -64,8 +68,13 @@ export const targetOptions = z.object({
     .min(1)
     .optional()
     .describe("Program, or module with --kernel: the shell command that builds it, at the top of the tree"),
-  run: z.string().min(1).optional().describe("Program: the shell command that crashes it"),
+  run: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Program: the shell command that crashes it; $FAULTLINE_REPRO names its input"),
   test: z.string().min(1).optional().describe("A shell command that must succeed on the patched build"),
+  ...conditionFields,
   runs: count.max(1000).optional().describe("Runs of the patched build; default: what --confidence needs"),
   confidence: z.number().gt(0).lt(1).optional().describe("The confidence to reach for crash-gone; default 0.95"),
   attempts: count.max(1000).optional().describe("Runs without the crash before it is not-reproduced; default 10"),
@@ -107,7 +116,9 @@ export function renderValidation(result: Validation, style: Style): string {
     ...renderConcerns(result.concerns, style),
     baseline && `  unpatched  ${tally(baseline.crashes, baseline.runs)}${baseline.cached ? " (remembered)" : ""}`,
     patched && `  patched    ${tally(patched.crashes, patched.runs)}`,
+    result.conditions && `  both with  ${result.conditions.join("; ")}`,
     reach && `  ${reach.summary}`,
+    result.furtherTests && `  passed     ${counted(result.furtherTests, "further test")}`,
     tests && `  tests      ${tests}`,
     style.faint(`  at ${result.commit.slice(0, 12)}, in ${result.seconds.toFixed(1)} s`),
     log && `\n${log}`,

@@ -2,10 +2,13 @@ import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
+import { probeResult } from "../../contract/experiments.js";
 import { conclusion } from "../../contract/operations/case-finish.js";
+import { challenge, check } from "../../contract/operations/case-lab.js";
 import { triage } from "../../contract/operations/crash.js";
 import { machineOptions } from "../../contract/operations/validation.js";
 import { concern, target, validation } from "../../contract/validation.js";
+import { digest } from "../digest.js";
 import { lockFolder } from "../file-lock.js";
 import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
 import { commitText } from "../git/commit-text.js";
@@ -28,6 +31,8 @@ const caseRecord = z.object({
   target: target.optional(),
   /** The target's name in the config file. */
   targetName: z.string().optional(),
+  /** Who wrote the target's reproducer, or where in the tree it is, if the user did not give it. */
+  reproducerOrigin: z.string().optional(),
   machine: savedMachineOptions,
 });
 export type CaseRecord = z.infer<typeof caseRecord>;
@@ -50,7 +55,22 @@ const step = z.discriminatedUnion("type", [
   z.object({ type: z.literal("edit"), diff: z.string(), summary: z.string() }),
   z.object({ type: z.literal("undo") }),
   z.object({ type: z.literal("reset") }),
-  z.object({ type: z.literal("experiment"), summary: z.string(), reproduced: z.boolean().optional() }),
+  z.object({
+    type: z.literal("experiment"),
+    summary: z.string(),
+    reproduced: z.boolean().optional(),
+    source: z.string().optional(),
+    probes: z.array(probeResult).optional(),
+  }),
+  /** A test that every patch has to pass from here on. */
+  z.object({ type: z.literal("test"), id: z.string(), check, crashed: z.boolean() }),
+  /** What a test did to the edits whose digest is `diff`. */
+  challenge.shape.results.element.extend({
+    type: z.literal("trial"),
+    id: z.string(),
+    diff: z.string(),
+    passed: z.boolean(),
+  }),
   /** `key` stands for the diff and the target. */
   z.object({ type: z.literal("attempt"), key: z.string() }),
   z.object({ type: z.literal("verdict"), key: z.string(), validation }),
@@ -140,6 +160,10 @@ export class SavedCase {
   standingFinish(): Extract<Step, { type: "finish" }> | undefined {
     const last = this.ownSteps().findLast(({ type }) => ["edit", "undo", "reset", "finish"].includes(type));
     if (last?.type !== "finish") return undefined;
+    const steps = this.entries().map(({ step: done }) => done);
+    const since = steps.slice(steps.findLastIndex(({ type }) => type === "finish"));
+    if (since.some((done) => done.type === "trial" && done.refutation && done.diff === digest(this.diff())))
+      return undefined;
     return last.conclusion.outcome === "already-fixed" && this.hasReproduced() ? undefined : last;
   }
 

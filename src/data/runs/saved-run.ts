@@ -3,7 +3,7 @@ import { appendFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
-import type { AskAnswer, FixAnswer } from "../../contract/operations/research.js";
+import type { RunAnswer } from "../../contract/operations/runs.js";
 import type { RunEvent } from "../../contract/run-events.js";
 import { tryLock } from "../file-lock.js";
 import { replaceFile } from "../replace-file.js";
@@ -21,7 +21,7 @@ export interface SavedRun {
   remember(key: string, value: unknown): void;
   record(event: RunEvent): void;
   /** Without an answer, or with one that a limit cut short, the run can be resumed. */
-  close(answer?: FixAnswer | AskAnswer): void;
+  close(answer?: RunAnswer): void;
 }
 
 /** Enough to outlast a process that is only listing the runs. */

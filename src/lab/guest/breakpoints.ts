@@ -1,14 +1,22 @@
 import type { Duplex } from "node:stream";
-import type { ArchitectureFacts } from "../kernel/architectures.js";
-import type { Breakpoint, Hit } from "../rig.js";
+import type { Debugging } from "../kernel/architectures.js";
+import type { Breakpoint, Hit, Image, RunOptions } from "../rig.js";
 import type { Transcript } from "./console.js";
-import { type GdbStub, openGdbStub } from "./gdb-stub.js";
+import { openGdbStub } from "./gdb-stub.js";
+import { MODULE_LOADER, readModuleName, readSections } from "./loaded-modules.js";
+import { mayFail, skipCall, trappedRegisters, wordAt } from "./registers.js";
 
 /** Each stop costs milliseconds, and some of these functions run for every system call. */
 const MOST_RETURNS = 40;
-/** Where `struct module` has its name, after its state and its place in the list. */
-const MODULE_NAME = { offset: 24n, bytes: 56 };
-const SECTION_HEADER_BYTES = 64;
+/** Every report of the kernel calls one of these early. */
+export const REPORTERS = ["show_regs", "dump_stack_print_info", "show_stack"];
+
+export interface WatchedGuest extends Debugging {
+  cpus: number;
+  vmlinux: string | undefined;
+  /** The files of the modules that were built, by name. */
+  modules: Map<string, string>;
+}
 
 /** Watches a running guest through QEMU's debugger, which needs nothing of the kernel and which it cannot deceive. */
 export interface GuestWatcher {
@@ -18,38 +26,48 @@ export interface GuestWatcher {
   arm(): Promise<void>;
   /** Undefined if some breakpoint could not be set. */
   hits(): Hit[] | undefined;
+  /** Settles once QEMU has gone, or `onStop` has failed. */
+  ended: Promise<void>;
 }
 
 export function watchGuest(
   socket: Duplex,
-  { debugging }: ArchitectureFacts,
-  breakpoints: Breakpoint[],
-  { step }: Transcript,
+  guest: WatchedGuest,
+  { breakpoints = [], onStop }: Pick<RunOptions, "breakpoints" | "onStop">,
+  { addressOf }: Transcript,
 ): GuestWatcher {
-  const gdb = openGdbStub(socket, debugging.breakpointBytes);
-  const [finalize, initialize] = (["module_finalize", "do_init_module"] as const).map((name) =>
-    BigInt(`0x${step(name)?.value ?? 0}`),
-  );
+  const gdb = openGdbStub(socket, guest.breakpointBytes);
+  const [finalize, initialize] = MODULE_LOADER.map(addressOf);
   const inModules = breakpoints.some(({ binary }) => binary.module);
   const sections = new Map<string, Map<string, bigint>>();
   const planted = new Map<bigint, Breakpoint[]>();
-  const counts = new Map<Breakpoint, number>();
+  const counts = new Map<Breakpoint | string, number>();
   const hits: Hit[] = [];
   const waiting: (() => Promise<void>)[] = [];
   let isArmed = false;
   let isReliable = !inModules || (finalize !== 0n && initialize !== 0n);
+  /** One processor at a time waits, so that the others can pass the same line meanwhile. */
+  let held: { processor: number; address: bigint; isDue: boolean } | undefined;
 
-  const isWanted = (breakpoint: Breakpoint): boolean =>
-    (counts.get(breakpoint) ?? 0) < (breakpoint.kind === "once" ? 1 : MOST_RETURNS);
-  const isDone = ({ key, kind }: Breakpoint): boolean => kind === "once" && hits.some((hit) => hit.key === key);
+  const counterOf = (breakpoint: Breakpoint): Breakpoint | string =>
+    breakpoint.kind === "return" ? breakpoint : breakpoint.key;
+  const mostOf = (breakpoint: Breakpoint): number =>
+    "most" in breakpoint ? breakpoint.most : breakpoint.kind === "once" ? 1 : MOST_RETURNS;
+  const isWanted = (breakpoint: Breakpoint): boolean => (counts.get(counterOf(breakpoint)) ?? 0) < mostOf(breakpoint);
+
+  function placeOf(breakpoint: Breakpoint): bigint | undefined {
+    const { binary, section, address } = breakpoint;
+    if (breakpoint.kind === "crash") return address || addressOf(breakpoint.reporter ?? "") || undefined;
+    const start = binary.module ? sections.get(binary.module)?.get(section) : 0n;
+    return start === undefined ? undefined : start + address;
+  }
 
   /** Makes the guest's breakpoints those that are still wanted, at the addresses that their modules now have. */
   async function replant(): Promise<void> {
     const wanted = new Map<bigint, Breakpoint[]>();
-    for (const breakpoint of breakpoints.filter((each) => isArmed && isWanted(each) && !isDone(each))) {
-      const { binary, section, address } = breakpoint;
-      const start = binary.module ? sections.get(binary.module)?.get(section) : 0n;
-      if (start !== undefined) wanted.set(start + address, [...(wanted.get(start + address) ?? []), breakpoint]);
+    for (const breakpoint of breakpoints.filter((each) => isArmed && isWanted(each))) {
+      const place = placeOf(breakpoint);
+      if (place !== undefined) wanted.set(place, [...(wanted.get(place) ?? []), breakpoint]);
     }
     for (const address of planted.keys()) if (!wanted.has(address)) await gdb.setBreakpoint(address, false);
     for (const address of wanted.keys())
@@ -58,48 +76,91 @@ export function watchGuest(
     for (const [address, here] of wanted) planted.set(address, here);
   }
 
-  let loading: [name: string, sections: Map<string, bigint>] | undefined;
-  async function onStop(processor: string): Promise<void> {
-    const register = await gdb.registers();
-    const counter = register(debugging.counter);
-    const [header, headers, module] = debugging.arguments.map(register) as [bigint, bigint, bigint];
-    for (const breakpoint of planted.get(counter) ?? []) {
-      counts.set(breakpoint, (counts.get(breakpoint) ?? 0) + 1);
-      hits.push({ key: breakpoint.key, result: Number(BigInt.asIntN(32, register(debugging.result))) });
+  function images(): Image[] {
+    const modules = [...sections].map(([name, own]) => ({ path: guest.modules.get(name) ?? "", sections: own }));
+    return [...(guest.vmlinux ? [{ path: guest.vmlinux }] : []), ...modules];
+  }
+
+  function hold(processor: number, address: bigint, milliseconds: number): void {
+    const wait = { processor, address, isDue: false };
+    held = wait;
+    setTimeout(() => {
+      wait.isDue = true;
+      gdb.interrupt();
+    }, milliseconds).unref();
+  }
+
+  /** Does what a breakpoint is for, and returns whether the processor has left the instruction. */
+  async function act(breakpoint: Breakpoint, processor: number, registers: Buffer): Promise<boolean> {
+    const { key } = breakpoint;
+    if (!isWanted(breakpoint) || (breakpoint.kind === "wait" && (held || guest.cpus === 1))) return false;
+    if (breakpoint.kind === "fail" && !mayFail(registers, guest, breakpoint.flags)) return false;
+    counts.set(counterOf(breakpoint), (counts.get(counterOf(breakpoint)) ?? 0) + 1);
+    if (breakpoint.kind === "fail" && isWanted(breakpoint)) return false;
+    hits.push({ key, result: Number(BigInt.asIntN(32, wordAt(registers, guest.result))) });
+
+    if (breakpoint.kind === "wait") hold(processor, wordAt(registers, guest.counter), breakpoint.milliseconds);
+    if (breakpoint.kind === "fail") await skipCall(gdb, registers, guest, breakpoint.length);
+    if (onStop && (breakpoint.kind === "probe" || breakpoint.kind === "crash")) {
+      const hasTrapped = breakpoint.kind === "crash" && breakpoint.reporter === "show_regs";
+      const shown = hasTrapped ? await trappedRegisters(gdb, registers, guest) : registers;
+      await onStop({ key, registers: shown, images: images(), read: gdb.read });
     }
+    return breakpoint.kind === "fail";
+  }
+
+  let loading: [name: string, sections: Map<string, bigint>] | undefined;
+  async function noteModules(counter: bigint, registers: Buffer): Promise<void> {
+    const [header = 0n, headers = 0n, module = 0n] = guest.arguments.map((place) => wordAt(registers, place));
     if (counter === finalize) {
       const name = await readModuleName(gdb, module);
       // It may be loaded where another was before.
-      if (breakpoints.some(({ binary }) => binary.module === name))
-        loading = [name, await readSections(gdb, header, headers)];
+      if (guest.modules.has(name)) loading = [name, await readSections(gdb, header, headers)];
     }
     // The kernel rewrites a module's code between the two, which would undo a breakpoint under KVM.
     if (counter === initialize && loading && loading[0] === (await readModuleName(gdb, header)))
       sections.set(...loading);
-    await replant();
-    if (!planted.has(counter) && counter !== finalize && counter !== initialize) return;
-    await gdb.setBreakpoint(counter, false);
-    await gdb.step(processor);
-    await gdb.setBreakpoint(counter, true);
   }
 
-  const served = (async () => {
+  async function stepOver(processor: number, address: bigint): Promise<void> {
+    if (!planted.has(address) && address !== finalize && address !== initialize) return;
+    await gdb.setBreakpoint(address, false);
+    await gdb.step(processor);
+    await gdb.setBreakpoint(address, true);
+  }
+
+  async function serve(processor: number): Promise<void> {
+    const registers = await gdb.registers(guest.counter + 1);
+    const counter = wordAt(registers, guest.counter);
+    let hasLeft = false;
+    for (const breakpoint of planted.get(counter) ?? []) hasLeft ||= await act(breakpoint, processor, registers);
+    await noteModules(counter, registers);
+    await replant();
+    if (!hasLeft && held?.processor !== processor) await stepOver(processor, counter);
+  }
+
+  const processors = Array.from({ length: guest.cpus }, (_, index) => index + 1);
+  const ended = (async () => {
     for (let processor = await gdb.stopped(); processor; processor = await gdb.stopped()) {
-      await onStop(processor);
+      if (processor !== held?.processor) await serve(processor);
       for (let task = waiting.shift(); task; task = waiting.shift()) await task();
-      gdb.resume();
+      if (held?.isDue) {
+        await stepOver(held.processor, held.address);
+        held = undefined;
+      }
+      gdb.resume(held && processors.filter((other) => other !== held?.processor));
     }
   })();
 
   function whileStopped(task: () => Promise<unknown>): Promise<void> {
     const done = new Promise<void>((resolve) => waiting.push(() => task().then(() => resolve())));
     gdb.interrupt();
-    return Promise.race([done, served]);
+    return Promise.race([done, ended]);
   }
 
   return {
     async followModules() {
-      if (!inModules || !finalize || !initialize) return;
+      if (!(inModules || onStop) || !finalize || !initialize) return;
       await whileStopped(async () => (await gdb.setBreakpoint(finalize, true)) && gdb.setBreakpoint(initialize, true));
     },
     arm: () =>
@@ -108,29 +169,6 @@ export function watchGuest(
         return replant();
       }),
     hits: () => (isArmed && isReliable ? hits : undefined),
+    ended,
   };
-}
-
-const textAt = (bytes: Buffer, start: number): string => bytes.toString("latin1", start).split("\0", 1)[0] ?? "";
-
-async function readModuleName(gdb: GdbStub, module: bigint): Promise<string> {
-  return textAt(await gdb.read(module + MODULE_NAME.offset, MODULE_NAME.bytes), 0);
-}
-
-/** The kernel hands `module_finalize` the module's ELF headers, in which it has put each section's final address. */
-async function readSections(gdb: GdbStub, header: bigint, headers: bigint): Promise<Map<string, bigint>> {
-  const elf = await gdb.read(header, 64);
-  const table = await gdb.read(headers, elf.readUInt16LE(60) * SECTION_HEADER_BYTES);
-  const sections = Array.from({ length: elf.readUInt16LE(60) }, (_, index) => {
-    const fields = table.subarray(index * SECTION_HEADER_BYTES);
-    return {
-      name: fields.readUInt32LE(0),
-      address: fields.readBigUInt64LE(16),
-      offset: fields.readBigUInt64LE(24),
-      size: fields.readUInt32LE(32),
-    };
-  });
-  const strings = sections[elf.readUInt16LE(62)];
-  const names = strings ? await gdb.read(header + strings.offset, Math.min(strings.size, 2 ** 20)) : Buffer.alloc(0);
-  return new Map(sections.map(({ name, address }) => [textAt(names.subarray(name, name + 512), 0), address]));
 }

@@ -31,8 +31,6 @@ const NOT_FOUND =
 export type GuestStep =
   | "booted"
   | "takes-payload"
-  | "module_finalize"
-  | "do_init_module"
   | "loaded"
   | "started"
   | "exec-failed"
@@ -55,6 +53,8 @@ export interface Transcript {
   /** Both, for a person to read. */
   console: string;
   step(name: GuestStep): { at: number; value: string } | undefined;
+  /** Where init found a function of the kernel; 0 if it did not. */
+  addressOf(name: string): bigint;
 }
 
 export function readTranscript(raw: string, token: string): Transcript {
@@ -68,6 +68,7 @@ export function readTranscript(raw: string, token: string): Transcript {
     console: text
       .replace(printed, restore)
       .replace(new RegExp(`(?:\\[[^\\]\\n]*\\] ?)*faultline-${token}: .*\\n`, "g"), ""),
+    addressOf: (name) => BigInt(`0x${new RegExp(`faultline-${token}: ${name} (\\w+)\\n`).exec(kernel)?.[1] ?? 0}`),
     step(name) {
       const match = new RegExp(`faultline-${token}: ${name} (.*)\\n`).exec(kernel);
       return match ? { at: match.index, value: match[1] ?? "" } : undefined;

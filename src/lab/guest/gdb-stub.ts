@@ -2,28 +2,32 @@ import type { Duplex } from "node:stream";
 
 /** QEMU's end of gdb's remote protocol. Requests may be made only while the guest is stopped. */
 export interface GdbStub {
-  /** Settles with the processor that stopped, or with undefined once QEMU has gone. */
-  stopped(): Promise<string | undefined>;
+  /** Settles with the processor that stopped, counted from 1, or with undefined once QEMU has gone. */
+  stopped(): Promise<number | undefined>;
   interrupt(): void;
-  resume(): void;
-  step(processor: string): Promise<void>;
+  /** Lets these processors run, or all. */
+  resume(processors?: number[]): void;
+  step(processor: number): Promise<void>;
   setBreakpoint(address: bigint, isSet: boolean): Promise<boolean>;
-  /** The general registers, by their places in QEMU's list. */
-  registers(): Promise<(place: number) => bigint>;
+  /** The first registers of QEMU's list, of the processor that stopped. */
+  registers(count: number): Promise<Buffer>;
+  setRegisters(registers: Buffer): Promise<void>;
+  /** Ends where nothing is mapped. */
   read(address: bigint, length: number): Promise<Buffer>;
 }
 
 const MOST_BYTES_READ = 1024;
 
-export function openGdbStub(socket: Duplex, breakpointBytes: number): GdbStub {
+export function packetOf(body: string): string {
+  const checksum = Buffer.from(body).reduce((sum, byte) => sum + byte, 0) & 0xff;
+  return `$${body}#${checksum.toString(16).padStart(2, "0")}`;
+}
+
+/** Returns a function that gives the next packet, or undefined once the other end has gone. */
+export function readPackets(socket: Duplex): () => Promise<string | undefined> {
   const chunks = socket[Symbol.asyncIterator]();
   let received = "";
-
-  function send(body: string): void {
-    const checksum = Buffer.from(body).reduce((sum, byte) => sum + byte, 0) & 0xff;
-    socket.write(`$${body}#${checksum.toString(16).padStart(2, "0")}`);
-  }
-  async function receive(): Promise<string | undefined> {
+  return async () => {
     for (;;) {
       const packet = /\$([^#]*)#../.exec(received);
       if (packet) {
@@ -35,7 +39,12 @@ export function openGdbStub(socket: Duplex, breakpointBytes: number): GdbStub {
       if (chunk.done) return undefined;
       received += String(chunk.value);
     }
-  }
+  };
+}
+
+export function openGdbStub(socket: Duplex, breakpointBytes: number): GdbStub {
+  const receive = readPackets(socket);
+  const send = (body: string): void => void socket.write(packetOf(body));
   async function request(body: string): Promise<string> {
     send(body);
     return (await receive()) ?? "";
@@ -46,7 +55,8 @@ export function openGdbStub(socket: Duplex, breakpointBytes: number): GdbStub {
     for (let offset = 0; offset < length; offset += MOST_BYTES_READ) {
       const count = Math.min(MOST_BYTES_READ, length - offset);
       const answer = await request(`m${(address + BigInt(offset)).toString(16)},${count.toString(16)}`);
-      parts.push(answer.length === count * 2 ? Buffer.from(answer, "hex") : Buffer.alloc(count));
+      if (answer.length !== count * 2) break;
+      parts.push(Buffer.from(answer, "hex"));
     }
     return Buffer.concat(parts);
   }
@@ -54,17 +64,16 @@ export function openGdbStub(socket: Duplex, breakpointBytes: number): GdbStub {
   return {
     async stopped() {
       const packet = await receive();
-      return packet && /^[TS]/.test(packet) ? (/thread:([\w.]+)/.exec(packet)?.[1] ?? "1") : undefined;
+      if (!packet || !/^[TS]/.test(packet)) return undefined;
+      return Number.parseInt(/thread:(?:p\w+\.)?(\w+)/.exec(packet)?.[1] ?? "1", 16);
     },
     interrupt: () => void socket.write("\x03"),
-    resume: () => send("c"),
-    step: async (processor) => void (await request(`vCont;s:${processor}`)),
+    resume: (processors) => send(processors ? `vCont${processors.map((id) => `;c:${id.toString(16)}`).join("")}` : "c"),
+    step: async (processor) => void (await request(`vCont;s:${processor.toString(16)}`)),
     setBreakpoint: async (address, isSet) =>
       (await request(`${isSet ? "Z" : "z"}0,${address.toString(16)},${breakpointBytes}`)) === "OK",
-    async registers() {
-      const bytes = Buffer.from(await request("g"), "hex");
-      return (place) => (bytes.length >= place * 8 + 8 ? bytes.readBigUInt64LE(place * 8) : 0n);
-    },
+    registers: async (count) => Buffer.concat([Buffer.from(await request("g"), "hex")], count * 8),
+    setRegisters: async (registers) => void (await request(`G${registers.toString("hex")}`)),
     read,
   };
 }

@@ -10,7 +10,7 @@ import type { Accelerator } from "./accelerator.js";
 import { stalledWhileBooting } from "./console.js";
 import { complete, type Entry, file, link, writeArchive } from "./cpio.js";
 import { attachDisks, requireImages } from "./disks.js";
-import { installModules, MAKE_DEVICES } from "./modules.js";
+import { installModules, MAKE_DEVICES, moduleName } from "./modules.js";
 import { builtPrograms, gatherRoot, profile, type Root, uncover } from "./root.js";
 import { type GuestRun, NOT_RESTORED, runGuest } from "./run-guest.js";
 import { newToken, type SnapshotResult, takeSnapshot } from "./snapshots.js";
@@ -133,7 +133,8 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
 
   async function run(products: KernelProducts, order: GuestRun, signal: AbortSignal | undefined): Promise<Run> {
     const { hardware } = await assemble(products);
-    const whole = { ...order, symbols: products.vmlinux, note };
+    const modules = new Map(products.modules.map((path) => [moduleName(path), workspace.inside(path)]));
+    const whole = { ...order, symbols: products.vmlinux, modules, note };
     const saved = order.ownBoot ? undefined : await snapshot(products, signal);
     if (saved && "failedBoot" in saved) return saved.failedBoot;
     if (saved && "restoration" in saved) {

@@ -42,7 +42,7 @@ export async function runGuest(
   workspace: Workspace,
   hardware: Hardware,
   origin: Origin,
-  order: GuestRun & { symbols: string | undefined; note(text: string): void },
+  order: GuestRun & { symbols: string | undefined; modules: Map<string, string>; note(text: string): void },
   signal: AbortSignal | undefined,
 ): Promise<Run> {
   const { target } = hardware;
@@ -61,11 +61,15 @@ export async function runGuest(
       output: "",
     };
   let watcher: GuestWatcher | undefined;
+  let startsAt = 0;
 
   async function drive(): Promise<void> {
     if (!(await machine.reaches("booted"))) return;
-    watcher =
-      breakpoints && watchGuest(machine.debugger, ARCHITECTURE_FACTS[target.arch], breakpoints, machine.transcript());
+    const { onStop, modules } = order;
+    const vmlinux = order.symbols && workspace.inside(order.symbols);
+    const guest = { ...ARCHITECTURE_FACTS[target.arch].debugging, cpus: hardware.cpus, vmlinux, modules };
+    watcher = breakpoints && watchGuest(machine.debugger, guest, { breakpoints, onStop }, machine.transcript());
+    watcher?.ended.catch(machine.stop);
     await watcher?.followModules();
     const time = Date.now() / 1000 + randomInt(MOST_CLOCK_SECONDS);
     machine.type(
@@ -74,6 +78,7 @@ export async function runGuest(
     await machine.reaches("loaded", LOAD_SECONDS);
     if (machine.transcript().step("loaded")?.value !== "0") return;
 
+    startsAt = machine.transcript().console.length;
     await watcher?.arm();
     if (attendance?.onDebuggable) await awaitDebugger(machine, order.symbols, attendance.onDebuggable);
     if (attendance?.shell) return attendShell(machine, attendance.shell, seconds);
@@ -85,12 +90,13 @@ export async function runGuest(
   }
 
   const ending = await drive().then(machine.stop, async (error) => machine.stop().finally(() => Promise.reject(error)));
+  await watcher?.ended;
   const transcript = machine.transcript();
   if (attendance && transcript.step("output-cut"))
     order.note("Only the first MiB of the reproducer's output was kept.");
   if (transcript.step("still-busy"))
     order.note(`A task was still busy ${patience} s after the reproducer, with no report.`);
-  const run = { ...judgeConsole(transcript, ending, order.reported), hits: watcher?.hits() };
+  const run = { ...judgeConsole(transcript, ending, order.reported), hits: watcher?.hits(), startsAt };
   const isSkipped =
     run.outcome === "clean" && run.status === SKIP_STATUS && target.reproducer?.includes(KSELFTEST_MARK);
   return isSkipped

@@ -4,7 +4,9 @@ import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
 import type { Connections, ProcessResult } from "../process.js";
 import type { Workspace } from "../workspace.js";
 import type { Accelerator } from "./accelerator.js";
+import { REPORTERS } from "./breakpoints.js";
 import { crashesIn, type GuestStep, readTranscript, type Transcript } from "./console.js";
+import { MODULE_LOADER } from "./loaded-modules.js";
 
 const KERNEL_ARGS = ["panic=-1", "panic_on_warn=1", "oops=panic", "nokaslr", "printk.devkmsg=on", "ignore_loglevel"];
 /** Limits are wide, since a busy host slows a guest tenfold and its clock with it. They are reached only by a hang. */
@@ -149,10 +151,12 @@ function qemuCommand(
 ): string[] {
   const { target, accelerator, cpus } = hardware;
   const facts = ARCHITECTURE_FACTS[target.arch];
+  // Reading the guest's symbol table is slow, so it is asked only for what the host cannot know.
+  const addressed = [...(hardware.hasModules ? MODULE_LOADER : []), ...(target.prebuilt ? REPORTERS : [])];
   const forInit = [
     `FL_TOKEN=${token}`,
     `FL_TERMINAL=/dev/${facts.terminal}`,
-    ...(hardware.hasModules ? ["FL_MODULES=1"] : []),
+    ...(addressed.length > 0 ? [`FL_ADDRESSES=${addressed.join(",")}`] : []),
   ];
   const commandLine = [
     `console=${facts.terminal}`,

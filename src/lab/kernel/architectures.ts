@@ -1,5 +1,18 @@
 import type { Architecture } from "../../contract/validation.js";
 
+/** Registers are given by their places in the list that QEMU sends, in which the program counter is the last of ours. */
+export interface Debugging {
+  breakpointBytes: number;
+  counter: number;
+  stack: number;
+  /** Holds the return address. Without one, that is on the stack. */
+  link?: number;
+  result: number;
+  arguments: [number, number, number];
+  /** Where `struct pt_regs` has each register of that list, in words. */
+  savedRegisters: number[];
+}
+
 export interface ArchitectureFacts {
   /** Node's name for a host of this architecture. */
   host: string;
@@ -15,8 +28,7 @@ export interface ArchitectureFacts {
   kernelArgs: string[];
   /** What runs 32-bit programs. */
   compatOption: string;
-  /** For a debugger: a breakpoint's length, and the places of registers in the list that QEMU sends. */
-  debugging: { breakpointBytes: number; counter: number; result: number; arguments: [number, number, number] };
+  debugging: Debugging;
   /** Forced in every config: what the guest cannot do without, and what would hide its command line from it. */
   options: { on: string[]; off: string[] };
 }
@@ -39,7 +51,14 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
     elfMachine: 62,
     terminal: "ttyS0",
     compatOption: "IA32_EMULATION",
-    debugging: { breakpointBytes: 1, counter: 16, result: 0, arguments: [5, 4, 3] },
+    debugging: {
+      breakpointBytes: 1,
+      counter: 16,
+      stack: 7,
+      result: 0,
+      arguments: [5, 4, 3],
+      savedRegisters: [10, 5, 11, 12, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16],
+    },
     // On a busy host the timer check fails by chance, and panics.
     kernelArgs: ["earlyprintk=serial", "reboot=t", "no_timer_check"],
     options: { on: [...GUEST_OPTIONS, "SERIAL_8250", "SERIAL_8250_CONSOLE"], off: ["CMDLINE_OVERRIDE"] },
@@ -58,7 +77,15 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
     elfMachine: 183,
     terminal: "ttyAMA0",
     compatOption: "COMPAT",
-    debugging: { breakpointBytes: 4, counter: 32, result: 0, arguments: [0, 1, 2] },
+    debugging: {
+      breakpointBytes: 4,
+      counter: 32,
+      stack: 31,
+      link: 30,
+      result: 0,
+      arguments: [0, 1, 2],
+      savedRegisters: Array.from({ length: 33 }, (_, index) => index),
+    },
     kernelArgs: [],
     options: {
       on: [...GUEST_OPTIONS, "SERIAL_AMBA_PL011", "SERIAL_AMBA_PL011_CONSOLE", "PCI_HOST_GENERIC"],

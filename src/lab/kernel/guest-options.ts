@@ -28,3 +28,13 @@ export function withGuestOptions({ config, arch, disks, swap, compilerFlags, fil
     ],
   });
 }
+
+/** The config with line numbers in its debug information, and with `types` all the rest. One that has them is kept. */
+export function withDebugInfo(config: string, types: boolean): string {
+  const given = optionsOf(config);
+  const hasLines = /^CONFIG_DEBUG_INFO(?:_DWARF\w+)?=y/m.test(config);
+  const partial = ["DEBUG_INFO_SPLIT", ...(types ? ["DEBUG_INFO_REDUCED"] : [])];
+  if (hasLines && !partial.some((name) => given.get(name) === "y")) return config;
+  const on = hasLines ? [] : ["DEBUG_KERNEL", "DEBUG_INFO", "DEBUG_INFO_DWARF4"];
+  return withOptions(config, { on, off: ["DEBUG_INFO_NONE", ...partial] });
+}

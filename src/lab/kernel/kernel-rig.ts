@@ -6,10 +6,22 @@ import type { Crash } from "../../contract/crash.js";
 import type { Concern, KernelTarget } from "../../contract/validation.js";
 import { readRecord, writeRecord } from "../cache/records.js";
 import type { Accelerator } from "../guest/accelerator.js";
+import { REPORTERS } from "../guest/breakpoints.js";
 import { type Guest, openGuest } from "../guest/guest.js";
 import { moduleName } from "../guest/modules.js";
 import { nativeSources } from "../native-sources.js";
-import { type Binary, COMMAND_SECONDS, type Rig, type Run, type RunOptions } from "../rig.js";
+import { openBinutils } from "../reach/binutils.js";
+import {
+  type Binary,
+  type Breakpoint,
+  COMMAND_SECONDS,
+  CRASH_KEY,
+  MOST_CRASH_STOPS,
+  NOT_OF_ONE_RUN,
+  type Rig,
+  type Run,
+  type RunOptions,
+} from "../rig.js";
 import type { Confinement, Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
 import { detectsCrashes, lostOptions, nameOptions } from "./config.js";
@@ -25,6 +37,9 @@ const CONCURRENT =
 /** How long the guest waits after the reproducer. The patched one waits long only if the crash ever came that late. */
 const LINGER_SECONDS = { long: 5, short: 1 };
 
+/** A common name is in every module, and gdb reads them one by one. */
+const MOST_MODULES = 20;
+
 const unpatchedRecord = z.object({ config: z.string(), hash: z.string() });
 
 export interface KernelSetup {
@@ -38,10 +53,10 @@ export interface KernelSetup {
 export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: KernelSetup): Rig {
   const { target, reported, toolchain, accelerator, confinement } = setup;
   const facts = ARCHITECTURE_FACTS[target.arch];
-  // How often it runs does not change how one run goes.
-  const runSettings = { ...target, runs: 0, confidence: 0, attempts: 0, test: "" };
+  const runSettings = { ...target, ...NOT_OF_ONE_RUN };
   // Emulating a second processor doubles the cost of a boot.
-  const isConcurrent = target.files !== undefined || CONCURRENT.test(target.reproducer ?? "");
+  const isConcurrent =
+    target.files !== undefined || Boolean(target.waitAt?.length) || CONCURRENT.test(target.reproducer ?? "");
   const cpus = target.cpus ?? (accelerator === "kvm" || isConcurrent ? 2 : 1);
   const parallel = target.parallel ?? defaultParallel(cpus, target.memory);
   const notes = [...toolchain.notes];
@@ -113,13 +128,37 @@ export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: Kern
     ].filter((sentence) => sentence !== false);
   }
 
+  const asBinary = (path: string): Binary => ({ path: workspace.inside(path), module: moduleName(path) });
+  /** A patch to a module cannot change the prebuilt kernel, which also calls those functions for others. */
+  function ownKernel(): Binary[] {
+    const { vmlinux } = products();
+    return vmlinux && !target.prebuilt ? [{ path: workspace.inside(vmlinux) }] : [];
+  }
+
   async function binaries(crashes: Crash[]): Promise<Binary[]> {
-    const { vmlinux, modules } = products();
     const frames = crashes.flatMap(({ stacks }) => stacks.flatMap((stack) => stack.frames));
-    const named = modules.filter((path) => frames.some((frame) => frame.module === moduleName(path)));
-    // A patch to a module cannot change the prebuilt kernel, which also calls those functions for others.
-    const own = vmlinux && !target.prebuilt ? [{ path: workspace.inside(vmlinux) }] : [];
-    return [...own, ...named.map((path) => ({ path: workspace.inside(path), module: moduleName(path) }))];
+    const modules = products().modules.map(asBinary);
+    return [...ownKernel(), ...modules.filter(({ module }) => frames.some((frame) => frame.module === module))];
+  }
+
+  const binutils = openBinutils(workspace, toolchain.crossPrefix, undefined);
+  async function binariesWith(words: string[]): Promise<Binary[]> {
+    if (words.length === 0) return [];
+    const modules = products().modules.map(asBinary);
+    const holding = await binutils.filesWith(
+      modules.map(({ path }) => path),
+      words,
+    );
+    return [...ownKernel(), ...modules.filter(({ path }) => holding.includes(path)).slice(0, MOST_MODULES)];
+  }
+
+  async function crashStops(): Promise<Breakpoint[]> {
+    const [binary = { path: "" }] = ownKernel();
+    const symbols = binary.path ? await binutils.symbols(binary, REPORTERS) : [];
+    return REPORTERS.map((reporter) => {
+      const address = symbols.find(({ name }) => name === reporter)?.address ?? 0n;
+      return { key: CRASH_KEY, kind: "crash", most: MOST_CRASH_STOPS, reporter, binary, section: "", address };
+    });
   }
 
   return {
@@ -159,6 +198,9 @@ export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: Kern
     voidsRuns,
     shortcomings,
     binaries,
+    binariesWith,
+    crashStops,
+    readable: kernel.readable,
     prepare: (signal) => guest.prepare(products(), signal),
     run,
     test: (command, signal) =>

@@ -1,13 +1,24 @@
 import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { constants, machine } from "node:os";
 import { join, posix } from "node:path";
 import type { Frame } from "../../contract/crash.js";
 import { EnvironmentError } from "../../contract/errors.js";
-import type { ProgramTarget } from "../../contract/validation.js";
+import { INPUT_VARIABLE, type ProgramTarget } from "../../contract/validation.js";
+import { elfMachine } from "../../data/file-start.js";
 import { nativeSources } from "../native-sources.js";
 import type { ProcessResult } from "../process.js";
 import { openBinutils } from "../reach/binutils.js";
-import { type Breakpoint, COMMAND_SECONDS, type Rig, type Run } from "../rig.js";
+import {
+  type Binary,
+  COMMAND_SECONDS,
+  CRASH_KEY,
+  MOST_CRASH_STOPS,
+  NOT_OF_ONE_RUN,
+  type Rig,
+  type Run,
+  type RunOptions,
+} from "../rig.js";
 import { isInside } from "../sandbox.js";
 import type { CommandOptions, Workspace } from "../workspace.js";
 import { describeInputs } from "./inputs.js";
@@ -17,6 +28,8 @@ import { buildTracer, emptyTrace, followTracer, type Trace } from "./tracer.js";
 const RUN_SECONDS = 60;
 /** How long processes that outlive the command are watched, unless --timeout says more. */
 const DAEMON_SECONDS = 5;
+/** A library's code may be linked into hundreds of tests. */
+const MOST_BINARIES = 20;
 const LEAK_CHECK_FAILED = "LeakSanitizer has encountered a fatal error";
 const MISSING_TOOL =
   /^(?:\S*sh: (?:line )?\d+|make(?:\[\d+\])?): (cc|gcc|clang|make|cmake|meson|ninja): (?:.*not found|No such file)/m;
@@ -37,8 +50,10 @@ export function programRig(
   const notes: string[] = [];
   const note = (text: string): unknown => notes.includes(text) || notes.push(text);
   const top = workspace.path("src");
+  const inputPath = join(workspace.hostPath("guest"), "repro");
   let checksLeaks = true;
   let builtAt = 0;
+  let inputWritten: Promise<void> | undefined;
   let untraced: string | undefined;
   let launcher: Promise<string[]> | undefined;
   let tracer: Promise<string | undefined> | undefined;
@@ -62,6 +77,7 @@ export function programRig(
       ASAN_OPTIONS: asan.filter(Boolean).join(":"),
       UBSAN_OPTIONS: ["print_stacktrace=1", process.env.UBSAN_OPTIONS].filter(Boolean).join(":"),
       JOBS: String(jobs),
+      ...(target.input !== undefined && { [INPUT_VARIABLE]: workspace.inside(inputPath) }),
     };
     const defaults: CommandOptions = {
       cwd: "src",
@@ -84,28 +100,35 @@ export function programRig(
   }
 
   async function traced(
-    breakpoints: Breakpoint[],
+    watch: Pick<RunOptions, "breakpoints" | "onStop">,
     signal: AbortSignal | undefined,
   ): Promise<ProcessResult & { trace: Trace }> {
+    if (target.input !== undefined) inputWritten ??= writeFile(inputPath, target.input, "base64");
+    await inputWritten;
     tracer ??= buildTracer(workspace, undefined);
     const program = await tracer;
     const command = target.run ?? "";
     if (!program) untraced = "cc cannot build the tracer";
     if (!program || untraced) return { ...(await shell(command, { seconds, signal })), trace: emptyTrace(untraced) };
     const trace = emptyTrace();
+    let followed: Promise<void> | undefined;
     const options: Partial<CommandOptions> = {
       seconds,
       signal,
-      onStart: (connections) => followTracer(workspace, connections, breakpoints, trace),
+      onStart(connections) {
+        followed = followTracer(workspace, connections, watch, trace);
+        followed.catch(() => {});
+      },
     };
     const result = await shell(command, options, [program, String(target.seconds ?? DAEMON_SECONDS)]);
+    await followed;
     if (!trace.needsPrivileges || !mayGainPrivileges) return { ...result, trace };
     untraced = "the command starts a set-user-ID program";
-    return traced(breakpoints, signal);
+    return traced(watch, signal);
   }
 
-  async function run(breakpoints: Breakpoint[] | undefined, signal: AbortSignal | undefined): Promise<Run> {
-    const { trace, ...result } = await allowingForLeakCheck(() => traced(breakpoints ?? [], signal));
+  async function run({ breakpoints, onStop }: RunOptions, signal: AbortSignal | undefined): Promise<Run> {
+    const { trace, ...result } = await allowingForLeakCheck(() => traced({ breakpoints, onStop }, signal));
     if (trace.untraced) note(`Only the command's own status and output were watched: ${trace.untraced}.`);
     if (trace.leftRunning)
       note(`Processes that outlived the command were watched for ${DAEMON_SECONDS} s, then killed.`);
@@ -127,8 +150,16 @@ export function programRig(
     };
   }
 
+  async function binariesWith(words: string[]): Promise<Binary[]> {
+    const find = ["find", ".", "-type", "f", "(", "-perm", "-u+x", "-o", "-name", "*.so*", ")", "-print0"];
+    const { output } = await workspace.run(find, { cwd: "src", writable: [], seconds: 600 });
+    const programs = output.split("\0").filter((path) => path && elfMachine(join(workspace.hostPath("src"), path)));
+    const holding = await openBinutils(workspace, "", undefined).filesWith(programs, words);
+    return holding.slice(0, MOST_BINARIES).map((path) => ({ path: posix.join(top, path) }));
+  }
+
   return {
-    identity: { run: target.run, seconds, parallel: target.parallel, tracer: nativeSources("tracer") },
+    identity: { ...target, ...NOT_OF_ONE_RUN, seconds, tracer: nativeSources("tracer") },
     dependsOnHost: true,
     // Runs share one folder, and only the user knows whether they can.
     parallel: target.parallel ?? 1,
@@ -152,7 +183,12 @@ export function programRig(
         .filter((path) => existsSync(join(workspace.hostPath("src"), path)))
         .map((path) => ({ path: posix.join(top, path) })),
     prepare: async () => false,
-    run: ({ breakpoints }, signal) => run(breakpoints, signal),
+    binariesWith,
+    crashStops: async () => [
+      { key: CRASH_KEY, kind: "crash", most: MOST_CRASH_STOPS, binary: { path: "none" }, section: "", address: 0n },
+    ],
+    readable: [],
+    run,
     test: (command, signal) => allowingForLeakCheck(() => shell(command, { signal })),
   };
 }

@@ -4,12 +4,15 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { copySources } from "../native-sources.js";
 import type { Connections } from "../process.js";
-import type { Breakpoint } from "../rig.js";
+import type { Breakpoint, Image, RunOptions } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 
 const MOST_PRINTED = 2 ** 20;
 /** Some runtimes take faults by the million, on purpose. */
 const MOST_SIGNALS = 10_000;
+
+/** Watching a function that is called in a tight loop must not make the run time out. */
+const MOST_RETURNS = 2000;
 
 /** What tracer/ saw of one command and all that it started. */
 export interface Trace {
@@ -49,24 +52,53 @@ export function emptyTrace(untraced?: string): Trace {
   return { untraced, status: undefined, leftRunning: false, binaries: new Set(), signals: [], hits: [], ...maps };
 }
 
-/** Sends the breakpoints to a tracer that has just started, and fills the trace with its events. */
-export function followTracer(
+function orderOf(workspace: Workspace, breakpoint: Breakpoint, index: number, all: Breakpoint[]): string {
+  const { key, kind, address, binary } = breakpoint;
+  const size = statSync(workspace.outside(binary.path), { throwIfNoEntry: false })?.size ?? 0;
+  const group = "most" in breakpoint ? all.findIndex((other) => other.key === key) : index;
+  const most = "most" in breakpoint ? breakpoint.most : kind === "once" ? 1 : MOST_RETURNS;
+  const value =
+    breakpoint.kind === "wait" ? breakpoint.milliseconds : breakpoint.kind === "fail" ? breakpoint.length : 0;
+  return `${[kind, address.toString(16), size, group, most, value, binary.path].join(" ")}\n`;
+}
+
+/** Sends the breakpoints to a tracer that has just started, and fills the trace with its events until it ends. */
+export async function followTracer(
   workspace: Workspace,
   { input, sockets }: Connections,
-  breakpoints: Breakpoint[],
+  { breakpoints = [], onStop }: Pick<RunOptions, "breakpoints" | "onStop">,
   trace: Trace,
-): void {
+): Promise<void> {
   const [channel, unused] = sockets;
   input.end();
   unused.destroy();
-  const orders = breakpoints.map(({ kind, address, binary }) => {
-    const size = statSync(workspace.outside(binary.path), { throwIfNoEntry: false })?.size ?? 0;
-    return `${kind} ${address.toString(16)} ${size} ${binary.path}\n`;
-  });
-  channel.write(`${orders.join("")}\n`);
-  createInterface({ input: channel })
-    .on("line", (line) => record(trace, line))
-    .on("error", () => {});
+  channel.write(`${breakpoints.map((...each) => orderOf(workspace, ...each)).join("")}\n`);
+  const reader = createInterface({ input: channel }).on("error", () => {});
+  channel.on("close", () => reader.close());
+  const lines = reader[Symbol.asyncIterator]();
+  const next = async (): Promise<string | undefined> => (await lines.next().catch(() => undefined))?.value;
+  async function read(address: bigint, length: number): Promise<Buffer> {
+    channel.write(`${address.toString(16)} ${length}\n`);
+    return Buffer.from((await next())?.split(" ")[1] ?? "", "hex");
+  }
+
+  let images: Image[] = [];
+  try {
+    for (let line = await next(); line !== undefined; line = await next()) {
+      const [event, first = "", ...rest] = line.split(" ");
+      if (event === "image") images.push({ path: rest.join(" "), offset: BigInt(`0x${first}`) });
+      if (event !== "stop") {
+        record(trace, line);
+        continue;
+      }
+      const registers = Buffer.from(rest[0] ?? "", "hex");
+      await onStop?.({ key: breakpoints[Number(first)]?.key ?? "", registers, images, read });
+      images = [];
+      channel.write("\n");
+    }
+  } finally {
+    channel.destroy();
+  }
 }
 
 function record(trace: Trace, line: string): void {

@@ -5,7 +5,7 @@ import { failureSchema } from "../../contract/problem.js";
 import { baselineRequest, runRequest, validationRequest } from "../../contract/validation.js";
 
 /** The number changes with the jobs' format, so that no worker takes a job that it would misread. */
-export const QUEUE_NAME = "faultline-validation-2";
+export const QUEUE_NAME = "faultline-validation-3";
 
 /** In a job, `repo` is the URL to fetch from. `trusted` is not sent, since a worker could not believe it. */
 export const jobData = z.discriminatedUnion("kind", [

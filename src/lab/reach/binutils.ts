@@ -33,6 +33,8 @@ export interface Binutils {
   /** The symbols whose names hold any of these words. */
   symbols(binary: Binary, words: string[]): Promise<CodeSymbol[]>;
   disassemble(symbol: CodeSymbol): Promise<Instruction[]>;
+  /** Those of the files that hold any of these words. */
+  filesWith(paths: string[], words: string[]): Promise<string[]>;
   /** The flags that each source file was compiled with, where GCC has recorded them. */
   compilerFlags(binary: Binary): Promise<string[][]>;
   /** The functions at an address of a program, innermost first. */
@@ -116,5 +118,10 @@ export function openBinutils(workspace: Workspace, crossPrefix: string, signal: 
       .map((line) => line.replaceAll("--param ", "--param=").split(" "));
   }
 
-  return { symbols, disassemble, compilerFlags, framesAt };
+  async function filesWith(paths: string[], words: string[]): Promise<string[]> {
+    if (paths.length === 0 || words.length === 0) return [];
+    return (await run(["grep", "-lsF", "-e", words.join("\n"), "--", ...paths])).split("\n").filter(Boolean);
+  }
+
+  return { symbols, disassemble, filesWith, compilerFlags, framesAt };
 }

@@ -26,8 +26,13 @@ export async function readCode(binutils: Binutils, binaries: Binary[], names: st
 export const entryKey = (name: string): string => `enter ${name}`;
 export const lineKey = (place: SourcePlace): string => `line ${place.function} ${place.file}:${place.line}`;
 
-function breakpointAt({ binary, section }: CodeSymbol, address: bigint, key: string): Breakpoint {
-  return { key, kind: "once", binary, section, address };
+function breakpointAt(
+  { binary, section }: CodeSymbol,
+  address: bigint,
+  key: string,
+  kind: "once" | "return" = "once",
+): Breakpoint {
+  return { key, kind, binary, section, address };
 }
 
 /** The first instruction of each stretch that passes the test. */
@@ -56,9 +61,7 @@ export function returnsOf(code: Code, name: string): Breakpoint[] {
   return code
     .filter(({ symbol }) => symbol.function === name)
     .flatMap(({ symbol, instructions }) =>
-      instructions
-        .filter(isReturn)
-        .map(({ address }): Breakpoint => ({ ...breakpointAt(symbol, address, name), kind: "return" })),
+      instructions.filter(isReturn).map(({ address }) => breakpointAt(symbol, address, name, "return")),
     );
 }
 

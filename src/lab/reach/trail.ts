@@ -49,7 +49,7 @@ export const trail = z.object({
 /** What the unpatched build did on its way to the crash. */
 export type Trail = z.infer<typeof trail>;
 
-function stacksOf({ stacks }: Crash): Frame[][] {
+export function stacksOf({ stacks }: Crash): Frame[][] {
   return stacks
     .filter(({ role }) => role !== "other")
     .map(({ frames }) =>
@@ -59,7 +59,7 @@ function stacksOf({ stacks }: Crash): Frame[][] {
     );
 }
 
-const namesOf = (frames: Frame[]): string[] => [...new Set(frames.map((frame) => frame.function))];
+export const namesOf = (frames: Frame[]): string[] => [...new Set(frames.map((frame) => frame.function))];
 
 function linesToWatch(code: Code, crash: Crash, failing: string[]): Pick<Trail, "calls" | "crashed"> {
   const top = crash.frames.find((frame) => !failing.includes(frame.function));

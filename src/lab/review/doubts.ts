@@ -27,6 +27,9 @@ export function doubts(
     const message = "The process that runs the crash's code was killed before it ended, so it may hang.";
     concerns.push({ kind: "reproducer-timeout", message });
   }
+  for (const condition of runs[0]?.unmet?.filter((each) => runs.every(({ unmet }) => unmet?.includes(each))) ?? []) {
+    concerns.push({ kind: "path-not-reached", message: `The patched build never came to ${condition}.` });
+  }
   if (confidence < target.confidence) {
     const message = `These runs give ${percent(confidence)} confidence, short of ${percent(target.confidence)}.`;
     concerns.push({ kind: "low-confidence", message });
@@ -54,10 +57,16 @@ export const isError = ({ result }: Hit): boolean => result < 0 && result >= -MO
 
 const ERRNO = new Map(Object.entries(constants.errno).map(([name, number]) => [name, -number]));
 
+export function describeResult({ result }: Hit): string {
+  // In a program, -1 seldom means EPERM.
+  const name = [...ERRNO].find(([, number]) => number === result && number < -1)?.[0];
+  return name ? `-${name}` : String(result);
+}
+
 /** The errors, such as -EINVAL, that the patch's new lines return. */
 export function errorsAddedBy(files: FileDiff[]): number[] {
   const added = surplus(codeOf(files).flat(), "added", (text) => /-E[A-Z]+\b/.test(text));
-  // Nothing makes an allocation fail here.
+  // Where an allocation is made to fail, that error is the right answer.
   return added.flatMap(({ text }) => ERRNO.get(/-(E(?!NOMEM)[A-Z]+)\b/.exec(text)?.[1] ?? "") ?? []);
 }
 
@@ -67,9 +76,7 @@ export function doubtsOfWork(loss: string | undefined, status: number | undefine
     return loss
       ? [{ kind: "path-not-reached", message: `The reproducer reports success, but no longer ${loss}.` }]
       : [];
-  // In a program, -1 seldom means EPERM.
-  const name = [...ERRNO].find(([, number]) => number === error?.result && number < -1)?.[0];
-  const refusal = error ? `${error.key} returns ${name ? `-${name}` : error.result}` : `it exits with status ${status}`;
+  const refusal = error ? `${error.key} returns ${describeResult(error)}` : `it exits with status ${status}`;
   const certainty = loss || error ? "is now" : "may now be";
   const message = `The reproducer ${certainty} refused with an error (${refusal})${loss ? `, and no longer ${loss}` : ""}.`;
   return [{ kind: "reproducer-fails", message }];

@@ -1,0 +1,34 @@
+/** Each try is a run. */
+const MOST_TRIES = 12;
+/** Without these a test may still crash, and would no longer wait for its own work on a mended build. */
+const NEEDED = /^#!|\b(?:return|exit|\w*join|wait\w*|\w*sleep|break|continue|goto)\b/;
+
+/** Drops the lines that a test still fails without, half of them at a time and then fewer. Of C, only statements go. */
+export async function shrink(
+  source: string,
+  isC: boolean,
+  stillFails: (text: string) => Promise<boolean>,
+): Promise<string> {
+  const lines = source.split("\n");
+  const mayGo = (line: string): boolean =>
+    line.trim() !== "" &&
+    !NEEDED.test(line) &&
+    (!isC || /^\s+[\w.>[\]*-]+ *(?:\(|[-+|&]?=)[^{}]*;\s*(?:\/[/*].*)?$/.test(line));
+  const dropped = new Set<number>();
+  const textWithout = (more: number[]): string =>
+    lines.filter((_, index) => !dropped.has(index) && !more.includes(index)).join("\n");
+
+  let left = lines.flatMap((line, index) => (mayGo(line) ? index : []));
+  let tries = 0;
+  for (let size = Math.ceil(left.length / 2); size > 0; size = size === 1 ? 0 : Math.ceil(size / 2)) {
+    // What follows the crash is likeliest to be needless.
+    for (let end = left.length; end > 0 && tries < MOST_TRIES; end -= size) {
+      const part = left.slice(Math.max(0, end - size), end);
+      if (!textWithout(part).trim()) continue;
+      tries++;
+      if (await stillFails(textWithout(part))) for (const index of part) dropped.add(index);
+    }
+    left = left.filter((index) => !dropped.has(index));
+  }
+  return textWithout([]);
+}

@@ -1,0 +1,83 @@
+import { basename } from "node:path";
+import { CallerError } from "../contract/errors.js";
+import { describeConditions, type Test } from "../contract/experiments.js";
+import {
+  type BaselineRequest,
+  hasReproducer,
+  INPUT_VARIABLE,
+  type RunRequest,
+  type RunResult,
+  type Target,
+  takesTests,
+} from "../contract/validation.js";
+import { type Bytes, portablePatch } from "../parse/diff/bytes.js";
+import type { Case } from "./case.js";
+
+const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
+
+/** A case's edits and tests may be anyone's, so the lab does not trust them. */
+export function requestOf({ saved, clone, triage }: Case): BaselineRequest {
+  const { target } = saved.record;
+  if (target) return { repo: clone.repository, commit: clone.commit, target, crash: triage.crash, trusted: false };
+  throw refuse("This case has no target to build.", "Give it one, as with `target`.");
+}
+
+export function requireEdits({ saved }: Case): Bytes {
+  const diff = saved.diff();
+  if (diff) return diff;
+  throw refuse("This case has no edits.", "Make one first.");
+}
+
+export function canReproduce({ saved: { record } }: Case): boolean {
+  return record.target !== undefined && hasReproducer(record.target);
+}
+
+export function canTest({ saved: { record } }: Case): boolean {
+  return record.target !== undefined && takesTests(record.target);
+}
+
+export const isTest = (test: Test): boolean => test.source !== undefined || describeConditions(test).length > 0;
+
+/** The text that a person would call the reproducer. */
+export function textOfReproducer(target: Target): string | undefined {
+  if (target.kind === "program") return takesTests(target) ? decoded(target.input) : target.run;
+  return (
+    decoded(target.files?.find(({ path, data }) => path === "run" && data.startsWith("IyE"))?.data) ?? target.reproducer
+  );
+}
+
+const decoded = (data: string | undefined): string | undefined => data && Buffer.from(data, "base64").toString();
+
+/** The case's target, with a test in place of its reproducer. A test that has no source or no conditions keeps those. */
+export function targetWith(current: Case, test: Test): Target {
+  const { target } = requestOf(current);
+  const { source, failAlloc, waitAt } = test;
+  if (source === undefined) {
+    if (hasReproducer(target)) return isTest(test) ? { ...target, failAlloc, waitAt } : target;
+    const remedy = takesTests(target) ? "Give a test as `source`." : "Compile or validate the edits instead.";
+    throw refuse("This case's target has no reproducer.", remedy);
+  }
+  if (!takesTests(target)) {
+    const remedy = `Open a case whose --run reads its input from $${INPUT_VARIABLE}.`;
+    throw refuse("This target's command takes no test.", remedy);
+  }
+  if (target.kind === "program") return { ...target, failAlloc, waitAt, input: Buffer.from(source).toString("base64") };
+
+  const reproducer = source.replaceAll("\r\n", "\n").trimStart();
+  // An interpreter is copied from the host, which only the target's owner may ask for.
+  const [, interpreter = "sh"] = /^#!\s*(?:\S*\/env\s+(?:-S\s+)?)?(\S+)/.exec(reproducer) ?? [];
+  const allowed = ["sh", ...(target.hostPrograms ?? []).map((path) => basename(path))];
+  if (allowed.includes(basename(interpreter))) return { ...target, failAlloc, waitAt, reproducer };
+  throw refuse(`The guest has no ${basename(interpreter)}.`, "Write the test in C, or start it with #!/bin/sh.");
+}
+
+/** One run of a target, with a diff or without. */
+export async function runTarget(
+  current: Case,
+  target: Target,
+  diff: Bytes,
+  watching: Pick<RunRequest, "probes" | "explainsMiss"> = {},
+): Promise<RunResult> {
+  const request = { ...requestOf(current), target, patches: diff ? [portablePatch(diff)] : [], ...watching };
+  return (await current.parts.lab()).run(request, current.parts);
+}

@@ -1,0 +1,127 @@
+import type { Crash, Frame } from "../../contract/crash.js";
+import { CallerError } from "../../contract/errors.js";
+import { PROBE, type ProbeResult } from "../../contract/experiments.js";
+import { counted } from "../../contract/wording.js";
+import { firstOwnFrame } from "../../parse/report/machinery.js";
+import { type Breakpoint, CRASH_KEY, type Run, type Stop } from "../rig.js";
+import type { Session } from "../session.js";
+import { createInspector, type Inspector } from "./inspector.js";
+import { locate, wordOf } from "./locate.js";
+
+/** Each stop costs milliseconds. */
+const MOST_HITS = 200;
+/** What went wrong is usually among the first things seen, or the last. */
+const RECORDS = { first: 4, last: 3 };
+const [STACK_DEPTH, CRASH_STACK_DEPTH, LONGEST_VALUE, MOST_VALUES, HITS_LISTED] = [6, 48, 600, 24, 6];
+
+interface Probe {
+  text: string;
+  place: string;
+  expressions: string[];
+  condition: string | undefined;
+  hits: number;
+  records: { order: number; text: string; functions: string[] }[];
+}
+
+export interface Probing {
+  breakpoints: Breakpoint[];
+  onStop(stop: Stop): Promise<void>;
+  results(run: Run): ProbeResult[];
+}
+
+function probeOf(text: string): Probe {
+  const { place = "", expressions = "", condition } = PROBE.exec(text)?.groups ?? {};
+  const listed = expressions.split(";").map((expression) => expression.trim());
+  return { text, place, expressions: listed.filter(Boolean), condition, hits: 0, records: [] };
+}
+
+const isAtCrash = ({ place }: Probe): boolean => /^crash(:|$)/.test(place);
+const shorten = (text: string): string => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);
+const nameFrame = (frame: Frame): string => `${frame.function}${frame.file ? ` ${frame.file}:${frame.line}` : ""}`;
+
+/** The frame of a crash that a probe looks at; -1 if the stack lacks it. */
+function frameAtCrash({ place }: Probe, stack: Frame[], reported: Crash | undefined): number {
+  const [, named] = place.split(":");
+  const index = stack.findIndex((frame) => frame.function === (named ?? reported?.function));
+  return named || index >= 0 ? index : firstOwnFrame(stack, false);
+}
+
+/** What the probe sees at this stop; undefined if its condition does not hold. */
+async function look(inspector: Inspector, probe: Probe, reported: Crash | undefined): Promise<Frame[] | undefined> {
+  const stack = isAtCrash(probe) ? await inspector.stack(CRASH_STACK_DEPTH) : undefined;
+  const frame = stack ? frameAtCrash(probe, stack, reported) : 0;
+  if (frame < 0) return undefined;
+  await inspector.selectFrame(frame);
+  // One that cannot be evaluated holds, so that its error is shown.
+  if (probe.condition && (await inspector.evaluate(`(int) !!(${probe.condition})`)) === "0") return undefined;
+  return stack?.slice(frame) ?? inspector.stack(STACK_DEPTH);
+}
+
+async function valuesOf(inspector: Inspector, { expressions, condition }: Probe): Promise<string[]> {
+  const values = expressions.length > 0 ? [] : await inspector.variables();
+  for (const expression of expressions) values.push(`${expression} = ${await inspector.evaluate(expression)}`);
+  const truth = condition && (await inspector.evaluate(`(int) !!(${condition})`));
+  return [...(truth && truth !== "1" ? [`if ${condition}: ${truth}`] : []), ...values].slice(0, MOST_VALUES);
+}
+
+function summarise(probe: Probe, { crashes: [crash] }: Run): ProbeResult {
+  // A kernel also prints stacks that are no crash, and prints more after one.
+  const ofCrash = probe.records.find(({ functions }) => functions.includes(crash?.function ?? "")) ?? probe.records[0];
+  const seen = isAtCrash(probe) ? (crash && ofCrash ? [ofCrash] : []) : probe.records;
+  const byText = new Map<string, number[]>();
+  for (const { text, order } of seen) byText.set(text, [...(byText.get(text) ?? []), order]);
+  const all = [...byText].map(([text, hits]) => ({
+    text: hits.length > HITS_LISTED ? `${text}\n(${hits.length} times in all)` : text,
+    hits: hits.slice(0, HITS_LISTED),
+  }));
+  const records = all.filter((_, index) => index < RECORDS.first || index >= all.length - RECORDS.last);
+
+  const sentences = isAtCrash(probe)
+    ? [seen.length > 0 ? "At the crash." : crash ? "The crash's stack has no such frame." : "There was no crash."]
+    : [
+        `Reached ${counted(probe.hits, "time")}${probe.hits >= MOST_HITS ? ", after which it was not watched" : ""}.`,
+        probe.condition && `The condition held ${counted(seen.length, "time")}.`,
+        all.length > records.length && `${all.length - records.length} records from the middle are left out.`,
+      ];
+  return { probe: probe.text, summary: sentences.filter(Boolean).join(" "), records };
+}
+
+/** Sets probes in the current build, for one run. */
+export async function withProbes<Result>(
+  session: Session,
+  texts: string[],
+  work: (probing: Probing) => Promise<Result>,
+): Promise<Result> {
+  const probes = texts.map(probeOf);
+  const placed = probes.filter((probe) => !isAtCrash(probe));
+  const places = placed.map(({ place }) => place);
+  const binaries = await session.rig.binariesWith(places.map(wordOf));
+  const locations = await session.withGdb((gdb) => locate(gdb, binaries, places));
+  const breakpoints = placed.flatMap(({ text, place }, index): Breakpoint[] => {
+    const found = locations[index] ?? [];
+    if (found.length > 0) return found.map((location) => ({ ...location, key: text, kind: "probe", most: MOST_HITS }));
+    const remedy = "Name a function or a line that the target builds, with debug information (-g).";
+    throw new CallerError("not-found", `This build has no code at ${place}.`, remedy);
+  });
+
+  return session.withGdb((gdb) => {
+    const inspector = createInspector(gdb, session.top);
+    let order = 0;
+    async function onStop(stop: Stop): Promise<void> {
+      const here = probes.filter((probe) => (stop.key === CRASH_KEY ? isAtCrash(probe) : probe.text === stop.key));
+      if (here.length > 0) await inspector.enter(stop);
+      for (const probe of here) {
+        probe.hits++;
+        const stack = await look(inspector, probe, session.request.crash);
+        if (!stack) continue;
+        const lines = [
+          ...(await valuesOf(inspector, probe)),
+          `in ${stack.slice(0, STACK_DEPTH).map(nameFrame).join(" < ")}`,
+        ];
+        const functions = stack.map((frame) => frame.function);
+        probe.records.push({ order: ++order, text: lines.map(shorten).join("\n"), functions });
+      }
+    }
+    return work({ breakpoints, onStop, results: (run) => probes.map((probe) => summarise(probe, run)) });
+  });
+}

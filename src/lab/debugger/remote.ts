@@ -1,0 +1,25 @@
+import type { Duplex } from "node:stream";
+import { packetOf, readPackets } from "../guest/gdb-stub.js";
+import type { Stop } from "../rig.js";
+
+/**
+ * Shows gdb the registers and the memory of whatever is stopped now. It can do nothing else through this: no write, no
+ * call and no command for QEMU. That is why anyone's expressions may be given to it.
+ */
+export async function serveStops(socket: Duplex, stopped: () => Stop | undefined): Promise<void> {
+  async function answer(request: string): Promise<string> {
+    const [, address, length = ""] = /^m([0-9a-f]+),([0-9a-f]+)$/.exec(request) ?? [];
+    if (address) {
+      const bytes = await stopped()?.read(BigInt(`0x${address}`), Number.parseInt(length, 16));
+      return bytes?.length ? bytes.toString("hex") : "E14";
+    }
+    if (request === "g") return stopped()?.registers.toString("hex") ?? "E01";
+    if (request === "?") return "S05";
+    if (request.startsWith("qSupported")) return "PacketSize=800";
+    if (request.startsWith("H")) return "OK";
+    return /^[GMPX]/.test(request) ? "E01" : "";
+  }
+  const receive = readPackets(socket);
+  for (let request = await receive(); request !== undefined; request = await receive())
+    socket.write(packetOf(await answer(request)));
+}
