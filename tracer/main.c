@@ -33,7 +33,7 @@ FILE *events, *orders;
 
 /*
  * A task can have one tracer, and LeakSanitizer or a debugger in the command may want to be it. So calls of ptrace
- * wait for us on this descriptor, while we let go of the task.
+ * wait for us on this descriptor, while we let go of the task. So does an exit, which may come before we have it back.
  */
 static int listener = -1;
 static struct handover {
@@ -45,6 +45,7 @@ static int listen_for_ptrace(void)
 {
 	struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 6, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 6),
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[0])),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PTRACE_TRACEME, 3, 0),
@@ -83,6 +84,11 @@ static void answer_ptrace(void)
 
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request))
 		return;
+	if (request.data.nr == SYS_exit_group) {
+		if (request.data.args[0] & 0xff)
+			fprintf(events, "exited %d %d\n", process_of(request.pid), (int)(request.data.args[0] & 0xff));
+		return allow(request.id);
+	}
 	task = request.data.args[0] == PTRACE_TRACEME ? request.pid : request.data.args[1];
 	if (request.data.args[0] == PTRACE_DETACH) {
 		allow(request.id);

@@ -188,7 +188,7 @@ export async function withSession<Result>(
     }
     const built = (): Built => ({
       source: checkedOut,
-      changes: async () => parseDiff(await sources.diff(commit, checkedOut)),
+      changes: () => sources.diff(commit, checkedOut).then((diff) => (diff ? parseDiff(diff) : [])),
     });
     const hasConditions = describeConditions(request.target).length > 0;
     const session: Session = {
