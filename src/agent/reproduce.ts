@@ -19,6 +19,7 @@ import { defineTool, readingTools } from "./tool.js";
 
 const giveUp = defineTool({
   name: "give_up",
+  hasEffects: true,
   description: "End without a test, if this target cannot show the crash.",
   input: z.object({ reason: z.string().describe("What it lacks, such as a device or a config option") }),
   answer: async ({ reason }) => ({ text: "Noted.", result: reason }),

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import type { Duplex, Writable } from "node:stream";
 import { EnvironmentError } from "../contract/errors.js";
 
@@ -97,6 +98,8 @@ export async function runProcess(argv: string[], options: ProcessOptions = {}): 
     onOutput?.(text);
   });
   if (seconds !== undefined) timers.push(setTimeout(() => end("timeout"), seconds * 1000));
+  // Many commands run side by side under one signal.
+  if (signal) setMaxListeners(0, signal);
   signal?.addEventListener("abort", onStop);
   stop?.addEventListener("abort", onStop);
   if (onStart && child.stdin) {

@@ -63,10 +63,12 @@ export function createInspector(gdb: Gdb, top: string): Inspector {
       const rows = (await gdb.ask(`backtrace ${depth}`)).matchAll(
         /^#\d+ +(?:\S+ in )?(.+?) \(.*?(?: at (.+):(\d+))?$/gm,
       );
-      return [...rows].map(([, name = "", file, line]) => ({
+      const frames = [...rows].map(([, name = "", file, line]) => ({
         function: name,
         ...(file && { file: file.replace(`${top}/`, ""), line: Number(line) }),
       }));
+      // Past code that has no symbols, gdb only guesses.
+      return frames.slice(0, frames.findLastIndex((frame) => frame.function !== "??") + 1);
     },
     selectFrame: (index) => gdb.ask(`frame ${index}`),
     evaluate: (expression) => gdb.ask(`output (${expression})`),
