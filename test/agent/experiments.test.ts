@@ -23,7 +23,7 @@ const FINISH = call("finish", {
   findings: "stock.c:15 is it.",
 });
 const NEIGHBOUR = "resize 8\nresize 2\nput 3\n";
-let stock;
+let stock: Awaited<ReturnType<typeof openStock>>;
 beforeAll(async () => {
   stock = await openStock();
 });
@@ -51,13 +51,13 @@ test("fix writes its own reproducer, is sent back by a refutation, and reports w
     ...[call("edit", { action: "undo" }), edit("right"), call("validate"), FINISH],
     review(),
   ]);
-  expect(answer.seen[7].last).toMatch(/still shows the reported bug[^]*put 3/);
+  expect(answer.seen[7].last).toMatch(/still shows the reported bug[\s\S]*put 3/);
   expect(answer).toMatchObject({ verdict: "crash-gone", reproducer: CRASHING });
   expect(answer.candidates.map(({ verdict }) => verdict)).toEqual(["crash-gone", "still-crashes"]);
   expect(answer.patch.replaceAll("\n", " ")).toMatch(
     /Tested with a test that scripted wrote from the report.* passed 3 further tests/,
   );
-  expect(answer.findings).toMatch(/## Observed[^]*crash print size: At the crash\.\s+#1 size = 8[^]*## Findings/);
+  expect(answer.findings).toMatch(/## Observed[\s\S]*crash print size: At the crash\.\s+#1 size = 8[\s\S]*## Findings/);
 });
 
 test("refute takes a patch, and gives the test that it fails", async () => {

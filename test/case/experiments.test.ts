@@ -3,7 +3,7 @@ import { shrink } from "../../src/case/shrink.js";
 import { CRASHING, EDITS, fileOf, openStock } from "../agent/stock.js";
 
 const MESSAGE = { subject: "keep the size of a shrunk array", explanation: "The size stayed as it was." };
-let stock;
+let stock: Awaited<ReturnType<typeof openStock>>;
 beforeAll(async () => {
   stock = await openStock({ "tests/resize.txt": "resize 4\nput 1\n" });
 });
@@ -120,6 +120,6 @@ describe("refute", () => {
 test("shrinking keeps a C test's structure, and what waits for its work", async () => {
   const source =
     "int main(void)\n{\n\tint fd = open();\n\tsetup(fd);\n\tnoise();\n\tfire(fd);\n\tpthread_join(a, 0);\n\treturn 0;\n}\n";
-  const shrunk = await shrink(source, true, async (text) => /setup[^]*fire/.test(text));
+  const shrunk = await shrink(source, true, async (text) => /setup[\s\S]*fire/.test(text));
   expect(shrunk).toBe(source.replace("\tnoise();\n", ""));
 });

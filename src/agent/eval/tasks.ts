@@ -6,7 +6,7 @@ import { type MinedTask, minedTask } from "../../contract/operations/eval-mine.j
 import { requireJson } from "../../data/parse-json.js";
 import { readText } from "../../data/read-text.js";
 
-const SEE_FORMAT = "See the format in docs/agent.md.";
+const SEE_FORMAT = "See the format in docs/measuring.md.";
 const FILE_LIMIT = { bytes: 500 * 2 ** 20, remedy: "Split it." };
 
 /** All that the agent may know of a task. */
