@@ -3,16 +3,14 @@
 // The kernel is a build folder of test/fixtures/kernel/kasan.config with CONFIG_PCI=y. Each result is appended to the
 // file, and one that is already there is not measured again. The faults that are kept aside run only with --aside.
 import { execFile, execFileSync } from "node:child_process";
-import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs, promisify } from "node:util";
-import { z } from "zod";
 import type { TargetOptions } from "../../src/contract/operations/validation.js";
-import { concern, verdict } from "../../src/contract/validation.js";
 import { createLocalValidator } from "../../src/lab/local-validator.js";
 import { describeMachine } from "../../src/lab/machine.js";
 import { requireTarget } from "../../src/lab/read-target.js";
-import { type Fault, type Patch, readFaults } from "./faults.js";
+import { createRepository, type Fault, type Patch, type Result, readFaults, readResults } from "./faults.js";
 import { mutationsOf } from "./mutate.js";
 
 /** With 11 patches from a model, this makes 300 wrong ones for the 15 faults, and a few to spare. */
@@ -26,38 +24,8 @@ const { values } = parseArgs({
 if (!values.home || !values.results) throw new Error("See the top of this file for its usage.");
 const [home, resultsFile] = [resolve(values.home), values.results];
 
-const result = z.object({
-  fault: z.string(),
-  aside: z.boolean(),
-  source: z.enum(["right", "model", "mutation"]),
-  subject: z.string(),
-  verdict,
-  concerns: z.array(concern),
-  /** For a wrong patch that got crash-gone: it passes the fault's own check, so it is not counted as wrong. */
-  mends: z.boolean(),
-  fires: z.boolean(),
-  miscomputes: z.boolean().optional(),
-});
-type Result = z.infer<typeof result>;
-const lines = existsSync(resultsFile) ? readFileSync(resultsFile, "utf8").split("\n").filter(Boolean) : [];
-const results = lines.map((line) => result.parse(JSON.parse(line)));
+const results = readResults(resultsFile);
 const lab = createLocalValidator(describeMachine(home, {}, "user"));
-
-function createRepository({ name, folder }: Fault): { repo: string; commit: string } {
-  const repo = join(home, "faults", name);
-  rmSync(repo, { recursive: true, force: true });
-  cpSync(join(folder, "tree"), repo, { recursive: true });
-  const env = { ...process.env, GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
-  const git = (...args: string[]): string =>
-    execFileSync("git", ["-C", repo, "-c", "user.name=Example", "-c", "user.email=example@example.org", ...args], {
-      env,
-      encoding: "utf8",
-    });
-  git("init", "-q");
-  git("add", "-A");
-  git("commit", "-qm", "Start");
-  return { repo, commit: git("rev-parse", "HEAD").trim() };
-}
 
 function optionsOf(fault: Fault, reproducer?: string): TargetOptions {
   if (fault.kind === "program") return { build: fault.build, run: fault.run, timeout: 10 };
@@ -89,7 +57,7 @@ async function checkProgram(
 }
 
 async function scoreFault(fault: Fault): Promise<void> {
-  const request = { ...createRepository(fault), target: await requireTarget(optionsOf(fault)), trusted: true };
+  const request = { ...createRepository(home, fault), target: await requireTarget(optionsOf(fault)), trusted: true };
   const { crash, summary } = await lab.baseline(request);
   if (!crash) throw new Error(`${fault.name}: ${summary}`);
   const functions = crash.stacks.flatMap(({ frames }) => frames.map((frame) => frame.function));

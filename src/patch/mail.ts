@@ -7,7 +7,7 @@ const CLAIM = /^\s*([a-z-]+-by|fixes|cc|link|closes|base-commit):\s/i;
 /** What such a tag holds. Without it, the line is prose that happens to start alike. */
 const TAGGED = /-by:|@|:\/\/|\b[0-9a-f]{7,}\b|\("/i;
 /** Lines at which `git am` would see a header, the end of the message or another mail. */
-const STRUCTURAL = /^(---|diff -|Index: |>?From |(From|Subject|Date):|\[PATCH)/i;
+const STRUCTURAL = [/^(---|diff -|Index: |(From|Subject|Date):|\[PATCH)/i, /^>?From /];
 
 export interface Mail {
   author: string;
@@ -66,7 +66,7 @@ export function formatMail({ author, date, subject, body, remarks, diff, base }:
   const defuse = (text: string): string =>
     text
       .split("\n")
-      .map((line) => (STRUCTURAL.test(line) ? ` ${line}` : line))
+      .map((line) => (STRUCTURAL.some((start) => start.test(line)) ? ` ${line}` : line))
       .join("\n");
   const prose = bytesOf(`${defuse(body)}\n---\n${remarks && `${defuse(remarks)}\n\n`}`);
   const content = `${prose}${diff}\nbase-commit: ${base}\n`;

@@ -79,7 +79,7 @@ test("a task is mined as two hashes, and a withheld test judges what the agent's
   repository.commit("Tidy, with no crash", { "stock.c": `${STOCK}\n`, "tests/b.txt": "put 0\n" });
   const mend = repository.commit("Mend a crash", { "stock.c": MENDED, "tests/c.txt": NEIGHBOUR });
   const output = join(temporaryFolder(), "tasks.json");
-  const mined = await mineTasks(evalMine.input.parse({ ...OPTIONS, tests: ["tests/"], output }), context);
+  const mined = await mineTasks(evalMine.input.parse({ ...OPTIONS, tests: "^tests/", output }), context);
   expect(mined).toMatchObject({ tried: 2, leftOut: 1 });
   const blob = repository.git("rev-parse", `${mend}:tests/c.txt`);
   expect(JSON.parse(readFileSync(output, "utf8"))).toEqual([{ fix: mend, test: blob }]);

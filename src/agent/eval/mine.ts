@@ -86,7 +86,7 @@ export async function mineTasks(input: EvalMineInput, context: WorkContext): Pro
     for (const fix of await listCommits(repository, input)) {
       if (mining.tasks.length >= input.limit) break;
       const changed = await changedBlobs(repository, fix);
-      const tests = changed.filter(({ path }) => input.tests.some((start) => path.startsWith(start)));
+      const tests = changed.filter(({ path }) => new RegExp(input.tests).test(path));
       const changesSource = changed.some((file) => isSource(file.path) && !tests.includes(file));
       if (tests.length === 0 || tests.length > MOST_TESTS || !changesSource) continue;
       const { subject, body, authorDate } = await readCommitText(repository, fix);

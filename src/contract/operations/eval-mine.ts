@@ -11,6 +11,14 @@ export const minedTask = z.object({
 });
 export type MinedTask = z.infer<typeof minedTask>;
 
+function isPattern(text: string): boolean {
+  try {
+    return Boolean(new RegExp(text));
+  } catch {
+    return false;
+  }
+}
+
 const CRASH_WORDS = "crash|segv|segfault|fault|overflow|after.free|double.free|bounds|assert|abort|null|san\\b|bug:";
 
 export const evalMine = defineOperation({
@@ -19,10 +27,14 @@ export const evalMine = defineOperation({
     "A task is a commit whose own regression test crashes its parent, and passes with its changes to the source, " +
     "as `test` does. Commits that speak of a fuzzer or a vulnerability are left out. The newest come first, and the " +
     "same command resumes.",
-  example: `--tests tests/ --build make --run './prog "$FAULTLINE_REPRO"' --test 'make check' -o tasks.json`,
+  example: `--tests '^tests/' --build make --run './prog "$FAULTLINE_REPRO"' --test 'make check' -o tasks.json`,
   positional: [],
   input: z.object({
-    tests: z.array(z.string().min(1)).min(1).describe("What the paths of test files start with"),
+    tests: z
+      .string()
+      .min(1)
+      .refine(isPattern, "it is no regular expression")
+      .describe("A pattern that the paths of test files match"),
     output: z.string().min(1).default("tasks.json").describe("The file to write; it holds only hashes"),
     limit: z.number().int().min(1).default(30).describe("Tasks to find"),
     grep: z.string().min(1).default(CRASH_WORDS).describe("A pattern that a commit's message must match"),

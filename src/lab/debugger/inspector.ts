@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Frame } from "../../contract/crash.js";
 import type { Image, Stop } from "../rig.js";
 import { CONNECT, type Gdb, gdbPath } from "./gdb.js";
@@ -65,7 +66,7 @@ export function createInspector(gdb: Gdb, top: string): Inspector {
       );
       const frames = [...rows].map(([, name = "", file, line]) => ({
         function: name,
-        ...(file && { file: file.replace(`${top}/`, ""), line: Number(line) }),
+        ...(file && { file: posix.normalize(file.replace(`${top}/`, "")), line: Number(line) }),
       }));
       // Past code that has no symbols, gdb only guesses.
       return frames.slice(0, frames.findLastIndex((frame) => frame.function !== "??") + 1);

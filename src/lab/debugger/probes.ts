@@ -4,6 +4,7 @@ import { PROBE, type ProbeResult } from "../../contract/experiments.js";
 import { counted } from "../../contract/wording.js";
 import { firstOwnFrame } from "../../parse/report/machinery.js";
 import { type Breakpoint, CRASH_KEY, type Run, type Stop } from "../rig.js";
+import { ownFrames } from "../same-crash.js";
 import type { Session } from "../session.js";
 import { createInspector, type Inspector } from "./inspector.js";
 import { locate, wordOf } from "./locate.js";
@@ -20,7 +21,7 @@ interface Probe {
   expressions: string[];
   condition: string | undefined;
   hits: number;
-  records: { order: number; text: string; functions: string[] }[];
+  records: { order: number; values: string[]; stack: Frame[] }[];
 }
 
 export interface Probing {
@@ -39,6 +40,14 @@ const isAtCrash = ({ place }: Probe): boolean => /^crash(:|$)/.test(place);
 const shorten = (text: string): string => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);
 const nameFrame = (frame: Frame): string => `${frame.function}${frame.file ? ` ${frame.file}:${frame.line}` : ""}`;
 
+/** Without the wrappers of a system call, and what every stack ends in. */
+function describeStack(stack: Frame[]): string {
+  const own = ownFrames(stack).filter(
+    (frame, index) => index === 0 || !/^__(?:se|x64|arm64)_sys_/.test(frame.function),
+  );
+  return own.slice(0, STACK_DEPTH).map(nameFrame).join(" < ");
+}
+
 /** The frame of a crash that a probe looks at; -1 if the stack lacks it. */
 function frameAtCrash({ place }: Probe, stack: Frame[], reported: Crash | undefined): number {
   const [, named] = place.split(":");
@@ -54,7 +63,7 @@ async function look(inspector: Inspector, probe: Probe, reported: Crash | undefi
   await inspector.selectFrame(frame);
   // One that cannot be evaluated holds, so that its error is shown.
   if (probe.condition && (await inspector.evaluate(`(int) !!(${probe.condition})`)) === "0") return undefined;
-  return stack?.slice(frame) ?? inspector.stack(STACK_DEPTH);
+  return stack?.slice(frame) ?? inspector.stack(STACK_DEPTH + 2);
 }
 
 async function valuesOf(inspector: Inspector, { expressions, condition }: Probe): Promise<string[]> {
@@ -66,10 +75,14 @@ async function valuesOf(inspector: Inspector, { expressions, condition }: Probe)
 
 function summarise(probe: Probe, { crashes: [crash] }: Run): ProbeResult {
   // A kernel also prints stacks that are no crash, and prints more after one.
-  const ofCrash = probe.records.find(({ functions }) => functions.includes(crash?.function ?? "")) ?? probe.records[0];
+  const ofCrash =
+    probe.records.find(({ stack }) => stack.some((frame) => frame.function === crash?.function)) ?? probe.records[0];
   const seen = isAtCrash(probe) ? (crash && ofCrash ? [ofCrash] : []) : probe.records;
   const byText = new Map<string, number[]>();
-  for (const { text, order } of seen) byText.set(text, [...(byText.get(text) ?? []), order]);
+  for (const { values, stack, order } of seen) {
+    const text = [...values, `in ${describeStack(stack)}`].join("\n");
+    byText.set(text, [...(byText.get(text) ?? []), order]);
+  }
   const all = [...byText].map(([text, hits]) => ({
     text: hits.length > HITS_LISTED ? `${text}\n(${hits.length} times in all)` : text,
     hits: hits.slice(0, HITS_LISTED),
@@ -81,7 +94,7 @@ function summarise(probe: Probe, { crashes: [crash] }: Run): ProbeResult {
     : [
         `Reached ${counted(probe.hits, "time")}${probe.hits >= MOST_HITS ? ", after which it was not watched" : ""}.`,
         probe.condition && `The condition held ${counted(seen.length, "time")}.`,
-        all.length > records.length && `${all.length - records.length} records from the middle are left out.`,
+        all.length > records.length && `Left out, from the middle: ${counted(all.length - records.length, "record")}.`,
       ];
   return { probe: probe.text, summary: sentences.filter(Boolean).join(" "), records };
 }
@@ -114,12 +127,8 @@ export async function withProbes<Result>(
         probe.hits++;
         const stack = await look(inspector, probe, session.request.crash);
         if (!stack) continue;
-        const lines = [
-          ...(await valuesOf(inspector, probe)),
-          `in ${stack.slice(0, STACK_DEPTH).map(nameFrame).join(" < ")}`,
-        ];
-        const functions = stack.map((frame) => frame.function);
-        probe.records.push({ order: ++order, text: lines.map(shorten).join("\n"), functions });
+        const values = (await valuesOf(inspector, probe)).map(shorten);
+        probe.records.push({ order: ++order, values, stack });
       }
     }
     return work({ breakpoints, onStop, results: (run) => probes.map((probe) => summarise(probe, run)) });
