@@ -32,7 +32,7 @@ export async function answerCalls<Result>(
     const refuse = (remedy: string): CallerError => new CallerError("bad-input", "Not run.", remedy);
     if (result !== undefined) throw refuse("The work has ended.");
     if (index >= CALLS_IN_A_STEP) throw refuse(`A step takes at most ${CALLS_IN_A_STEP} calls.`);
-    if (call.name !== finish.name || calls.length === 1) return;
+    if (call.name !== finish.name || finish.isTrial || calls.length === 1) return;
     if (calls.filter(({ name }) => name === finish.name).length > 1)
       throw refuse("Make exactly one call, with everything in it.");
     if (!isLastStep || anyFailed || index < calls.length - 1)

@@ -17,6 +17,8 @@ export interface Answer<Result> extends Evidence {
 export interface Tool<Result = never> extends ToolDefinition {
   /** It changes the case or the run, so a resumed run calls it again, and does not take its answer from the journal. */
   hasEffects?: boolean;
+  /** As the tool that finishes, it does so only by succeeding, so it need not wait for the other calls' results. */
+  isTrial?: boolean;
   /** A `CallerError` goes back to the model. */
   answer(input: Record<string, unknown>): Promise<Answer<Result>>;
 }

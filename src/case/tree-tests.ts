@@ -12,6 +12,10 @@ const SELFTESTS = "tools/testing/selftests";
 const TEST_FOLDER = /(?:^|\/)(?:t|tests?|testes|testsuite)\//;
 /** A word that more tests have says nothing about one of them. */
 const MOST_FILES_WITH_A_WORD = 40;
+/** A test that is named after a word counts as using it this often. */
+const USES_OF_A_NAME = 10;
+/** These kselftests need another architecture, or more than one file and a compiler. */
+const NEEDS_MORE = /\/(?:powerpc|arm64|aarch64|riscv|s390x?|sparc64|ia64|kvm|bpf|rcutorture)\//;
 const [MOST_CONSIDERED, MOST_SIBLINGS, SECONDS] = [10, 40, 30];
 const SYSTEM_CALL = /^_*(?:x64|ia32|arm64|se|do)_(?:compat_)?sys_(\w+)$/;
 
@@ -27,18 +31,21 @@ async function rank({ clone }: Case, tests: string[], folders: string[], words: 
   if (tests.length === 0 || words.length === 0) return [];
   const search = ["grep", "-I", "-F", "-i", "-w", "-o", "-z", ...words.flatMap((word) => ["-e", word])];
   const { stdout } = await tryGit(clone.repository, [...search, clone.commit, "--", ...folders]);
-  const uses = new Set(stdout.toString().replaceAll(`${clone.commit}:`, "").toLowerCase().split("\n"));
+  const uses = new Map<string, number>();
+  for (const use of stdout.toString().replaceAll(`${clone.commit}:`, "").toLowerCase().split("\n"))
+    uses.set(use, (uses.get(use) ?? 0) + 1);
   const scores = new Map<string, number>();
   for (const word of words.map((each) => each.toLowerCase())) {
-    const using = tests.filter((path) => uses.has(`${path.toLowerCase()}\0${word}`));
-    const named = tests.filter((path) =>
+    const isNamed = (path: string): boolean =>
       path
         .toLowerCase()
         .split(/[/_.-]/)
-        .includes(word),
-    );
-    for (const group of [using, named].filter(({ length }) => length <= MOST_FILES_WITH_A_WORD))
-      for (const path of group) scores.set(path, (scores.get(path) ?? 0) + 1 / Math.sqrt(group.length));
+        .includes(word);
+    const weightOf = (path: string): number =>
+      (uses.get(`${path.toLowerCase()}\0${word}`) ?? 0) + (isNamed(path) ? USES_OF_A_NAME : 0);
+    const using = tests.filter((path) => weightOf(path) > 0);
+    for (const path of using.length <= MOST_FILES_WITH_A_WORD ? using : [])
+      scores.set(path, (scores.get(path) ?? 0) + Math.log1p(weightOf(path)) / Math.sqrt(using.length));
   }
   return [...scores].sort((a, b) => b[1] - a[1]).map(([path]) => path);
 }
@@ -117,15 +124,14 @@ export async function findTreeTests(current: Case, paths: string[], functions: s
     commit,
     ...(isLinux ? [SELFTESTS] : []),
   ]);
-  const all = listing.split("\0").filter((path) => path && (isLinux || TEST_FOLDER.test(path)));
+  const all = listing.split("\0").filter((path) => path && (isLinux ? !NEEDS_MORE.test(path) : TEST_FOLDER.test(path)));
   const folders = isLinux ? [SELFTESTS] : [...new Set(all.map((path) => path.split("/", 1)[0] ?? ""))];
 
   const parts = isLinux
     ? functions.flatMap((name) => SYSTEM_CALL.exec(name)?.[1] ?? [])
     : functions.flatMap((name) => [name, ...name.split("_")]);
-  const words = [...new Set([...parts, ...paths.map((path) => posix.parse(path).name)])].filter(
-    (word) => word.length > 2,
-  );
+  const stems = paths.filter((path) => !path.includes("/entry/")).map((path) => posix.parse(path).name);
+  const words = [...new Set([...parts, ...stems])].filter((word) => word.length > 2);
   const runnable = all.filter((path) => target.kind === "program" || /\.(c|sh|ksh)$|\/[^.]+$/.test(path));
   const ranked = await rank(current, runnable, folders, words);
   // A small suite is quicker to run than to choose from.

@@ -35,6 +35,7 @@ export function reproduceTool<Result>(
   return {
     ...WORK_TOOLS.reproduce,
     hasEffects: true,
+    isTrial: true,
     async answer(test) {
       const reproduction = await reproduceOnce(run, current, test, modelName);
       return { text: toolText(reproduceCase, reproduction), result: resultOf(reproduction) };
