@@ -1,7 +1,7 @@
 /** Each try is a run. */
 const MOST_TRIES = 12;
 /** Without these a test may still crash, and would no longer wait for its own work on a mended build. */
-const NEEDED = /^#!|\b(?:return|exit|\w*join|wait\w*|\w*sleep|break|continue|goto)\b/;
+const NEEDED = /^#!|\b(?:return|_?exit|\w*join|wait\w*|\w*sleep|break|continue|goto)\b/;
 
 /** Drops the lines that a test still fails without, half of them at a time and then fewer. Of C, only statements go. */
 export async function shrink(
