@@ -1,12 +1,16 @@
+import type { Crash } from "../contract/crash.js";
 import type { Handler } from "../evidence/context.js";
-import { MOST_CRASHES, requireCrashes } from "../parse/report/parse-report.js";
+import { requireReading } from "../parse/report/parse-report.js";
+
+const MOST_LISTED = 20;
 
 export const parse: Handler<"parse"> = async ({ report }) => {
-  const crashes = requireCrashes(report);
-  const stackless = crashes.flatMap((crash, index) => (crash.stacks.length === 0 ? index + 1 : []));
-  const notes = [
-    crashes.length >= MOST_CRASHES ? `Reading stopped after ${MOST_CRASHES} crashes.` : [],
-    stackless.length > 0 ? `No stack was found for crash ${stackless.slice(0, 20).join(", ")}.` : [],
-  ];
-  return { crashes, notes: notes.flat() };
+  const { crashes, notes } = requireReading(report);
+  const note = (words: string, test: (crash: Crash) => boolean): void => {
+    const numbers = crashes.flatMap((crash, index) => (test(crash) ? index + 1 : []));
+    if (numbers.length > 0) notes.push(`${words} crash ${numbers.slice(0, MOST_LISTED).join(", ")}.`);
+  };
+  note("No stack was found for", ({ stacks }) => stacks.length === 0);
+  note("None of the program's own frames has a name in", ({ stacks, frames }) => stacks.length > 0 && frames.length === 0);
+  return { crashes, notes };
 };

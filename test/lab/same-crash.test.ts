@@ -37,7 +37,7 @@ describe("Rust panics", () => {
 
   test("are told apart by their places", () => {
     expect(requireCrashes(reported)).toMatchObject([
-      { function: "_RNvCs1a_4ring3get", location: { file: "ring.rs", line: 10 } },
+      { function: "ring::get", location: { file: "ring.rs", line: 10 } },
     ]);
     expect(same(reported, reported)).toBe(true);
     expect(same(reported, inKernel("ring.rs:14", "the len is 8 but the index is 9", "_RNvCs9z_4ring3get"))).toBe(true);

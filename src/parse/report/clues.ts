@@ -24,11 +24,14 @@ const CLUES: Clue[] = [
   },
   {
     pattern: new RegExp(
-      `(?:(?:request|access|dereference|fault)[a-z ]{0,30} (?:at|address:?)|unknown address|segfault at|Address|region at address|Failing address:|fault addr) (?=0|\\d+ ip)${LOW}`,
+      `(?:(?:request|access|dereference|fault)[a-z ]{0,30} (?:at|address:?)|at virtual address|Faulting linear address:|fault virtual address +=|KERN_INVALID_ADDRESS at|[BM]M?FAR Address:|FAR_ELn:|\\b[ms]tval:|\\bfar:|unknown address|segfault at|Address|region at address|Failing address:|fault addr) +(?=0|\\d+ ip|(?<=tval: |far: +))${LOW}`,
     ),
     from: FAULTS,
     kind: "null-deref",
   },
+  { pattern: /\bFAR=0{5}[0-9a-f]{3},/, from: FAULTS, kind: "null-deref" },
+  { pattern: /Thread stack size exceeded|Stack overflow \(context area/, from: ["segv", "bug"], kind: "stack-overflow" },
+  { pattern: /FAULT \*{5}\n.*Division by zero/, from: ["bug"], kind: "divide-error" },
   { pattern: /inside a block of size [\d,]+ free'd/, from: ["invalid-free"], kind: "double-free" },
   {
     pattern: /inside a block of size [\d,]+ free'd/,
@@ -61,13 +64,17 @@ const CLUES: Clue[] = [
     kind: "list-corruption",
     title: "BUG: corrupted list",
   },
+  { pattern: /\b_*fortify_(?:panic|report)\b/, from: CHECKS, kind: "out-of-bounds", title: "BUG: buffer overflow" },
+  { pattern: /\busercopy_abort\b/, from: CHECKS, kind: "out-of-bounds", title: "BUG: bad usercopy" },
+  { pattern: /\b__stack_chk_fail\b/, from: ["abort", "unknown"], kind: "out-of-bounds", title: "stack smashing" },
+  { pattern: /_chk_fail\b/, from: ["abort", "unknown"], kind: "out-of-bounds", title: "buffer overflow" },
   {
     pattern: /check_bytes_and_report|object_err\b/,
     from: ["unknown"],
     kind: "memory-corruption",
     title: "BUG: corrupted slab",
   },
-  { pattern: /\bL?_*div0\b|do_divide_error/, from: ["unknown"], kind: "divide-error", title: "divide error" },
+  { pattern: /\bL?_*div0\b|(?:do|exc)_divide_error/, from: ["unknown"], kind: "divide-error", title: "divide error" },
   { pattern: /__ubsan_handle_/, from: ["unknown"], kind: "ubsan", title: "UBSAN: undefined-behavior" },
   // Of valgrind's stacks, only a leak's starts in the allocator, and only a stack variable's origin has one frame.
   { pattern: /^.*\bat 0x\w+: [a-z]*alloc /, from: ["unknown"], kind: "memory-leak", title: "memory leak" },
@@ -105,11 +112,18 @@ const CLUES: Clue[] = [
   { pattern: /rcu_dump_cpu_stacks/, from: ["unknown"], kind: "rcu-stall", title: "INFO: rcu detected stall" },
   { pattern: /warn_slowpath|warn_on_slowpath|\b__warn\b/, from: ["unknown"], kind: "warning", title: "WARNING" },
   {
-    pattern: /page_fault_oops|no_context\+|__do_kernel_fault/,
+    pattern: /page_fault_oops|\bno_context\b|__do_kernel_fault|\bbad_page_fault\b/,
     from: ["unknown"],
     kind: "page-fault",
     title: "BUG: unable to handle kernel paging request",
   },
+  // The crash utility prints no headline, but the trap's handler is on the stack.
+  { pattern: /general_protection\b/, from: ["unknown"], kind: "general-protection", title: "general protection fault" },
+  { pattern: /stack_segment\b/, from: ["unknown"], kind: "general-protection", title: "stack segment fault" },
+  { pattern: /double_fault\b|handle_stack_overflow/, from: ["unknown"], kind: "stack-overflow", title: "double fault" },
+  { pattern: /invalid_op\b|\bbug_handler\b|program_check_exception/, from: ["unknown"], kind: "bug", title: "kernel BUG" },
+  { pattern: /watchdog_(?:overflow_callback|hardlockup_check)/, from: ["unknown"], kind: "hard-lockup", title: "BUG: hard lockup" },
+  { pattern: /\bspl_panic\b|zfs_panic_recover/, from: ["unknown"], kind: "bug", title: "PANIC" },
   { pattern: /\b(?:__GI_)?abort \(|_assert(?:ion)?_fail/, from: ["unknown"], kind: "abort", title: "abort" },
 ];
 

@@ -1,6 +1,6 @@
 import type { Crash, Stack } from "../../contract/crash.js";
 import { classify, type Verdict } from "./clues.js";
-import type { Draft } from "./drafts.js";
+import { type Draft, sourceOf } from "./draft.js";
 import { readMachine } from "./machine.js";
 import { finishStacks } from "./stacks.js";
 
@@ -40,15 +40,6 @@ function completeTitle({ kind, title }: Verdict, access: Crash["access"], stacks
     stacks.flatMap((stack) => (stack.role === role ? (stack.frames[0]?.function ?? []) : [])).slice(0, 1);
   const places = [...topOf("access"), ...topOf("racer")].sort();
   return places.length === 0 || kind === "panic" ? start : `${start} in ${places.join(" / ")}`;
-}
-
-/** Kernels and programs word their own checks alike, so after a weak headline the frames decide. */
-function sourceOf({ headlines, stacks, fromProgram }: Draft): Crash["source"] {
-  const sure = headlines.find(({ rule }) => !rule.weak);
-  if (sure) return sure.rule.source;
-  if (fromProgram) return "program";
-  const hasSizes = stacks.some(({ frames }) => frames.some(({ size }) => size !== undefined));
-  return hasSizes ? "kernel" : (headlines[0]?.rule.source ?? "kernel");
 }
 
 export function describeCrash(draft: Draft): Crash {

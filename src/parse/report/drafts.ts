@@ -1,44 +1,21 @@
-import { frameNumber, type ReadFrame, readFrames, readNameAlone, readRegisterAlone, readSite } from "./frames.js";
-import { findHeadline, type Headline } from "./headlines.js";
+import { belongsTo, interrupts, isAftermath, joinLateTitles, namesCause } from "./belonging.js";
+import { type Draft, type DraftStack, emptyDraft, hasTrace } from "./draft.js";
+import { type ReadFrame, readNameAlone, readSite } from "./frames.js";
+import { findShownHeadline, type Headline } from "./headlines.js";
+import { isMachinery } from "./machinery.js";
 import type { Line } from "./prefixes.js";
+import { type ReadLine, readLine } from "./read-line.js";
 import {
   CLOSING_COUNTER,
   END_OF_REPORT,
-  findHeading,
   type HeadingRule,
+  LATE_DETAIL,
   LINK_REGISTER,
   NOT_A_FRAME,
   PROGRAM_COUNTER,
-  SIGNAL_FRAME,
   STACK_BOTTOM,
+  START_OF_REPORT,
 } from "./stack-headings.js";
-
-export interface DraftStack {
-  role: HeadingRule["role"];
-  heading: string;
-  rule?: HeadingRule;
-  frames: ReadFrame[];
-  /** From the register dump before it: the running function, after those inlined into it. */
-  counter: ReadFrame[];
-  link?: ReadFrame | undefined;
-  /** How many of its frames a signal's handler ran. */
-  handler?: number;
-}
-
-/** The lines of one crash, sorted into headlines and stacks but not yet interpreted. */
-export interface Draft {
-  headlines: Headline[];
-  /** The frames that the headlines name. */
-  site: ReadFrame[];
-  stacks: DraftStack[];
-  lines: Line[];
-  /** Whether any frame was numbered or valgrind's, which a kernel's never are. */
-  fromProgram: boolean;
-  /** A panic that only ends the crash before it, and is not listed. */
-  isAftermath: boolean;
-  /** Whether such a panic followed, which shows a crash even if its headline was lost. */
-  causedPanic?: boolean;
-}
 
 /** What one task or CPU is in the middle of printing. */
 interface Printer {
@@ -57,42 +34,21 @@ interface Printer {
 const STACK_GAP = 25;
 const CRASH_GAP = 100;
 const MOST_LINES = 5000;
-const ENDS_OOPS = /Fatal exception|Aiee|Attempted to kill/;
-const PROGRAM_FRAME = /\b(?:at|by) 0x|\) ?\[(?:0x)?[0-9a-f]+\]|0x[0-9a-f]+ in \w|\.so\b/;
-const PANIC_AFTERMATH =
-  /panic_on_|Fatal exception|Aiee|lockup|hung[_ ]task|RCU Stall|kasan|kmsan|scheduling while atomic/i;
+/** Seconds after which a kernel is no longer printing the same report. */
+const LONGEST_PAUSE = 60;
 /** What may lie between two frames that are only names: a stack's marker, dots, or the registers of an interrupt. */
 const WITHIN_TRACE = /^\s*(?:(?:<\/?#?[A-Z]+>|\[?\.\.\.\]?)\s*$|(?:Code|R\w\w): )/;
+/** What tells a function's name from a word of prose: an underscore, a module, an inner capital or indentation. */
+const LOOKS_LIKE_CODE = /_|\w \[|[a-z][A-Z]|^\s+[a-z]/;
 const STALL_KINDS = ["rcu-stall", "soft-lockup", "hard-lockup"];
 
-const hasTrace = (draft: Draft): boolean => draft.stacks.some(({ frames }) => frames.length > 1);
-const hasFrames = ({ stacks }: Draft): boolean =>
-  stacks.some(({ frames, counter }) => frames.length + counter.length > 0);
-
-function belongsTo(draft: Draft, { rule, text }: Headline): boolean {
-  const last = draft.headlines.at(-1)?.rule;
-  // A sanitizer's summary, and the signal that ends the program, come after the stacks.
-  if (text.includes("SUMMARY: ")) return true;
-  if (!last)
-    return !hasFrames(draft) || (rule.kind === "panic" ? ENDS_OOPS.test(text) : !!rule.follows && !hasTrace(draft));
-  if (rule.source === "program" && last.source === "program" && rule.weak && rule.follows) return true;
-  if (text.includes("default action of signal") && last.kind === "segv") return true;
-  // A check's own message stands above the kernel's report of it, or below its stack.
-  if (rule.weak && draft.headlines.some((other) => text.endsWith(other.text))) return true;
-  if (hasTrace(draft) || (rule.source !== last.source && !last.weak && !rule.weak)) return false;
-  if (rule === last) return !hasFrames(draft);
-  return rule.follows === true || last.weak === true;
-}
-
-const isFatal = ({ rule, text }: Headline): boolean =>
-  /\[#?\d+\]/.test(text) ||
-  (["bug", "abort", "null-deref", "page-fault"].includes(rule.kind) && !text.includes("KASAN"));
-
-/** Whether a panic only ends the crash before it. */
-function isAftermath(previous: Draft | undefined, { rule, text }: Headline): boolean {
-  if (rule.kind !== "panic" || !previous) return false;
-  if (previous.headlines.length === 0) return text.includes("panic_on_warn") && hasTrace(previous);
-  return PANIC_AFTERMATH.test(text) || previous.headlines.some(isFatal);
+/** The next line of a stack that the same task prints, unless a crash ends or starts before it. */
+function nextOfStack(lines: ReadLine[], index: number): ReadLine | undefined {
+  const own = lines.slice(index + 1, index + STACK_GAP).filter(({ caller }) => caller === lines[index]?.caller);
+  const next = own.find(({ text, headline, heading, frames, startsLog }) =>
+    headline ? !headline.rule.weak : heading || frames.length > 0 || startsLog || START_OF_REPORT.test(text),
+  );
+  return next && !next.headline && !next.startsLog && (next.heading || next.frames.length > 0) ? next : undefined;
 }
 
 /** One function above a crash's first heading is what is left of the register dump. */
@@ -107,18 +63,28 @@ function leftOfRegisters({ draft, ended }: Printer, stack: DraftStack): ReadFram
 /** Sorts lines into crashes. Each caller id has a state of its own, which undoes interleaving. */
 class Drafter {
   readonly drafts: Draft[] = [];
+  /** Headlines from the middle of another crash's report. */
+  readonly asides: Draft[] = [];
   private readonly printers = new Map<string | undefined, Printer>();
 
-  read(line: Line): void {
+  read(line: ReadLine, next: ReadLine | undefined): void {
     const printer = this.printerOf(line);
-    const { text } = line;
-    const headline = findHeadline(text);
-    const heading = findHeading(text);
-    const frames = NOT_A_FRAME.test(text) ? [] : (readRegisterAlone(text) ?? readFrames(text));
-
-    if (headline) this.readHeadline(printer, headline, heading || NOT_A_FRAME.test(text) ? [] : readSite(text));
+    const { text, headline, heading, frames } = line;
+    if (this.startsAnew(printer, line)) {
+      this.end(printer);
+      printer.ended = undefined;
+      printer.gap = [];
+    }
+    if (headline) {
+      const site = heading || NOT_A_FRAME.test(text) ? [] : readSite(text);
+      if (printer.draft && interrupts(printer.draft, headline, next)) {
+        this.asides.push({ ...emptyDraft(), headlines: [headline], site, lines: [line] });
+        return;
+      }
+      this.readHeadline(printer, line, headline, site, next);
+    }
     if (heading) this.readHeading(printer, heading, text, frames);
-    const used = headline !== undefined || heading !== undefined || this.readBody(printer, text, frames);
+    const used = headline !== undefined || heading !== undefined || this.readBody(printer, line);
 
     printer.gap.push(line);
     const ends = END_OF_REPORT.test(text);
@@ -133,9 +99,15 @@ class Drafter {
     if (ends || printer.gap.length > CRASH_GAP || (printer.draft?.lines.length ?? 0) > MOST_LINES) this.end(printer);
   }
 
-  finish(): Draft[] {
+  finish(): void {
     for (const printer of this.printers.values()) this.end(printer);
-    return this.drafts;
+  }
+
+  /** Whether the line can have nothing to do with the crash before it. */
+  private startsAnew({ draft, ended }: Printer, { text, time, startsLog }: Line): boolean {
+    const previous = draft ?? ended;
+    const pause = Math.abs((time ?? Number.NaN) - (previous?.lines.at(-1)?.time ?? Number.NaN));
+    return !!previous && (startsLog || pause > LONGEST_PAUSE || START_OF_REPORT.test(text)) && hasTrace(previous);
   }
 
   private printerOf({ caller }: Line): Printer {
@@ -146,11 +118,8 @@ class Drafter {
 
   private end(printer: Printer): void {
     if (printer.draft) {
-      // KCSAN and KMSAN name the release, and KASAN describes the object, after the last stack.
       const tail = printer.gap.slice(0, STACK_GAP);
-      const last = tail.findLastIndex(({ text }) =>
-        /ainted|Modules linked|buggy address|region|CR2|Address 0x/.test(text),
-      );
+      const last = tail.findLastIndex(({ text }) => LATE_DETAIL.test(text));
       printer.draft.lines.push(...tail.slice(0, last + 1));
       printer.gap = printer.gap.slice(last + 1);
       printer.ended = printer.draft;
@@ -162,7 +131,7 @@ class Drafter {
 
   private begin(printer: Printer, isAftermath = false): Draft {
     this.end(printer);
-    printer.draft = { headlines: [], site: [], stacks: [], lines: [], fromProgram: false, isAftermath };
+    printer.draft = emptyDraft(isAftermath);
     if (!isAftermath) this.drafts.push(printer.draft);
     return printer.draft;
   }
@@ -180,16 +149,19 @@ class Drafter {
     return printer.stack;
   }
 
-  private readHeadline(printer: Printer, headline: Headline, frames: ReadFrame[]): void {
+  private readHeadline(printer: Printer, line: Line, headline: Headline, site: ReadFrame[], next?: ReadLine): void {
     const current = printer.draft;
     const previous = current ?? printer.ended;
     let draft: Draft;
-    if (current && !current.isAftermath && belongsTo(current, headline)) draft = current;
+    if (current && !current.isAftermath && belongsTo(current, headline, next)) draft = current;
     else draft = this.begin(printer, isAftermath(previous, headline));
-    if (previous && draft.isAftermath) previous.causedPanic = true;
+    if (previous && draft.isAftermath) {
+      previous.causedPanic = true;
+      if (!namesCause(headline)) previous.doubtedPanic = line.number;
+    }
     if (headline.text.includes("SUMMARY: ") && draft.headlines.length > 0) return;
     draft.headlines.push(headline);
-    if (draft.site.every(({ inlined }) => inlined)) draft.site.push(...frames);
+    if (draft.site.every(({ inlined }) => inlined)) draft.site.push(...site);
   }
 
   private readHeading(printer: Printer, rule: HeadingRule, text: string, frames: ReadFrame[]): void {
@@ -223,7 +195,7 @@ class Drafter {
   }
 
   /** Whether the line was a part of a stack. */
-  private readBody(printer: Printer, text: string, frames: ReadFrame[]): boolean {
+  private readBody(printer: Printer, { text, frames, depth, fromProgram }: ReadLine): boolean {
     const [first] = frames;
     if (first && PROGRAM_COUNTER.test(text) && !text.includes("[exception RIP"))
       return this.readCounter(printer, first, text);
@@ -233,7 +205,6 @@ class Drafter {
       return true;
     }
 
-    const number = frameNumber(text);
     const last = printer.stack?.frames.findLast(({ guess }) => !guess);
     const isPastBottom =
       last &&
@@ -243,17 +214,15 @@ class Drafter {
       !STACK_BOTTOM.test(first.function) &&
       first.offset !== 0;
     const restarts =
-      (number !== undefined && number <= Math.max(0, printer.lastNumber)) || /\bat 0x[0-9A-F]+: /.test(text);
+      (depth !== undefined && depth <= Math.max(0, printer.lastNumber)) || /\bat 0x[0-9A-F]+: /.test(text);
     if ((restarts || isPastBottom) && printer.stack?.frames.length) this.open(printer, "trace");
-    if (printer.stack?.frames.length && SIGNAL_FRAME.test(text))
-      printer.stack.handler ??= printer.stack.frames.length + frames.length;
-    if (first) {
-      const stack = printer.stack ?? this.open(printer, "trace");
-      stack.frames.push(...frames);
-      const isProgram = (number !== undefined && !/\] \S+ at [0-9a-f]/.test(text)) || PROGRAM_FRAME.test(text);
-      if (printer.draft && isProgram) printer.draft.fromProgram = true;
+    if (first) (printer.stack ?? this.open(printer, "trace")).frames.push(...frames);
+    if (first && printer.draft) {
+      printer.draft.fromProgram ||= fromProgram;
+      const shown = findShownHeadline(text);
+      if (shown && isMachinery(first)) printer.draft.headlines.push(shown);
     }
-    if (number !== undefined) printer.lastNumber = number;
+    if (depth !== undefined) printer.lastNumber = depth;
     return first !== undefined || this.readTrimmed(printer, text);
   }
 
@@ -285,15 +254,17 @@ class Drafter {
   private readTrimmed({ stack, gap }: Printer, text: string): boolean {
     if (!stack || gap.some((line) => !WITHIN_TRACE.test(line.text))) return false;
     const frame = readNameAlone(text);
-    const plausible = frame && (frame.function.includes("_") || /^\s+[a-z]/.test(text));
-    if (!frame || !plausible || (stack.heading === "" && stack.frames.length === 0)) return false;
+    if (!frame || (stack.heading === "" && stack.frames.length === 0)) return false;
+    if (!LOOKS_LIKE_CODE.test(text) && !isMachinery(frame)) return false;
     stack.frames.push(frame);
     return true;
   }
 }
 
-export function draftCrashes(lines: Line[]): Draft[] {
+export function draftCrashes(printed: Line[]): Draft[] {
+  const lines = printed.map(readLine);
   const drafter = new Drafter();
-  for (const line of lines) drafter.read(line);
-  return drafter.finish();
+  for (const [index, line] of lines.entries()) drafter.read(line, line.headline && nextOfStack(lines, index));
+  drafter.finish();
+  return [...joinLateTitles(drafter.drafts, lines), ...drafter.asides];
 }

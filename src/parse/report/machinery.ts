@@ -8,7 +8,9 @@ const REPORTERS = names(
   "dump_stack(?:_lvl)? kasan_report\\w* kmsan_report kcsan_report\\w* kfence_report_error ubsan_handle_\\w+",
   "warn_slowpath\\w* warn_on_slowpath warn_printk assert_fail GI___assert_fail GI_abort abort malloc_printerr",
   "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack lockdep_rcu_suspicious spl_(?:panic|dumpstack) rust_helper_BUG",
-  "(?:R\\w+)?rust_begin_unwind R\\w+4core9panicking\\w+ R\\w+4core6(?:option|result)13(?:unwrap|expect)_failed",
+  "(?:rustc::)?rust_begin_unwind core::panicking::.+ core::(?:option|result)::(?:unwrap|expect)_failed",
+  "v?cmn_err zfs_panic_recover libspl_assertf? skb_(?:over_|under_)?panic vpanic kassert_panic assert_rtn",
+  "cxa_(?:re)?throw cxa_pure_virtual std::terminate z_(?:\\w+_)?fatal_error assert_post_action",
 );
 
 const REPORTING = names(
@@ -31,6 +33,12 @@ const REPORTING = names(
   "check_flags lock_(?:acquire|release\\w*|acquired|is_held\\w*) lockdep_\\w+ validate_chain check_(?:noncircular|prevs?_add|deadlock|irq_usage|usage\\w*|wait_context)",
   "mark_(?:lock\\w*|held_locks|usage|irqflags) valid_state print_\\w+_bug\\w* print_bad_irq_dependency register_lock_class assign_lock_key trace_hardirqs_\\w+",
   "(?:GI_+)?(?:raise|abort|gsignal|pthread_kill\\w*|assert_fail\\w*|libc_message\\w*|fortify_fail|chk_fail) malloc_printerr kernel_vsyscall restore_rt",
+  "rust_(?:start_)?panic\\w* rust_(?:end|begin)_short_backtrace cxa_\\w+ Unwind_\\w+ gxx_personality_\\w+ clang_call_terminate",
+  // FreeBSD
+  "db_(?:trace_self\\w*|trap|command\\w*|dump|fncall\\w*|script_\\w+) kdb_(?:backtrace|enter|trap) curthread doadump kern_reboot",
+  "trap_fatal dblfault_handler abort_fatal (?:mtx|rw|sx|lockmgr)_assert witness_\\w+",
+  // Zephyr
+  "k_sys_fatal_error_handler arch_system_halt z_(?:arm_fault|do_kernel_oops|arm64_sync_exc|riscv_fault|check_stack_sentinel)",
 );
 
 const LIBRARY = names(
@@ -44,6 +52,7 @@ const LIBRARY = names(
   "schedule (?:io_)?schedule_(?:timeout\\w*|preempt_disabled|loop) io_schedule context_switch switch_to preempt_schedule\\w* cond_resched",
   "(?:do_)?wait_for_(?:common|completion)\\w* bit_wait\\w* (?:out_of_line_)?wait_on_bit\\w*",
   "(?:GI_+)?(?:pthread_(?:mutex|rwlock|cond|spin|barrier)_\\w+|lll_lock_wait\\w*|futex_(?:abstimed_)?wait\\w*) L_lock_\\d+",
+  "mtx_(?:un)?lock_\\w+ (?:rw|sx)_[rwsx](?:un)?lock\\w* mi_switch sched_switch sleepq_\\w+ psynch_\\w+",
   // Putting work off, and starting threads
   "(?:kvfree_)?call_rcu(?:_common|_hurry)? insert_work (?:queue|schedule)_(?:delayed_)?work(?:_on)? task_work_add pthread_create",
   // Allocators
@@ -53,6 +62,11 @@ const LIBRARY = names(
   "free_(?:pages?|unref_page|frozen_pages|pcp)(?:_prepare|_ok)? pcpu_alloc\\w*",
   "(?:GI_+)?(?:libc_|int_|x)?(?:[mcz]alloc|realloc|reallocarray|c?free|strn?dup|memdup0?|memalign|v?asprintf)_* posix_memalign aligned_alloc operator",
   "[a-z](?:[mc]alloc|realloc|strn?dup) x[mz]alloc_\\w+ [A-Za-z]+_(?:z?malloc|calloc|strn?dup)(?:0|_n|0_n|_socket)?",
+  // They check the room in a buffer, which is their caller's to make
+  "skb_(?:push|put(?:_data|_zero|_u8)?)",
+  // The standard libraries of C++ and Rust
+  "(?:std|gnu_cxx|cxxabiv1)::.+ <?(?:core|alloc)::(?:option|result|slice|str|cell|ptr|ops|num|fmt|mem|panic|intrinsics|vec|raw_vec|alloc|boxed)::.+",
+  "<[^:]*\\sas\\score::slice::index::.+",
   // The C library, and the kernel's copy of it
   "(?:GI_+)?(?:mem(?:cpy|move|set|cmp|chr)|bcmp|str(?:n?len|[nls]?cpy|[nl]?cat|n?(?:case)?cmp|r?chr|str))(?:_(?:chk|orig|erms|generic|sse|ssse|avx|evex)\\w*)?",
   "(?:GI_+)?(?:IO_)?v?(?:f|s|sn|scn)?printf(?:_internal|_chk|_buffer)? pi_(?:mem|str)\\w+ itoa_word",
@@ -78,9 +92,11 @@ const FAULT_ENTRY = names(
   "\\w*page_fault do_user_addr_fault error_(?:code|exit|entry) do_(?:translation_fault|tag_check_fault|mem_abort|bad_area|DataAbort|PrefetchAbort|undefinstr)",
   "el1h?_(?:64_)?(?:abort|sync|da|dbg|undef)\\w* do_debug_exception call_break_hook [dp]abt_svc und_svc\\w* \\w+_leave_kernel \\w+_handle_unaligned",
   "ret_from_exception handle_exception data_access_common\\w* program_check_\\w+ (?:default_do_|do_|end_repeat_)?nmi nmi_handle",
+  "trap(?:_pfault|_check)? calltrap Xdblfault (?:data|align)_abort (?:do|handle)_el1h_sync abort_(?:handler|align) exception_exit",
+  "(?:do_)?stack_segment (?:do_)?double_fault die_kernel_fault",
 );
 const OOPS = names(
-  "(?:arm64_notify_)?die\\w* oops_end no_context page_fault_oops do_kernel_fault crash_kexec crash_nmi_callback",
+  "(?:arm64_notify_)?die\\w* oops_end no_context page_fault_oops do_kernel_fault crash_kexec crash_nmi_callback vpanic trap_fatal",
 );
 /** Lockdep's insides. They run with interrupts off, so whatever lies between them and `lock_acquire` is a stale word. */
 const LOCK_CHECKER = /^(?:__lock_acquire|validate_chain|check_noncircular|mark_lock|print_\w+_bug\w*)$/;
@@ -94,9 +110,15 @@ const WATCHDOG = names("check_hung_uninterruptible_tasks watchdog debug_show_all
 /** How far down a reporter is believed. Further down it is a stale word on an old kernel's stack. */
 const REPORTER_DEPTH = 12;
 const SYSTEM_LIBRARY =
-  /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\/|syscall-template\.S/;
+  /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_|libstdc\+\+|libc\+\+|libgcc_s|libsystem_|libobjc|linux-vdso)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\/|syscall-template\.S/;
 /** Projects use these names too. The C library's each have a file to themselves. */
 const SYSTEM_CALL = names("p?(?:read|write)(?:v|64)? open(?:64)? close send recv poll");
+/** What a sanitizer intercepts under the C library's own name. clang links it into the program, with no source file. */
+const INTERCEPTED = names(
+  "p?(?:read|write)(?:v|64)? f?(?:open|close)(?:64)? f(?:read|write|gets|puts|flush) pipe2? dup[23]? socket(?:pair)? accept4?",
+  "epoll_(?:ctl|wait) eventfd ioctl poll m(?:un)?map unlink (?:local|gm)time(?:_r)? sem_(?:wait|post|init|destroy)",
+);
+const PROGRAM_START = names("start libc_start\\w+ start_thread clone3? pthread_start thread_start");
 
 export const isReporting = ({ function: name }: Frame): boolean => REPORTERS.test(name) || REPORTING.test(name);
 
@@ -106,11 +128,18 @@ const ENTRY =
 
 export const isEntry = ({ function: name }: Frame): boolean => ENTRY.test(name) || INTERRUPT_ENTRY.test(name);
 
+export const isProgramStart = ({ function: name }: Frame): boolean => PROGRAM_START.test(name);
+
+export const isOops = ({ function: name }: Frame): boolean => OOPS.test(name);
+
+export const failsCheck = ({ function: name }: Frame): boolean => /assert|malloc_printerr|cxa_throw/.test(name);
+
 export const isWatchdog = ({ function: name }: Frame): boolean => WATCHDOG.test(name);
 
 export function isMachinery(frame: Frame): boolean {
   const { function: name, module, file } = frame;
   if (file === `${name}.c` && SYSTEM_CALL.test(name)) return true;
+  if (module && frame.offset === undefined && !file && INTERCEPTED.test(name)) return true;
   return isReporting(frame) || LIBRARY.test(name) || TICK.test(name) || SYSTEM_LIBRARY.test(module ?? file ?? "");
 }
 

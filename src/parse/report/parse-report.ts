@@ -1,11 +1,12 @@
 import { type Crash, MAX_REPORT_BYTES } from "../../contract/crash.js";
 import { CallerError } from "../../contract/errors.js";
 import { describeCrash } from "./describe.js";
-import { type Draft, draftCrashes } from "./drafts.js";
-import { restoreOrder } from "./line-order.js";
-import { stripPrefixes } from "./prefixes.js";
-import { findRegions } from "./regions.js";
-import { unwrap } from "./unwrap.js";
+import type { Draft } from "./draft.js";
+import { draftCrashes } from "./drafts.js";
+import { restoreLines } from "./logs.js";
+import { isOops } from "./machinery.js";
+import { describeOmissions, noOmissions } from "./omissions.js";
+import { findRegions, MOST_BARE_LINES } from "./regions.js";
 
 export { sameBug } from "./same-bug.js";
 
@@ -19,6 +20,12 @@ export interface ParseOptions {
   strays?: boolean;
 }
 
+export interface Reading {
+  crashes: Crash[];
+  /** What was left out, and where it is. */
+  notes: string[];
+}
+
 const countFrames = ({ stacks }: Draft): number =>
   stacks.reduce((sum, { frames, counter }) => sum + frames.length + counter.length, 0);
 
@@ -27,21 +34,24 @@ function isCertain(draft: Draft): boolean {
   return draft.causedPanic === true || draft.headlines.some(({ rule }) => !rule.weak || isPlaced);
 }
 
-/** The end of a crash whose top was lost still has its registers. */
+/** The end of a crash whose top was lost still has its registers, or the oops on its stack. */
 function isHeadless({ stacks }: Draft): boolean {
-  return stacks.some(({ counter, frames }) => counter.length > 0 && frames.length > 0);
+  return stacks.some(
+    ({ counter, frames }) => frames.length > 0 && (counter.length > 0 || frames.some((one) => !one.guess && isOops(one))));
 }
 
 function isPossible(draft: Draft): boolean {
   const hasCounter = draft.stacks.some(({ counter }) => counter.length > 0);
   // A list of functions' first bytes is no stack.
-  const calls = draft.stacks.some(({ frames }) => frames.some(({ offset }) => offset !== 0));
+  const calls = draft.stacks.some(({ frames }) => frames.some((frame) => frame.function && frame.offset !== 0));
   return hasCounter || (calls && countFrames(draft) > 1) || draft.headlines.some(({ rule }) => rule.kind === "segv");
 }
 
 /** A headline that a mail or a tracker repeats above the report is not a crash of its own. */
 function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
-  return crash.stacks.length === 0 && next?.kind === crash.kind && next.stacks.length > 0;
+  const isPlaceAlone = crash.stacks.length === 1 && crash.frames.length === 1 && crash.firstLine === crash.lastLine;
+  const isTitle = crash.stacks.length === 0 || (isPlaceAlone && crash.function === next?.function);
+  return isTitle && next?.kind === crash.kind && next.frames.length > crash.frames.length;
 }
 
 /**
@@ -50,32 +60,49 @@ function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
  * Each stretch that may hold one is turned back into the lines that were printed, these are sorted into drafts of
  * headlines and stacks, and a draft that counts is described.
  */
-export function parseReport(text: string, { bare = true, strays = false }: ParseOptions = {}): Crash[] {
+export function readReport(text: string, { bare = true, strays = false }: ParseOptions = {}): Reading {
   if (text.length > MAX_REPORT_BYTES) {
     const limit = `${MAX_REPORT_BYTES / 2 ** 20} MiB`;
     throw new CallerError("too-large", `The report is larger than ${limit}.`, "Pass only the part around the crash.");
   }
   let certain: Crash[] = [];
   const possible: Crash[] = [];
+  const omitted = noOmissions();
+  let taken = 0;
   for (const region of findRegions(text)) {
-    const { lines, reversed } = restoreOrder(unwrap(stripPrefixes(region)));
+    const { lines, reversed } = restoreLines(region);
     const found: Crash[] = [];
     for (const draft of draftCrashes(lines)) {
       if (certain.length + found.length >= MOST_CRASHES) break;
+      if (draft.doubtedPanic) omitted.panics.push(draft.doubtedPanic);
       if (isCertain(draft) || (bare && isHeadless(draft))) found.push(describeCrash(draft));
       else if (bare && possible.length < MOST_CRASHES && isPossible(draft)) possible.push(describeCrash(draft));
+      else if (draft.headlines.length > 0) omitted.headlines.push(draft.lines[0]?.number ?? 0);
     }
     certain = reversed ? found.concat(certain) : certain.concat(found);
     if (certain.length >= MOST_CRASHES) break;
+    taken += region.length;
   }
-  const crashes = certain.length > 0 && !strays ? certain : certain.concat(possible);
-  return crashes.filter((crash, index) => !isRepeatedTitle(crash, crashes[index + 1]));
+  const listsAll = certain.length === 0 || strays;
+  if (!listsAll) for (const one of possible) omitted[one.headline ? "headlines" : "stacks"].push(one.firstLine);
+  const all = listsAll ? certain.concat(possible) : certain;
+  const crashes = all.filter((crash, index) => {
+    const isRepeated = isRepeatedTitle(crash, all[index + 1]);
+    if (isRepeated) omitted.titles.push(crash.firstLine);
+    return !isRepeated;
+  });
+  const notes = describeOmissions(omitted);
+  if (Math.max(certain.length, possible.length) >= MOST_CRASHES) notes.push(`Reading stopped after ${MOST_CRASHES} crashes.`);
+  if (taken >= MOST_BARE_LINES) notes.push(`After ${MOST_BARE_LINES} lines of stacks, those with no headline were passed over.`);
+  return { crashes, notes };
 }
 
-/** As `parseReport`, for callers that cannot go on without a crash. */
-export function requireCrashes(text: string, options: ParseOptions = {}): [Crash, ...Crash[]] {
-  const [first, ...rest] = parseReport(text, options);
-  if (first) return [first, ...rest];
+export const parseReport = (text: string, options: ParseOptions = {}): Crash[] => readReport(text, options).crashes;
+
+/** As `readReport`, for callers that cannot go on without a crash. */
+export function requireReading(text: string, options: ParseOptions = {}): Reading & { crashes: [Crash, ...Crash[]] } {
+  const { crashes: [first, ...rest], notes } = readReport(text, options);
+  if (first) return { crashes: [first, ...rest], notes };
   throw new CallerError(
     "no-crash",
     "No crash was found: looked for a kernel oops, panic, BUG, WARNING, sanitizer, lockdep, stall or leak report, " +
@@ -83,3 +110,6 @@ export function requireCrashes(text: string, options: ParseOptions = {}): [Crash
     "Pass the report as plain text, with its stack trace.",
   );
 }
+
+export const requireCrashes = (text: string, options: ParseOptions = {}): [Crash, ...Crash[]] =>
+  requireReading(text, options).crashes;

@@ -12,6 +12,10 @@ export interface Line {
   time?: number | undefined;
   /** The task or CPU that printed it, with CONFIG_PRINTK_CALLER. */
   caller?: string | undefined;
+  /** Which of the known prefixes it had, as bits. */
+  loggers: number;
+  /** It is the first of a log that was put after another. */
+  startsLog?: boolean;
 }
 
 const QUOTING = /^(?:\s{0,8}(?:[A-Z]{0,3}>|\|)(?!\w+>))+ ?/;
@@ -31,10 +35,10 @@ const KNOWN_PREFIXES = [
 
 /** Text that starts a line when the kernel or a sanitizer prints it, so whatever precedes it is a prefix. */
 const LINE_START =
-  /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|---\[ end trace|={50}|<\/?TASK>|RIP: 0010|#[01] +(?:0x|\[)|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
+  /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|---\[ end trace|={50}|<\/?TASK>|RIP: 0010|(?<=  )at \S+\.rs:\d+:\d+$|#[01] +(?:0x|\[)|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
 const LEVEL = /(?<![A-Za-z\\])(?:debug|info|notice|warn(?:ing)?|err(?:or)?|crit|alert|emerg|fatal)(?![A-Za-z])/gi;
 
-function stripKnown({ number, text: raw }: RawLine): Line {
+export function stripKnown({ number, text: raw }: RawLine): Line {
   const unquoted = raw.replace(QUOTING, "");
   let text = unquoted;
   let time: number | undefined;
@@ -50,10 +54,15 @@ function stripKnown({ number, text: raw }: RawLine): Line {
     caller = record[2];
     text = text.slice(record[0].length);
   }
-  for (const prefix of KNOWN_PREFIXES) text = text.replace(prefix, "");
+  let loggers = time === undefined ? 0 : 1;
+  for (const [index, prefix] of KNOWN_PREFIXES.entries()) {
+    const { length } = text;
+    text = text.replace(prefix, "");
+    if (text.length < length) loggers |= 2 << index;
+  }
   caller ??= CALLER.exec(text)?.[1];
   text = text.replace(CALLER, "");
-  return { number, text, prefixed: text.length < unquoted.length, width: raw.length, time, caller };
+  return { number, text, prefixed: text.length < unquoted.length, width: raw.length, time, caller, loggers };
 }
 
 /** A pattern for prefixes of the same shape: other numbers, padding and levels. */
@@ -98,8 +107,9 @@ function unspace(lines: Line[]): Line[] {
   return adjacent.length < 0.1 * filled.length ? filled : lines;
 }
 
-export function stripPrefixes(region: RawLine[]): Line[] {
-  const lines = undouble(unspace(region.map(stripKnown)));
+/** Takes one log, without its known prefixes. */
+export function stripLearned(log: Line[]): Line[] {
+  const lines = undouble(unspace(log));
   const learned = learnPrefix(lines);
   if (!learned) return lines;
   return lines.map((line) => {

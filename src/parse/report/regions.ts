@@ -1,6 +1,7 @@
 import { decode, SHORTEST_RUN, undoMailEncoding } from "./decode.js";
 import { FRAME_HINT, readFrames } from "./frames.js";
 import { findHeadline, HEADLINE_HINT } from "./headlines.js";
+import { translateIps } from "./ips.js";
 import { NOT_A_FRAME, PROGRAM_COUNTER } from "./stack-headings.js";
 
 export interface RawLine {
@@ -45,7 +46,7 @@ export function* findRegions(input: string): Generator<RawLine[]> {
     for (const { number, text } of lines) for (const piece of decode(text)) region.push({ number, text: piece });
   };
 
-  for (const line of splitLines(undoMailEncoding(input))) {
+  for (const line of splitLines(translateIps(undoMailEncoding(input)))) {
     const isOpen = region.length > 0;
     quiet.push(line);
     if (isOpen || taken < MOST_BARE_LINES ? isOfInterest(line.text) : startsCrash(line.text)) {

@@ -1,7 +1,8 @@
 import type { CrashKind, Frame, Stack, StackRole } from "../../contract/crash.js";
-import type { Draft, DraftStack } from "./drafts.js";
+import type { Draft, DraftStack } from "./draft.js";
 import type { ReadFrame } from "./frames.js";
-import { firstOwnFrame, handlesDeath, isMachinery, isReporting, isWatchdog } from "./machinery.js";
+import { firstOwnFrame, handlesDeath, isMachinery, isProgramStart, isReporting, isWatchdog } from "./machinery.js";
+import { countHandler } from "./signal-handlers.js";
 
 const MOST_STACKS = 40;
 const MOST_FRAMES = 256;
@@ -12,21 +13,26 @@ const RECORDER = /^(?:\w*kasan_\w+|save_stack\w*|__interceptor_\w+|[mc]alloc|rea
 /** Assembly labels that calls do return to. */
 const RETURN_LABEL =
   /^_*(?:ret_|syscall_|sysc_|sysenter_|system_call|io_return|ext_no_vtime)|_(?:return|leave_kernel)$/;
-const PROGRAM_START = /^(?:_start|__libc_start\w+|start_thread|_*clone3?)$/;
 
-const plain = ({ guess: _guess, repeats: _repeats, opens: _opens, depth: _depth, ...frame }: ReadFrame): Frame => frame;
+/** A stack of named frames, innermost first. */
+interface NamedStack extends DraftStack {
+  /** The frames of a signal's handler, which lay above `frames`. */
+  handler: ReadFrame[];
+  /** Whether the program's own frames had no names. */
+  isStripped: boolean;
+}
+
+const plain = ({ guess: _g, repeats: _r, opens: _o, depth: _d, unplaced: _u, ...frame }: ReadFrame): Frame => frame;
+
+/** A sanitizer's runtime has no lines, even when it is linked into a program that has. */
+const isInterceptor = ([top, caller]: ReadFrame[]): boolean =>
+  top?.unplaced === true && !top.module?.includes(".so") && caller?.line !== undefined;
 
 /** How many frames on top print the report. A lock or an allocator among them was called by the printer. */
 function countReporting(trace: ReadFrame[]): number {
   return (
     trace.slice(0, firstOwnFrame(trace, false)).findLastIndex((frame) => isReporting(frame) || !isMachinery(frame)) + 1
   );
-}
-
-/** How many frames on top are those of a handler that reports a fatal signal. */
-function countHandler({ frames, handler = 0 }: DraftStack): number {
-  const goesOn = frames.slice(handler).some((frame) => !isMachinery(frame) && !PROGRAM_START.test(frame.function));
-  return goesOn && handlesDeath(frames.slice(0, handler)) ? handler : 0;
 }
 
 /** Puts the running function on top of the trace, once. Returns how many frames lie above it. */
@@ -74,6 +80,15 @@ function inOrder(frames: ReadFrame[]): ReadFrame[] {
   return countsDown ? frames.toReversed() : frames;
 }
 
+function keepNamed(stack: DraftStack): NamedStack {
+  const all = inOrder(stack.frames);
+  const count = countHandler(all);
+  const isNamed = (frame: ReadFrame): boolean => frame.function !== "";
+  const below = all.slice(count);
+  const isStripped = below.some((frame) => !isNamed(frame) && !frame.marksSignal && !isMachinery(frame));
+  return { ...stack, handler: all.slice(0, count).filter(isNamed), frames: below.filter(isNamed), isStripped };
+}
+
 /** The frames that are believed. `taker` took a lock, by lockdep's word, even if the unwinder doubts it. */
 function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | undefined): ReadFrame[] {
   // No call returns to a function's first byte: an unwinder that scans the stack has found a pointer to it.
@@ -97,8 +112,8 @@ function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | u
   return printed.filter((frame) => believed.has(frame));
 }
 
-function finish(draft: DraftStack, role: StackRole, kind: CrashKind, site: ReadFrame[] = [], taker?: ReadFrame): Stack {
-  const printed = dropRepeats(inOrder(draft.frames));
+function finish(draft: NamedStack, role: StackRole, kind: CrashKind, site: ReadFrame[] = [], taker?: ReadFrame): Stack {
+  const printed = dropRepeats(draft.frames);
   const trace = believe(printed, draft.counter.length > 0, taker);
   const believed = new Set(trace);
   const guesses = printed.filter((frame) => !believed.has(frame));
@@ -106,13 +121,16 @@ function finish(draft: DraftStack, role: StackRole, kind: CrashKind, site: ReadF
   const counted = addCounter(trace, counter, draft.link);
   const running = trace[counted];
   const isKnown = counter.length > 0 && running && !isMachinery(running);
-  const above = isKnown ? counted : Math.max(counted, countHandler(draft));
-  const first = isKnown ? above : above + firstOwnFrame(trace.slice(above), STALLS.includes(kind));
+  const above = Math.max(counted, Number(!isKnown && isInterceptor(trace)));
+  const own = isKnown ? above : above + firstOwnFrame(trace.slice(above), STALLS.includes(kind));
+  // In a stripped program, the names that are left say nothing of where it crashed.
+  const isLost = draft.isStripped && trace.slice(own).every((frame) => isMachinery(frame) || isProgramStart(frame));
+  const first = isLost ? trace.length : own;
   return {
     role,
     heading: draft.heading,
     frames: trace.slice(first, first + MOST_FRAMES).map(plain),
-    machinery: trace.slice(0, first).slice(-MOST_FRAMES).map(plain),
+    machinery: [...draft.handler, ...trace.slice(0, first)].slice(-MOST_FRAMES).map(plain),
     guesses: guesses.slice(0, MOST_FRAMES).map(plain),
   };
 }
@@ -131,8 +149,8 @@ function guessRole({ frames, heading }: DraftStack, kind: CrashKind, isLockdep: 
 }
 
 /** Lockdep prints the running task's stack last. If that was trimmed away, the first lock still says where it was. */
-function chooseLockTaker(stacks: DraftStack[], taker: DraftStack): DraftStack {
-  const holdsTaker = ({ role, frames }: DraftStack): boolean =>
+function chooseLockTaker(stacks: NamedStack[], taker: NamedStack): NamedStack {
+  const holdsTaker = ({ role, frames }: NamedStack): boolean =>
     role === "trace" && frames.some((frame) => frame.function === taker.frames[0]?.function);
   return (
     stacks.find(({ role, heading }) => role === "trace" && heading !== "") ??
@@ -143,16 +161,18 @@ function chooseLockTaker(stacks: DraftStack[], taker: DraftStack): DraftStack {
 }
 
 /** gdb lists threads from the last to the first, which in a core file is the one that died. */
-function chooseThread(stacks: DraftStack[]): DraftStack | undefined {
-  const dies = ({ frames, handler }: DraftStack): boolean =>
-    handlesDeath(frames.slice(0, handler ?? firstOwnFrame(frames, false)));
+function chooseThread(stacks: NamedStack[]): NamedStack | undefined {
+  const dies = ({ frames, handler }: NamedStack): boolean =>
+    handler.length > 0 || handlesDeath(frames.slice(0, firstOwnFrame(frames, false)));
   return stacks.find(dies) ?? stacks.find(({ heading }) => heading.startsWith("Thread 1 ("));
 }
 
 /** The stack on which the crash happened. */
-function chooseMain(stacks: DraftStack[], kind: CrashKind): DraftStack | undefined {
+function chooseMain(stacks: NamedStack[], kind: CrashKind): NamedStack | undefined {
   // KCSAN prints both racers alike.
   if (kind === "data-race" && stacks[0]?.role === "racer") return stacks[0];
+  const crashed = stacks.find(({ heading }) => /Thread \d+ Crashed/.test(heading));
+  if (crashed) return crashed;
   const first =
     stacks.find(({ heading }) => heading.includes("stack backtrace")) ?? stacks.find(({ role }) => role === "trace");
   if (first?.heading.startsWith("Thread ")) return chooseThread(stacks) ?? first;
@@ -172,10 +192,10 @@ const isTop = (part: Stack, whole: Stack): boolean => `${keyOf(whole)} `.startsW
 
 /** The stacks of a crash with their roles, the access stack first. */
 export function finishStacks(draft: Draft, kind: CrashKind): Stack[] {
-  const filled = draft.stacks.filter(({ frames, counter }) => frames.length + counter.length > 0).slice(0, 500);
+  const filled = draft.stacks.filter(({ frames, counter }) => frames.length + counter.length > 0).slice(0, 500).map(keepNamed);
   const taker = kind === "deadlock" && /\}, ?at:/.test(filled[0]?.heading ?? "") ? filled[0] : undefined;
   const main = taker ? chooseLockTaker(filled, taker) : chooseMain(filled, kind);
-  const empty: DraftStack = { role: "trace", heading: "", frames: [], counter: [] };
+  const empty = keepNamed({ role: "trace", heading: "", frames: [], counter: [] });
   const access = finish(main ?? empty, "access", kind, draft.site, taker?.frames[0]);
   const stacks = access.frames.length + access.machinery.length > 0 ? [access] : [];
 
@@ -193,7 +213,7 @@ export function finishStacks(draft: Draft, kind: CrashKind): Stack[] {
     const repeats = isPlace
       ? isTop(stack, access) || seen.has(keyOf(stack))
       : stack.role === "other" && seen.has(keyOf(stack));
-    if (!repeats) stacks.push(stack);
+    if (!repeats && stack.frames.length + stack.machinery.length > 0) stacks.push(stack);
     seen.add(keyOf(stack));
   }
   return stacks.slice(0, MOST_STACKS);

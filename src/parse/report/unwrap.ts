@@ -1,4 +1,4 @@
-import { frameNumber, readFrames, readNameAlone } from "./frames.js";
+import { frameNumber, readFrames, readNameAlone, readNameless } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import { PSTORE_PART } from "./line-order.js";
 import type { Line } from "./prefixes.js";
@@ -20,7 +20,7 @@ const NAMELESS_FRAME = /\[0x\w+\]$/;
 const OWN_LINE =
   /^(?:[-=*]{3}|<\/?[A-Z]+>|\? |(?:[A-Z][\w ]{1,20}|pc|lr|epc|ra) *: |\w+ is at |(?:NIP|LR) \[|Modules linked|in_atomic|CPU \d|0x\w+ is located)/;
 
-const holdsFrame = (text: string): boolean => readFrames(text).length > 0;
+const holdsFrame = (text: string): boolean => readFrames(text).length > 0 || readNameless(text) !== undefined;
 const announces = (text: string): boolean => findHeadline(text) !== undefined || findHeading(text) !== undefined;
 /** Whether it cannot be a whole line. */
 const isScrap = (text: string): boolean => !announces(text) && !holdsFrame(text) && !OWN_LINE.test(text);
@@ -37,7 +37,8 @@ function continues({ text: previous, prefixed: wasPrefixed }: Line, line: Line):
   }
   if (/(?:SUMMARY|not syncing):$/.test(end) || (end.endsWith("):") && NOT_A_FRAME.test(end))) return true;
   // gdb breaks a long list of arguments.
-  if (count(end, "(") > count(end, ")") && /^\s*[\w@]+=|^(?:\+ )?0x\w+\)/.test(line.text)) return true;
+  const inString = /=0x\w+ "/.test(end) && count(end, '"') % 2 === 1 && !FRAME_START.test(line.text);
+  if (inString || (count(end, "(") > count(end, ")") && /^\s*[\w@]+=|^(?:\+ )?0x\w+\)|^"/.test(line.text))) return true;
   if (!wasPrefixed || line.prefixed || /^\s*#?\d+ +0x/.test(line.text) || announces(line.text)) return false;
   if (holdsFrame(previous)) return count(end, "(") > count(end, ")");
   return !(holdsFrame(line.text) && end.endsWith(":") && !/^[\w -]+ in /.test(line.text));
@@ -72,6 +73,7 @@ function completes(previous: string, text: string): boolean {
   // Two lines that start alike have a prefix that was not found.
   const startsAlike = previous.startsWith(text.slice(0, 8).padEnd(8));
   if (startsAlike || FRAME_START.test(text) || OWN_LINE.test(text) || NAMELESS_FRAME.test(previous)) return false;
+  if (readNameless(text)) return false;
   const joined = `${previous} ${text}`;
   const [before] = readFrames(previous);
   const [after] = readFrames(joined);

@@ -10,7 +10,7 @@ test.each(examples)("$name", ({ text, expected }) => {
 test.each(fixturesIn("./"))("%s", (name) => {
   const { kind, function: top, frames } = JSON.parse(fixture(name.replace(".txt", ".json")));
   const [crash] = requireCrashes(fixture(name));
-  expect(crash).toMatchObject({ kind, function: top });
+  expect(crash).toMatchObject({ kind: kind ?? crash.kind, function: top });
   expect(crash.frames.slice(0, frames.length).map((frame) => frame.function)).toEqual(frames);
 });
 

@@ -5,10 +5,12 @@ import { CARRIERS, eachLine, LOGGERS, LOSSES, linesOf, type Mangling, TRIMMINGS 
 import { examples, fixture, fixturesIn, show } from "./readings.js";
 
 const kinds = examples.filter(({ expected }) => expected.length > 0);
-const files = [...fixturesIn("./"), "kasan-pipe.log", "sanitizer-double-free.log", "sanitizer-race.log"];
+/** An .ips report is a file of JSON, which passes through no logger. */
+const logs = fixturesIn("./").filter((name) => !name.includes("_ips_"));
+const files = [...logs, "kasan-pipe.log", "sanitizer-double-free.log", "sanitizer-race.log"];
 const reports = [...kinds, ...files.map((name) => ({ name, text: fixture(name) }))];
 /** What was trimmed by hand has not been through a logger since. */
-const printed = reports.filter(({ name }) => !name.startsWith("trimmed.txt"));
+const printed = reports.filter(({ name }) => !name.startsWith("trimmed"));
 /** The kernel's, without a prefix. */
 const oopses = kinds.filter(({ text }) => /^(?:BUG|Unable|INFO: task|-+\[ cut)/.test(text));
 

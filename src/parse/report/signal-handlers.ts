@@ -1,0 +1,36 @@
+import type { ReadFrame } from "./frames.js";
+import { failsCheck, handlesDeath, isMachinery, isProgramStart } from "./machinery.js";
+
+/** Where a handler returns to. With no symbol of its own, it goes by the exported name before it. */
+const TRAMPOLINE =
+  /^(?:__restore(?:_rt)?|_sigtramp|__kernel_(?:rt_)?sigreturn|__kernel_sigtramp\w*|__vdso_rt_sigreturn|__default_(?:rt_)?sa_restorer\w*|killpg|funlockfile|_*sigaction)$/;
+const C_LIBRARY = /(?:^|\/)(?:lib(?:c|pthread)[.-]|ld-musl|linux-(?:vdso|gate)|\[vdso)[^/]*$/;
+/** The other ways in which the C library calls a program. */
+const CALLS_BACK = /sort|search|twalk|ftw|scandir|exit|once|iterate_phdr|dl_?(?:open|close|catch)|fork|cxa_finalize/;
+
+const inLibrary = ({ module }: ReadFrame): boolean => C_LIBRARY.test(module ?? "");
+const isOwn = (frame: ReadFrame): boolean => !isMachinery(frame) && !isProgramStart(frame) && !frame.marksSignal;
+
+/** A nameless place in the C library that called the program, other than to call it back. */
+function isNamelessTrampoline(frames: ReadFrame[], index: number): boolean {
+  const [above, frame, ...below] = frames.slice(index - 1, index + 12);
+  if (!above || frame?.function !== "" || !inLibrary(frame) || inLibrary(above)) return false;
+  const end = below.findIndex((other) => !inLibrary(other));
+  return !below.slice(0, end).some((other) => CALLS_BACK.test(other.function) || isProgramStart(other));
+}
+
+/**
+ * How many frames on top are those of a handler that reports a fatal signal, with its trampoline. A trace that the
+ * program printed itself starts in its handler. In a debugger's, a handler that does not die is where it crashed.
+ */
+export function countHandler(frames: ReadFrame[]): number {
+  const isMarked = (frame: ReadFrame): boolean => frame.marksSignal === true || TRAMPOLINE.test(frame.function);
+  const found = frames.findIndex((frame, index) => isMarked(frame) || (index > 0 && isNamelessTrampoline(frames, index)));
+  const trampoline = frames[found];
+  if (!trampoline || !frames.slice(found + 1).some(isOwn)) return 0;
+  const handler = frames.slice(0, found);
+  if (!isMarked(trampoline) && handler.some(failsCheck)) return 0;
+  // Debuggers and sanitizers give no offsets. macOS prints both kinds of trace alike.
+  const isOwnPrint = frames.some(({ offset }) => offset !== undefined) || trampoline.function === "_sigtramp";
+  return isOwnPrint || found === 0 || handlesDeath(handler) ? found + 1 : 0;
+}
