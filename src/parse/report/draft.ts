@@ -13,6 +13,8 @@ export interface DraftStack {
   /** From the register dump before it: the running function, after those inlined into it. */
   counter: ReadFrame[];
   link?: ReadFrame | undefined;
+  /** How many of the draft's lines came before it. */
+  start?: number;
 }
 
 /** The lines of one crash, sorted into headlines and stacks but not yet interpreted. */
@@ -40,14 +42,18 @@ export const hasTrace = (draft: Draft): boolean => draft.stacks.some(({ frames }
 export const hasFrames = ({ stacks }: Draft): boolean =>
   stacks.some(({ frames, counter }) => frames.length + counter.length > 0);
 
+/** Only a kernel prints the sizes of functions. */
+export const hasSizes = ({ stacks }: Draft): boolean =>
+  stacks.some(({ frames }) => frames.some(({ size }) => size !== undefined));
+
 /** Whether a headline tells a kernel from a program. */
 export const tellsSource = ({ rule }: Headline): boolean => !rule.weak && !rule.shared;
 
 /** Kernels and programs word their own checks alike, so after such a headline the frames decide. */
-export function sourceOf({ headlines, stacks, fromProgram }: Draft): Crash["source"] {
+export function sourceOf(draft: Draft): Crash["source"] {
+  const { headlines, fromProgram } = draft;
   const sure = headlines.find(tellsSource);
   if (sure) return sure.rule.source;
   if (fromProgram) return "program";
-  const hasSizes = stacks.some(({ frames }) => frames.some(({ size }) => size !== undefined));
-  return hasSizes ? "kernel" : (headlines[0]?.rule.source ?? "kernel");
+  return hasSizes(draft) ? "kernel" : (headlines[0]?.rule.source ?? "kernel");
 }

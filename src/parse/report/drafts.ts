@@ -1,7 +1,8 @@
-import { belongsTo, interrupts, isAftermath, joinLateTitles, namesCause } from "./belonging.js";
+import { belongsTo, changesSource, interrupts, isAftermath, namesCause } from "./belonging.js";
 import { type Draft, type DraftStack, emptyDraft, hasTrace } from "./draft.js";
 import { type ReadFrame, readNameAlone, readSite } from "./frames.js";
 import { findShownHeadline, type Headline } from "./headlines.js";
+import { joinLateTitles } from "./late-titles.js";
 import { isMachinery } from "./machinery.js";
 import type { Line } from "./prefixes.js";
 import { type ReadLine, readLine } from "./read-line.js";
@@ -104,7 +105,9 @@ class Drafter {
   }
 
   /** Whether the line can have nothing to do with the crash before it. */
-  private startsAnew({ draft, ended }: Printer, { text, time, startsLog }: Line): boolean {
+  private startsAnew({ draft, ended }: Printer, line: ReadLine): boolean {
+    const { text, time, startsLog } = line;
+    if (draft && !line.headline && changesSource(draft, line)) return true;
     const previous = draft ?? ended;
     const pause = Math.abs((time ?? Number.NaN) - (previous?.lines.at(-1)?.time ?? Number.NaN));
     return !!previous && (startsLog || pause > LONGEST_PAUSE || START_OF_REPORT.test(text)) && hasTrace(previous);
@@ -143,7 +146,7 @@ class Drafter {
     if (!printer.draft && stalled && heading.includes("NMI backtrace")) printer.draft = latest;
 
     const draft = printer.draft ?? this.begin(printer);
-    printer.stack = { role, heading, frames: [], counter: [] };
+    printer.stack = { role, heading, frames: [], counter: [], start: draft.lines.length };
     printer.lastNumber = -1;
     draft.stacks.push(printer.stack);
     return printer.stack;

@@ -1,13 +1,15 @@
-import type { Crash } from "../../contract/crash.js";
 import { LINUX } from "./headlines/linux.js";
-import { OTHER_KERNELS } from "./headlines/other-kernels.js";
+import { ANY_KERNEL, FREEBSD, XEN, ZEPHYR, ZFS } from "./headlines/other-kernels.js";
 import { PROGRAMS } from "./headlines/programs.js";
-import type { HeadlineRule, Row } from "./headlines/rule.js";
+import type { HeadlineRule } from "./headlines/rule.js";
 
-const rulesOf = (rows: Row[], source: Crash["source"]): HeadlineRule[] =>
-  rows.map(([pattern, kind, title, traits]) => ({ pattern, kind, title, source, ...traits }));
+const DIALECTS = { LINUX, ZFS, XEN, FREEBSD, ZEPHYR, ANY_KERNEL, PROGRAMS };
 /** The first row that matches a line is taken. `clues.ts` may then make the kind more specific. */
-const RULES = [...rulesOf([...LINUX, ...OTHER_KERNELS], "kernel"), ...rulesOf(PROGRAMS, "program")];
+const RULES = Object.entries(DIALECTS).flatMap(([dialect, rows]) =>
+  rows.map(([pattern, kind, title, traits]): HeadlineRule => {
+    return { pattern, kind, title, dialect, source: rows === PROGRAMS ? "program" : "kernel", ...traits };
+  }),
+);
 
 /** A quick test for whole logs. A headline without one of these words is still found if a stack is near it. */
 export const HEADLINE_HINT = new RegExp(

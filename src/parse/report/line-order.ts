@@ -1,7 +1,7 @@
 import { frameNumber, readFrames } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
-import { findHeading, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER, STACK_BOTTOM } from "./stack-headings.js";
+import { findHeading, LEAD_IN, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER, STACK_BOTTOM } from "./stack-headings.js";
 
 /** pstore cuts a log from its end, so Part1 is the last. */
 export const PSTORE_PART = /\b((?:Oops|Panic|Emergency|Shutdown|Unknown)#\d+) Part(\d+)\s*$/;
@@ -66,8 +66,8 @@ function isNewestFirst(lines: Line[]): boolean {
   if (!shape.startsWith("f")) return false;
   const byEnds = outwardness(lines, letters);
   if (byEnds !== 0) return byEnds < 0;
-  // People set apart a headline that they quote below its frames.
-  const isQuoted = /^f+H$/.test(shape) && lines.slice(letters.lastIndexOf("f"), letters.indexOf("H")).some(({ text }) => text === "");
+  // A headline may also be quoted below its frames.
+  const isQuoted = /^f+H$/.test(shape) && lines.slice(letters.lastIndexOf("f"), letters.indexOf("H")).some(({ text }) => LEAD_IN.test(text));
   return !isQuoted && (shape.endsWith("H") || /^f+S$/.test(shape));
 }
 

@@ -15,7 +15,7 @@ function splitLogs(lines: Line[]): Line[][] {
   let lastOfCurrent = 0;
   let run = { loggers: -1, frames: 0 };
   for (const [index, { loggers, text }] of lines.entries()) {
-    if (text.trim() === "") continue;
+    if (loggers === 0 && text.trim() === "") continue;
     if (loggers !== run.loggers) run = { loggers, frames: 0 };
     if (loggers !== current && readFrames(text).length > 0 && ++run.frames >= FEWEST_FRAMES) {
       if (current !== undefined) starts.push(lastOfCurrent + 1);

@@ -8,23 +8,26 @@ export interface Omissions {
   headlines: number[];
   titles: number[];
   panics: number[];
+  /** The crashes that hold a stack which may be another's. */
+  merged: number[];
 }
 
 const WORDING: Record<keyof Omissions, [noun: string, rest: string]> = {
-  stacks: ["stack", "with no headline"],
-  headlines: ["line", "like a headline, but with no stack"],
-  titles: ["headline", "with no stack, taken for the title of the next crash"],
-  panics: ["panic", "taken for the end of the crash before"],
+  stacks: ["stack", "with no headline, at"],
+  headlines: ["line", "like a headline but with no stack, at"],
+  titles: ["headline", "with no stack, taken for the next crash's, at"],
+  panics: ["panic", "taken for the end of the crash before, at"],
+  merged: ["stack", "with no headline, kept as another task's in the crash that starts at"],
 };
 
-export const noOmissions = (): Omissions => ({ stacks: [], headlines: [], titles: [], panics: [] });
+export const noOmissions = (): Omissions => ({ stacks: [], headlines: [], titles: [], panics: [], merged: [] });
 
 export function describeOmissions(omissions: Omissions): string[] {
   return (Object.keys(WORDING) as (keyof Omissions)[]).flatMap((what) => {
-    const lines = omissions[what];
+    const lines = omissions[what].toSorted((one, other) => one - other);
     const [noun, rest] = WORDING[what];
     const listed = lines.slice(0, MOST_LISTED).join(", ") + (lines.length > MOST_LISTED ? " and more" : "");
     const where = `${lines.length > 1 ? "lines" : "line"} ${listed}`;
-    return lines.length > 0 ? `Not listed as a crash: ${counted(lines.length, noun)} ${rest} (${where}).` : [];
+    return lines.length > 0 ? `Not listed as a crash: ${counted(lines.length, noun)} ${rest} ${where}.` : [];
   });
 }

@@ -1,4 +1,4 @@
-import { type Crash, MAX_REPORT_BYTES } from "../../contract/crash.js";
+import { type Crash, MAX_REPORT_BYTES, type Stack } from "../../contract/crash.js";
 import { CallerError } from "../../contract/errors.js";
 import { describeCrash } from "./describe.js";
 import type { Draft } from "./draft.js";
@@ -47,6 +47,9 @@ function isPossible(draft: Draft): boolean {
   return hasCounter || (calls && countFrames(draft) > 1) || draft.headlines.some(({ rule }) => rule.kind === "segv");
 }
 
+/** Nothing says whose stack it is, so it may be that of a crash whose headline was lost. */
+const isUnexplained = ({ role, heading }: Stack): boolean => role === "other" && !/[Tt]hread|NMI|Mutex/.test(heading);
+
 /** A headline that a mail or a tracker repeats above the report is not a crash of its own. */
 function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
   const isPlaceAlone = crash.stacks.length === 1 && crash.frames.length === 1 && crash.firstLine === crash.lastLine;
@@ -91,6 +94,7 @@ export function readReport(text: string, { bare = true, strays = false }: ParseO
     if (isRepeated) omitted.titles.push(crash.firstLine);
     return !isRepeated;
   });
+  for (const crash of crashes) omitted.merged.push(...crash.stacks.filter(isUnexplained).map(() => crash.firstLine));
   const notes = describeOmissions(omitted);
   if (Math.max(certain.length, possible.length) >= MOST_CRASHES) notes.push(`Reading stopped after ${MOST_CRASHES} crashes.`);
   if (taken >= MOST_BARE_LINES) notes.push(`After ${MOST_BARE_LINES} lines of stacks, those with no headline were passed over.`);

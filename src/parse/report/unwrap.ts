@@ -2,7 +2,7 @@ import { frameNumber, readFrames, readNameAlone, readNameless } from "./frames.j
 import { findHeadline } from "./headlines.js";
 import { PSTORE_PART } from "./line-order.js";
 import type { Line } from "./prefixes.js";
-import { findHeading, NOT_A_FRAME } from "./stack-headings.js";
+import { findHeading, NOT_A_FRAME, SIGNAL_MARKER } from "./stack-headings.js";
 
 const LONGEST_JOINED = 1000;
 const NARROWEST = 40;
@@ -73,7 +73,8 @@ function completes(previous: string, text: string): boolean {
   // Two lines that start alike have a prefix that was not found.
   const startsAlike = previous.startsWith(text.slice(0, 8).padEnd(8));
   if (startsAlike || FRAME_START.test(text) || OWN_LINE.test(text) || NAMELESS_FRAME.test(previous)) return false;
-  if (readNameless(text)) return false;
+  const standsAlone = readNameless(text) || SIGNAL_MARKER.test(text);
+  if (standsAlone || (holdsFrame(text) && findHeadline(previous)?.rule.weak)) return false;
   const joined = `${previous} ${text}`;
   const [before] = readFrames(previous);
   const [after] = readFrames(joined);

@@ -1,4 +1,4 @@
-import { follows, type Row, weak } from "./rule.js";
+import { follows, type Row, weak, weakAnywhere } from "./rule.js";
 
 export const LINUX: Row[] = [
   [/BUG: KASAN: (double-free)/, "double-free", "KASAN: $1"],
@@ -154,5 +154,5 @@ export const LINUX: Row[] = [
   [/VFS: (Close: file count is 0|Busy inodes after unmount)/, "bug", "VFS: $1"],
   [/irq \d+: nobody cared/, "warning", "irq: nobody cared"],
   [/: page allocation failure[:.]/, "warning", "page allocation failure", weak],
-  [/\bBUG: ([A-Za-z][\w -]{2,60})/, "bug", "BUG: $1", weak],
+  [/\bBUG: ([A-Za-z][\w -]{2,60})/, "bug", "BUG: $1", weakAnywhere],
 ];

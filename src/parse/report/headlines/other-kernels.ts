@@ -1,12 +1,12 @@
-import { closes, follows, type Row, weak } from "./rule.js";
+import { closes, follows, type Row, weakAnywhere } from "./rule.js";
 
-const ZFS: Row[] = [
+export const ZFS: Row[] = [
   [/\bVERIFY(?:[03][A-Z]{0,2})?\(.{1,300}\) failed/, "abort", "assertion failure", { shared: true }],
   [/\bPANIC at [\w./-]+:\d+:\w+\(\)/, "bug", "PANIC", follows],
   [/\bPANIC: (?:zfs: |\S+: blkptr at )|\bpanic: Solaris\(panic\): /, "bug", "PANIC"],
 ];
 
-const XEN: Row[] = [
+export const XEN: Row[] = [
   [/Panic on CPU \d+:/, "panic", "panic", closes],
   [/Xen BUG (?:at|on) \S/, "bug", "BUG", follows],
   [/FATAL PAGE FAULT/, "page-fault", "fatal page fault", follows],
@@ -19,7 +19,7 @@ const XEN: Row[] = [
   [/Assertion '.{1,300}' failed at \S+:\d/, "abort", "assertion failure", { follows: true, shared: true }],
 ];
 
-const FREEBSD: Row[] = [
+export const FREEBSD: Row[] = [
   [/Fatal trap \d+: page fault|Fatal (?:kernel mode )?(?:data|prefetch) abort:/, "page-fault", "fatal page fault"],
   [/\bpanic: (?:page fault\s*$|vm_fault\w* failed|Fatal page fault at)/, "page-fault", "fatal page fault", follows],
   [/(?:Fatal trap \d+|\bpanic): general protection fault/, "general-protection", "general protection fault", follows],
@@ -32,7 +32,7 @@ const FREEBSD: Row[] = [
   [/\bpanic: Bad (?:link elm|list head|tailq) /, "list-corruption", "BUG: corrupted list"],
 ];
 
-const ZEPHYR: Row[] = [
+export const ZEPHYR: Row[] = [
   [/ZEPHYR FATAL ERROR 2: /, "stack-overflow", "stack overflow", closes],
   [/ZEPHYR FATAL ERROR 4: /, "panic", "kernel panic", closes],
   [/ZEPHYR FATAL ERROR \d+: (CPU exception|Kernel oops|Unhandled interrupt)/, "bug", "$1", closes],
@@ -45,10 +45,8 @@ const ZEPHYR: Row[] = [
 ];
 
 /** How kernels that have no table here word their checks. */
-const OTHERS: Row[] = [
-  [/\b[A-Z][a-z]+ BUG (?:at|on) \S|\(\)\) \w?BUG\b/, "bug", "BUG", weak],
-  [/\b[A-Z][a-z]+ WARN (?:at|on) \S/, "warning", "WARNING", weak],
-  [/(?<![\w.-]|[Kk]ernel )panic: (.{1,80})/, "panic", "panic: $1", weak],
+export const ANY_KERNEL: Row[] = [
+  [/\b[A-Z][a-z]+ BUG (?:at|on) \S|\(\)\) \w?BUG\b/, "bug", "BUG", weakAnywhere],
+  [/\b[A-Z][a-z]+ WARN (?:at|on) \S/, "warning", "WARNING", weakAnywhere],
+  [/(?<![\w.-]|[Kk]ernel )panic: (.{1,80})/, "panic", "panic: $1", weakAnywhere],
 ];
-
-export const OTHER_KERNELS: Row[] = [...ZFS, ...XEN, ...FREEBSD, ...ZEPHYR, ...OTHERS];

@@ -1,4 +1,4 @@
-import { follows, type Row, weak } from "./rule.js";
+import { follows, type Row, weak, weakAnywhere } from "./rule.js";
 
 export const PROGRAMS: Row[] = [
   [/(\bAddressSanitizer|HWAddressSanitizer): attempting (double-free)/, "double-free", "$1: $2"],
@@ -61,13 +61,13 @@ export const PROGRAMS: Row[] = [
     /\b(?:[Aa]ssert(?:ion)?|ASSERT(?:ION)?)\b.{0,300}\b(?:[Ff]ail(?:ed|ure)|FAILED)|\b[Ff]ailed assertion/,
     "abort",
     "assertion failure",
-    weak,
+    weakAnywhere,
   ],
   [/Exception Type: +EXC_BAD_ACCESS/, "segv", "SEGV"],
   [/Exception Type: +EXC_ARITHMETIC/, "divide-error", "FPE"],
   [/Exception Type: +EXC_CRASH \(SIG(?:SEGV|BUS)/, "segv", "SEGV", follows],
   [/Exception Type: +EXC_[A-Z]/, "abort", "abort", follows],
-  [/\bPANIC(?: in \w+\(\))?:/, "abort", "panic", weak],
+  [/\bPANIC(?: in \w+\(\))?:/, "abort", "panic", weakAnywhere],
   [
     /(?:received|terminated with|action of) signal (?:SIGSEGV|SIGBUS|11\b|7\b)|Signal: (?:11|7) \(|\(SIG(?:SEGV|BUS)\), code |stop reason = (?:signal SIGSEGV|EXC_BAD_ACCESS)/,
     "segv",

@@ -7,7 +7,7 @@ interface Traits {
   weak?: boolean;
   /** It is printed below the stack that it is about. */
   closes?: boolean;
-  /** Kernels and programs both print it. */
+  /** Kernels and programs of any dialect print it. */
   shared?: boolean;
 }
 
@@ -17,10 +17,13 @@ export interface HeadlineRule extends Traits {
   /** syzbot's wording, without " in FUNCTION". `$1` is the pattern's group, and `{access}` is Read or Write. */
   title: string;
   source: Crash["source"];
+  /** Whose table it is in. One crash is told in one dialect. */
+  dialect: string;
 }
 
 export type Row = [pattern: RegExp, kind: CrashKind, title: string, traits?: Traits];
 
 export const follows: Traits = { follows: true };
 export const weak: Traits = { follows: true, weak: true };
+export const weakAnywhere: Traits = { ...weak, shared: true };
 export const closes: Traits = { follows: true, closes: true };
