@@ -11,6 +11,9 @@ export const parse: Handler<"parse"> = async ({ report }) => {
     if (numbers.length > 0) notes.push(`${words} crash ${numbers.slice(0, MOST_LISTED).join(", ")}.`);
   };
   note("No stack was found for", ({ stacks }) => stacks.length === 0);
-  note("None of the program's own frames has a name in", ({ stacks, frames }) => stacks.length > 0 && frames.length === 0);
+  note(
+    "None of the program's own frames has a name in",
+    ({ stacks, frames }) => stacks.length > 0 && frames.length === 0,
+  );
   return { crashes, notes };
 };

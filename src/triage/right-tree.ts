@@ -1,39 +1,27 @@
 import type { Crash } from "../contract/crash.js";
 import type { Triage } from "../contract/operations/crash.js";
 import type { Scope } from "../contract/scope.js";
-import type { Revision } from "../data/index/revisions.js";
 import type { Context } from "../evidence/context.js";
-import type { OpenIndex } from "../evidence/open-index.js";
 import type { Snapshot } from "../evidence/snapshot.js";
 import { isKernelTree } from "./foreign-modules.js";
+import { builtCommit, findNamedRevision, type Reported } from "./named-revision.js";
 
 /** Linux tags 6.1.0 as v6.1, and 6.1.0-rc3 as v6.1-rc3. */
 const asTagged = (version: string): string => version.replace(/^(2\.\d\.\d+|\d+\.\d+)\.0(?=-|$)/, "$1");
 const seriesOf = (version: string): string | undefined => /^(?:2\.\d\.\d+|\d+\.\d+)/.exec(version)?.[0];
-const builtCommit = ({ release }: Crash): string | undefined => /-g([0-9a-f]{7,40})\b/.exec(release ?? "")?.[1];
 
-function findMatching({ names }: OpenIndex, crash: Crash): Revision | undefined {
-  const hash = builtCommit(crash);
-  const spellings = [crash.release, crash.version, crash.version && asTagged(crash.version)].flatMap(
-    (name) => name ?? [],
-  );
-  const tagged = spellings
-    .flatMap((name) => [`v${name}`, name])
-    .map((tag) => names.withHash(names.recorded(`refs/tags/${tag}`)));
-  const built = hash ? names.revisions.find(({ sha }) => sha.startsWith(hash)) : undefined;
-  return [built, ...tagged].find((revision) => revision && revision.fileCount !== null);
-}
-
-/** The revision that was asked for; else the indexed one that the report's release names; else the default. */
-export async function chooseSnapshot(context: Context, scope: Scope, crash: Crash, notes: string[]): Promise<Snapshot> {
+/** The revision that was asked for; else the indexed one that the report names; else the default. */
+export async function chooseSnapshot(
+  context: Context,
+  scope: Scope,
+  reported: Reported,
+  notes: string[],
+): Promise<Snapshot> {
   if (scope.rev !== undefined) return context.snapshot(scope);
   const index = await context.open(scope.repo);
-  const matching = findMatching(index, crash);
-  const snapshot = matching && index.snapshotOf(matching);
-  // A module's own v6.1 has nothing to do with the kernel that it ran in.
-  if (!snapshot || !isKernelTree(snapshot)) return context.snapshot(scope);
-  notes.push(`Using ${index.names.label(snapshot.revision.sha)}, which matches the report's release ${crash.release}.`);
-  return snapshot;
+  const newest = index.names.revisions.find(({ fileCount }) => fileCount !== null);
+  const named = newest && findNamedRevision(index, reported, isKernelTree(index.snapshotOf(newest)), notes);
+  return named ? index.snapshotOf(named) : context.snapshot(scope);
 }
 
 /** A kernel tree's version, from the head of its Makefile. */
@@ -52,7 +40,7 @@ export function compareTrees(snapshot: Snapshot, crash: Crash, notes: string[]):
   const report = crash.version && asTagged(crash.version);
   if (!revision || !report || !crash.version) return { match: "unknown", report, revision };
 
-  const hash = builtCommit(crash);
+  const hash = builtCommit(crash.release);
   if (hash && snapshot.revision.sha.startsWith(hash)) return { match: "same", report, revision };
   if (crash.version === seriesOf(crash.version) && crash.version === seriesOf(revision)) {
     notes.push(

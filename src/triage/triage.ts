@@ -6,7 +6,7 @@ import type { Bitmap } from "../data/index/bitmap.js";
 import type { Handler } from "../evidence/context.js";
 import type { Snapshot } from "../evidence/snapshot.js";
 import { maintainersOf } from "../parse/maintainers.js";
-import { requireCrashes } from "../parse/report/parse-report.js";
+import { requireReading } from "../parse/report/parse-report.js";
 import { findLaterFixes } from "./later-fixes.js";
 import { FOCUSED_FILES } from "./like-crashes.js";
 import { type FileSuspect, rankSuspects, type Suspects } from "./rank-suspects.js";
@@ -33,6 +33,7 @@ async function commitsOfGood(snapshot: Snapshot, good: string): Promise<Bitmap> 
 function explainThinness(crash: Crash, { survey, functions }: Suspects): string | undefined {
   const frames = survey.binding.bound.filter(({ part }) => part === "frames").length;
   if (crash.stacks.length === 0) return "The report has no stack trace.";
+  if (crash.stacks.every((stack) => stack.frames.length === 0)) return "None of the program's own frames has a name.";
   if (survey.seeds.length === 0) return "None of the report's frames is in this tree: is it the right repository?";
   if (frames < 2) return `Only ${counted(frames, "frame")} of the report can be found in this tree.`;
   if (survey.binding.missing.some((frame) => frame.function === crash.function))
@@ -62,15 +63,15 @@ function listMaintainers({ code }: Snapshot, path: string | undefined): Triage["
 }
 
 export const triage: Handler<"triage"> = async (input, context) => {
-  const notes: string[] = [];
-  const crashes = requireCrashes(input.report, { strays: true });
+  const { crashes, notes } = requireReading(input.report, { strays: true });
   const chosen = crashes[input.crash - 1];
   if (!chosen) {
     const problem = `The report has no crash ${input.crash}: it holds ${crashes.length}.`;
     throw new CallerError("bad-input", problem, "`faultline parse` lists them.");
   }
   const crash = input.vmlinux ? await symbolise(chosen, input.vmlinux, notes, context.signal) : chosen;
-  const snapshot = await chooseSnapshot(context, input, crash, notes);
+  const reported = { text: input.report, crash, others: crashes.filter((other) => other !== chosen) };
+  const snapshot = await chooseSnapshot(context, input, reported, notes);
   const good = input.good === undefined ? undefined : await commitsOfGood(snapshot, input.good);
   const tree = compareTrees(snapshot, crash, notes);
 

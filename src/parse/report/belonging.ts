@@ -1,11 +1,16 @@
 import { type Draft, hasFrames, hasSizes, hasTrace, tellsSource } from "./draft.js";
 import type { Headline } from "./headlines.js";
+import { splitUntitled } from "./late-titles.js";
 import type { ReadLine } from "./read-line.js";
 import { STACK_BOTTOM } from "./stack-headings.js";
 
 const ENDS_OOPS = /Fatal exception|Aiee|Attempted to kill/;
 const PANIC_AFTERMATH =
   /panic_on_|Fatal exception|Aiee|lockup|hung[_ ]task|RCU Stall|kasan|kmsan|scheduling while atomic/i;
+
+const isAboutKernel = (headline: Headline): boolean => tellsSource(headline) && headline.rule.source === "kernel";
+/** A shell, a logger or the kernel says that a process died. */
+const isAboutProcess = ({ rule }: Headline): boolean => rule.source === "program" && !!rule.weak && !rule.shared;
 
 const withoutNumbers = (text: string): string => text.replace(/\b(?:0x)?[0-9a-f]*\d[0-9a-f]*\b/g, "");
 
@@ -23,6 +28,8 @@ function isAnother(last: Headline, headline: Headline): boolean {
 /** Whether a program's line that counts only with a stack is about the program that has just crashed. */
 function endsProgram(draft: Draft, headline: Headline, next: ReadLine | undefined): boolean {
   if (draft.headlines.some((other) => other.rule === headline.rule && isAnother(other, headline))) return false;
+  // A handler may name its signal below its own stack.
+  if (headline.rule.kind === "segv" && headline.words.includes("signal") && splitUntitled(draft)) return false;
   if (!hasTrace(draft) || !next) return true;
   // A failed check prints its stack, and so does the handler of the SIGABRT that follows.
   return headline.title === "abort" && draft.headlines.every(({ title }) => title !== "abort");
@@ -36,9 +43,11 @@ export function belongsTo(draft: Draft, headline: Headline, next: ReadLine | und
   if (text.includes("SUMMARY: ")) return true;
   if (!last) {
     if (!hasFrames(draft) || (rule.closes && !draft.fromProgram)) return true;
+    if (draft.fromProgram && isAboutProcess(headline) && !next) return true;
     return rule.kind === "panic" ? ENDS_OOPS.test(text) : !!rule.follows && !hasTrace(draft);
   }
-  if (draft.headlines.some((other) => !rule.shared && !other.rule.shared && other.rule.dialect !== rule.dialect)) return false;
+  if (draft.headlines.some((other) => !rule.shared && !other.rule.shared && other.rule.dialect !== rule.dialect))
+    return false;
   if (rule.closes) return !draft.headlines.some((other) => other.rule.closes || other.rule.kind === "warning");
   // The banner's message is on its next line.
   if (last.rule.closes && last.text.endsWith(":") && rule.follows) return true;
@@ -47,7 +56,7 @@ export function belongsTo(draft: Draft, headline: Headline, next: ReadLine | und
   if (text.includes("default action of signal") && last.rule.kind === "segv") return true;
   // A check's own message stands above the kernel's report of it, or below its stack.
   if (!tellsSource(headline) && draft.headlines.some((other) => text.endsWith(other.text)))
-    return !next || !hasTrace(draft) || rule.weak === true;
+    return !next || !hasTrace(draft);
   if (hasTrace(draft)) return false;
   if (rule === last.rule) {
     // A symbolised report repeats its headline for each function inlined at the place.
@@ -57,10 +66,10 @@ export function belongsTo(draft: Draft, headline: Headline, next: ReadLine | und
 }
 
 /** Whether something else printed a headline in the middle of the draft's report, which goes on at `next`. */
-export function interrupts(draft: Draft, { rule }: Headline, next: ReadLine | undefined): boolean {
-  const isKernel = hasSizes(draft) || draft.headlines.some((one) => tellsSource(one) && one.rule.source === "kernel");
-  const isAboutProcess = rule.source === "program" && rule.weak && !rule.shared;
-  if (isKernel && isAboutProcess && !hasTrace(draft) && !next?.fromProgram) return true;
+export function interrupts(draft: Draft, headline: Headline, next: ReadLine | undefined): boolean {
+  const { rule } = headline;
+  const isKernel = hasSizes(draft) || draft.headlines.some(isAboutKernel);
+  if (isKernel && isAboutProcess(headline) && !hasTrace(draft) && !next?.fromProgram) return true;
   const above = draft.stacks.at(-1)?.frames.at(-1);
   if (!above || !next || next.heading || STACK_BOTTOM.test(above.function)) return false;
   if (next.depth !== undefined) return next.depth > 1 || (next.depth === 1 && rule.weak === true);
@@ -68,10 +77,15 @@ export function interrupts(draft: Draft, { rule }: Headline, next: ReadLine | un
   return isAlike && (rule.weak === true || rule.source === "program");
 }
 
-/** Whether a frame is a kernel's among a program's, or the other way round. */
+/** Whether a frame is a kernel's in a program's report, or the other way round. */
 export function changesSource(draft: Draft, { frames: [frame], fromProgram }: ReadLine): boolean {
-  if (!frame || draft.fromProgram === fromProgram || !hasTrace(draft)) return false;
-  return fromProgram ? hasSizes(draft) : frame.size !== undefined;
+  if (!frame) return false;
+  if (hasTrace(draft)) {
+    return draft.fromProgram !== fromProgram && (fromProgram ? hasSizes(draft) : frame.size !== undefined);
+  }
+  if (frame.size !== undefined) return draft.headlines.some(isAboutProcess);
+  // A debugger shows a kernel's frames as it does a program's, but gives no offsets.
+  return fromProgram && frame.offset !== undefined && draft.headlines.some(isAboutKernel);
 }
 
 const isFatal = ({ rule, text }: Headline): boolean =>

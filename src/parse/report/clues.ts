@@ -30,7 +30,11 @@ const CLUES: Clue[] = [
     kind: "null-deref",
   },
   { pattern: /\bFAR=0{5}[0-9a-f]{3},/, from: FAULTS, kind: "null-deref" },
-  { pattern: /Thread stack size exceeded|Stack overflow \(context area/, from: ["segv", "bug"], kind: "stack-overflow" },
+  {
+    pattern: /Thread stack size exceeded|Stack overflow \(context area/,
+    from: ["segv", "bug"],
+    kind: "stack-overflow",
+  },
   { pattern: /FAULT \*{5}\n.*Division by zero/, from: ["bug"], kind: "divide-error" },
   { pattern: /inside a block of size [\d,]+ free'd/, from: ["invalid-free"], kind: "double-free" },
   {
@@ -121,8 +125,18 @@ const CLUES: Clue[] = [
   { pattern: /general_protection\b/, from: ["unknown"], kind: "general-protection", title: "general protection fault" },
   { pattern: /stack_segment\b/, from: ["unknown"], kind: "general-protection", title: "stack segment fault" },
   { pattern: /double_fault\b|handle_stack_overflow/, from: ["unknown"], kind: "stack-overflow", title: "double fault" },
-  { pattern: /invalid_op\b|\bbug_handler\b|program_check_exception/, from: ["unknown"], kind: "bug", title: "kernel BUG" },
-  { pattern: /watchdog_(?:overflow_callback|hardlockup_check)/, from: ["unknown"], kind: "hard-lockup", title: "BUG: hard lockup" },
+  {
+    pattern: /invalid_op\b|\bbug_handler\b|program_check_exception/,
+    from: ["unknown"],
+    kind: "bug",
+    title: "kernel BUG",
+  },
+  {
+    pattern: /watchdog_(?:overflow_callback|hardlockup_check)/,
+    from: ["unknown"],
+    kind: "hard-lockup",
+    title: "BUG: hard lockup",
+  },
   { pattern: /\bspl_panic\b|zfs_panic_recover/, from: ["unknown"], kind: "bug", title: "PANIC" },
   { pattern: /\b(?:__GI_)?abort \(|_assert(?:ion)?_fail/, from: ["unknown"], kind: "abort", title: "abort" },
 ];

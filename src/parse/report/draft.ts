@@ -32,6 +32,8 @@ export interface Draft {
   causedPanic?: boolean;
   /** The line of such a panic, if its message does not say that it came of the crash. */
   doubtedPanic?: number;
+  /** The last line of its stack, if that lay above a headline which is printed first. */
+  doubtedStack?: number | undefined;
 }
 
 export const emptyDraft = (isAftermath = false): Draft => {

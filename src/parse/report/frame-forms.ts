@@ -21,7 +21,10 @@ export const KERNEL_FRAME = form(
   "g",
 );
 /** Early 2.6, in decimal: x86-64's `{:module:name+149}` and klogd's `[name+149/265]`. */
-export const DECIMAL_FRAME = form(String.raw`[{[](?::(?<module>\w+):)?${NAME}\+(?<decimalOffset>\d+)(?:\}|/\d+\])`, "g");
+export const DECIMAL_FRAME = form(
+  String.raw`[{[](?::(?<module>\w+):)?${NAME}\+(?<decimalOffset>\d+)(?:\}|/\d+\])`,
+  "g",
+);
 export const ARM_CALLEE = form(
   String.raw`${START}(?!called )${NAME}(?:\+0x\w+/0x\w+)?(?: \[(?<module>\w+)\])?(?: \(?${PATH}:\d+\)?)?\)? from (?=[[(\w])`,
 );
@@ -97,13 +100,17 @@ export const FORMS = [
   ),
   // A serial console drops characters.
   form(String.raw`${GUESS}${START}${NAME}${DAMAGED_OFFSET}(?: \[(?<module>\w+)\]?)?\s*$`),
-  form(String.raw`\[<[0-9a-f]+>\] ${GUESS}\(?${NAME}\)?(?: \[(?<module>\w+)\])?\s*$`),
+  form(
+    String.raw`\[<[0-9a-f]+>\] (?:[RF] )?${GUESS}\(?(?:(?<ownFile>${PATH})#)?${NAME}\)?(?: \[(?<module>\w+)\]| \((?:PC|LR)\))?\s*$`,
+  ),
 ];
 
 /** Frames whose function has no name, as in a stripped binary. */
 export const NAMELESS_FORMS = [
   // coredumpctl, gdb and the sanitizers: #4 0x7f1c n/a (libc.so.6 + 0x2664)
-  form(String.raw`\d +0x[0-9a-f]+ +(?:n/a |in \?\? \(\)(?: from (?<library>\S+))?|(?=\())(?:\((?<module>[^\s()]+?) ?\+ ?0x\w+\))?`),
+  form(
+    String.raw`\d +0x[0-9a-f]+ +(?:n/a |in \?\? \(\)(?: from (?<library>\S+))?|(?=\())(?:\((?<module>[^\s()]+?) ?\+ ?0x\w+\))?`,
+  ),
   form(String.raw`#\d+ <null> <null> \((?<module>[^\s()]+?)\+0x`),
   // backtrace_symbols and Xorg: /lib/libc.so.6(+0x3c050) [0x7f09]
   form(String.raw`(?<![\w./+-])(?<module>[\w./+-]+) ?\((?:(?:\?|0x[0-9a-f]+)?\+0x[0-9a-f]+)?\) ?\[0x[0-9a-f]+\]`),

@@ -10,6 +10,8 @@ function isLateTitle(above: Draft, title: Draft, between: Line[]): boolean {
   const [headline] = title.headlines;
   const [last, first] = [above.lines.at(-1), title.lines[0]];
   if (!headline || !first || !hasTrace(above) || (first.caller && first.caller !== last?.caller)) return false;
+  // A report that both opens and closes is whole.
+  if (title.headlines.slice(1).some(({ rule }) => rule.closes)) return false;
   const source = sourceOf(above);
   if ((above.fromProgram || hasSizes(above)) && !headline.rule.shared && headline.rule.source !== source) return false;
 
@@ -25,12 +27,17 @@ function isLateTitle(above: Draft, title: Draft, between: Line[]): boolean {
 }
 
 /** A draft's stacks that no headline accounts for: all, or one more below the crash's own. */
-function splitUntitled(draft: Draft): [titled: Draft | undefined, untitled: Draft] | undefined {
+export function splitUntitled(draft: Draft): [titled: Draft | undefined, untitled: Draft] | undefined {
   if (draft.headlines.length === 0) return [undefined, draft];
   const stack = draft.stacks.at(-1);
   if (stack?.role !== "trace" || /[Tt]hread|NMI|stack backtrace/.test(stack.heading)) return undefined;
   const titled = { ...draft, stacks: draft.stacks.slice(0, -1), lines: draft.lines.slice(0, stack.start) };
-  const untitled = { ...emptyDraft(), stacks: [stack], lines: draft.lines.slice(stack.start), fromProgram: draft.fromProgram };
+  const untitled = {
+    ...emptyDraft(),
+    stacks: [stack],
+    lines: draft.lines.slice(stack.start),
+    fromProgram: draft.fromProgram,
+  };
   const [top] = stack.frames;
   const isRepeated = titled.stacks.some(({ frames }) => frames[0]?.function === top?.function);
   return hasTrace(titled) && !isRepeated ? [titled, untitled] : undefined;
@@ -38,8 +45,18 @@ function splitUntitled(draft: Draft): [titled: Draft | undefined, untitled: Draf
 
 function entitle(untitled: Draft, title: Draft): Draft {
   const counter = title.stacks.flatMap((stack) => stack.counter);
-  const stacks = untitled.stacks.map((stack, index) => (index === 0 && counter.length > 0 ? { ...stack, counter } : stack));
-  return { ...title, stacks, lines: [...untitled.lines, ...title.lines], fromProgram: untitled.fromProgram };
+  const stacks = untitled.stacks.map((stack, index) =>
+    index === 0 && counter.length > 0 ? { ...stack, counter } : stack,
+  );
+  const isUsual = title.headlines.some(({ rule }) => rule.closes || rule.weak);
+  const doubtedStack = isUsual ? undefined : untitled.lines.at(-1)?.number;
+  return {
+    ...title,
+    doubtedStack,
+    stacks,
+    lines: [...untitled.lines, ...title.lines],
+    fromProgram: untitled.fromProgram,
+  };
 }
 
 /** Gives a stack the headline that was printed or quoted below it. */
@@ -49,7 +66,7 @@ export function joinLateTitles(drafts: Draft[], lines: Line[]): Draft[] {
   for (const draft of drafts) {
     const above = joined.at(-1);
     const [from = 0, to = Infinity] = [places.get(above?.lines.at(-1)), places.get(draft.lines[0])];
-    const isNear = to > from && to - from <= TITLE_GAP && !lines.slice(from + 1, to + 1).some((line) => line.startsLog);
+    const isNear = to > from && to - from <= TITLE_GAP;
     const [titled, untitled] = (above && isNear && !hasTrace(draft) && splitUntitled(above)) || [];
     if (untitled && isLateTitle(untitled, draft, lines.slice(from + 1, to)))
       joined.splice(-1, 1, ...(titled ? [titled] : []), entitle(untitled, draft));

@@ -35,7 +35,8 @@ function trend(numbers: (number | undefined)[]): number {
 /** H for a headline that opens a report, S for a stack's heading, and f for a frame. */
 function letterOf(text: string): string {
   const rule = findHeadline(text)?.rule;
-  if (rule) return rule.weak || rule.shared || rule.closes || rule.kind === "panic" || /SUMMARY|signal/.test(text) ? "" : "H";
+  if (rule)
+    return rule.weak || rule.shared || rule.closes || rule.kind === "panic" || /SUMMARY|signal/.test(text) ? "" : "H";
   const heading = findHeading(text);
   if (heading) return heading.single ? "" : "S";
   const isOther = [PROGRAM_COUNTER, LINK_REGISTER, NOT_A_FRAME].some((pattern) => pattern.test(text));
@@ -67,7 +68,9 @@ function isNewestFirst(lines: Line[]): boolean {
   const byEnds = outwardness(lines, letters);
   if (byEnds !== 0) return byEnds < 0;
   // A headline may also be quoted below its frames.
-  const isQuoted = /^f+H$/.test(shape) && lines.slice(letters.lastIndexOf("f"), letters.indexOf("H")).some(({ text }) => LEAD_IN.test(text));
+  const isQuoted =
+    /^f+H$/.test(shape) &&
+    lines.slice(letters.lastIndexOf("f"), letters.indexOf("H")).some(({ text }) => LEAD_IN.test(text));
   return !isQuoted && (shape.endsWith("H") || /^f+S$/.test(shape));
 }
 

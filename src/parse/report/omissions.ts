@@ -2,12 +2,13 @@ import { counted } from "../../contract/wording.js";
 
 const MOST_LISTED = 10;
 
-/** Things that looked like a crash and are not listed as one, by their first lines. */
+/** Things that looked like a crash and are not listed as one, by their lines. */
 export interface Omissions {
   stacks: number[];
   headlines: number[];
   titles: number[];
   panics: number[];
+  entitled: number[];
   /** The crashes that hold a stack which may be another's. */
   merged: number[];
 }
@@ -17,10 +18,18 @@ const WORDING: Record<keyof Omissions, [noun: string, rest: string]> = {
   headlines: ["line", "like a headline but with no stack, at"],
   titles: ["headline", "with no stack, taken for the next crash's, at"],
   panics: ["panic", "taken for the end of the crash before, at"],
+  entitled: ["stack", "with no headline, given the one below it, ending at"],
   merged: ["stack", "with no headline, kept as another task's in the crash that starts at"],
 };
 
-export const noOmissions = (): Omissions => ({ stacks: [], headlines: [], titles: [], panics: [], merged: [] });
+export const noOmissions = (): Omissions => ({
+  stacks: [],
+  headlines: [],
+  titles: [],
+  panics: [],
+  entitled: [],
+  merged: [],
+});
 
 export function describeOmissions(omissions: Omissions): string[] {
   return (Object.keys(WORDING) as (keyof Omissions)[]).flatMap((what) => {
@@ -28,6 +37,8 @@ export function describeOmissions(omissions: Omissions): string[] {
     const [noun, rest] = WORDING[what];
     const listed = lines.slice(0, MOST_LISTED).join(", ") + (lines.length > MOST_LISTED ? " and more" : "");
     const where = `${lines.length > 1 ? "lines" : "line"} ${listed}`;
-    return lines.length > 0 ? `Not listed as a crash: ${counted(lines.length, noun)} ${rest} ${where}.` : [];
+    return lines.length > 0
+      ? `Not counted as a crash of its own: ${counted(lines.length, noun)} ${rest} ${where}.`
+      : [];
   });
 }

@@ -37,7 +37,9 @@ function isCertain(draft: Draft): boolean {
 /** The end of a crash whose top was lost still has its registers, or the oops on its stack. */
 function isHeadless({ stacks }: Draft): boolean {
   return stacks.some(
-    ({ counter, frames }) => frames.length > 0 && (counter.length > 0 || frames.some((one) => !one.guess && isOops(one))));
+    ({ counter, frames }) =>
+      frames.length > 0 && (counter.length > 0 || frames.some((one) => !one.guess && isOops(one))),
+  );
 }
 
 function isPossible(draft: Draft): boolean {
@@ -54,7 +56,9 @@ const isUnexplained = ({ role, heading }: Stack): boolean => role === "other" &&
 function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
   const isPlaceAlone = crash.stacks.length === 1 && crash.frames.length === 1 && crash.firstLine === crash.lastLine;
   const isTitle = crash.stacks.length === 0 || (isPlaceAlone && crash.function === next?.function);
-  return isTitle && next?.kind === crash.kind && next.frames.length > crash.frames.length;
+  // Many unlike checks are of the kind `bug`.
+  const isAlike = next?.kind === crash.kind && (crash.kind !== "bug" || next.title.startsWith(crash.title));
+  return isTitle && isAlike && next.frames.length > crash.frames.length;
 }
 
 /**
@@ -78,6 +82,7 @@ export function readReport(text: string, { bare = true, strays = false }: ParseO
     for (const draft of draftCrashes(lines)) {
       if (certain.length + found.length >= MOST_CRASHES) break;
       if (draft.doubtedPanic) omitted.panics.push(draft.doubtedPanic);
+      if (draft.doubtedStack) omitted.entitled.push(draft.doubtedStack);
       if (isCertain(draft) || (bare && isHeadless(draft))) found.push(describeCrash(draft));
       else if (bare && possible.length < MOST_CRASHES && isPossible(draft)) possible.push(describeCrash(draft));
       else if (draft.headlines.length > 0) omitted.headlines.push(draft.lines[0]?.number ?? 0);
@@ -96,8 +101,10 @@ export function readReport(text: string, { bare = true, strays = false }: ParseO
   });
   for (const crash of crashes) omitted.merged.push(...crash.stacks.filter(isUnexplained).map(() => crash.firstLine));
   const notes = describeOmissions(omitted);
-  if (Math.max(certain.length, possible.length) >= MOST_CRASHES) notes.push(`Reading stopped after ${MOST_CRASHES} crashes.`);
-  if (taken >= MOST_BARE_LINES) notes.push(`After ${MOST_BARE_LINES} lines of stacks, those with no headline were passed over.`);
+  if (Math.max(certain.length, possible.length) >= MOST_CRASHES)
+    notes.push(`Reading stopped after ${MOST_CRASHES} crashes.`);
+  if (taken >= MOST_BARE_LINES)
+    notes.push(`After ${MOST_BARE_LINES} lines of stacks, those with no headline were passed over.`);
   return { crashes, notes };
 }
 
@@ -105,7 +112,10 @@ export const parseReport = (text: string, options: ParseOptions = {}): Crash[] =
 
 /** As `readReport`, for callers that cannot go on without a crash. */
 export function requireReading(text: string, options: ParseOptions = {}): Reading & { crashes: [Crash, ...Crash[]] } {
-  const { crashes: [first, ...rest], notes } = readReport(text, options);
+  const {
+    crashes: [first, ...rest],
+    notes,
+  } = readReport(text, options);
   if (first) return { crashes: [first, ...rest], notes };
   throw new CallerError(
     "no-crash",

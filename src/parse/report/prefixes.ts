@@ -1,3 +1,4 @@
+import { findHeadline } from "./headlines.js";
 import type { RawLine } from "./regions.js";
 
 export interface Line {
@@ -79,7 +80,7 @@ function learnPrefix(lines: Line[]): RegExp | undefined {
   const votes = new Map<string, number>();
   for (const { text } of lines.slice(0, 2000)) {
     const start = LINE_START.exec(text)?.index;
-    if (start === undefined || start > 200) continue;
+    if (start === undefined || start > 200 || findHeadline(text.slice(0, start))) continue;
     const shape = shapeOf(text.slice(0, start).replace(/(?:\[<?[0-9a-f]{8,16}>?\]|[?(]|R?IP:|at:).*$/, ""));
     votes.set(shape, (votes.get(shape) ?? 0) + 1);
   }
@@ -113,7 +114,8 @@ export function stripLearned(log: Line[]): Line[] {
   const learned = learnPrefix(lines);
   if (!learned) return lines;
   return lines.map((line) => {
-    const prefix = learned.exec(line.text);
+    // On an empty line, a prefix's last bar was taken for the edge of a table.
+    const prefix = learned.exec(`${line.text} |`);
     return prefix ? { ...line, text: line.text.slice(prefix[0].length), prefixed: true } : line;
   });
 }

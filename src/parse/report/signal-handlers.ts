@@ -25,7 +25,9 @@ function isNamelessTrampoline(frames: ReadFrame[], index: number): boolean {
  */
 export function countHandler(frames: ReadFrame[]): number {
   const isMarked = (frame: ReadFrame): boolean => frame.marksSignal === true || TRAMPOLINE.test(frame.function);
-  const found = frames.findIndex((frame, index) => isMarked(frame) || (index > 0 && isNamelessTrampoline(frames, index)));
+  const found = frames.findIndex(
+    (frame, index) => isMarked(frame) || (index > 0 && isNamelessTrampoline(frames, index)),
+  );
   const trampoline = frames[found];
   if (!trampoline || !frames.slice(found + 1).some(isOwn)) return 0;
   const handler = frames.slice(0, found);

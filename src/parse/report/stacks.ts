@@ -192,7 +192,10 @@ const isTop = (part: Stack, whole: Stack): boolean => `${keyOf(whole)} `.startsW
 
 /** The stacks of a crash with their roles, the access stack first. */
 export function finishStacks(draft: Draft, kind: CrashKind): Stack[] {
-  const filled = draft.stacks.filter(({ frames, counter }) => frames.length + counter.length > 0).slice(0, 500).map(keepNamed);
+  const filled = draft.stacks
+    .filter(({ frames, counter }) => frames.length + counter.length > 0)
+    .slice(0, 500)
+    .map(keepNamed);
   const taker = kind === "deadlock" && /\}, ?at:/.test(filled[0]?.heading ?? "") ? filled[0] : undefined;
   const main = taker ? chooseLockTaker(filled, taker) : chooseMain(filled, kind);
   const empty = keepNamed({ role: "trace", heading: "", frames: [], counter: [] });

@@ -15,6 +15,8 @@ const DANGLING =
 const TAIL =
   /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline|target: |[\w@]+=|\) (?:at|from)\b|[\w./+-]+ ?\+ ?0x\w+\)(?: \(BuildId.*)?$)|(?:at |\()?[\w./-]+\.\w{1,3}: ?\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
 const FRAME_START = /^\s*(?:#\d|\[<|(?:at|by) 0x|(?:\d+ +)?0x[0-9a-f]+ in |\d+ +(?:in )?\w+ \()/;
+/** A failed assertion's place and signature, without its end. */
+const OPEN_ASSERTION = /: \S{1,200}\.\w{1,3}:\d+: [^(]{1,200}\((?!.*failed)/;
 const NAMELESS_FRAME = /\[0x\w+\]$/;
 /** Starts that the kernel prints only at the start of a line. */
 const OWN_LINE =
@@ -36,6 +38,7 @@ function continues({ text: previous, prefixed: wasPrefixed }: Line, line: Line):
     return !announces(line.text);
   }
   if (/(?:SUMMARY|not syncing):$/.test(end) || (end.endsWith("):") && NOT_A_FRAME.test(end))) return true;
+  if (OPEN_ASSERTION.test(end) && !line.prefixed && /Assertion `|' failed\.|^failed\./.test(line.text)) return true;
   // gdb breaks a long list of arguments.
   const inString = /=0x\w+ "/.test(end) && count(end, '"') % 2 === 1 && !FRAME_START.test(line.text);
   if (inString || (count(end, "(") > count(end, ")") && /^\s*[\w@]+=|^(?:\+ )?0x\w+\)|^"/.test(line.text))) return true;

@@ -12,7 +12,8 @@ const ABBREVIATIONS: Record<string, string[]> = {
 /** What starts a list that an E ends, among types and expressions. */
 const OPENER = /[INXJF]|D[TtO]|L_?Z|Ul|cl(?=[\dLTf]|sr|dt)|(?:sr(?=\d)|il|tl)/y;
 /** Substitutions, parameters, array sizes and literals, whose digits are not the length of a name. */
-const NUMBERED = /[ST][0-9A-Z]*_|S[a-z]|A\d*_|Dv\d+_|fp\d*_|Ut\d*_|L(?:[a-z]|D[a-z]|S[0-9A-Z]*_)[0-9a-fn]*E|[CD][0-5]|\d*_(?=cl)/y;
+const NUMBERED =
+  /[ST][0-9A-Z]*_|S[a-z]|A\d*_|Dv\d+_|fp\d*_|Ut\d*_|L(?:[a-z]|D[a-z]|S[0-9A-Z]*_)[0-9a-fn]*E|[CD][0-5]|\d*_(?=cl)/y;
 
 const identifier = (cursor: Cursor): string => cursor.characters(Number(cursor.expect(/\d{1,4}/y)));
 

@@ -7,9 +7,19 @@ const DISAMBIGUATOR = /s[0-9a-zA-Z]*_/y;
 const LIFETIME = /L[0-9a-zA-Z]*_/y;
 const BINDER = /G[0-9a-zA-Z]*_/y;
 /** By letter, from a. */
-const BASIC_TYPES = "i8 bool char f64 str f32 - u8 isize usize - i32 u32 i128 u128 _ - - i16 u16 () ... - i64 u64 !".split(" ");
+const BASIC_TYPES =
+  "i8 bool char f64 str f32 - u8 isize usize - i32 u32 i128 u128 _ - - i16 u16 () ... - i64 u64 !".split(" ");
 const POINTERS: Record<string, string> = { R: "&", Q: "&mut ", P: "*const ", O: "*mut " };
-const LEGACY_ESCAPES: Record<string, string> = { SP: "@", BP: "*", RF: "&", LT: "<", GT: ">", LP: "(", RP: ")", C: "," };
+const LEGACY_ESCAPES: Record<string, string> = {
+  SP: "@",
+  BP: "*",
+  RF: "&",
+  LT: "<",
+  GT: ">",
+  LP: "(",
+  RP: ")",
+  C: ",",
+};
 
 function identifier(cursor: Cursor): string {
   cursor.take(DISAMBIGUATOR);

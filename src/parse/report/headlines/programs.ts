@@ -55,7 +55,11 @@ export const PROGRAMS: Row[] = [
   ],
   [/\*\*\* (stack smashing|buffer overflow) detected \*\*\*/, "out-of-bounds", "$1"],
   [/\bthread '.{0,100}'(?: \(\d+\))? panicked at/, "abort", "Rust panic"],
-  [/terminate called (?:after throwing|without an)|terminating (?:due to|with) uncaught/, "abort", "uncaught exception"],
+  [
+    /terminate called (?:after throwing|without an)|terminating (?:due to|with) uncaught/,
+    "abort",
+    "uncaught exception",
+  ],
   [/: Assertion [`'‘].{1,300}['’] failed/, "abort", "assertion failure"],
   [
     /\b(?:[Aa]ssert(?:ion)?|ASSERT(?:ION)?)\b.{0,300}\b(?:[Ff]ail(?:ed|ure)|FAILED)|\b[Ff]ailed assertion/,
@@ -87,7 +91,12 @@ export const PROGRAMS: Row[] = [
     "SEGV",
     weak,
   ],
-  [/(?:[Rr]eceived|[Cc]aught|[Gg]ot|[Ff]atal|by) signal:? \(?(?:[46]\b|SIGABRT|SIGILL|Aborted)|(?:[Rr]eceived|[Cc]aught|[Gg]ot) SIGABRT/, "abort", "abort", weak],
+  [
+    /(?:[Rr]eceived|[Cc]aught|[Gg]ot|[Ff]atal|by) signal:? \(?(?:[46]\b|SIGABRT|SIGILL|Aborted)|(?:[Rr]eceived|[Cc]aught|[Gg]ot) SIGABRT/,
+    "abort",
+    "abort",
+    weak,
+  ],
   [/(?:[Rr]eceived|[Cc]aught|[Gg]ot|[Ff]atal|by) signal:? \(?(?:8\b|SIGFPE)/, "divide-error", "FPE", weak],
   [/(?:Segmentation fault|Bus error) at address 0x/, "segv", "SEGV", weak],
   [/\]: segfault at [0-9a-f]+ ip|Segmentation fault(?: +\(core dumped\)|\s*$)/, "segv", "SEGV", weak],
