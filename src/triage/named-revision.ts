@@ -101,9 +101,9 @@ export function findNamedRevision(
   const { crash } = reported;
   const { names, location } = index;
   const tags = listTags(index);
-  const products = [...new Set([location.name.toLowerCase(), ...tags.map(({ product }) => product)])].filter(
-    (product) => product.length > 1 && !NO_PRODUCT.test(product),
-  );
+  const products = [
+    ...new Set([location.name.toLowerCase().replace(/[-_.].*/, ""), ...tags.map(({ product }) => product)]),
+  ].filter((product) => product.length > 1 && !NO_PRODUCT.test(product));
   const prose = listCandidates(reported, products, isKernel);
   // A module's own v6.1 has nothing to do with the kernel that it ran in.
   const named = (isKernel ? preferRelease(crash, prose) : undefined) ?? prose;

@@ -8,6 +8,9 @@ const ENDS_OOPS = /Fatal exception|Aiee|Attempted to kill/;
 const PANIC_AFTERMATH =
   /panic_on_|Fatal exception|Aiee|lockup|hung[_ ]task|RCU Stall|kasan|kmsan|scheduling while atomic/i;
 
+/** Seconds after which a kernel is no longer printing the same report. */
+const LONGEST_PAUSE = 60;
+
 const isAboutKernel = (headline: Headline): boolean => tellsSource(headline) && headline.rule.source === "kernel";
 /** A shell, a logger or the kernel says that a process died. */
 const isAboutProcess = ({ rule }: Headline): boolean => rule.source === "program" && !!rule.weak && !rule.shared;
@@ -78,7 +81,7 @@ export function interrupts(draft: Draft, headline: Headline, next: ReadLine | un
 }
 
 /** Whether a frame is a kernel's in a program's report, or the other way round. */
-export function changesSource(draft: Draft, { frames: [frame], fromProgram }: ReadLine): boolean {
+function changesSource(draft: Draft, { frames: [frame], fromProgram }: ReadLine): boolean {
   if (!frame) return false;
   if (hasTrace(draft)) {
     return draft.fromProgram !== fromProgram && (fromProgram ? hasSizes(draft) : frame.size !== undefined);
@@ -86,6 +89,14 @@ export function changesSource(draft: Draft, { frames: [frame], fromProgram }: Re
   if (frame.size !== undefined) return draft.headlines.some(isAboutProcess);
   // A debugger shows a kernel's frames as it does a program's, but gives no offsets.
   return fromProgram && frame.offset !== undefined && draft.headlines.some(isAboutKernel);
+}
+
+/** Whether the line can have nothing to do with the crash before it, which is still open or has ended. */
+export function startsAnew(open: Draft | undefined, ended: Draft | undefined, line: ReadLine): boolean {
+  if (open && !line.headline && changesSource(open, line)) return true;
+  const previous = open ?? ended;
+  const pause = Math.abs((line.time ?? Number.NaN) - (previous?.lines.at(-1)?.time ?? Number.NaN));
+  return !!previous && (line.startsReport || pause > LONGEST_PAUSE) && hasTrace(previous);
 }
 
 const isFatal = ({ rule, text }: Headline): boolean =>

@@ -1,11 +1,11 @@
-import { belongsTo, changesSource, interrupts, isAftermath, namesCause } from "./belonging.js";
-import { type Draft, type DraftStack, emptyDraft, hasTrace } from "./draft.js";
+import { belongsTo, interrupts, isAftermath, namesCause, startsAnew } from "./belonging.js";
+import { type Draft, type DraftStack, emptyDraft } from "./draft.js";
 import { type ReadFrame, readNameAlone, readSite } from "./frames.js";
 import { findShownHeadline, type Headline } from "./headlines.js";
 import { joinLateTitles } from "./late-titles.js";
 import { isMachinery } from "./machinery.js";
 import type { Line } from "./prefixes.js";
-import { type ReadLine, readLine } from "./read-line.js";
+import { nextOfStack, type ReadLine, readLine } from "./read-line.js";
 import {
   CLOSING_COUNTER,
   END_OF_REPORT,
@@ -15,7 +15,6 @@ import {
   NOT_A_FRAME,
   PROGRAM_COUNTER,
   STACK_BOTTOM,
-  START_OF_REPORT,
 } from "./stack-headings.js";
 
 /** What one task or CPU is in the middle of printing. */
@@ -35,22 +34,13 @@ interface Printer {
 const STACK_GAP = 25;
 const CRASH_GAP = 100;
 const MOST_LINES = 5000;
-/** Seconds after which a kernel is no longer printing the same report. */
-const LONGEST_PAUSE = 60;
+/** A flood of one message would otherwise be compared with itself. */
+const MOST_HEADLINES = 12;
 /** What may lie between two frames that are only names: a stack's marker, dots, or the registers of an interrupt. */
 const WITHIN_TRACE = /^\s*(?:(?:<\/?#?[A-Z]+>|\[?\.\.\.\]?)\s*$|(?:Code|R\w\w): )/;
 /** What tells a function's name from a word of prose: an underscore, a module, an inner capital or indentation. */
 const LOOKS_LIKE_CODE = /_|\w \[|[a-z][A-Z]|^\s+[a-z]/;
 const STALL_KINDS = ["rcu-stall", "soft-lockup", "hard-lockup"];
-
-/** The next line of a stack that the same task prints, unless a crash ends or starts before it. */
-function nextOfStack(lines: ReadLine[], index: number): ReadLine | undefined {
-  const own = lines.slice(index + 1, index + STACK_GAP).filter(({ caller }) => caller === lines[index]?.caller);
-  const next = own.find(({ text, headline, heading, frames, startsLog }) =>
-    headline ? !headline.rule.weak : heading || frames.length > 0 || startsLog || START_OF_REPORT.test(text),
-  );
-  return next && !next.headline && !next.startsLog && (next.heading || next.frames.length > 0) ? next : undefined;
-}
 
 /** One function above a crash's first heading is what is left of the register dump. */
 function leftOfRegisters({ draft, ended }: Printer, stack: DraftStack): ReadFrame | undefined {
@@ -71,7 +61,7 @@ class Drafter {
   read(line: ReadLine, next: ReadLine | undefined): void {
     const printer = this.printerOf(line);
     const { text, headline, heading, frames } = line;
-    if (this.startsAnew(printer, line)) {
+    if (startsAnew(printer.draft, printer.ended, line)) {
       this.end(printer);
       printer.ended = undefined;
       printer.gap = [];
@@ -102,15 +92,6 @@ class Drafter {
 
   finish(): void {
     for (const printer of this.printers.values()) this.end(printer);
-  }
-
-  /** Whether the line can have nothing to do with the crash before it. */
-  private startsAnew({ draft, ended }: Printer, line: ReadLine): boolean {
-    const { text, time, startsLog } = line;
-    if (draft && !line.headline && changesSource(draft, line)) return true;
-    const previous = draft ?? ended;
-    const pause = Math.abs((time ?? Number.NaN) - (previous?.lines.at(-1)?.time ?? Number.NaN));
-    return !!previous && (startsLog || pause > LONGEST_PAUSE || START_OF_REPORT.test(text)) && hasTrace(previous);
   }
 
   private printerOf({ caller }: Line): Printer {
@@ -163,7 +144,7 @@ class Drafter {
       if (!namesCause(headline)) previous.doubtedPanic = line.number;
     }
     if (headline.text.includes("SUMMARY: ") && draft.headlines.length > 0) return;
-    draft.headlines.push(headline);
+    if (draft.headlines.length < MOST_HEADLINES) draft.headlines.push(headline);
     if (draft.site.every(({ inlined }) => inlined)) draft.site.push(...site);
   }
 
@@ -223,7 +204,8 @@ class Drafter {
     if (first && printer.draft) {
       printer.draft.fromProgram ||= fromProgram;
       const shown = findShownHeadline(text);
-      if (shown && isMachinery(first)) printer.draft.headlines.push(shown);
+      if (shown && isMachinery(first) && printer.draft.headlines.length < MOST_HEADLINES)
+        printer.draft.headlines.push(shown);
     }
     if (depth !== undefined) printer.lastNumber = depth;
     return first !== undefined || this.readTrimmed(printer, text);

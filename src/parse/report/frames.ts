@@ -102,7 +102,7 @@ export function readSite(text: string): ReadFrame[] {
 
 /** A frame that tells only its binary. Its function is empty. */
 export function readNameless(text: string): ReadFrame | undefined {
-  return /0x|\? /.test(text) ? readFirst(NAMELESS_FORMS, text) : undefined;
+  return /0x|\? /.test(text) && !text.includes("/0x") ? readFirst(NAMELESS_FORMS, text) : undefined;
 }
 
 /** A line that is only a name, as in a trace trimmed by hand. It is a frame only where a frame is expected. */

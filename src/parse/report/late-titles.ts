@@ -15,12 +15,16 @@ function isLateTitle(above: Draft, title: Draft, between: Line[]): boolean {
   const source = sourceOf(above);
   if ((above.fromProgram || hasSizes(above)) && !headline.rule.shared && headline.rule.source !== source) return false;
 
+  const isSetApart = between.some(({ text }) => LEAD_IN.test(text));
+  // A kernel dumps stacks that are no crash, and ordinary output follows them.
+  if (source === "kernel" && headline.rule.weak && !isSetApart) return false;
+
   const [site] = title.site;
   const frames = above.stacks.flatMap((stack) => [...stack.counter, ...stack.frames]);
   if (frames.some((frame) => frame.function === site?.function)) return true;
   if (above.stacks.some(({ counter }) => counter.length > 0) && (site || hasFrames(title))) return false;
   // Linux prints the headline first, so a later one in an unbroken log is the next crash's.
-  const isUnbroken = first.prefixed && between.every(({ prefixed, text }) => prefixed && !LEAD_IN.test(text));
+  const isUnbroken = !isSetApart && [first, ...between].every(({ prefixed }) => prefixed);
   const hasEnded = (first.time ?? 0) > (last?.time ?? Infinity) || END_OF_REPORT.test(last?.text ?? "");
   const comesFirst = headline.rule.dialect === "LINUX" && tellsSource(headline) && headline.rule.kind !== "panic";
   return !(isUnbroken && hasEnded && comesFirst);

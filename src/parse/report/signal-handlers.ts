@@ -13,8 +13,9 @@ const isOwn = (frame: ReadFrame): boolean => !isMachinery(frame) && !isProgramSt
 
 /** A nameless place in the C library that called the program, other than to call it back. */
 function isNamelessTrampoline(frames: ReadFrame[], index: number): boolean {
-  const [above, frame, ...below] = frames.slice(index - 1, index + 12);
+  const [above, frame] = [frames[index - 1], frames[index]];
   if (!above || frame?.function !== "" || !inLibrary(frame) || inLibrary(above)) return false;
+  const below = frames.slice(index + 1, index + 12);
   const end = below.findIndex((other) => !inLibrary(other));
   return !below.slice(0, end).some((other) => CALLS_BACK.test(other.function) || isProgramStart(other));
 }
@@ -25,9 +26,7 @@ function isNamelessTrampoline(frames: ReadFrame[], index: number): boolean {
  */
 export function countHandler(frames: ReadFrame[]): number {
   const isMarked = (frame: ReadFrame): boolean => frame.marksSignal === true || TRAMPOLINE.test(frame.function);
-  const found = frames.findIndex(
-    (frame, index) => isMarked(frame) || (index > 0 && isNamelessTrampoline(frames, index)),
-  );
+  const found = frames.findIndex((frame, index) => isMarked(frame) || isNamelessTrampoline(frames, index));
   const trampoline = frames[found];
   if (!trampoline || !frames.slice(found + 1).some(isOwn)) return 0;
   const handler = frames.slice(0, found);

@@ -45,6 +45,11 @@ test("on a console, neither a dumped stack nor a reproducer's own fault", () => 
   expect(parseReport(text, { bare: false })).toEqual([]);
 });
 
+test("on a console, a dumped stack is not given the notice below it", () => {
+  const text = "Call Trace:\n dump_stack+0x1/0x2\n ring_pop+0x1/0x2\nring: Assertion of reset failed";
+  expect(parseReport(text, { bare: false })).toEqual([]);
+});
+
 test("one bug is known again at other offsets and by a related kind, and another is not", () => {
   const text = fixture("kasan-pipe.log");
   const same = (other: string) => sameBug(requireCrashes(text)[0], requireCrashes(other)[0]);
