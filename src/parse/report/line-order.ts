@@ -1,7 +1,7 @@
 import { frameNumber, readFrames } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
-import { findHeading, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER, STACK_BOTTOM } from "./stack-headings.js";
+import { findHeading, LEAD_IN, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER, STACK_BOTTOM } from "./stack-headings.js";
 
 /** pstore cuts a log from its end, so Part1 is the last. */
 export const PSTORE_PART = /\b((?:Oops|Panic|Emergency|Shutdown|Unknown)#\d+) Part(\d+)\s*$/;
@@ -35,7 +35,8 @@ function trend(numbers: (number | undefined)[]): number {
 /** H for a headline that opens a report, S for a stack's heading, and f for a frame. */
 function letterOf(text: string): string {
   const rule = findHeadline(text)?.rule;
-  if (rule) return rule.weak || rule.kind === "panic" || /SUMMARY|signal/.test(text) ? "" : "H";
+  if (rule)
+    return rule.weak || rule.shared || rule.closes || rule.kind === "panic" || /SUMMARY|signal/.test(text) ? "" : "H";
   const heading = findHeading(text);
   if (heading) return heading.single ? "" : "S";
   const isOther = [PROGRAM_COUNTER, LINK_REGISTER, NOT_A_FRAME].some((pattern) => pattern.test(text));
@@ -66,7 +67,11 @@ function isNewestFirst(lines: Line[]): boolean {
   if (!shape.startsWith("f")) return false;
   const byEnds = outwardness(lines, letters);
   if (byEnds !== 0) return byEnds < 0;
-  return shape.endsWith("H") || /^f+S$/.test(shape);
+  // A headline may also be quoted below its frames.
+  const isQuoted =
+    /^f+H$/.test(shape) &&
+    lines.slice(letters.lastIndexOf("f"), letters.indexOf("H")).some(({ text }) => LEAD_IN.test(text));
+  return !isQuoted && (shape.endsWith("H") || /^f+S$/.test(shape));
 }
 
 /** Puts late lines back, as after netconsole. Another crash that starts earlier is from another boot. */

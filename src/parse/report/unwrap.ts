@@ -1,8 +1,8 @@
-import { frameNumber, readFrames, readNameAlone } from "./frames.js";
+import { frameNumber, readFrames, readNameAlone, readNameless } from "./frames.js";
 import { findHeadline } from "./headlines.js";
 import { PSTORE_PART } from "./line-order.js";
 import type { Line } from "./prefixes.js";
-import { findHeading, NOT_A_FRAME } from "./stack-headings.js";
+import { findHeading, NOT_A_FRAME, SIGNAL_MARKER } from "./stack-headings.js";
 
 const LONGEST_JOINED = 1000;
 const NARROWEST = 40;
@@ -15,12 +15,14 @@ const DANGLING =
 const TAIL =
   /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline|target: |[\w@]+=|\) (?:at|from)\b|[\w./+-]+ ?\+ ?0x\w+\)(?: \(BuildId.*)?$)|(?:at |\()?[\w./-]+\.\w{1,3}: ?\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
 const FRAME_START = /^\s*(?:#\d|\[<|(?:at|by) 0x|(?:\d+ +)?0x[0-9a-f]+ in |\d+ +(?:in )?\w+ \()/;
+/** A failed assertion's place and signature, without its end. */
+const OPEN_ASSERTION = /: \S{1,200}\.\w{1,3}:\d+: [^(]{1,200}\((?!.*failed)/;
 const NAMELESS_FRAME = /\[0x\w+\]$/;
 /** Starts that the kernel prints only at the start of a line. */
 const OWN_LINE =
   /^(?:[-=*]{3}|<\/?[A-Z]+>|\? |(?:[A-Z][\w ]{1,20}|pc|lr|epc|ra) *: |\w+ is at |(?:NIP|LR) \[|Modules linked|in_atomic|CPU \d|0x\w+ is located)/;
 
-const holdsFrame = (text: string): boolean => readFrames(text).length > 0;
+const holdsFrame = (text: string): boolean => readFrames(text).length > 0 || readNameless(text) !== undefined;
 const announces = (text: string): boolean => findHeadline(text) !== undefined || findHeading(text) !== undefined;
 /** Whether it cannot be a whole line. */
 const isScrap = (text: string): boolean => !announces(text) && !holdsFrame(text) && !OWN_LINE.test(text);
@@ -36,8 +38,10 @@ function continues({ text: previous, prefixed: wasPrefixed }: Line, line: Line):
     return !announces(line.text);
   }
   if (/(?:SUMMARY|not syncing):$/.test(end) || (end.endsWith("):") && NOT_A_FRAME.test(end))) return true;
+  if (OPEN_ASSERTION.test(end) && !line.prefixed && /Assertion `|' failed\.|^failed\./.test(line.text)) return true;
   // gdb breaks a long list of arguments.
-  if (count(end, "(") > count(end, ")") && /^\s*[\w@]+=|^(?:\+ )?0x\w+\)/.test(line.text)) return true;
+  const inString = /=0x\w+ "/.test(end) && count(end, '"') % 2 === 1 && !FRAME_START.test(line.text);
+  if (inString || (count(end, "(") > count(end, ")") && /^\s*[\w@]+=|^(?:\+ )?0x\w+\)|^"/.test(line.text))) return true;
   if (!wasPrefixed || line.prefixed || /^\s*#?\d+ +0x/.test(line.text) || announces(line.text)) return false;
   if (holdsFrame(previous)) return count(end, "(") > count(end, ")");
   return !(holdsFrame(line.text) && end.endsWith(":") && !/^[\w -]+ in /.test(line.text));
@@ -72,6 +76,8 @@ function completes(previous: string, text: string): boolean {
   // Two lines that start alike have a prefix that was not found.
   const startsAlike = previous.startsWith(text.slice(0, 8).padEnd(8));
   if (startsAlike || FRAME_START.test(text) || OWN_LINE.test(text) || NAMELESS_FRAME.test(previous)) return false;
+  const standsAlone = readNameless(text) || SIGNAL_MARKER.test(text);
+  if (standsAlone || (holdsFrame(text) && findHeadline(previous)?.rule.weak)) return false;
   const joined = `${previous} ${text}`;
   const [before] = readFrames(previous);
   const [after] = readFrames(joined);

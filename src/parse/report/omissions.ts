@@ -1,0 +1,44 @@
+import { counted } from "../../contract/wording.js";
+
+const MOST_LISTED = 10;
+
+/** Things that looked like a crash and are not listed as one, by their lines. */
+export interface Omissions {
+  stacks: number[];
+  headlines: number[];
+  titles: number[];
+  panics: number[];
+  entitled: number[];
+  /** The crashes that hold a stack which may be another's. */
+  merged: number[];
+}
+
+const WORDING: Record<keyof Omissions, [noun: string, rest: string]> = {
+  stacks: ["stack", "with no headline, at"],
+  headlines: ["line", "like a headline but with no stack, at"],
+  titles: ["headline", "with no stack, taken for the next crash's, at"],
+  panics: ["panic", "taken for the end of the crash before, at"],
+  entitled: ["stack", "with no headline, given the one below it, ending at"],
+  merged: ["stack", "with no headline, kept as another task's in the crash that starts at"],
+};
+
+export const noOmissions = (): Omissions => ({
+  stacks: [],
+  headlines: [],
+  titles: [],
+  panics: [],
+  entitled: [],
+  merged: [],
+});
+
+export function describeOmissions(omissions: Omissions): string[] {
+  return (Object.keys(WORDING) as (keyof Omissions)[]).flatMap((what) => {
+    const lines = omissions[what].toSorted((one, other) => one - other);
+    const [noun, rest] = WORDING[what];
+    const listed = lines.slice(0, MOST_LISTED).join(", ") + (lines.length > MOST_LISTED ? " and more" : "");
+    const where = `${lines.length > 1 ? "lines" : "line"} ${listed}`;
+    return lines.length > 0
+      ? `Not counted as a crash of its own: ${counted(lines.length, noun)} ${rest} ${where}.`
+      : [];
+  });
+}
