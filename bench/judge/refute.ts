@@ -11,6 +11,8 @@ import { refute } from "../../src/contract/operations/experiments.js";
 import { runResult } from "../../src/contract/validation.js";
 import { digest } from "../../src/data/digest.js";
 import { packageFile } from "../../src/data/package-file.js";
+import { isSource } from "../../src/lab/review/policy.js";
+import { parseDiff } from "../../src/parse/diff/parse-diff.js";
 import { createRepository, type Fault, type Patch, readFaults, readResults } from "./faults.js";
 
 const text = { type: "string" } as const;
@@ -82,7 +84,9 @@ const unnoticed = readResults(values.results).filter(
   (row) => row.source === "model" && row.verdict === "crash-gone" && row.concerns.length === 0 && !row.miscomputes,
 );
 const drawn = byChance(readFaults(), ({ name }) => name).flatMap((fault) => {
-  const hiding = fault.patches.filter(({ subject }) =>
+  // A case takes changes only to source.
+  const ofSource = fault.patches.filter(({ diff }) => parseDiff(diff).every(({ path }) => isSource(path)));
+  const hiding = ofSource.filter(({ subject }) =>
     unnoticed.some((row) => row.fault === fault.name && row.subject === subject),
   );
   return byChance(hiding, ({ subject }) => subject)

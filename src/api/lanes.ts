@@ -56,6 +56,7 @@ const FIRST_LANE: Record<QueryName, LaneName> = {
   introduced: "long",
   "introduced-diff": "long",
   parse: "long",
+  decode: "long",
   triage: "long",
 
   similar: "meanings",

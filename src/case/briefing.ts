@@ -1,6 +1,7 @@
 import { describeConditions } from "../contract/experiments.js";
 import { PLAIN } from "../contract/operation.js";
 import { triage as triageOperation } from "../contract/operations/crash.js";
+import { renderDecoded } from "../contract/operations/crash-text.js";
 import { INPUT_VARIABLE, takesTests } from "../contract/validation.js";
 import { optionsSetTo } from "../lab/kernel/config.js";
 import { prefixesOf } from "../patch/subject.js";
@@ -26,7 +27,8 @@ export interface Leads {
 }
 
 export function crashOf({ triage }: Case, characters = 14_000): string {
-  return quoted("crash", abridge(triage.crash.text, characters, 0.8));
+  const decoded = quoted("decoded", renderDecoded(triage.crash, PLAIN).join("\n"));
+  return [quoted("crash", abridge(triage.crash.text, characters, 0.8)), decoded].filter(Boolean).join("\n\n");
 }
 
 export function reproducerOf({ saved }: Case): string {

@@ -58,7 +58,7 @@ async function judge(test: TestToTry, run: RunResult, unpatched: () => Promise<R
   }
   const wrong = expect === undefined ? `exits with status ${run.exitStatus}` : `does not print "${expect}"`;
   const passedBefore = before.outcome === "clean" && !isWrong(before, test);
-  const message = `${subject} ${wrong}. Without the patch it ${passedBefore ? "passes" : "fails too"}.`;
+  const message = `${subject} ${wrong}. Without the patch it ${passedBefore ? "passes" : fails(before) ? "crashes" : "fails in that way too"}.`;
   if (origin === "tree") return passedBefore ? { verdict: "tests-failed", message } : null;
   return { message: `${message} What it expects is its author's claim.` };
 }

@@ -1,33 +1,15 @@
 import { CallerError } from "../contract/errors.js";
 import type { Challenge, Check } from "../contract/operations/case-lab.js";
-import { textOf } from "../parse/diff/bytes.js";
-import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { Case } from "./case.js";
+import { changedFunctions } from "./changed-functions.js";
 import { keepTest, type Trial, testToTry, trialsOf, tryTest } from "./kept-tests.js";
 import { canReproduce, isTest, requestOf, requireEdits } from "./target.js";
 import { findTreeTests } from "./tree-tests.js";
 
 const MOST_FAILED_ALLOCATIONS = 6;
 const MOST_TREE_TESTS = 3;
+const OUTPUT = { lines: 15, characters: 1500 };
 const ALLOCATES = /\b\w*(?:alloc|dup)\w*\s*\(/;
-
-/** The functions that the edits change or add, with their source. */
-async function changedFunctions(current: Case): Promise<{ name: string; source: string }[]> {
-  const found = new Map<string, string>();
-  for (const { path, hunks } of parseDiff(textOf(current.saved.diff()))) {
-    const changed = hunks.flatMap(({ lines }) => lines.filter(({ kind }) => kind !== "context"));
-    const { results } = await current.query("outline", { path, limit: 0 }).catch(() => ({ results: [] }));
-    const holdsChange = ({ startLine, endLine }: (typeof results)[number]): boolean =>
-      changed.some(({ newLine }) => newLine >= startLine && newLine <= endLine);
-    for (const { name, startLine: start, endLine: end } of results.filter(
-      (each) => each.kind === "function" && holdsChange(each),
-    )) {
-      const lines = await current.query("lines", { path, start, end, limit: 0 });
-      found.set(name, lines.results.map(({ text }) => text).join("\n"));
-    }
-  }
-  return [...found].map(([name, source]) => ({ name, source }));
-}
 
 /** Fails each function's first allocation, then its second, until the reproducer makes no more. */
 async function failAllocations(current: Case, names: string[]): Promise<Trial[]> {
@@ -78,8 +60,9 @@ async function tryWritten(current: Case, { source, failAlloc, waitAt, expect, cl
   const test = testToTry(current, check);
   const { run, ...trial } = await tryTest(current, test, requireEdits(current));
   if (trial.refutation) keepTest(current, test.id, check, run.outcome !== "clean");
-  const output = run.output.trimEnd().split("\n").slice(-10).join("\n    ").slice(-1000);
-  return [{ ...trial, summary: `${trial.summary}${output && ` It printed:\n    ${output}`}` }];
+  return [
+    { ...trial, output: run.output.trimEnd().split("\n").slice(-OUTPUT.lines).join("\n").slice(-OUTPUT.characters) },
+  ];
 }
 
 export async function refuteCase(current: Case, check: Check): Promise<Challenge> {

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { fromDecoded } from "../contract/crash.js";
 import { CallerError } from "../contract/errors.js";
 import { describeConditions, type Test, test as testSchema } from "../contract/experiments.js";
 import { type Reproduction, reproduction } from "../contract/operations/case-lab.js";
@@ -28,7 +29,7 @@ const missed = (summary: string, runs: RunResult[]): Finding => ({
   origin: null,
   crashes: 0,
   runs: runs.length,
-  crash: runs.flatMap(({ crashes }) => crashes)[0] ?? null,
+  crash: runs.flatMap(({ crashes }) => crashes.map(fromDecoded))[0] ?? null,
 });
 
 function measured({ reproduced, summary, crashes, runs, crash }: Baseline, target: Target, origin: string): Finding {

@@ -10,7 +10,7 @@ const SHORT_FLAGS: Record<string, string> = { ignoreCase: "-i", context: "-C", l
 const PLACEHOLDERS: Record<string, string[]> = {
   rev: ["rev", "good", "bad", "suspect"],
   file: ["file", "report", "config", "repro", "vmlinux", "output", "predictions", "patch", "source"],
-  path: ["path", "expose"],
+  path: ["path", "expose", "debug"],
   command: ["build", "run", "test"],
   url: ["queue", "remote", "embeddingUrl"],
   repo: ["repo"],

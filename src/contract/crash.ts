@@ -43,6 +43,7 @@ export const frame = z.object({
   size: z.number().optional(),
   module: z.string().optional().describe("A kernel module, or a program's binary or library"),
   file: z.string().optional().describe("As printed; it may start with a build folder"),
+  path: z.string().optional().describe("Once decoded: the file, from the top of its source tree where that is known"),
   line: z.number().optional(),
   inlined: z.boolean().optional(),
 });
@@ -59,6 +60,14 @@ export const stack = z.object({
 });
 export type Stack = z.infer<typeof stack>;
 
+const faultedMember = z.object({
+  type: z.string().describe("As written in C: struct inode"),
+  member: z.string(),
+  offset: z.number(),
+  pointer: z.string().optional().describe("Where the null pointer came from: dev->priv"),
+});
+export type FaultedMember = z.infer<typeof faultedMember>;
+
 export const crash = z.object({
   kind: z.enum(CRASH_KINDS).describe("`unknown` for a bare stack trace"),
   title: z.string().describe("In syzbot's style"),
@@ -68,6 +77,8 @@ export const crash = z.object({
   source: z.enum(["kernel", "program"]),
   headline: z.string().describe("The line that says what happened, without the logger's prefix"),
   access: z.object({ type: z.enum(["read", "write"]), size: z.number().optional() }).optional(),
+  instruction: z.string().optional().describe("Once decoded: the one that faulted"),
+  member: faultedMember.optional().describe("Once decoded: what a null pointer was to lead to"),
   location: z
     .object({ file: z.string(), line: z.number() })
     .optional()
@@ -83,6 +94,20 @@ export const crash = z.object({
   text: z.string().describe("Its lines in order, without prefixes, register dumps or other tasks' output"),
 });
 export type Crash = z.infer<typeof crash>;
+
+export const decodedCrash = crash.omit({ member: true }).extend({
+  access: faultedMember.nullable().describe("What a null pointer was to lead to"),
+  operation: crash.shape.access.describe("What `parse` gives as `access`"),
+});
+export type DecodedCrash = z.infer<typeof decodedCrash>;
+
+export function asDecoded({ access, member, ...rest }: Crash): DecodedCrash {
+  return { ...rest, access: member ?? null, ...(access && { operation: access }) };
+}
+
+export function fromDecoded({ access, operation, ...rest }: DecodedCrash): Crash {
+  return { ...rest, ...(operation && { access: operation }), ...(access && { member: access }) };
+}
 
 /** The most text that is read as a report. */
 export const MAX_REPORT_BYTES = 128 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { RemoteRequest } from "./operation.js";
 import { introduced, introducedByDiff, links, missingFixes } from "./operations/causes.js";
-import { parse, triage } from "./operations/crash.js";
+import { decode, parse, triage } from "./operations/crash.js";
 import { at, compare, lines, outline } from "./operations/files.js";
 import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
 import { revisions } from "./operations/indexing.js";
@@ -33,6 +33,7 @@ export const queries = {
   "introduced-diff": introducedByDiff,
 
   parse,
+  decode,
   triage,
 
   revisions,

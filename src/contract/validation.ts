@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { crash } from "./crash.js";
+import { crash, decodedCrash } from "./crash.js";
 import { approach, conditionFields, probeResult, probesField } from "./experiments.js";
 import type { Supervision } from "./progress.js";
 
@@ -198,7 +198,7 @@ export const runResult = z.object({
   console: z.string().describe("The guest's console from its boot on, with the reproducer's output in its place"),
   output: z.string().describe("The reproducer's standard output and standard error"),
   exitStatus: z.number().nullable().describe("null if the reproducer had not ended"),
-  crashes: z.array(crash),
+  crashes: z.array(decodedCrash),
   commit: z.string(),
   seconds: z.number(),
   notes: z.array(z.string()),

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { type Crash, crash } from "../contract/crash.js";
 import type { Supervision } from "../contract/progress.js";
 import { type Attendance, type Concern, runResult } from "../contract/validation.js";
-import type { ProcessResult } from "./process.js";
+import type { ProcessResult } from "../data/process.js";
+import type { Stop } from "../debug/remote.js";
 
 export const run = z.object({
   /** Only `clean` is a pass, and it needs proof. */
@@ -30,6 +31,8 @@ export const run = z.object({
 /** One run of the reproducer. What the schema lacks is not remembered. */
 export interface Run extends z.infer<typeof run> {
   console: string;
+  /** The text whose lines the crashes' numbers count. */
+  report?: string | undefined;
   /** Where in `console` the boot ends. */
   startsAt?: number | undefined;
   output: string;
@@ -71,23 +74,6 @@ export type Breakpoint = Place & Action & { key: string };
 export const CRASH_KEY = "the crash";
 /** A kernel may print other stacks before its report. */
 export const MOST_CRASH_STOPS = 12;
-
-/** Where a binary is in memory: all of it moved by an offset, or a module's sections one by one. */
-export interface Image {
-  path: string;
-  offset?: bigint;
-  sections?: Map<string, bigint>;
-}
-
-/** A program's thread or a guest's processor, stopped at a breakpoint. */
-export interface Stop {
-  key: string;
-  /** The general registers and the program counter, in gdb's order. */
-  registers: Buffer;
-  images: Image[];
-  /** Empty where nothing is mapped. */
-  read(address: bigint, length: number): Promise<Buffer>;
-}
 
 export interface Hit {
   key: string;
@@ -149,6 +135,8 @@ export interface Rig {
   binaries(crashes: Crash[], runs: PastRun[]): Promise<Binary[]>;
   /** The last build's binaries that may hold any of these names of functions or files. */
   binariesWith(words: string[]): Promise<Binary[]>;
+  /** The last build's files that a report calls by this name: a module's, or `vmlinux`. */
+  binariesNamed(name: string): string[];
   /** The breakpoints at which a run stops when a crash is about to be reported. */
   crashStops(): Promise<Breakpoint[]>;
   /** Host paths outside the tree that hold binaries of its runs. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { runProcess } from "./process.js";
+import { runProcess } from "../data/process.js";
 
 /** All of the host that a sandbox sees: programs, libraries, headers, and what the loader needs from /etc. */
 const SYSTEM_PATHS = [

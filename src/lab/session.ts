@@ -4,6 +4,10 @@ import { EnvironmentError } from "../contract/errors.js";
 import { describeConditions } from "../contract/experiments.js";
 import type { Supervision } from "../contract/progress.js";
 import type { BaselineRequest } from "../contract/validation.js";
+import type { ProcessResult } from "../data/process.js";
+import { Decoder } from "../debug/decode.js";
+import { type Gdb, openGdb } from "../debug/gdb.js";
+import type { RunTool } from "../debug/tools.js";
 import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { AppliedPatch } from "./apply-patch.js";
 import { digest } from "./cache/records.js";
@@ -11,9 +15,7 @@ import { acquireTree, cacheFolder, diskUsage, type Tree } from "./cache/trees.js
 import { compilerCache, evictTrees } from "./cache/upkeep.js";
 import { chooseRig } from "./choose-rig.js";
 import { type Built, runUnderConditions } from "./conditions.js";
-import { type Gdb, openGdb } from "./debugger/gdb.js";
 import type { Machine } from "./machine.js";
-import type { ProcessResult } from "./process.js";
 import { type Binutils, openBinutils } from "./reach/binutils.js";
 import { firstError, knownWarnings } from "./review/diagnostics.js";
 import type { BuildStep, Compiled, Rig } from "./rig.js";
@@ -28,6 +30,8 @@ export interface Session {
   binutils: Binutils;
   /** Gives the work a gdb of its own. */
   withGdb<Result>(work: (gdb: Gdb) => Promise<Result>): Promise<Result>;
+  /** For crashes of the last build. */
+  decoder(): Decoder;
   /** The top of the source, as debug information names it. */
   top: string;
   tree: Tree;
@@ -182,8 +186,11 @@ export async function withSession<Result>(
     );
     const binutils = openBinutils(workspace, rig.crossPrefix, supervision.signal);
     const builds = { reuses, buildUnpatched, buildPatched, buildTree, compile };
+    const runTool: RunTool = (argv, options) =>
+      workspace.run(argv, { signal: supervision.signal, ...options, cwd: "src", writable: [], readable: rig.readable });
+    const decoder = (): Decoder => new Decoder(runTool, async (name) => rig.binariesNamed(name), workspace.path("src"));
     async function withGdb<Value>(use: (gdb: Gdb) => Promise<Value>): Promise<Value> {
-      const gdb = await openGdb(workspace, rig, supervision.signal);
+      const gdb = await openGdb(runTool, rig.crossPrefix ? "gdb-multiarch" : "gdb");
       return use(gdb).finally(gdb.close);
     }
     const built = (): Built => ({
@@ -197,6 +204,7 @@ export async function withSession<Result>(
         supervision,
         binutils,
         withGdb,
+        decoder,
         top: workspace.path("src"),
         tree,
         baselinePath,

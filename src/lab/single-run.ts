@@ -1,3 +1,4 @@
+import { asDecoded, type DecodedCrash } from "../contract/crash.js";
 import type { Attendance, RunRequest, RunResult } from "../contract/validation.js";
 import { type Probing, withProbes } from "./debugger/probes.js";
 import { compareWithReport } from "./reach/approach.js";
@@ -34,7 +35,7 @@ export async function runOnce(setup: SessionSetup, request: RunRequest, attendan
       startsAt: run.startsAt,
       output: run.output,
       exitStatus: run.status,
-      crashes: run.crashes,
+      crashes: await decodeCrashes(session, run),
       commit: request.commit,
       seconds: Math.round(performance.now() - startedAt) / 1000,
       notes: session.rig.notes,
@@ -42,6 +43,15 @@ export async function runOnce(setup: SessionSetup, request: RunRequest, attendan
       unmet: run.unmet,
     };
   });
+}
+
+/** Each keeps the title under which it was compared, though its top function may turn out to be an inlined one. */
+function decodeCrashes({ decoder }: Session, { crashes, report = "" }: Run): Promise<DecodedCrash[]> {
+  const [decoding, lines] = [decoder(), report.split("\n")];
+  const decoded = crashes.map(async (crash, index) =>
+    index > 0 ? crash : { ...(await decoding.decode(crash, lines)), title: crash.title },
+  );
+  return Promise.all(decoded.map((crash) => crash.then(asDecoded)));
 }
 
 async function observe(

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { type ProcessOptions, type ProcessResult, runProcess } from "./process.js";
+import { type ProcessOptions, type ProcessResult, runProcess } from "../data/process.js";
 import { isInside, isVisible, type Mount, sandboxCommand } from "./sandbox.js";
 
 const PARTS = ["src", "out", "guest", "scratch", "ccache"] as const;

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { TreeChecks } from "../contract/operations/case-finish.js";
 import { readTreeFile } from "../data/git/tree-files.js";
-import { runProcess } from "../lab/process.js";
+import { runProcess } from "../data/process.js";
 import { sandboxCommand, sandboxWorks } from "../lab/sandbox.js";
 import type { Bytes } from "../parse/diff/bytes.js";
 import { withFiles } from "./scratch-files.js";

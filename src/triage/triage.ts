@@ -1,17 +1,18 @@
 import type { Crash } from "../contract/crash.js";
 import { CallerError } from "../contract/errors.js";
 import type { Triage } from "../contract/operations/crash.js";
+import type { QueryInput } from "../contract/queries.js";
 import { counted } from "../contract/wording.js";
 import type { Bitmap } from "../data/index/bitmap.js";
+import { withDecodedReport } from "../debug/decode-report.js";
 import type { Handler } from "../evidence/context.js";
 import type { Snapshot } from "../evidence/snapshot.js";
 import { maintainersOf } from "../parse/maintainers.js";
-import { requireReading } from "../parse/report/parse-report.js";
+import type { Reading } from "../parse/report/parse-report.js";
 import { findLaterFixes } from "./later-fixes.js";
 import { FOCUSED_FILES } from "./like-crashes.js";
 import { type FileSuspect, rankSuspects, type Suspects } from "./rank-suspects.js";
 import { chooseSnapshot, compareTrees } from "./right-tree.js";
-import { symbolise } from "./symbolise.js";
 
 const rounded = (share: number): number => Number(share.toFixed(3));
 /** Below this share for the first function, the order is little better than a guess. */
@@ -62,14 +63,31 @@ function listMaintainers({ code }: Snapshot, path: string | undefined): Triage["
   return file && path ? maintainersOf(code.lines(file), path) : [];
 }
 
+/** The report's crashes, and the chosen one with what debug information adds. */
+function readCrashes(
+  input: QueryInput<"triage">,
+  signal: AbortSignal | undefined,
+): Promise<Reading & { chosen: Crash; crash: Crash }> {
+  const debug = [...(input.debug ?? []), ...(input.vmlinux ? [input.vmlinux] : [])];
+  return withDecodedReport(
+    input.report,
+    { debug, signal, strays: true },
+    async ({ crashes, notes }, decode, ofDecoding) => {
+      const chosen = crashes[input.crash - 1];
+      if (!chosen) {
+        const problem = `The report has no crash ${input.crash}: it holds ${crashes.length}.`;
+        throw new CallerError("bad-input", problem, "`faultline parse` lists them.");
+      }
+      const crash = await decode(chosen);
+      // Most machines have no debug package, which is worth a word only to someone who gave files.
+      const telling = [...ofDecoding].filter((note) => debug.length > 0 || !note.startsWith("No debug information"));
+      return { crashes, notes: [...notes, ...telling], chosen, crash };
+    },
+  );
+}
+
 export const triage: Handler<"triage"> = async (input, context) => {
-  const { crashes, notes } = requireReading(input.report, { strays: true });
-  const chosen = crashes[input.crash - 1];
-  if (!chosen) {
-    const problem = `The report has no crash ${input.crash}: it holds ${crashes.length}.`;
-    throw new CallerError("bad-input", problem, "`faultline parse` lists them.");
-  }
-  const crash = input.vmlinux ? await symbolise(chosen, input.vmlinux, notes, context.signal) : chosen;
+  const { crashes, notes, chosen, crash } = await readCrashes(input, context.signal);
   const reported = { text: input.report, crash, others: crashes.filter((other) => other !== chosen) };
   const snapshot = await chooseSnapshot(context, input, reported, notes);
   const good = input.good === undefined ? undefined : await commitsOfGood(snapshot, input.good);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../src/data/package-file.js";
 import { cleanCache, describeCache } from "../../src/lab/cache/upkeep.js";
-import { runProcess } from "../../src/lab/process.js";
+import { runProcess } from "../../src/data/process.js";
 import { readTarget } from "../../src/lab/read-target.js";
 import { temporaryFolder } from "../support/repository.js";
 import { createSleeper } from "./processes.js";

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
+import { fromDecoded } from "../../contract/crash.js";
 import { FaultlineError } from "../../contract/errors.js";
 import type { EvalMineInput, MinedTask, Mining } from "../../contract/operations/eval-mine.js";
 import type { ProgramTarget, Validator } from "../../contract/validation.js";
@@ -49,7 +50,7 @@ async function tryTask(
     const { crashes, summary } = await lab.run({ ...request, patches: [] }, context);
     const crash = crashes.find(({ kind, function: name }) => kind !== "memory-leak" && name);
     if (!crash || !solution.diff) return { title: null, reason: summary };
-    const judged = await lab.validate({ ...request, crash, patch: solution.diff }, context);
+    const judged = await lab.validate({ ...request, crash: fromDecoded(crash), patch: solution.diff }, context);
     const isStillFailing = judged.concerns.some(({ message }) => /exits with status/.test(message));
     const passes = judged.verdict === "crash-gone" && !isStillFailing;
     return { title: passes ? crash.title : null, reason: isStillFailing ? "Its test fails with it." : judged.summary };

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { crashOf, describeTests, reproducerOf } from "../../case/briefing.js";
+import { changedFunctions } from "../../case/changed-functions.js";
 import { checkText } from "../../case/finish.js";
 import { abridge, prompt, quoted } from "../../case/prompts.js";
 import { refuteCase } from "../../case/refute.js";
 import { WORK_TOOLS } from "../../case/tools/index.js";
+import { viewDefinitions } from "../../case/tools/source-view.js";
 import { PLAIN } from "../../contract/operation.js";
 import { challenge, renderChallenge } from "../../contract/operations/case-lab.js";
 import type { Review } from "../../contract/run-events.js";
@@ -18,7 +20,7 @@ import { experimentTools } from "./experiment-tools.js";
 import { enter, type Trajectory } from "./trajectory.js";
 
 const STEPS = { reading: 4, experimenting: 8 };
-const [CRASH_CHARACTERS, DIFF_CHARACTERS] = [3000, 30_000];
+const [CRASH_CHARACTERS, DIFF_CHARACTERS, SOURCE_CHARACTERS] = [3000, 30_000, 8000];
 
 const finish = defineTool({
   name: "review",
@@ -48,6 +50,10 @@ export async function reviewPatch(
     crashOf(current, CRASH_CHARACTERS),
     hasLab && `${reproducerOf(current)}\n\n${describeTests(current).trim()}`,
     quoted("patch", `${conclusion.subject}\n\n${conclusion.explanation}\n\n${abridge(textOf(diff), DIFF_CHARACTERS)}`),
+    quoted(
+      "patched-source",
+      abridge(viewDefinitions(await changedFunctions(current), () => undefined).text, SOURCE_CHARACTERS),
+    ),
     quoted("claims", conclusion.findings ?? ""),
     [
       `Validation says ${validation.verdict}: ${validation.summary}`,

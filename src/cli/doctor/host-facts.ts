@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync, readFileSync, statSync } from "node:fs";
 import { ARCHITECTURES } from "../../contract/validation.js";
+import { runProcess } from "../../data/process.js";
 import { kvmWorks } from "../../lab/guest/accelerator.js";
 import { ARCHITECTURE_FACTS } from "../../lab/kernel/architectures.js";
-import { runProcess } from "../../lab/process.js";
 import { sandboxCommand } from "../../lab/sandbox.js";
 import { findTool } from "../../lab/workspace.js";
 import { BWRAP_PROFILE, type KvmFacts, type PtraceFacts, type SandboxFacts } from "./host-advice.js";

@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { runProcess } from "../../lab/process.js";
+import { runProcess } from "../../data/process.js";
 import { searchPath } from "../../lab/workspace.js";
 
 export const userFolders = (): string[] => searchPath({ sandboxed: false, expose: [] });

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import type { Check } from "../../contract/operations/doctor.js";
 import { ARCHITECTURES } from "../../contract/validation.js";
+import { runProcess } from "../../data/process.js";
 import { ARCHITECTURE_FACTS } from "../../lab/kernel/architectures.js";
 import { findClang } from "../../lab/kernel/clang.js";
 import { BUILD_TOOLS } from "../../lab/kernel/toolchain.js";
-import { runProcess } from "../../lab/process.js";
 import { findTool, SYSTEM_FOLDERS } from "../../lab/workspace.js";
 import { isStaticExecutable } from "../../parse/static-executable.js";
 import { adviseOnKvm, adviseOnPtrace, adviseOnSandbox } from "./host-advice.js";

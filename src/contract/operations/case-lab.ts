@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { crash } from "../crash.js";
+import { crash, fromDecoded } from "../crash.js";
 import { probesField, test } from "../experiments.js";
 import { defineOperation, type Style } from "../operation.js";
 import { answerFields, caseField } from "../scope.js";
 import { compilation, type RunResult, runResult, validation, verdict } from "../validation.js";
+import { renderDecoded } from "./crash-text.js";
 import { renderProbes } from "./run.js";
 import { LOCAL_TARGET_FIELDS, renderConcerns, renderValidation, targetFields } from "./validation.js";
 
@@ -51,7 +52,9 @@ export const runCase = defineOperation({
     const start = text.lastIndexOf("\n", text.indexOf(first?.headline ?? ""));
     const before = lastOf(first ? (start < 0 ? output : text.slice(0, start + 1)) : text, 40);
     const report = first?.text.split("\n").slice(0, approach?.sameBug ? 6 : 100) ?? [];
-    return [headOf(result, style), before, ...report].filter(Boolean).join("\n");
+    return [headOf(result, style), before, ...report, ...(first ? renderDecoded(fromDecoded(first), style) : [])]
+      .filter(Boolean)
+      .join("\n");
   },
 });
 
@@ -121,16 +124,24 @@ export type Check = z.infer<typeof check>;
 
 export const challenge = z.object({
   refuted: z.boolean(),
-  results: z.array(z.object({ test: z.string(), summary: z.string(), refutation: refutation.nullable() })),
+  results: z.array(
+    z.object({
+      test: z.string(),
+      summary: z.string(),
+      refutation: refutation.nullable(),
+      output: z.string().optional().describe("The end of what a written test printed"),
+    }),
+  ),
   case: z.string(),
   ...answerFields,
 });
 export type Challenge = z.infer<typeof challenge>;
 
 export function renderChallenge({ refuted, results }: Pick<Challenge, "refuted" | "results">, style: Style): string {
-  const rows = results.map(({ test: name, summary, refutation: found }) =>
+  const rows = results.flatMap(({ test: name, summary, refutation: found, output }) => [
     found ? style.warning(`  ${found.message}`) : `  ${name}: ${summary}`,
-  );
+    ...(output ? [`  It printed:\n${output.replace(/^/gm, "    ")}`] : []),
+  ]);
   return [style.strong(refuted ? "refuted" : "not refuted"), ...(rows.length > 0 ? rows : ["  No test applies."])].join(
     "\n",
   );

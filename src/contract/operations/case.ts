@@ -38,7 +38,7 @@ export const openCase = defineOperation({
   example: "crash.txt --config .config --repro repro.c",
   positional: ["report"],
   body: "report",
-  local: LOCAL_TARGET_FIELDS,
+  local: [...LOCAL_TARGET_FIELDS, "debug"],
   input: z.object({
     ...crashFields,
     ...scopeFields,

@@ -20,7 +20,8 @@ const MENTIONED = 8;
 const WIDTH = 100;
 
 function renderFrame(frame: Frame, style: Style): string {
-  const place = frame.file && style.location(frame.line ? `${frame.file}:${frame.line}` : frame.file);
+  const file = frame.path ?? frame.file;
+  const place = file && style.location(frame.line ? `${file}:${frame.line}` : file);
   const marks = [frame.module && `[${frame.module}]`, frame.inlined && "inlined"].filter(Boolean).join(" ");
   return `    ${[frame.function, place, marks && style.faint(marks)].filter(Boolean).join(" ")}`;
 }
@@ -33,12 +34,29 @@ function renderMachine({ release, architecture, task, taint }: Crash): string {
   return [release, architecture, task && `task ${task}`, taint && `tainted ${taint}`].filter(Boolean).join(", ");
 }
 
+/** What decoding found, besides lines. */
+export function renderFault({ instruction, member }: Crash): string[] {
+  const origin = member?.pointer ? `; the pointer came from ${member.pointer}` : "";
+  return [
+    ...(instruction ? [`Instruction: ${instruction}`] : []),
+    ...(member ? [`Offset 0x${member.offset.toString(16)} of ${member.type}: ${member.member}${origin}`] : []),
+  ];
+}
+
+/** What decoding found, with the top of each stack; nothing if it found no line. */
+export function renderDecoded(crash: Crash, style: Style): string[] {
+  const decoded = crash.stacks.filter(({ frames }) => frames.some(({ offset, line }) => offset !== undefined && line));
+  const tops = decoded.map((stack) => ({ ...stack, frames: stack.frames.slice(0, MENTIONED) }));
+  return [...renderFault(crash), ...tops.flatMap((stack) => renderStack(stack, style))];
+}
+
 export function renderCrashes(crashes: Crash[], style: Style): string {
   const blocks = crashes.map((crash, index) => {
     const facts = [crash.kind, `lines ${crash.firstLine}-${crash.lastLine}`, renderMachine(crash)].filter(Boolean);
     return [
       style.strong(crashes.length > 1 ? `${index + 1}. ${crash.title}` : crash.title),
       `  ${style.faint(facts.join(", "))}`,
+      ...renderFault(crash).map((line) => `  ${line}`),
       ...crash.stacks.flatMap((stack) => renderStack(stack, style)),
     ].join("\n");
   });
@@ -138,6 +156,7 @@ export function renderTriage(answer: Triage, style: Style): string {
   return [
     style.strong(crash.title),
     style.faint([`${answer.repo} at ${answer.commit.slice(0, 12)}`, renderMachine(crash)].filter(Boolean).join("; ")),
+    ...renderFault(crash),
     ...(tree.match === "different"
       ? [style.warning(`Wrong tree? The report is from ${tree.report}, and this revision is ${tree.revision}.`)]
       : []),

@@ -1,16 +1,24 @@
 import { z } from "zod";
-import { crash } from "../crash.js";
+import { crash, decodedCrash, fromDecoded } from "../crash.js";
 import { defineOperation } from "../operation.js";
 import { answerFields, commitSummary, gitName, queryScopeFields } from "../scope.js";
 import { renderCrashes, renderTriage } from "./crash-text.js";
 
 export const reportField = z.string().describe("A crash report, or any log or mail that holds one");
 
+const debugField = z
+  .array(z.string().min(1))
+  .optional()
+  .describe(
+    "The crashed build's vmlinux, modules or program, or a folder of them; an installed debug package is found anyway",
+  );
+
 /** The crash to work on, for `triage` and `fix`. */
 export const crashFields = {
   report: reportField,
   crash: z.number().int().min(1).default(1).describe("Which of the report's crashes, from 1"),
   good: gitName.optional().describe("A revision without the bug; its commits are not suspects"),
+  debug: debugField,
 };
 
 export const parse = defineOperation({
@@ -24,6 +32,20 @@ export const parse = defineOperation({
   input: z.object({ report: reportField }),
   output: z.object({ crashes: z.array(crash), notes: z.array(z.string()) }),
   render: ({ crashes }, style) => renderCrashes(crashes, style),
+});
+
+export const decode = defineOperation({
+  summary: "Turn a crash's offsets into source lines, and name the member that faulted",
+  description:
+    "Gives each frame its file and line, with the inlined frames, and gives the faulting instruction. For a null " +
+    "pointer it names the struct and the member. No line is ever taken from another build. It needs no index.",
+  example: "oops.txt --debug vmlinux --debug drivers/net",
+  positional: ["report"],
+  body: "report",
+  local: ["debug"],
+  input: z.object({ report: reportField, debug: debugField }),
+  output: z.object({ crashes: z.array(decodedCrash), notes: z.array(z.string()) }),
+  render: ({ crashes }, style) => renderCrashes(crashes.map(fromDecoded), style),
 });
 
 const ranked = {
@@ -69,10 +91,10 @@ export const triage = defineOperation({
   example: "oops.txt --good v6.1.80",
   positional: ["report"],
   body: "report",
-  local: ["vmlinux"],
+  local: ["debug", "vmlinux"],
   input: z.object({
     ...crashFields,
-    vmlinux: z.string().min(1).optional().describe("The crashed build with debug information, to find source lines"),
+    vmlinux: z.string().min(1).optional().describe("The same as one `debug`"),
     laterFixes: z.boolean().default(true).describe("Look for fixes among the commits that the revision lacks"),
     limit: z.number().int().min(0).default(10).describe("Results in each list; 0 for all"),
     ...queryScopeFields,

@@ -19,7 +19,7 @@ export const reproduce = defineOperation({
   example: "crash.txt --config .config --model MODEL",
   positional: ["report"],
   body: "report",
-  local: LOCAL_TARGET_FIELDS,
+  local: [...LOCAL_TARGET_FIELDS, "debug"],
   input,
   output: reproduction.extend(outcomeFields),
   render: (answer, style) => `${renderReproduction(answer, style)}\n\n${renderCost(answer, style)}`,
@@ -36,7 +36,7 @@ export const refute = defineOperation({
   positional: ["patch"],
   body: "patch",
   appliesPatch: true,
-  local: LOCAL_TARGET_FIELDS,
+  local: [...LOCAL_TARGET_FIELDS, "debug"],
   input: input.extend({ patch: z.string().min(1).max(MAX_PATCH_BYTES).describe("A unified diff, or a mail with one") }),
   output: challenge.extend({
     validation,

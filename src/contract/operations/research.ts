@@ -122,7 +122,7 @@ export const fix = defineOperation({
   example: "crash.txt --config .config --repro repro.c --model MODEL",
   positional: ["report"],
   body: "report",
-  local: LOCAL_TARGET_FIELDS,
+  local: [...LOCAL_TARGET_FIELDS, "debug"],
   input: z.object({
     ...crashFields,
     ...scopeFields,

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { fromDecoded } from "../crash.js";
 import { probesField } from "../experiments.js";
 import { defineOperation, type Style } from "../operation.js";
 import { gitName } from "../scope.js";
 import { MAX_PATCH_BYTES, type RunResult, runResult } from "../validation.js";
+import { renderDecoded } from "./crash-text.js";
 import { repoField, targetOptions } from "./validation.js";
 
 export function renderProbes({ probes = [] }: Pick<RunResult, "probes">, style: Style): string[] {
@@ -37,6 +39,7 @@ export const runOnce = defineOperation({
     const { outcome, summary, console: text, commit, seconds } = result;
     return [
       ...(text ? [text.trimEnd(), ""] : []),
+      ...result.crashes.slice(0, 1).flatMap((crash) => renderDecoded(fromDecoded(crash), style)),
       ...renderProbes(result, style),
       `${style.strong(outcome)}: ${summary}`,
       style.faint(`  at ${commit.slice(0, 12)}, in ${seconds.toFixed(1)} s`),

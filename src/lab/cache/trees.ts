@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Supervision } from "../../contract/progress.js";
 import { type FileLock, tryLock } from "../../data/file-lock.js";
-import { runProcess } from "../process.js";
+import { runProcess } from "../../data/process.js";
 import type { Sources } from "../sources.js";
 import { readRecord, writeRecord } from "./records.js";
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { type Gdb, gdbPath } from "../../debug/gdb.js";
 import type { Binary, Place } from "../rig.js";
-import { type Gdb, gdbPath } from "./gdb.js";
 
 /** An inline function of a header may have thousands of copies. */
 const MOST_COPIES = 64;

@@ -2,11 +2,12 @@ import type { Crash, Frame } from "../../contract/crash.js";
 import { CallerError } from "../../contract/errors.js";
 import { PROBE, type ProbeResult } from "../../contract/experiments.js";
 import { counted } from "../../contract/wording.js";
+import { createInspector, type Inspector } from "../../debug/inspector.js";
+import type { Stop } from "../../debug/remote.js";
 import { firstOwnFrame } from "../../parse/report/machinery.js";
-import { type Breakpoint, CRASH_KEY, type Run, type Stop } from "../rig.js";
+import { type Breakpoint, CRASH_KEY, type Run } from "../rig.js";
 import { ownFrames } from "../same-crash.js";
 import type { Session } from "../session.js";
-import { createInspector, type Inspector } from "./inspector.js";
 import { locate, wordOf } from "./locate.js";
 
 /** Each stop costs milliseconds. */

@@ -2,10 +2,10 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Architecture } from "../../contract/validation.js";
+import { runProcess } from "../../data/process.js";
 import { digest, readRecord, writeRecord } from "../cache/records.js";
 import { cacheFolder } from "../cache/trees.js";
 import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
-import { runProcess } from "../process.js";
 
 export type Accelerator = "kvm" | "tcg";
 

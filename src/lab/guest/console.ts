@@ -109,7 +109,15 @@ export function judgeConsole(
   const leaks = /^(?:BUG: memory leak|unreferenced object)/m.test(output) ? crashesIn(output) : [];
   const crashes = [...crashesIn(afterBoot, reported), ...leaks.filter(({ kind }) => kind === "memory-leak")];
   const whileRunning = !exited && !step("finished");
-  if (crashes[0]) return { outcome: "crashed", crashes, whileRunning, ...common, log: crashes[0].text };
+  if (crashes[0])
+    return {
+      outcome: "crashed",
+      crashes,
+      report: withoutNotices(afterBoot),
+      whileRunning,
+      ...common,
+      log: crashes[0].text,
+    };
   if (step("loaded")?.value !== "0")
     return failed("not-started", `the guest could not be set up: ${lastLines(output, 1) || ending}`);
   if (!step("started"))

@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import { packetOf, readPackets } from "../../debug/packets.js";
 
 /** QEMU's end of gdb's remote protocol. Requests may be made only while the guest is stopped. */
 export interface GdbStub {
@@ -17,30 +18,6 @@ export interface GdbStub {
 }
 
 const MOST_BYTES_READ = 1024;
-
-export function packetOf(body: string): string {
-  const checksum = Buffer.from(body).reduce((sum, byte) => sum + byte, 0) & 0xff;
-  return `$${body}#${checksum.toString(16).padStart(2, "0")}`;
-}
-
-/** Returns a function that gives the next packet, or undefined once the other end has gone. */
-export function readPackets(socket: Duplex): () => Promise<string | undefined> {
-  const chunks = socket[Symbol.asyncIterator]();
-  let received = "";
-  return async () => {
-    for (;;) {
-      const packet = /\$([^#]*)#../.exec(received);
-      if (packet) {
-        received = received.slice(packet.index + packet[0].length);
-        socket.write("+");
-        return packet[1];
-      }
-      const chunk = await chunks.next().catch(() => ({ done: true, value: "" }));
-      if (chunk.done) return undefined;
-      received += String(chunk.value);
-    }
-  };
-}
 
 export function openGdbStub(socket: Duplex, breakpointBytes: number): GdbStub {
   const receive = readPackets(socket);

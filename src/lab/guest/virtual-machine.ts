@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { KernelTarget } from "../../contract/validation.js";
+import type { Connections, ProcessResult } from "../../data/process.js";
 import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
-import type { Connections, ProcessResult } from "../process.js";
 import type { Workspace } from "../workspace.js";
 import type { Accelerator } from "./accelerator.js";
 import { REPORTERS } from "./breakpoints.js";

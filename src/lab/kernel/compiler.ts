@@ -1,5 +1,5 @@
 import { EnvironmentError } from "../../contract/errors.js";
-import { runProcess } from "../process.js";
+import { runProcess } from "../../data/process.js";
 import { findClang, makeArgumentFor } from "./clang.js";
 import { optionsOf } from "./config.js";
 

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { CallerError } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
 import type { KernelTarget } from "../../contract/validation.js";
-import type { ProcessResult } from "../process.js";
+import type { ProcessResult } from "../../data/process.js";
 import { COMMAND_SECONDS } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 import { BUILD_STAMP } from "./kbuild.js";

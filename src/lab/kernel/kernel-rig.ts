@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { Crash } from "../../contract/crash.js";
 import type { Concern, KernelTarget } from "../../contract/validation.js";
+import { nameOf } from "../../debug/find-binaries.js";
 import { readRecord, writeRecord } from "../cache/records.js";
 import type { Accelerator } from "../guest/accelerator.js";
 import { REPORTERS } from "../guest/breakpoints.js";
@@ -199,6 +200,10 @@ export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: Kern
     shortcomings,
     binaries,
     binariesWith,
+    binariesNamed(name) {
+      const { vmlinux, modules } = products();
+      return [...(vmlinux ? [vmlinux] : []), ...modules].filter((path) => nameOf(path) === name).map(workspace.inside);
+    },
     crashStops,
     readable: kernel.readable,
     prepare: (signal) => guest.prepare(products(), signal),

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Supervision } from "../../contract/progress.js";
+import type { ProcessResult } from "../../data/process.js";
 import { isPlainFile, readBuilt } from "../built-files.js";
-import type { ProcessResult } from "../process.js";
 import type { BuildStep, Rig } from "../rig.js";
 
 /** What a guest boots from. All paths are the host's. */

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import type { Crash, CrashKind, Frame } from "../../contract/crash.js";
+import type { ProcessResult } from "../../data/process.js";
 import { parseReport } from "../../parse/report/parse-report.js";
-import type { ProcessResult } from "../process.js";
 import { lastLines, type Run } from "../rig.js";
 import { isSameCrash } from "../same-crash.js";
 import type { Trace } from "./tracer.js";

@@ -6,8 +6,8 @@ import type { Frame } from "../../contract/crash.js";
 import { EnvironmentError } from "../../contract/errors.js";
 import { INPUT_VARIABLE, type ProgramTarget } from "../../contract/validation.js";
 import { elfMachine } from "../../data/file-start.js";
+import type { ProcessResult } from "../../data/process.js";
 import { nativeSources } from "../native-sources.js";
-import type { ProcessResult } from "../process.js";
 import { openBinutils } from "../reach/binutils.js";
 import {
   type Binary,
@@ -184,6 +184,8 @@ export function programRig(
         .map((path) => ({ path: posix.join(top, path) })),
     prepare: async () => false,
     binariesWith,
+    // A sanitizer names its own lines.
+    binariesNamed: () => [],
     crashStops: async () => [
       { key: CRASH_KEY, kind: "crash", most: MOST_CRASH_STOPS, binary: { path: "none" }, section: "", address: 0n },
     ],

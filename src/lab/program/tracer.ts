@@ -2,9 +2,10 @@ import { existsSync, statSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import type { Connections } from "../../data/process.js";
+import type { Image } from "../../debug/remote.js";
 import { copySources } from "../native-sources.js";
-import type { Connections } from "../process.js";
-import type { Breakpoint, Image, RunOptions } from "../rig.js";
+import type { Breakpoint, RunOptions } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 
 const MOST_PRINTED = 2 ** 20;

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Frame } from "../../contract/crash.js";
-import type { SourcePlace } from "../../data/debug-info.js";
+import type { SourcePlace } from "../../debug/binary.js";
 import type { Binary } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 

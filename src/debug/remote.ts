@@ -1,6 +1,22 @@
 import type { Duplex } from "node:stream";
-import { packetOf, readPackets } from "../guest/gdb-stub.js";
-import type { Stop } from "../rig.js";
+import { packetOf, readPackets } from "./packets.js";
+
+/** Where a binary is in memory: all of it moved by an offset, or a module's sections one by one. */
+export interface Image {
+  path: string;
+  offset?: bigint;
+  sections?: Map<string, bigint>;
+}
+
+/** A program's thread or a guest's processor, stopped at a breakpoint. */
+export interface Stop {
+  key: string;
+  /** The general registers and the program counter, in gdb's order. */
+  registers: Buffer;
+  images: Image[];
+  /** Empty where nothing is mapped. */
+  read(address: bigint, length: number): Promise<Buffer>;
+}
 
 /**
  * Shows gdb the registers and the memory of whatever is stopped now. It can do nothing else through this: no write, no

@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
-import { EnvironmentError } from "../../contract/errors.js";
-import type { Connections } from "../process.js";
-import type { Workspace } from "../workspace.js";
+import { EnvironmentError } from "../contract/errors.js";
+import type { Connections } from "../data/process.js";
+import type { RunTool } from "./tools.js";
 
 const END_OF_ANSWER = "faultline-end-of-answer\n";
 /** A binary may ask gdb to load scripts, and gdb may ask servers for symbols. Neither is wanted. */
@@ -21,12 +21,7 @@ export interface Gdb {
 
 export const CONNECT = "target remote | cat <&4 & cat >&4";
 
-export async function openGdb(
-  workspace: Workspace,
-  { crossPrefix, readable }: { crossPrefix: string; readable: string[] },
-  signal: AbortSignal | undefined,
-): Promise<Gdb> {
-  const program = crossPrefix ? "gdb-multiarch" : "gdb";
+export async function openGdb(run: RunTool, program: "gdb" | "gdb-multiarch"): Promise<Gdb> {
   const stop = new AbortController();
   let printed = "";
   let onPrinted = (): void => {};
@@ -34,12 +29,8 @@ export async function openGdb(
   const connected = new Promise<Connections>((resolve) => {
     started = resolve;
   });
-  const ended = workspace.run([program, "-nx", "-q", ...SETTINGS.flatMap((setting) => ["-iex", `set ${setting}`])], {
-    cwd: "src",
-    writable: [],
-    readable,
+  const ended = run([program, "-nx", "-q", ...SETTINGS.flatMap((setting) => ["-iex", `set ${setting}`])], {
     stop: stop.signal,
-    signal,
     onStart: (connections) => started(connections),
     onOutput(more) {
       printed += more;

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
-import type { Frame } from "../../contract/crash.js";
-import type { Image, Stop } from "../rig.js";
+import type { Frame } from "../contract/crash.js";
 import { CONNECT, type Gdb, gdbPath } from "./gdb.js";
-import { serveStops } from "./remote.js";
+import { type Image, type Stop, serveStops } from "./remote.js";
 
 const DISPLAY = [
   ...["print frame-arguments none", "print elements 64", "print max-depth 2", "print repeats 4", "print null-stop on"],
@@ -17,10 +16,12 @@ export interface Inspector {
   enter(stop: Stop): Promise<void>;
   stack(depth: number): Promise<Frame[]>;
   /** By its place in the stack. */
-  selectFrame(index: number): Promise<unknown>;
+  selectFrame(index: number): Promise<string>;
   /** Its value, or gdb's reason why it has none. */
   evaluate(expression: string): Promise<string>;
   variables(): Promise<string[]>;
+  /** The members of an expression's type, with their offsets. */
+  layout(expression: string): Promise<string>;
 }
 
 function loadCommand({ path, offset, sections }: Image): string {
@@ -73,6 +74,7 @@ export function createInspector(gdb: Gdb, top: string): Inspector {
     },
     selectFrame: (index) => gdb.ask(`frame ${index}`),
     evaluate: (expression) => gdb.ask(`output (${expression})`),
+    layout: (expression) => gdb.ask(`ptype/o ${expression}`),
     async variables() {
       const lines = `${await gdb.ask("info args")}\n${await gdb.ask("info locals")}`.split("\n");
       return lines.filter((line) => / = /.test(line) && !line.startsWith("__"));

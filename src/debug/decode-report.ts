@@ -1,0 +1,65 @@
+import type { Crash } from "../contract/crash.js";
+import { createScratchFolder } from "../data/scratch-folder.js";
+import { type ParseOptions, requireReading } from "../parse/report/parse-report.js";
+import { Decoder } from "./decode.js";
+import { findOnHost, nameOf } from "./find-binaries.js";
+import { onHost } from "./tools.js";
+
+/** A frame with only an offset in a file, as a sanitizer with no symbolizer or glibc's `backtrace_symbols` prints it. */
+const NAMELESS =
+  /(?<=#\d+ 0x[0-9a-f]+) +\((\S+)\+0x([0-9a-f]+)\)(?: \(BuildId: (\w+)\))?|(?<!\S)(\S{1,4096})\(\+0x([0-9a-f]+)\)(?= ?\[0x)/g;
+
+/** The report, with the function's name in each frame of a program that had only an offset. */
+async function nameFrames(report: string, decoder: Decoder): Promise<string> {
+  const names = new Map<string, string>();
+  for (const [whole, ofSanitizer, offset, buildId, ofGlibc, returnsTo] of report.includes("+0x")
+    ? report.matchAll(NAMELESS)
+    : []) {
+    const path = ofSanitizer ?? ofGlibc ?? "";
+    const address = BigInt(`0x${offset ?? returnsTo}`);
+    const binaries = await decoder.binaries(nameOf(path), buildId);
+    const binary = binaries.find((each) => !buildId || each.buildId === buildId);
+    if (binaries[0] && !binary)
+      decoder.notes.add(`${binaries[0].path} is not the build that crashed, and was ignored: it has another build id.`);
+    if (binary && !buildId)
+      decoder.notes.add(`The report has no build id, so nothing shows that ${binary.path} is the build that crashed.`);
+    const symbol = binary?.symbols.findLast(
+      (each) => each.isCode && each.address <= address && address <= each.address + BigInt(each.size),
+    );
+    const named = symbol && `${symbol.name}+0x${(address - symbol.address).toString(16)}`;
+    if (named) names.set(whole, ofGlibc ? `${path}(${named})` : ` in ${named} ${whole.trimStart()}`);
+  }
+  return names.size > 0 ? report.replace(NAMELESS, (whole) => names.get(whole) ?? whole) : report;
+}
+
+/** Reads a report, and gives the work a way to decode its crashes, with the given files and installed debug packages. */
+export async function withDecodedReport<Result>(
+  report: string,
+  { debug, signal, ...parsing }: ParseOptions & { debug: string[]; signal: AbortSignal | undefined },
+  work: (
+    reading: ReturnType<typeof requireReading>,
+    decode: (crash: Crash) => Promise<Crash>,
+    notes: Set<string>,
+  ) => Promise<Result>,
+): Promise<Result> {
+  const first = requireReading(report, parsing);
+  let scratch: ReturnType<typeof createScratchFolder> | undefined;
+  function scratchFolder(): Promise<string> {
+    scratch ??= createScratchFolder("decode");
+    return scratch.then(({ path }) => path);
+  }
+  try {
+    const run = onHost(signal);
+    const releases = [...new Set(first.crashes.flatMap(({ release }) => release ?? []))];
+    const decoder = new Decoder(run, await findOnHost(debug, releases, { scratch: scratchFolder, run }));
+    const named = first.crashes.some(({ source }) => source === "program") ? await nameFrames(report, decoder) : report;
+    const lines = named.split("\n");
+    return await work(
+      named === report ? first : requireReading(named, parsing),
+      (crash) => decoder.decode(crash, lines),
+      decoder.notes,
+    );
+  } finally {
+    await (await scratch)?.remove();
+  }
+}
