@@ -27,7 +27,7 @@ async function nameFrames(report: string, decoder: Decoder): Promise<string> {
       (each) => each.isCode && each.address <= address && address <= each.address + BigInt(each.size),
     );
     const named = symbol && `${symbol.name}+0x${(address - symbol.address).toString(16)}`;
-    if (named) names.set(whole, ofGlibc ? `${path}(${named})` : ` in ${named} ${whole.trimStart()}`);
+    if (named) names.set(whole, ofGlibc ? `${path}(${named})` : ` ${named} ${whole.trimStart()}`);
   }
   return names.size > 0 ? report.replace(NAMELESS, (whole) => names.get(whole) ?? whole) : report;
 }
