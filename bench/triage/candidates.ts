@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Crash } from "../../src/contract/crash.js";
 import type { Context } from "../../src/evidence/context.js";
 import type { Features, Ranker } from "../../src/evidence/ranker.js";
 import type { Snapshot } from "../../src/evidence/snapshot.js";
 import { parseReport } from "../../src/parse/report/parse-report.js";
+import { followersOf } from "../../src/triage/other-crashes.js";
 import { Outlines } from "../../src/triage/outlines.js";
 import { Past } from "../../src/triage/past.js";
 import { rankSuspects } from "../../src/triage/rank-suspects.js";
@@ -25,7 +27,7 @@ export class CandidateCache {
   }
 
   functionsOf(item: Case): Promise<FunctionRow[]> {
-    return this.#kept("functions", item, (snapshot, [crash, ...others]) => {
+    return this.#kept("functions", item, (snapshot, crash, others) => {
       if (!crash) return [];
       const outlines = new Outlines(snapshot.code);
       const { suspects } = surveyFunctions(outlines, new Past(snapshot.history, outlines, undefined), crash, others);
@@ -34,7 +36,7 @@ export class CandidateCache {
   }
 
   commitsOf(item: Case, functionRanker: Ranker): Promise<CommitRow[]> {
-    return this.#kept("commits", item, (snapshot, [crash, ...others]) => {
+    return this.#kept("commits", item, (snapshot, crash, others) => {
       const commits = crash ? rankSuspects(snapshot, crash, { others, functionRanker }).commits : [];
       return commits.map(({ id, features, unlikely }) => ({
         sha: snapshot.history.reader.commit(id).sha,
@@ -47,14 +49,15 @@ export class CandidateCache {
   async #kept<Row>(
     kind: string,
     item: Case,
-    find: (snapshot: Snapshot, crashes: ReturnType<typeof parseReport>) => Row[],
+    find: (snapshot: Snapshot, crash: Crash | undefined, others: Crash[]) => Row[],
   ): Promise<Row[]> {
     const file = join(this.#folder, `${kind}-${item.fix}.json`);
     if (!existsSync(file)) {
       const { snapshot, report } = await openCase(this.#context, item);
       const short = (_: string, value: unknown): unknown =>
         typeof value === "number" ? Number(value.toFixed(3)) : value;
-      writeFileSync(file, JSON.stringify(find(snapshot, parseReport(report, { strays: true })), short));
+      const crashes = parseReport(report, { strays: true });
+      writeFileSync(file, JSON.stringify(find(snapshot, crashes[0], followersOf(crashes, report)), short));
     }
     return JSON.parse(readFileSync(file, "utf8"));
   }

@@ -147,7 +147,7 @@ function sourceOf({ weights, output }: Ranker): string {
 if (values.write) {
   const source = `// Written by bench/triage/fit.ts from ${functions.size} crashes, of which ${commits.size} have a known cause.
 // biome-ignore-all lint/suspicious/noApproximativeNumericConstant: a weight may lie near one by chance
-import type { Ranker } from "../ranker.js";
+import type { Ranker } from "../evidence/ranker.js";
 
 // biome-ignore format: a line for each feature
 export const FUNCTION_RANKER: Ranker = ${sourceOf(functionRanker(""))};

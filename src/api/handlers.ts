@@ -26,6 +26,7 @@ export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
   "introduced-diff": async () => (await import("../evidence/causes/introduced.js")).introducedByDiff,
 
   parse: async () => (await import("../triage/parse.js")).parse,
+  group: async () => (await import("../triage/group.js")).group,
   decode: async () => (await import("../triage/decode.js")).decode,
   triage: async () => (await import("../triage/triage.js")).triage,
 

@@ -57,6 +57,7 @@ const FIRST_LANE: Record<QueryName, LaneName> = {
   "introduced-diff": "long",
   parse: "long",
   decode: "long",
+  group: "long",
   triage: "long",
 
   similar: "meanings",

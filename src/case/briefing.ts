@@ -68,7 +68,7 @@ function describeLines({ linesFit, triage }: Case): string {
 }
 
 function triageText({ triage }: Case, history: boolean): string {
-  const hidden = history ? {} : { commits: [], laterFixes: [], similarCrashes: [] };
+  const hidden = history ? {} : { commits: [], laterFixes: [], heldFixes: [], similarCrashes: [] };
   const text = triageOperation.render({ ...triage, maintainers: [], crashes: [], ...hidden }, PLAIN);
   return ["A ranking made without reading the code. Its first choice is often wrong.\n", text, ...triage.notes].join(
     "\n",

@@ -44,7 +44,8 @@ export function withLocalNames(client: Client): Client {
       if (repo === undefined && !("rev" in queries[name].input.shape)) return client.query(name, input, options);
       if (!names.has(repo)) names.set(repo, remoteRepository(client, repo));
       const answer = await client.query(name, { ...input, repo: await names.get(repo) }, options);
-      if ("commit" in answer) answer.notes.unshift(...(await differences(scope, answer)));
+      if ("commit" in answer && answer.commit && answer.repo)
+        answer.notes.unshift(...(await differences(scope, { repo: answer.repo, commit: answer.commit })));
       return answer;
     },
   };

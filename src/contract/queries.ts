@@ -3,6 +3,7 @@ import type { RemoteRequest } from "./operation.js";
 import { introduced, introducedByDiff, links, missingFixes } from "./operations/causes.js";
 import { decode, parse, triage } from "./operations/crash.js";
 import { at, compare, lines, outline } from "./operations/files.js";
+import { group } from "./operations/group.js";
 import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
 import { revisions } from "./operations/indexing.js";
 import { grep } from "./operations/search.js";
@@ -35,6 +36,7 @@ export const queries = {
   parse,
   decode,
   triage,
+  group,
 
   revisions,
 };

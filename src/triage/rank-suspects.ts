@@ -26,7 +26,7 @@ export interface Suspects {
 }
 
 export interface RankingOptions {
-  /** The report's other crashes. */
+  /** The report's crashes that follow from this one. */
   others?: Crash[];
   /** The commits of a revision that is free of the bug. */
   good?: Bitmap | undefined;

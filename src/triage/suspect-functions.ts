@@ -30,13 +30,10 @@ export interface Survey {
   suspects: FunctionSuspect[];
 }
 
-const MOST_OTHER_CRASHES = 3;
-
-/** Later crashes of a report often follow from the same fault, so their stacks count as other stacks of this one. */
+/** The stacks of the crashes that follow from this one count as other stacks of it. */
 function withOtherCrashes(crash: Crash, others: Crash[]): Crash {
   const stacks = others
     .filter((other) => other.function !== crash.function || other.frames[1]?.function !== crash.frames[1]?.function)
-    .slice(0, MOST_OTHER_CRASHES)
     .flatMap((other) => other.stacks.slice(0, 1))
     .map((stack) => ({ ...stack, role: "other" as const }));
   return { ...crash, stacks: [...crash.stacks.slice(0, 12), ...stacks] };

@@ -9,8 +9,11 @@ import type { Handler } from "../evidence/context.js";
 import type { Snapshot } from "../evidence/snapshot.js";
 import { maintainersOf } from "../parse/maintainers.js";
 import type { Reading } from "../parse/report/parse-report.js";
+import { isKernelTree } from "./foreign-modules.js";
+import { findHeldFixes, quotesCrash } from "./held-fixes.js";
 import { findLaterFixes } from "./later-fixes.js";
 import { FOCUSED_FILES } from "./like-crashes.js";
+import { followersOf } from "./other-crashes.js";
 import { type FileSuspect, rankSuspects, type Suspects } from "./rank-suspects.js";
 import { chooseSnapshot, compareTrees } from "./right-tree.js";
 
@@ -94,7 +97,8 @@ export const triage: Handler<"triage"> = async (input, context) => {
   const tree = compareTrees(snapshot, crash, notes);
 
   // A crash that was chosen by number is looked at alone.
-  const suspects = rankSuspects(snapshot, crash, { others: input.crash === 1 ? crashes.slice(1) : [], good });
+  const others = input.crash === 1 ? followersOf(crashes, input.report, notes) : [];
+  const suspects = rankSuspects(snapshot, crash, { others, good });
   const { past, survey, files, functions, commits } = suspects;
   const { linesOff, linesRight, missing } = survey.binding;
   const thinness = explainThinness(crash, suspects);
@@ -105,6 +109,12 @@ export const triage: Handler<"triage"> = async (input, context) => {
     );
   }
   notes.push(...(past?.history.notes() ?? ["This revision's history is not indexed, so no commit is ranked."]));
+
+  const heldFixes = findHeldFixes(chosen, suspects, isKernelTree(snapshot));
+  const laterFixes = past && input.laterFixes ? findLaterFixes(past.history, crash, suspects, input) : [];
+  // Beside a fix that is here, only a commit that shows the same crash again is worth naming.
+  const quotesIt = ({ sha }: { sha: string }): boolean =>
+    quotesCrash(snapshot.history.reader.message(snapshot.history.find(sha, true)), chosen);
 
   const first = <Row>(rows: Row[]): Row[] => (input.limit > 0 ? rows.slice(0, input.limit) : rows);
   return {
@@ -117,7 +127,8 @@ export const triage: Handler<"triage"> = async (input, context) => {
     commits: first(commits).map(({ id, share, evidence }) => {
       return { ...snapshot.history.reader.summary(id), score: rounded(share), reasons: evidence.reasons() };
     }),
-    laterFixes: past && input.laterFixes ? findLaterFixes(past.history, crash, suspects, input) : [],
+    laterFixes: heldFixes.length > 0 ? laterFixes.filter(quotesIt) : laterFixes,
+    heldFixes,
     similarCrashes: first(listSimilar(suspects)),
     missingFrames: missing,
     tree: { ...tree, linesOff },

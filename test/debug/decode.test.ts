@@ -12,7 +12,7 @@ struct device { long id; struct { struct port *port; } link; };
 
 static inline __attribute__((always_inline)) long lost_of(struct port *port)
 {
-	return port->counters.lost;
+	return *(volatile long *)&port->counters.lost;
 }
 
 __attribute__((noipa)) long report(struct device *device)
@@ -31,27 +31,35 @@ int main(void)
 function build(flags: string, source = SOURCE) {
   const folder = temporaryFolder();
   writeFileSync(join(folder, "net.c"), source);
-  execFileSync("cc", ["-g", "-no-pie", "-fsanitize=address", "--param=asan-instrument-reads=0", flags, "-o", "net", "net.c"], { cwd: folder });
+  execFileSync(
+    "cc",
+    ["-g", "-no-pie", "-fsanitize=address", "--param=asan-instrument-reads=0", flags, "-o", "net", "net.c"],
+    { cwd: folder },
+  );
   const { stderr } = spawnSync("./net", { cwd: folder, encoding: "utf8", env: { ASAN_OPTIONS: "symbolize=0" } });
   return { folder, report: stderr };
 }
 const decoded = (report: string, debug: string[]) => decode({ report, debug }, {} as never);
 
-test.runIf(process.arch === "x64").each(["-O0", "-O2"])("a program's offsets become lines and a member, with %s", async (flags) => {
-  const { folder, report } = build(flags);
-  const [crash] = (await decoded(report, [folder])).crashes;
-  expect(crash.frames.slice(0, 3)).toMatchObject([
-    { function: "lost_of", path: "net.c", line: 7, inlined: true },
-    { function: "report", path: "net.c", line: 12 },
-    { function: "main", path: "net.c", line: 19 },
-  ]);
-  expect(crash.access).toMatchObject({ type: "struct port", member: "counters", offset: 32 });
-  expect(crash.access.pointer).toBe(flags === "-O2" ? "device->link.port" : "port");
-});
+test.runIf(process.arch === "x64").each(["-O0", "-O2"])(
+  "a program's offsets become lines and a member, with %s",
+  async (flags) => {
+    const { folder, report } = build(flags);
+    const [crash] = (await decoded(report, [folder])).crashes;
+    expect(crash.frames.slice(0, 3)).toMatchObject([
+      { function: "lost_of", path: "net.c", line: 7, inlined: true },
+      { function: "report", path: "net.c", line: 12 },
+      { function: "main", path: "net.c", line: 19 },
+    ]);
+    expect(crash.access).toMatchObject({ type: "struct port", member: "counters", offset: 32 });
+    expect(crash.access.pointer).toBe(flags === "-O2" ? "device->link.port" : "port");
+  },
+);
 
 test("a program with another build id gives no line", async () => {
   const [crashed, other] = [build("-O2"), build("-O2", `\n\n${SOURCE}`)];
-  const idOf = ({ folder }) => /Build ID: (\w+)/.exec(execFileSync("readelf", ["-n", join(folder, "net")], { encoding: "utf8" }))[1];
+  const idOf = ({ folder }) =>
+    /Build ID: (\w+)/.exec(execFileSync("readelf", ["-n", join(folder, "net")], { encoding: "utf8" }))[1];
   const report = crashed.report.replace(/(net\+0x\w+\))( \(BuildId.*)?/g, `$1 (BuildId: ${idOf(crashed)})`);
   expect((await decoded(report, [other.folder, crashed.folder])).crashes[0].frames[0]).toMatchObject({ line: 7 });
   const { crashes, notes } = await decoded(report, [other.folder]);

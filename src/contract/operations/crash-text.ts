@@ -123,6 +123,14 @@ function renderRankings({ functions, commits, laterFixes }: Triage, style: Style
   ];
 }
 
+function renderHeldFixes({ heldFixes }: Triage, style: Style): string[] {
+  const rows = heldFixes
+    .slice(0, 2)
+    .map((fix) => `      ${renderCommit(fix, style)} ${style.faint(`[${fix.firstTag ?? "in no tag yet"}]`)}`);
+  const heading = "This revision already holds a fix for this crash, so the build that crashed is probably older";
+  return rows.length > 0 ? ["", style.strong(heading), ...rows] : [];
+}
+
 function renderSurroundings(answer: Triage, style: Style): string[] {
   const { files, similarCrashes, maintainers, missingFrames, crashes } = answer;
   const similar = similarCrashes
@@ -161,6 +169,7 @@ export function renderTriage(answer: Triage, style: Style): string {
       ? [style.warning(`Wrong tree? The report is from ${tree.report}, and this revision is ${tree.revision}.`)]
       : []),
     ...(answer.thin ? [style.warning("The evidence is thin: take the order below as a guess.")] : []),
+    ...renderHeldFixes(answer, style),
     ...renderRankings(answer, style),
     ...renderSurroundings(answer, style),
   ].join("\n");

@@ -62,6 +62,10 @@ const triageAnswer = z.object({
   laterFixes: z
     .array(commitSummary.extend({ ...ranked, firstTag: z.string().nullable() }))
     .describe("Commits that the revision lacks and that may fix it"),
+  heldFixes: z
+    .array(commitSummary.extend({ firstTag: z.string().nullable() }))
+    .default([])
+    .describe("Commits of the revision that quote this very crash, so the build that crashed is probably older"),
   similarCrashes: z
     .array(commitSummary.extend({ shared: z.array(z.string()), changed: z.array(z.string()) }))
     .describe("Ancestors that quote a like trace, with the frames shared and the functions that they changed"),

@@ -20,6 +20,9 @@ const FAMILIES: CrashKind[][] = [
 ];
 const SAMPLED: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall"];
 
+/** The first kind of its family, or the kind itself. */
+export const familyOf = (kind: CrashKind): CrashKind => FAMILIES.find((family) => family.includes(kind))?.[0] ?? kind;
+
 const names = (crash: Crash, count: number): string[] => crash.frames.slice(0, count).map((frame) => frame.function);
 
 /**

@@ -75,3 +75,9 @@ export function findVersions(text: string, isWanted: (line: number) => boolean, 
   }
   return found;
 }
+
+/** Below 0 if the first is older. A release candidate comes before its release. */
+export function compareVersions(one: string, other: string): number {
+  const [first = "", second = ""] = [one, other].map((version) => `${version.replace(/^\d+\.\d+(?=-|$)/, "$&.0")}-z`);
+  return first.localeCompare(second, "en", { numeric: true });
+}

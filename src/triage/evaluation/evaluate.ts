@@ -6,6 +6,7 @@ import type { Context } from "../../evidence/context.js";
 import type { Snapshot } from "../../evidence/snapshot.js";
 import { parseReport } from "../../parse/report/parse-report.js";
 import { findLaterFixes } from "../later-fixes.js";
+import { followersOf } from "../other-crashes.js";
 import { rankSuspects } from "../rank-suspects.js";
 import { rankPlainly } from "./baseline.js";
 import { measure, type Outcome, ranksOf, type Truth } from "./measures.js";
@@ -17,14 +18,15 @@ export function scoreCase(
   { fix, report }: Pick<MinedCase, "fix" | "report">,
   truth: Truth,
 ): Required<Outcome> {
-  const [crash, ...others] = parseReport(report, { strays: true });
+  const crashes = parseReport(report, { strays: true });
+  const [crash] = crashes;
   if (!crash) {
     const missed = ranksOf({ files: [], functions: [], commits: [] }, truth);
     return { triage: missed, baseline: missed, fixFirst: { quoted: false, unquoted: false } };
   }
   const { history } = base;
   const shaOf = (id: number): string => history.reader.commit(id).sha;
-  const suspects = rankSuspects(base, crash, { others });
+  const suspects = rankSuspects(base, crash, { others: followersOf(crashes, report) });
   const plain = rankPlainly(suspects);
   const heads = (byQuotes: boolean): boolean =>
     findLaterFixes(history, crash, suspects, { limit: 1, byQuotes })[0]?.sha === fix;
