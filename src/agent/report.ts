@@ -31,9 +31,10 @@ const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ")
 function observationsOf(saved: SavedCase): string[] {
   return saved.entries().flatMap(({ step }) => {
     const isTelling = step.type === "trial" || (step.type === "experiment" && !step.summary.startsWith("compile"));
-    if (!isTelling) return [];
+    const text = isTelling && describeStep(step);
+    if (!text) return [];
     const probes = step.type === "experiment" ? renderProbes(step, PLAIN).join("\n") : "";
-    return [`- ${describeStep(step)}`, ...(probes ? ["", indented(indented(probes)), ""] : [])];
+    return [`- ${text}`, ...(probes ? ["", indented(indented(probes)), ""] : [])];
   });
 }
 

@@ -79,10 +79,29 @@ export async function tryTest(
   return { ...trial, run };
 }
 
-const stepsOf = <Type extends Step["type"]>(saved: SavedCase, type: Type): Extract<Step, { type: Type }>[] =>
-  saved.entries().flatMap(({ step }) => (step.type === type ? (step as Extract<Step, { type: Type }>) : []));
+type StepOf<Type extends Step["type"]> = Extract<Step, { type: Type }>;
 
-export const keptTests = (saved: SavedCase): Extract<Step, { type: "test" }>[] => stepsOf(saved, "test");
+/** The tests or the trials, without those of a test that was withdrawn after them. */
+function standing<Type extends "test" | "trial">(saved: SavedCase, type: Type): StepOf<Type>[] {
+  let found: StepOf<"test" | "trial">[] = [];
+  for (const { step } of saved.entries()) {
+    if (step.type === "withdrawal") found = found.filter(({ id }) => id !== step.id);
+    else if (step.type === type) found.push(step as StepOf<Type>);
+  }
+  return found as StepOf<Type>[];
+}
+
+export const keptTests = (saved: SavedCase): StepOf<"test">[] => standing(saved, "test");
+
+/** A test that only failed its own check may have been mistaken. One that ever crashed a patch stays. */
+export function withdrawEarlier({ saved }: Case, id: string, claim: string | undefined): void {
+  const hasDecided = (other: string): boolean =>
+    standing(saved, "trial").some((trial) => trial.id === other && trial.refutation?.verdict);
+  for (const kept of keptTests(saved)) {
+    const isReplaced = claim !== undefined && kept.check.claim === claim && kept.id !== id;
+    if (isReplaced && !kept.crashed && !hasDecided(kept.id)) saved.append({ type: "withdrawal", id: kept.id });
+  }
+}
 
 export function keepTest({ saved }: Case, id: string, check: Check, crashed: boolean): void {
   if (!keptTests(saved).some((kept) => kept.id === id)) saved.append({ type: "test", id, check, crashed });
@@ -96,11 +115,11 @@ export function noteCrash(current: Case, check: Check, diff: Bytes, run: RunResu
   if (isTest(check)) keepTest(current, id, check, true);
 }
 
-export function trialsOf(saved: SavedCase, diff: Bytes): Extract<Step, { type: "trial" }>[] {
-  return stepsOf(saved, "trial").filter((trial) => trial.diff === digest(diff));
+export function trialsOf(saved: SavedCase, diff: Bytes): StepOf<"trial">[] {
+  return standing(saved, "trial").filter((trial) => trial.diff === digest(diff));
 }
 
-export function untriedTests(saved: SavedCase, diff: Bytes): ReturnType<typeof keptTests> {
+export function untriedTests(saved: SavedCase, diff: Bytes): StepOf<"test">[] {
   const tried = trialsOf(saved, diff);
   return keptTests(saved).filter(({ id }) => !tried.some((trial) => trial.id === id));
 }

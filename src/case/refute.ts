@@ -2,13 +2,12 @@ import { CallerError } from "../contract/errors.js";
 import type { Challenge, Check } from "../contract/operations/case-lab.js";
 import type { Case } from "./case.js";
 import { changedFunctions } from "./changed-functions.js";
-import { keepTest, type Trial, testToTry, trialsOf, tryTest } from "./kept-tests.js";
-import { canReproduce, isTest, requestOf, requireEdits } from "./target.js";
+import { keepTest, type Trial, testToTry, trialsOf, tryTest, withdrawEarlier } from "./kept-tests.js";
+import { canReproduce, excerptOf, isTest, requestOf, requireEdits } from "./target.js";
 import { findTreeTests } from "./tree-tests.js";
 
 const MOST_FAILED_ALLOCATIONS = 6;
 const MOST_TREE_TESTS = 3;
-const OUTPUT = { lines: 15, characters: 1500 };
 const ALLOCATES = /\b\w*(?:alloc|dup)\w*\s*\(/;
 
 /** Fails each function's first allocation, then its second, until the reproducer makes no more. */
@@ -59,10 +58,9 @@ async function tryWritten(current: Case, { source, failAlloc, waitAt, expect, cl
   const check = { source, failAlloc, waitAt, expect, claim };
   const test = testToTry(current, check);
   const { run, ...trial } = await tryTest(current, test, requireEdits(current));
+  if (run.outcome !== "not-started") withdrawEarlier(current, test.id, claim);
   if (trial.refutation) keepTest(current, test.id, check, run.outcome !== "clean");
-  return [
-    { ...trial, output: run.output.trimEnd().split("\n").slice(-OUTPUT.lines).join("\n").slice(-OUTPUT.characters) },
-  ];
+  return [{ ...trial, output: excerptOf(run) }];
 }
 
 export async function refuteCase(current: Case, check: Check): Promise<Challenge> {

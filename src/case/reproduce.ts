@@ -10,7 +10,7 @@ import type { Case } from "./case.js";
 import { takeBaseline } from "./experiments.js";
 import { keepTest, testToTry } from "./kept-tests.js";
 import { shrink } from "./shrink.js";
-import { canReproduce, isTest, requestOf, runTarget, targetWith, textOfReproducer } from "./target.js";
+import { canReproduce, excerptOf, isTest, requestOf, runTarget, targetWith, textOfReproducer } from "./target.js";
 import { findTreeTests } from "./tree-tests.js";
 
 /** A test that fires more seldom than this is too slow to judge patches with. */
@@ -20,7 +20,7 @@ export const WRITTEN_FOR_THE_CASE = "a test that was written from the report";
 
 /** What the lab found, before the case has taken it. */
 export const finding = reproduction
-  .pick({ summary: true, origin: true, crashes: true, runs: true, crash: true })
+  .pick({ summary: true, origin: true, crashes: true, runs: true, crash: true, output: true })
   .extend({ target: targetSchema.optional(), test: testSchema.optional() });
 export type Finding = z.infer<typeof finding>;
 
@@ -60,10 +60,8 @@ async function establishTest(current: Case, test: Test, origin: string): Promise
   }
   if (!runs.at(-1)?.approach?.sameBug) {
     const telling = runs.find(({ outcome }) => outcome !== "clean") ?? runs[0];
-    return missed(
-      `In ${counted(runs.length, "run")}: ${telling?.summary} ${telling?.approach?.summary ?? ""}`.trim(),
-      runs,
-    );
+    const summary = `In ${counted(runs.length, "run")}: ${telling?.summary} ${telling?.approach?.summary ?? ""}`.trim();
+    return { ...missed(summary, runs), output: telling && excerptOf(telling) };
   }
   const { source } = test;
   // One run cannot tell whether a test that needs luck still fires without a line.
@@ -80,14 +78,11 @@ async function establishTest(current: Case, test: Test, origin: string): Promise
 }
 
 async function searchTree(current: Case): Promise<Finding> {
-  const { crash, functions, files } = current.triage;
-  const names = [
-    ...crash.stacks.flatMap(({ frames }) => frames.map((frame) => frame.function)),
-    ...functions.slice(0, 3).map(({ name }) => name),
-  ];
+  const { crash, files } = current.triage;
+  const names = crash.stacks.flatMap(({ frames }) => frames.map((frame) => frame.function));
   const tests = await findTreeTests(
     current,
-    files.slice(0, 3).map(({ path }) => path),
+    files.slice(0, 2).map(({ path }) => path),
     names,
   );
   const tried = tests.slice(0, MOST_TREE_TESTS);
@@ -124,7 +119,7 @@ async function take(current: Case, { target, test, origin }: Finding): Promise<s
 }
 
 export async function adopt(current: Case, found: Finding): Promise<Reproduction> {
-  const { target, origin, crashes, runs, crash } = found;
+  const { target, origin, crashes, runs, crash, output } = found;
   const taken = target
     ? await current.saved.exclusively("target", () => take(current, found), current.parts.signal)
     : "";
@@ -135,7 +130,7 @@ export async function adopt(current: Case, found: Finding): Promise<Reproduction
   const logged = `reproduce${origin ? `, with ${origin}` : ""}: ${summary}`;
   current.saved.append({ type: "experiment", summary: logged, reproduced, source: found.test?.source });
   const conditions = { failAlloc: target?.failAlloc, waitAt: target?.waitAt };
-  return { reproduced, summary, reproducer, origin, ...conditions, crashes, runs, crash, ...current.answer() };
+  return { reproduced, summary, reproducer, origin, ...conditions, crashes, runs, crash, output, ...current.answer() };
 }
 
 export async function reproduceCase(current: Case, test: Test): Promise<Reproduction> {

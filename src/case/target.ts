@@ -13,6 +13,8 @@ import {
 import { type Bytes, portablePatch } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
 
+const EXCERPT = { lines: 20, characters: 2000 };
+
 const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
 
 /** A case's edits and tests may be anyone's, so the lab does not trust them. */
@@ -80,4 +82,10 @@ export async function runTarget(
 ): Promise<RunResult> {
   const request = { ...requestOf(current), target, patches: diff ? [portablePatch(diff)] : [], ...watching };
   return (await current.parts.lab()).run(request, current.parts);
+}
+
+/** The start of a run's crash, or else the end of what it printed. */
+export function excerptOf({ crashes: [crash], output }: RunResult): string {
+  if (crash) return crash.text.split("\n").slice(0, EXCERPT.lines).join("\n").slice(0, EXCERPT.characters);
+  return output.trimEnd().split("\n").slice(-EXCERPT.lines).join("\n").slice(-EXCERPT.characters);
 }

@@ -17,6 +17,8 @@ const USES_OF_A_NAME = 10;
 /** These kselftests need another architecture, or more than one file and a compiler. */
 const NEEDS_MORE = /\/(?:powerpc|arm64|aarch64|riscv|s390x?|sparc64|ia64|kvm|bpf|rcutorture)\//;
 const [MOST_CONSIDERED, MOST_SIBLINGS, SECONDS] = [10, 40, 30];
+/** Every test makes these. */
+const EVERYDAY_CALL = /^(?:read|write|open|openat|close|exit|exit_group|clone|fork|execve|wait4|ioctl|mmap)$/;
 const SYSTEM_CALL = /^_*(?:x64|ia32|arm64|se|do)_(?:compat_)?sys_(\w+)$/;
 
 export interface TreeTest {
@@ -26,16 +28,22 @@ export interface TreeTest {
 
 type Reader = (path: string) => Promise<{ bytes: string; executable: boolean } | undefined>;
 
-/** The tests that use the rarest of the words, or are named after one, first. */
-async function rank({ clone }: Case, tests: string[], folders: string[], words: string[]): Promise<string[]> {
-  if (tests.length === 0 || words.length === 0) return [];
+/** The tests that use the rarest of the words, or are named after one of them or of the names, first. */
+async function rank(
+  { clone }: Case,
+  tests: string[],
+  folders: string[],
+  words: string[],
+  names: string[],
+): Promise<string[]> {
+  if (tests.length === 0) return [];
   const search = ["grep", "-I", "-F", "-i", "-w", "-o", "-z", ...words.flatMap((word) => ["-e", word])];
-  const { stdout } = await tryGit(clone.repository, [...search, clone.commit, "--", ...folders]);
+  const found = words.length > 0 && (await tryGit(clone.repository, [...search, clone.commit, "--", ...folders]));
   const uses = new Map<string, number>();
-  for (const use of stdout.toString().replaceAll(`${clone.commit}:`, "").toLowerCase().split("\n"))
+  for (const use of (found ? found.stdout.toString() : "").replaceAll(`${clone.commit}:`, "").toLowerCase().split("\n"))
     uses.set(use, (uses.get(use) ?? 0) + 1);
   const scores = new Map<string, number>();
-  for (const word of words.map((each) => each.toLowerCase())) {
+  for (const word of [...new Set([...words, ...names])].map((each) => each.toLowerCase())) {
     const isNamed = (path: string): boolean =>
       path
         .toLowerCase()
@@ -110,6 +118,15 @@ async function kunitTests({ clone }: Case, paths: string[], target: KernelTarget
     : [];
 }
 
+/** A folder of tests also holds their harness and their expected output. Inputs have its commonest ending. */
+function runnableBy(target: Target, paths: string[]): string[] {
+  if (target.kind === "kernel") return paths.filter((path) => /\.(c|sh|ksh)$|\/[^.]+$/.test(path));
+  const counts = new Map<string, number>();
+  for (const ending of paths.map(posix.extname)) counts.set(ending, (counts.get(ending) ?? 0) + 1);
+  const most = Math.max(...counts.values());
+  return paths.filter((path) => !takesTests(target) || (counts.get(posix.extname(path)) ?? 0) >= most / 2);
+}
+
 /** The tree's own tests for some files and functions, the likeliest first, each as a target that runs it. */
 export async function findTreeTests(current: Case, paths: string[], functions: string[]): Promise<TreeTest[]> {
   const { repository, commit } = current.clone;
@@ -128,12 +145,12 @@ export async function findTreeTests(current: Case, paths: string[], functions: s
   const folders = isLinux ? [SELFTESTS] : [...new Set(all.map((path) => path.split("/", 1)[0] ?? ""))];
 
   const parts = isLinux
-    ? functions.flatMap((name) => SYSTEM_CALL.exec(name)?.[1] ?? [])
+    ? functions.flatMap((name) => SYSTEM_CALL.exec(name)?.[1] ?? []).filter((call) => !EVERYDAY_CALL.test(call))
     : functions.flatMap((name) => [name, ...name.split("_")]);
   const stems = paths.filter((path) => !path.includes("/entry/")).map((path) => posix.parse(path).name);
-  const words = [...new Set([...parts, ...stems])].filter((word) => word.length > 2);
-  const runnable = all.filter((path) => target.kind === "program" || /\.(c|sh|ksh)$|\/[^.]+$/.test(path));
-  const ranked = await rank(current, runnable, folders, words);
+  const words = [...new Set([...parts, ...(isLinux ? [] : stems)])].filter((word) => word.length > 2);
+  const runnable = runnableBy(target, all);
+  const ranked = await rank(current, runnable, folders, words, stems);
   // A small suite is quicker to run than to choose from.
   const chosen = [...new Set([...ranked, ...(isLinux ? [] : runnable)])].slice(0, MOST_CONSIDERED);
 

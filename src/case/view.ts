@@ -33,7 +33,10 @@ export function describeStep(step: Step): string | undefined {
     case "verdict":
       return `validate: ${describeOutcome(step.validation)}: ${step.validation.summary}`;
     case "trial":
-      return `refute: ${step.refutation?.message ?? `${step.test}: ${step.summary}`}`;
+      if (step.refutation) return `refute: ${step.refutation.message}`;
+      return step.passed ? `refute: ${step.test} passed` : undefined;
+    case "withdrawal":
+      return "withdrew a test, for a corrected one with the same claim";
     case "test":
       return "kept that test for every later patch";
     case "finish":

@@ -88,6 +88,18 @@ describe("refute", () => {
     });
   });
 
+  test("a mistaken check can be corrected under its claim, and a crash cannot", async () => {
+    const perform = await stock.openCase({ repro: fileOf(CRASHING) });
+    await perform("edit", EDITS.padding);
+    const mistaken = await perform("refute", { source: "resize 1\nput 0\n", expect: "put: 7", claim: "counts" });
+    expect(mistaken.results).toMatchObject([{ output: "put: 1", refutation: { message: expect.any(String) } }]);
+    await perform("refute", { source: "resize 1\nput 0\n", expect: "put: 1", claim: "counts" });
+    expect((await perform("validate")).concerns.map(({ kind }) => kind)).not.toContain("refuted");
+    await perform("refute", { source: "resize 8\nresize 2\nput 3\n", claim: "shrinks" });
+    await perform("refute", { source: "resize 8\n", claim: "shrinks" });
+    expect(await perform("validate")).toMatchObject({ verdict: "still-crashes" });
+  });
+
   test("with no test, it fails the changed functions' allocations and runs the tree's tests", async () => {
     const perform = await stock.openCase({ repro: fileOf(CRASHING) });
     await perform("edit", EDITS.right);

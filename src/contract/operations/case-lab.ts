@@ -86,13 +86,14 @@ export const reproduction = z.object({
   crashes: z.number().describe("Runs of the unchanged tree that crashed in the reported way"),
   runs: z.number(),
   crash: crash.nullable().describe("The crash that was seen, whether or not it is the reported one"),
+  output: z.string().optional().describe("Some of what a test printed that did not show the bug"),
   case: z.string(),
   ...answerFields,
 });
 export type Reproduction = z.infer<typeof reproduction>;
 
-export function renderReproduction({ reproduced, summary, reproducer }: Reproduction, style: Style): string {
-  return [`${style.strong(reproduced ? "reproduced" : "not-reproduced")}: ${summary}`, reproducer?.trimEnd()]
+export function renderReproduction({ reproduced, summary, reproducer, output }: Reproduction, style: Style): string {
+  return [`${style.strong(reproduced ? "reproduced" : "not-reproduced")}: ${summary}`, reproducer?.trimEnd() ?? output]
     .filter(Boolean)
     .join("\n\n");
 }
@@ -117,8 +118,20 @@ export type Refutation = z.infer<typeof refutation>;
 
 /** A test that a patch has to pass. */
 export const check = test.extend({
-  expect: z.string().min(1).max(2000).optional().describe("Text that a right run prints; without it, it must exit 0"),
-  claim: z.string().min(1).max(300).optional().describe("What the test checks, in a few words"),
+  expect: z
+    .string()
+    .min(1)
+    .max(2000)
+    .optional()
+    .describe("Exact text that a right run prints somewhere; without it, it must exit 0"),
+  claim: z
+    .string()
+    .min(1)
+    .max(300)
+    .optional()
+    .describe(
+      "What the test checks, in a few words. To correct a test that failed its check by mistake, give the same claim again",
+    ),
 });
 export type Check = z.infer<typeof check>;
 

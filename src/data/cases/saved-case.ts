@@ -64,6 +64,8 @@ const step = z.discriminatedUnion("type", [
   }),
   /** A test that every patch has to pass from here on. */
   z.object({ type: z.literal("test"), id: z.string(), check, crashed: z.boolean() }),
+  /** A kept test that was mistaken. Neither it nor what it did counts any more. */
+  z.object({ type: z.literal("withdrawal"), id: z.string() }),
   /** What a test did to the edits whose digest is `diff`. */
   challenge.shape.results.element.extend({
     type: z.literal("trial"),
