@@ -1,7 +1,7 @@
 import { CallerError } from "../contract/errors.js";
 import { describeConditions, failedAllocationOf, waitOf } from "../contract/experiments.js";
 import type { FileDiff } from "../parse/diff/parse-diff.js";
-import { type Location, locate, wordOf } from "./debugger/locate.js";
+import { type Location, locate } from "./debugger/locate.js";
 import { readCode } from "./reach/code.js";
 import type { Breakpoint, Rig } from "./rig.js";
 import type { Session } from "./session.js";
@@ -52,8 +52,7 @@ async function placeConditions(session: Session, files: FileDiff[]): Promise<Map
     ...failAlloc.map((given) => failedAllocationOf(given).name),
     ...waits.map(({ path, line }) => `${path}:${lineAfter(path, line, files)}`),
   ];
-  const binaries = await session.rig.binariesWith(places.map(wordOf));
-  const locations = await session.withGdb((gdb) => locate(gdb, binaries, places));
+  const locations = await locate(session, places);
   const placed = describeConditions(target).map(async (key, index): Promise<[string, Breakpoint[]]> => {
     const found = locations[index] ?? [];
     const wait = waits[index - failAlloc.length];

@@ -123,6 +123,32 @@ describe("a probe", () => {
     },
   );
 
+  test("stops at a line that only calls an inlined function, and says if a line has no code", async () => {
+    const source = `volatile int held = 1, after;
+static inline void unlock(void) { held = 0; }
+int main(void)
+{
+	after = 1;
+	unlock();
+
+	after = 2;
+	return 0;
+}
+`;
+    const inlined = createProject({ "lock.c": source });
+    const input = {
+      build: "cc -g -O2 -gno-statement-frontiers -o lock lock.c",
+      run: "./lock",
+      probe: ["lock.c:6 print held", "lock.c:7 print held"],
+    };
+    const { probes, notes } = await runTarget(runOnce.input.parse(input), { home: inlined.home, cwd: inlined.path });
+    expect(probes.map(({ records }) => records[0].text)).toEqual([
+      "held = 1\nin main lock.c:6",
+      "held = 0\nin main lock.c:8",
+    ]);
+    expect(notes).toEqual(["lock.c:7 has no code, so line 8 stood for it."]);
+  });
+
   test("at a place that is not built is the caller's mistake", async () => {
     await expect(run({ run: "./prog 1", probe: ["nowhere"] })).rejects.toThrow(/no code at nowhere/);
   });

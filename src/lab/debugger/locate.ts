@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { type Gdb, gdbPath } from "../../debug/gdb.js";
+import { readCode } from "../reach/code.js";
 import type { Binary, Place } from "../rig.js";
+import type { Session } from "../session.js";
 
 /** An inline function of a header may have thousands of copies. */
 const MOST_COPIES = 64;
@@ -8,13 +10,16 @@ const MOST_COPIES = 64;
 export interface Location extends Place {
   /** The function whose code it lies in, which may have inlined the one that was asked for. */
   symbol: string;
+  line: number;
 }
 
-/** What a binary must hold somewhere, if it has code of `FUNCTION` or `PATH:LINE`. */
-export const wordOf = (place: string): string => posix.basename(place.replace(/:\d+$/, ""));
+/** Undefined for a place that is a function. */
+export function lineOf(place: string): { path: string; line: number } | undefined {
+  const [, path, line] = /^(.+):(\d+)$/.exec(place) ?? [];
+  return path ? { path, line: Number(line) } : undefined;
+}
 
-/** Where each `FUNCTION` or `PATH:LINE` starts in the binaries. A line with no code stands for the next that has some. */
-export async function locate(gdb: Gdb, binaries: Binary[], places: string[]): Promise<Location[][]> {
+async function askGdb(gdb: Gdb, binaries: Binary[], places: string[]): Promise<Location[][]> {
   const found: Location[][] = places.map(() => []);
   for (const binary of binaries) {
     await gdb.ask(`file ${gdbPath(binary.path)}`);
@@ -22,15 +27,42 @@ export async function locate(gdb: Gdb, binaries: Binary[], places: string[]): Pr
     const sections = [...(await gdb.ask("info files")).matchAll(/^\s*(0x\w+) - 0x\w+ is (\S+)/gm)];
     for (const [index, place] of places.entries()) {
       await gdb.ask(`break ${place}`);
-      const listed = [...(await gdb.ask("info breakpoints")).matchAll(/^[\d.]+ .*? (0x[0-9a-f]{8,}) /gm)];
+      const listed = [...(await gdb.ask("info breakpoints")).matchAll(/^[\d.]+ .*? (0x[0-9a-f]{8,}) (?:.*:(\d+)$)?/gm)];
       await gdb.ask("delete");
-      for (const [, address = ""] of listed.slice(0, MOST_COPIES)) {
+      for (const [, address = "", line] of listed.slice(0, MOST_COPIES)) {
         const [, symbol, section] = /^(\w+).* in section (\S+)/.exec(await gdb.ask(`info symbol ${address}`)) ?? [];
         if (!symbol || !section || section.startsWith(".plt")) continue;
         const start = binary.module ? (sections.find(([, , name]) => name === section)?.[1] ?? 0) : 0;
-        found[index]?.push({ binary, section, symbol, address: BigInt(address) - BigInt(start) });
+        found[index]?.push({ binary, section, symbol, address: BigInt(address) - BigInt(start), line: Number(line) });
       }
     }
   }
   return found;
+}
+
+/** gdb passes over a line that only calls an inlined function, such as an unlock. Its code is in the same functions. */
+async function inlinedOn({ binutils }: Session, path: string, line: number, next: Location[]): Promise<Location[]> {
+  const binaries = [...new Set(next.map(({ binary }) => binary))];
+  const code = await readCode(binutils, binaries, [...new Set(next.map(({ symbol }) => symbol))]);
+  return code.flatMap(({ symbol: { binary, section, function: symbol }, instructions }) => {
+    const first = instructions.find(({ places }) =>
+      places.some((place) => place.line === line && `/${place.file}`.endsWith(`/${path}`)),
+    );
+    return first ? { binary, section, symbol, address: first.address, line } : [];
+  });
+}
+
+/** Where each `FUNCTION` or `PATH:LINE` starts in the current build. A line with no code stands for the next, with a note. */
+export async function locate(session: Session, places: string[]): Promise<Location[][]> {
+  const binaries = await session.rig.binariesWith(places.map((place) => posix.basename(lineOf(place)?.path ?? place)));
+  const found = binaries.length > 0 ? await session.withGdb((gdb) => askGdb(gdb, binaries, places)) : [];
+  const located = places.map(async (place, index) => {
+    const [wanted, locations = []] = [lineOf(place), found[index]];
+    if (!wanted || locations.every(({ line }) => line === wanted.line)) return locations;
+    const inlined = await inlinedOn(session, wanted.path, wanted.line, locations);
+    if (inlined.length === 0)
+      session.rig.notes.push(`${place} has no code, so line ${locations[0]?.line} stood for it.`);
+    return inlined.length > 0 ? inlined : locations;
+  });
+  return Promise.all(located);
 }

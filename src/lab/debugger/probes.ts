@@ -8,7 +8,7 @@ import { firstOwnFrame } from "../../parse/report/machinery.js";
 import { type Breakpoint, CRASH_KEY, type Run } from "../rig.js";
 import { ownFrames } from "../same-crash.js";
 import type { Session } from "../session.js";
-import { locate, wordOf } from "./locate.js";
+import { lineOf, locate } from "./locate.js";
 
 /** Each stop costs milliseconds. */
 const MOST_HITS = 200;
@@ -56,15 +56,26 @@ function frameAtCrash({ place }: Probe, stack: Frame[], reported: Crash | undefi
   return named || index >= 0 ? index : firstOwnFrame(stack, false);
 }
 
+/** A line or a function may start with the code of another that was inlined there. */
+function frameAtPlace({ place }: Probe, stack: Frame[]): number {
+  const wanted = lineOf(place);
+  const isThere = (frame: Frame): boolean =>
+    wanted
+      ? `/${frame.file}`.endsWith(`/${wanted.path}`) && (frame.line ?? 0) >= wanted.line
+      : frame.function === place;
+  const exact = stack.findIndex((frame) => isThere(frame) && (!wanted || frame.line === wanted.line));
+  return Math.max(0, exact >= 0 ? exact : stack.findIndex(isThere));
+}
+
 /** What the probe sees at this stop; undefined if its condition does not hold. */
 async function look(inspector: Inspector, probe: Probe, reported: Crash | undefined): Promise<Frame[] | undefined> {
-  const stack = isAtCrash(probe) ? await inspector.stack(CRASH_STACK_DEPTH) : undefined;
-  const frame = stack ? frameAtCrash(probe, stack, reported) : 0;
+  const stack = await inspector.stack(isAtCrash(probe) ? CRASH_STACK_DEPTH : 2 * STACK_DEPTH);
+  const frame = isAtCrash(probe) ? frameAtCrash(probe, stack, reported) : frameAtPlace(probe, stack);
   if (frame < 0) return undefined;
   await inspector.selectFrame(frame);
   // One that cannot be evaluated holds, so that its error is shown.
   if (probe.condition && (await inspector.evaluate(`(int) !!(${probe.condition})`)) === "0") return undefined;
-  return stack?.slice(frame) ?? inspector.stack(STACK_DEPTH + 2);
+  return stack.slice(frame);
 }
 
 async function valuesOf(inspector: Inspector, { expressions, condition }: Probe): Promise<string[]> {
@@ -108,9 +119,10 @@ export async function withProbes<Result>(
 ): Promise<Result> {
   const probes = texts.map(probeOf);
   const placed = probes.filter((probe) => !isAtCrash(probe));
-  const places = placed.map(({ place }) => place);
-  const binaries = await session.rig.binariesWith(places.map(wordOf));
-  const locations = await session.withGdb((gdb) => locate(gdb, binaries, places));
+  const locations = await locate(
+    session,
+    placed.map(({ place }) => place),
+  );
   const breakpoints = placed.flatMap(({ text, place }, index): Breakpoint[] => {
     const found = locations[index] ?? [];
     if (found.length > 0) return found.map((location) => ({ ...location, key: text, kind: "probe", most: MOST_HITS }));
