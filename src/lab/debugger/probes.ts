@@ -41,10 +41,10 @@ const isAtCrash = ({ place }: Probe): boolean => /^crash(:|$)/.test(place);
 const shorten = (text: string): string => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);
 const nameFrame = (frame: Frame): string => `${frame.function}${frame.file ? ` ${frame.file}:${frame.line}` : ""}`;
 
-/** Without the wrappers of a system call, and what every stack ends in. */
+/** Without nameless frames, the wrappers of a system call, and what every stack ends in. */
 function describeStack(stack: Frame[]): string {
   const own = ownFrames(stack).filter(
-    (frame, index) => index === 0 || !/^__(?:se|x64|arm64)_sys_/.test(frame.function),
+    (frame, index) => index === 0 || !/^__(?:se|x64|arm64)_sys_|^\?\?/.test(frame.function),
   );
   return own.slice(0, STACK_DEPTH).map(nameFrame).join(" < ");
 }
