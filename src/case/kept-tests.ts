@@ -74,7 +74,12 @@ export async function tryTest(
   for (let made = 1; made < runs && run.outcome === "clean"; made++) run = await runTarget(current, test.target, diff);
   const refutation = await judge(test, run, () => runTarget(current, test.target, ""));
   const passed = run.outcome === "clean" && !isWrong(run, test) && !run.unmet?.length;
-  const trial = { test: test.name, summary: run.summary, refutation };
+  const isAsBefore = !refutation && test.origin === "tree" && (fails(run) || isWrong(run, test));
+  const trial = {
+    test: test.name,
+    summary: run.summary + (isAsBefore ? " It fails without the patch too." : ""),
+    refutation,
+  };
   current.saved.append({ type: "trial", id: test.id, diff: digest(diff), passed, ...trial });
   return { ...trial, run };
 }

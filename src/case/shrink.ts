@@ -1,5 +1,5 @@
-/** Each try is a run. */
-const MOST_TRIES = 12;
+/** Each try is a run, and one of a test that loops until it fires is slow. */
+const [MOST_TRIES, MOST_MILLISECONDS] = [12, 90_000];
 /** Without these a test may still crash, and would no longer wait for its own work on a mended build. */
 const NEEDED = /^#!|\b(?:return|_?exit|\w*join|wait\w*|\w*sleep|break|continue|goto)\b/;
 
@@ -20,9 +20,10 @@ export async function shrink(
 
   let left = lines.flatMap((line, index) => (mayGo(line) ? index : []));
   let tries = 0;
+  const deadline = performance.now() + MOST_MILLISECONDS;
   for (let size = Math.ceil(left.length / 2); size > 0; size = size === 1 ? 0 : Math.ceil(size / 2)) {
     // What follows the crash is likeliest to be needless.
-    for (let end = left.length; end > 0 && tries < MOST_TRIES; end -= size) {
+    for (let end = left.length; end > 0 && tries < MOST_TRIES && performance.now() < deadline; end -= size) {
       const part = left.slice(Math.max(0, end - size), end);
       if (!textWithout(part).trim()) continue;
       tries++;

@@ -152,7 +152,10 @@ export async function findTreeTests(current: Case, paths: string[], functions: s
   const runnable = runnableBy(target, all);
   const ranked = await rank(current, runnable, folders, words, stems);
   // A small suite is quicker to run than to choose from.
-  const chosen = [...new Set([...ranked, ...(isLinux ? [] : runnable)])].slice(0, MOST_CONSIDERED);
+  const chosen = [...new Set([...ranked, ...(runnable.length <= MOST_CONSIDERED ? runnable : [])])].slice(
+    0,
+    MOST_CONSIDERED,
+  );
 
   const read: Reader = (path) => readTreeFile(repository, commit, path);
   async function targetOf(path: string): Promise<Target | undefined> {

@@ -2,6 +2,7 @@ import type { Concern, Validation } from "../contract/validation.js";
 import type { FileDiff } from "../parse/diff/parse-diff.js";
 import { type MeasuredBaseline, requireCommands } from "./baseline.js";
 import { confidenceOf, percent, runsNeeded } from "./confidence.js";
+import { withResults } from "./debugger/void-functions.js";
 import { planWatch, type Watch } from "./reach/watch.js";
 import {
   changedInputs,
@@ -85,11 +86,12 @@ const unlessEmpty = (breakpoints: Breakpoint[]): Breakpoint[] | undefined =>
   breakpoints.length > 0 ? breakpoints : undefined;
 
 async function examineWork(
-  { request }: Session,
+  session: Session,
   measured: MeasuredBaseline,
   { watch, files, watched, all }: { watch: Watch; files: FileDiff[]; watched: Run[]; all: Run[] },
   runAlso: (order: Partial<RunOrder>) => Promise<Run[]>,
 ): Promise<Concern[]> {
+  const { request } = session;
   const crashing = measured.runs.filter(measured.shows);
   const shortfall = watch.shortfall(watched);
   const unread = unreadInputs(crashing, all);
@@ -102,7 +104,8 @@ async function examineWork(
   const mayRefuse = !status && !statusTells && (loss !== undefined || newErrors.length > 0);
   const breakpoints = mayRefuse ? unlessEmpty(watch.returns(watched)) : undefined;
   const [returning] = breakpoints ? await runAlso({ breakpoints, count: 1 }) : [];
-  const error = returning?.hits?.find((hit) => (loss ? isError(hit) : newErrors.includes(hit.result)));
+  const errors = returning?.hits?.filter((hit) => (loss ? isError(hit) : newErrors.includes(hit.result)));
+  const [error] = await withResults(session, errors ?? []);
 
   const isRightlyRefused = request.target.failAlloc?.length && (status ?? error);
   const observed = [...changedInputs(crashing, all), ...(isRightlyRefused ? [] : doubtsOfWork(loss, status, error))];

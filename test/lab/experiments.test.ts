@@ -195,6 +195,24 @@ describe("a condition", () => {
   });
 });
 
+test("what a void function leaves in its register is no refusal", async () => {
+  const source = `#include <stdlib.h>
+int *cells;
+int status(void) { return -2; }
+void fill(int count)
+{
+	if (count > 4)
+		cells[count] = 1;
+	status();
+}
+int main(void) { cells = malloc(16); fill(5); free(cells); return 0; }
+`;
+  const voided = createProject({ "fill.c": source });
+  const options = { build: "cc -g -fsanitize=address -o fill fill.c", run: "./fill" };
+  const { concerns } = await voided.validate({ "fill.c": source.replace("count > 4", "count > 9") }, options);
+  expect(concerns.map(({ kind }) => kind)).toEqual(["path-not-reached"]);
+});
+
 test("a program's input is given byte for byte, and only to a command that reads it", async () => {
   const repro = join(temporaryFolder(), "input");
   writeFileSync(repro, Buffer.from([0xff, 0x0d, 0x0a, 0]));

@@ -58,7 +58,7 @@ export async function reviewPatch(
     [
       `Validation says ${validation.verdict}: ${validation.summary}`,
       ...validation.concerns.map(({ message }) => message),
-      ...(tried && tried.results.length > 0 ? [`The lab's own tests: ${renderChallenge(tried, PLAIN)}`] : []),
+      ...(tried ? [`\`refute\` with no test has been run already: ${renderChallenge(tried, PLAIN)}`] : []),
     ].join("\n"),
   ];
   const { result } = await runLoop(author, {

@@ -1,5 +1,6 @@
 import type { Crash } from "../../contract/crash.js";
 import type { Approach } from "../../contract/experiments.js";
+import { withResults } from "../debugger/void-functions.js";
 import { describeResult } from "../review/doubts.js";
 import { type Breakpoint, CRASH_KEY, type Run } from "../rig.js";
 import { isSameCrash } from "../same-crash.js";
@@ -25,11 +26,11 @@ function ranges(all: number[], ran: number[]): string {
 }
 
 async function describeTurns(
-  { rig, binutils }: Session,
+  session: Session,
   names: string[],
   again: (breakpoints: Breakpoint[]) => Promise<Run>,
 ): Promise<string[]> {
-  const code = await readCode(binutils, await rig.binariesWith(names), names);
+  const code = await readCode(session.binutils, await session.rig.binariesWith(names), names);
   const linesOf = new Map(
     names.map((name) => {
       const instructions = code.filter(({ symbol }) => symbol.function === name).flatMap((own) => own.instructions);
@@ -40,9 +41,13 @@ async function describeTurns(
   );
   const onLines = [...linesOf.values()].flat().flatMap((place) => anythingOn(code, place, lineKey(place)));
   const { hits = [] } = await again([...onLines, ...names.flatMap((name) => returnsOf(code, name))]);
+  const returns = await withResults(
+    session,
+    hits.filter(({ key }) => names.includes(key)),
+  );
   return [...linesOf].flatMap(([name, places]) => {
     const ran = places.filter((place) => hits.some(({ key }) => key === lineKey(place)));
-    const results = [...new Set(hits.filter(({ key }) => key === name).map(describeResult))].slice(0, MOST_RESULTS);
+    const results = [...new Set(returns.filter(({ key }) => key === name).map(describeResult))].slice(0, MOST_RESULTS);
     const [all = [], reached = []] = [places, ran].map((listed) => listed.map(({ line }) => line));
     const facts = [
       ran.length > 0 && `ran lines ${ranges(all, reached)} of ${ran[0]?.file}`,
