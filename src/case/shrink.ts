@@ -3,6 +3,14 @@ const [MOST_TRIES, MOST_MILLISECONDS] = [12, 90_000];
 /** Without these a test may still crash, and would no longer wait for its own work on a mended build. */
 const NEEDED = /^#!|\b(?:return|_?exit|\w*join|wait\w*|\w*sleep|break|continue|goto)\b/;
 
+/** A parser may crash before it misses the end of a block, and a mended one would then refuse the test. */
+const BLOCK_WORD = /\b(?:if|then|elif|else|fi|for|while|do|done|case|esac|function|def|end)\b/;
+
+function standsAlone(line: string): boolean {
+  const count = (brackets: RegExp): number => line.match(brackets)?.length ?? 0;
+  return !BLOCK_WORD.test(line) && count(/[([{]/g) === count(/[)\]}]/g);
+}
+
 /** Drops the lines that a test still fails without, half of them at a time and then fewer. Of C, only statements go. */
 export async function shrink(
   source: string,
@@ -13,6 +21,7 @@ export async function shrink(
   const mayGo = (line: string): boolean =>
     line.trim() !== "" &&
     !NEEDED.test(line) &&
+    standsAlone(line) &&
     (!isC || /^\s+[\w.>[\]*-]+ *(?:\(|[-+|&]?=)[^{}]*;\s*(?:\/[/*].*)?$/.test(line));
   const dropped = new Set<number>();
   const textWithout = (more: number[]): string =>

@@ -135,3 +135,8 @@ test("shrinking keeps a C test's structure, and what waits for its work", async 
   const shrunk = await shrink(source, true, async (text) => /setup[\s\S]*fire/.test(text));
   expect(shrunk).toBe(source.replace("\tnoise();\n", ""));
 });
+
+test("shrinking a script leaves its blocks whole", async () => {
+  const source = "noise\nfunction f()\n  fire(\n  )\nend\n";
+  expect(await shrink(source, false, async (text) => text.includes("fire"))).toBe(source.slice(6));
+});
