@@ -98,7 +98,7 @@ test.each(["stdio", "http"] as const)(
       });
       return (content as { text: string }[])[0]!.text;
     }
-    expect((await client.listTools()).tools).toHaveLength(15);
+    expect((await client.listTools()).tools).toHaveLength(18);
     const { messages } = await client.getPrompt({ name: "mend-crash", arguments: { report: REPORT } });
     expect(messages[0]!.content).toMatchObject({ text: expect.stringMatching(/^# Mending[\s\S]*<report>\n==77==/) });
     expect(await call("open", { report: REPORT, run: "true" })).toContain("Unrecognized key");

@@ -41,7 +41,7 @@ describe("no child outlives", () => {
 
   test.each(["SIGINT", "SIGKILL"] as const)("%s to Faultline", async (signal) => {
     const { command, alive } = createSleeper();
-    const module = JSON.stringify(packageFile("dist/lab/process.js"));
+    const module = JSON.stringify(packageFile("dist/data/process.js"));
     const script = `import(${module}).then((m) => m.runProcess(${JSON.stringify(three(command))}))`;
     const parent = spawn(process.execPath, ["-e", script]);
     await expect.poll(alive, soon).toBe(3);
