@@ -1,7 +1,7 @@
 import { crashOf, leadsOf, reproducerOf } from "../case/briefing.js";
 import { Case } from "../case/case.js";
 import { takeBaseline } from "../case/experiments.js";
-import { canReproduce } from "../case/target.js";
+import { canReproduce, canTest } from "../case/target.js";
 import { CallerError } from "../contract/errors.js";
 import type { FixAnswer, FixInput } from "../contract/operations/research.js";
 import { answerOf, type Findings } from "./answer.js";
@@ -53,6 +53,8 @@ async function search(run: Run, current: Case, input: FixInput, voices: Voices |
     await reproduceOnce(run, current, {}, "");
     return undefined;
   });
+  if (baseline?.reproduced === false && canTest(current))
+    run.note("`faultline reproduce --model MODEL` can look for a test that does fire, with the same target.");
   // Without the crash, no patch could be judged.
   if (baseline?.reproduced === false || run.outcome().stopped) return { ...nothing, baseline };
 

@@ -29,7 +29,7 @@ test.each(["here", "on a server"])("the command line works a case %s", async (wh
   await run(["case", "finish", id, "--subject", "stop at the end", "--explanation", "It overran.", "-o", file]);
   expect((await run(["lines", "ring.c:13", "--patch", file])).stdout).toContain("i < slots");
   expect((await run(["case", "show", id])).stdout).toMatch(
-    /run without edits: crashed[\s\S]*replace ring.c[\s\S]*finish: patch/,
+    /run the reproducer without edits: crashed[\s\S]*replace ring.c[\s\S]*finish: patch/,
   );
 });
 
