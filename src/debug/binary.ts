@@ -40,8 +40,8 @@ export interface Binary {
   places(section: string, addresses: bigint[]): Promise<SourcePlace[][]>;
   /** Empty if the file holds no code, or no tool here reads its architecture. */
   disassemble(symbol: BinarySymbol): Promise<Instruction[]>;
-  /** The folder in which its first file was compiled. */
-  buildFolder(): Promise<string | undefined>;
+  /** The folders that it was built in, the likeliest top of its source first. */
+  buildFolders(): Promise<string[]>;
 }
 
 const CROSS_PREFIXES: Record<string, [host: string, prefix: string]> = {
@@ -142,9 +142,14 @@ export async function openBinary(path: string, run: RunTool): Promise<Binary> {
         await outputOf([objdump, isModule ? "-dr" : "-d", "--insn-width=16", "-j", section, ...range, path]),
       );
     },
-    async buildFolder() {
-      const script = 'readelf --debug-dump=info --dwarf-depth=1 "$0" 2>/dev/null | grep -m1 DW_AT_comp_dir';
-      return /: ([^:\n]+)\n/.exec(await outputOf(["sh", "-c", script, path]))?.[1];
+    async buildFolders() {
+      const script =
+        'readelf --debug-dump=info --dwarf-depth=1 "$0" 2>/dev/null | grep -m"$1" -E "comp_dir|[.]mod[.]c$"';
+      const found = await outputOf(["sh", "-c", script, path, isModule ? "1000" : "1"]);
+      // Kbuild makes a module's `.mod.c` in the module's own folder, though it compiles in the kernel's.
+      return [/: (\/[^:\n]+)\/[^/\n]+\.mod\.c\n/, /comp_dir.*: ([^:\n]+)\n/].flatMap(
+        (row) => row.exec(found)?.[1] ?? [],
+      );
     },
   };
 }

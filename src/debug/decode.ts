@@ -51,7 +51,7 @@ export class Decoder {
     const [start] = binary.named("start_kernel");
     const file = start && (await binary.places(start.section, [start.address]))[0]?.at(-1)?.file;
     const ofKernel = file && /^(.*)\/init\/main\.c$/.exec(file)?.[1];
-    return ofKernel ? [ofKernel] : [posix.dirname(binary.path), posix.normalize((await binary.buildFolder()) ?? ".")];
+    return ofKernel ? [ofKernel] : [posix.dirname(binary.path), ...(await binary.buildFolders()).map(posix.normalize)];
   }
 
   private async pathOf(binary: Binary, file: string): Promise<string> {

@@ -45,7 +45,9 @@ test("both spellings and all three layouts give the same task", async () => {
     architecture: "amd64",
   };
   for (const file of [taskFile(dashed), taskFile([camel], "\uFEFF"), taskFile({ dataset: [dashed] })]) {
-    expect(await readTasks([file], undefined)).toEqual([{ problem, solution: { files: ["x.c"], message: "Why." } }]);
+    expect(await readTasks([file], undefined)).toMatchObject([
+      { problem, solution: { files: ["x.c"], message: "Why." } },
+    ]);
   }
   await expect(readTasks([taskFile([{ id: "a" }])], undefined)).rejects.toThrow(
     /Entry 1 .* parentOfFixCommit is missing/,

@@ -37,7 +37,7 @@ test("every tool of the agent is one that MCP offers, with the same text and fie
   const { seen } = await example.run([{}, {}, {}, {}], {}, { target: TARGET });
   const offered = seen[0]!.body.tools.map((tool) => tool.function as typeof tool & { description: string });
   expect(offered.map(({ name }) => name).join()).toBe(
-    "read,grep,uses,commits,show,blame,edit,diff,compile,run,validate,finish",
+    "read,grep,uses,commits,show,blame,edit,diff,compile,run,probe,validate,finish",
   );
   for (const { name, description, parameters } of offered) {
     const twin = TOOL_LISTS.case.find((tool) => tool.name === name)!;

@@ -14,10 +14,7 @@ import { type Tool, workTool } from "../tool.js";
 export function experimentTools(current: Case, { experiments }: Pick<Method, "experiments">): Tool[] {
   const [run, probe] = [workTool(WORK_TOOLS.run, current), workTool(WORK_TOOLS.probe, current)];
   if (!experiments) return canReproduce(current) ? [{ ...run, input: run.input.pick({ unedited: true }) }] : [];
-  if (canTest(current)) return [run, probe];
-  return canReproduce(current)
-    ? [run, probe].map((tool) => ({ ...tool, input: tool.input.omit({ source: true }) }))
-    : [];
+  return canTest(current) || canReproduce(current) ? [run, probe] : [];
 }
 
 /** A resumed run takes what the lab found from its journal, and gives that to its case again. */
