@@ -149,9 +149,6 @@ export interface Rig {
   test(command: string, signal: AbortSignal | undefined): Promise<ProcessResult>;
 }
 
-/** Laid over a target for its `identity`: how often it runs does not change how one run goes. */
-export const NOT_OF_ONE_RUN = { runs: 0, confidence: 0, attempts: 0, test: "" };
-
 /** Long enough for any real build or test suite; it only ends one that would never end. */
 export const COMMAND_SECONDS = 6 * 3600;
 

@@ -18,7 +18,6 @@ import {
   COMMAND_SECONDS,
   CRASH_KEY,
   MOST_CRASH_STOPS,
-  NOT_OF_ONE_RUN,
   type Rig,
   type Run,
   type RunOptions,
@@ -54,7 +53,8 @@ export interface KernelSetup {
 export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: KernelSetup): Rig {
   const { target, reported, toolchain, accelerator, confinement } = setup;
   const facts = ARCHITECTURE_FACTS[target.arch];
-  const runSettings = { ...target, ...NOT_OF_ONE_RUN };
+  // How often it runs does not change how one run goes.
+  const { runs: _runs, confidence: _confidence, attempts: _attempts, test: _test, ...runSettings } = target;
   // Emulating a second processor doubles the cost of a boot.
   const isConcurrent =
     target.files !== undefined || Boolean(target.waitAt?.length) || CONCURRENT.test(target.reproducer ?? "");

@@ -14,7 +14,6 @@ import {
   COMMAND_SECONDS,
   CRASH_KEY,
   MOST_CRASH_STOPS,
-  NOT_OF_ONE_RUN,
   type Rig,
   type Run,
   type RunOptions,
@@ -159,7 +158,15 @@ export function programRig(
   }
 
   return {
-    identity: { ...target, ...NOT_OF_ONE_RUN, seconds, tracer: nativeSources("tracer") },
+    identity: [
+      target.run,
+      target.input,
+      target.failAlloc,
+      target.waitAt,
+      seconds,
+      target.parallel,
+      nativeSources("tracer"),
+    ],
     dependsOnHost: true,
     // Runs share one folder, and only the user knows whether they can.
     parallel: target.parallel ?? 1,
