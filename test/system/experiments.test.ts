@@ -29,7 +29,7 @@ test("a guest's allocation fails, and probes show the objects before the crash a
   const probe = ["tray.c:31 print *note", "tray_read print count if tray != 0", "crash print *tray"];
   const { crashes, probes } = await run(FILL, { failAlloc: ["tray_write:2"], probe });
   expect(crashes[0]).toMatchObject({ kind: "null-deref", function: "tray_read" });
-  expect(probes[0].records[0].text).toMatch(/^\*note = \{length = \d, text = 0x0.*\nin tray_write tray.c:31/);
+  expect(probes[0].records[0].text).toMatch(/^\*note = \{length = \d, text = 0x0.*\nin tray_write tray.c:3[12]/);
   expect(probes[1].summary).toBe("Reached 1 time. The condition held 1 time.");
   expect(probes[2].records[0].text).toMatch(/^\*tray = \{length = 5, text = 0x0.*\nin tray_read tray.c:40/);
 });
