@@ -29,9 +29,15 @@ async function askGdb(gdb: Gdb, binaries: Binary[], places: string[]): Promise<L
       await gdb.ask(`break ${place}`);
       const listed = [...(await gdb.ask("info breakpoints")).matchAll(/^[\d.]+ .*? (0x[0-9a-f]{8,}) (?:.*:(\d+)$)?/gm)];
       await gdb.ask("delete");
+      const entered = new Set<bigint>();
       for (const [, address = "", line] of listed.slice(0, MOST_COPIES)) {
-        const [, symbol, section] = /^(\w+).* in section (\S+)/.exec(await gdb.ask(`info symbol ${address}`)) ?? [];
+        const described = await gdb.ask(`info symbol ${address}`);
+        const [, symbol, offset = 0, section] = /^(\w+)\S*(?: \+ (\d+))? in section (\S+)/.exec(described) ?? [];
         if (!symbol || !section || section.startsWith(".plt")) continue;
+        // gdb also stops where a part starts that the compiler has split off.
+        const entry = BigInt(address) - BigInt(offset);
+        if (symbol === place && (entered.has(entry) || described.includes(".cold"))) continue;
+        entered.add(entry);
         const start = binary.module ? (sections.find(([, , name]) => name === section)?.[1] ?? 0) : 0;
         found[index]?.push({ binary, section, symbol, address: BigInt(address) - BigInt(start), line: Number(line) });
       }
