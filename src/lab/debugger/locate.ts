@@ -36,7 +36,7 @@ async function askGdb(gdb: Gdb, binaries: Binary[], places: string[]): Promise<L
         if (!symbol || !section || section.startsWith(".plt")) continue;
         // gdb also stops where a part starts that the compiler has split off.
         const entry = BigInt(address) - BigInt(offset);
-        if (symbol === place && (entered.has(entry) || described.includes(".cold"))) continue;
+        if (symbol === place && (entered.has(entry) || /[.[]cold\b/.test(described))) continue;
         entered.add(entry);
         const start = binary.module ? (sections.find(([, , name]) => name === section)?.[1] ?? 0) : 0;
         found[index]?.push({ binary, section, symbol, address: BigInt(address) - BigInt(start), line: Number(line) });
