@@ -10,7 +10,7 @@ import { mayFail, skipCall, trappedRegisters, wordAt } from "./registers.js";
 /** Each stop costs milliseconds, and some of these functions run for every system call. */
 const MOST_RETURNS = 40;
 /** Every report of the kernel calls one of these early. */
-export const REPORTERS = ["show_regs", "dump_stack_print_info", "show_stack"];
+export const REPORTERS = ["__show_regs", "dump_stack_print_info", "show_stack"];
 
 export interface WatchedGuest extends Debugging {
   cpus: number;
@@ -103,7 +103,7 @@ export function watchGuest(
     if (breakpoint.kind === "wait") hold(processor, wordAt(registers, guest.counter), breakpoint.milliseconds);
     if (breakpoint.kind === "fail") await skipCall(gdb, registers, guest, breakpoint.length);
     if (onStop && (breakpoint.kind === "probe" || breakpoint.kind === "crash")) {
-      const hasTrapped = breakpoint.kind === "crash" && breakpoint.reporter === "show_regs";
+      const hasTrapped = breakpoint.kind === "crash" && breakpoint.reporter === "__show_regs";
       const shown = hasTrapped ? await trappedRegisters(gdb, registers, guest) : registers;
       await onStop({ key, registers: shown, images: images(), read: gdb.read });
     }

@@ -27,7 +27,7 @@ export async function skipCall(gdb: GdbStub, registers: Buffer, facts: Debugging
   await gdb.setRegisters(changed);
 }
 
-/** At `show_regs`: the registers of the code that trapped. gdb cannot unwind through the trap to find them. */
+/** At `__show_regs`: the registers of the code that trapped. gdb cannot unwind through the trap to find them. */
 export async function trappedRegisters(gdb: GdbStub, registers: Buffer, facts: Debugging): Promise<Buffer> {
   const address = wordAt(registers, facts.arguments[0]);
   const saved = await gdb.read(address, (Math.max(...facts.savedRegisters) + 1) * 8);
