@@ -1,5 +1,6 @@
 import type { Crash, CrashKind, Frame, StackRole } from "../contract/crash.js";
 import { isEntry } from "../parse/report/machinery.js";
+import { framesOf } from "../parse/report/same-bug.js";
 
 /** One event under several names, depending on the sanitizer, the architecture and which watchdog fires first. */
 export const STALLS: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall"];
@@ -58,9 +59,6 @@ function isSameFreedObject(reported: Crash, seen: Crash): boolean {
   const roles: StackRole[] = ["allocated", "freed"];
   return roles.every((role) => isSameStack(framesOf(reported, role), framesOf(seen, role)));
 }
-
-export const framesOf = ({ stacks }: Crash, role: StackRole): Frame[] =>
-  stacks.find((stack) => stack.role === role)?.frames ?? [];
 
 /** Down to where every trace is the same. */
 export function ownFrames(frames: Frame[]): Frame[] {

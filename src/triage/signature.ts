@@ -1,6 +1,6 @@
-import type { Crash, Frame, StackRole } from "../contract/crash.js";
+import type { Crash, Frame } from "../contract/crash.js";
 import { isEntry } from "../parse/report/machinery.js";
-import { familyOf } from "../parse/report/same-bug.js";
+import { familyOf, framesOf } from "../parse/report/same-bug.js";
 
 /** Many unrelated bugs end in these, so a caller has to tell them apart. */
 const SHARED_CODE =
@@ -11,9 +11,6 @@ function placeOf(frames: Frame[]): string | undefined {
   const physical = frames.filter(({ inlined }) => !inlined);
   return (physical.find((frame) => !SHARED_CODE.test(frame.function) && !isEntry(frame)) ?? physical[0])?.function;
 }
-
-const framesOf = ({ stacks }: Crash, role: StackRole): Frame[] =>
-  stacks.find((stack) => stack.role === role)?.frames ?? [];
 
 /**
  * Two crashes are one bug if they share a key. A freed object is known by where it was made and freed, whoever then met

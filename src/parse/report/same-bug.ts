@@ -1,4 +1,7 @@
-import type { Crash, CrashKind } from "../../contract/crash.js";
+import type { Crash, CrashKind, Frame, StackRole } from "../../contract/crash.js";
+
+export const framesOf = ({ stacks }: Crash, role: StackRole): Frame[] =>
+  stacks.find((stack) => stack.role === role)?.frames ?? [];
 
 /** Kinds that one bug shows in turn, depending on timing and on what lies in memory. */
 const FAMILIES: CrashKind[][] = [
