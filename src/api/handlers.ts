@@ -21,7 +21,7 @@ export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
   similar: async () => (await import("../evidence/history/similar.js")).similar,
   quoting: async () => (await import("../evidence/history/quoting.js")).quoting,
   links: async () => (await import("../evidence/causes/links.js")).links,
-  "missing-fixes": async () => (await import("../evidence/causes/missing-fixes.js")).missingFixes,
+  "missing-fixes": async () => (await import("../evidence/stable/missing-fixes.js")).missingFixes,
   introduced: async () => (await import("../evidence/causes/introduced.js")).introduced,
   "introduced-diff": async () => (await import("../evidence/causes/introduced.js")).introducedByDiff,
 

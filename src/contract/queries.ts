@@ -1,11 +1,12 @@
 import type { z } from "zod";
 import type { RemoteRequest } from "./operation.js";
-import { introduced, introducedByDiff, links, missingFixes } from "./operations/causes.js";
+import { introduced, introducedByDiff, links } from "./operations/causes.js";
 import { decode, parse, triage } from "./operations/crash.js";
 import { at, compare, lines, outline } from "./operations/files.js";
 import { group } from "./operations/group.js";
 import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
 import { revisions } from "./operations/indexing.js";
+import { missingFixes } from "./operations/missing-fixes.js";
 import { grep } from "./operations/search.js";
 import { callees, callers, callPaths, def, refs } from "./operations/symbols.js";
 

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { defineOperation, type Style } from "../operation.js";
 import { answerFields, commitSummary, pagedAnswerFields, pageFields, queryScopeFields } from "../scope.js";
 import { allField, renderCommit, shaField } from "./history.js";
-import { pathFilter } from "./search.js";
 
 export const RELATIONS = [
   "fixes",
@@ -16,7 +15,7 @@ export const RELATIONS = [
 ] as const;
 export type Relation = (typeof RELATIONS)[number];
 
-const firstTag = z.string().nullable().describe("The oldest tag that holds the commit");
+export const firstTag = z.string().nullable().describe("The oldest tag that holds the commit");
 
 export const links = defineOperation({
   summary: "Show what a commit fixed, and what fixed, reverted or backported it",
@@ -61,32 +60,6 @@ export const links = defineOperation({
         return `  in ${rev}: ${status}${lacking}`;
       }),
     ].join("\n");
-  },
-});
-
-export const missingFixes = defineOperation({
-  summary: "List the fixes that a revision lacks",
-  description:
-    "Commits elsewhere in the repository that fix or revert something this revision contains, and of which it " +
-    "holds no copy. Backports count as copies, in both directions. Newest first.",
-  example: "--rev v6.1.90 --path net",
-  positional: [],
-  input: z.object({ path: pathFilter, ...queryScopeFields, ...pageFields(50) }),
-  output: z.object({
-    results: z.array(
-      commitSummary.extend({
-        firstTag,
-        fixes: z.array(commitSummary).describe("The commits of this revision that it fixes or reverts"),
-      }),
-    ),
-    ...pagedAnswerFields,
-  }),
-  render({ results }, style) {
-    const lines = results.flatMap((fix) => [
-      renderCommit(fix, style),
-      ...fix.fixes.map((broken) => `    fixes ${renderCommit(broken, style)}`),
-    ]);
-    return lines.join("\n") || "No missing fixes are known.";
   },
 });
 

@@ -1,8 +1,8 @@
+import { CommitLinks } from "../causes/commit-links.js";
 import type { Handler } from "../context.js";
 import type { RevisionHistory } from "../history/revision-history.js";
 import { mapPage, pageOf } from "../paging.js";
 import { pathFilter } from "../search/path-filter.js";
-import { CommitLinks } from "./commit-links.js";
 
 export const missingFixes: Handler<"missing-fixes"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
