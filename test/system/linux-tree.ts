@@ -43,11 +43,14 @@ export function createLinuxTree() {
     commit(`Mark the end of ${file}`, file, `${read(file)}\n/* End of ${file}. */\n`);
   }
 
+  // `git` trims its output, and a diff may end in a blank line of context.
+  const diffOf = (what: string) => execFileSync("git", ["diff", what], { cwd: path, encoding: "utf8" });
+
   /** A patch that replaces text in one file. */
   function patch(file: string, from: string, to: string) {
     if (!read(file).includes(from)) throw new Error(`${file} does not hold ${from}`);
     repository.write({ [file]: read(file).replace(from, to) });
-    const text = `${git("diff", file)}\n`;
+    const text = diffOf(file);
     git("checkout", "-q", file);
     return text;
   }
@@ -56,7 +59,7 @@ export function createLinuxTree() {
   function diff(files: Files) {
     repository.write(files);
     git("add", "-f", "--", ...Object.keys(files));
-    const text = `${git("diff", "--cached")}\n`;
+    const text = diffOf("--cached");
     git("reset", "-q", "--hard");
     return text;
   }
