@@ -35,12 +35,9 @@ test("a guest's allocation fails, and probes show the objects before the crash a
 });
 
 test("a wait holds one processor while the other runs", async () => {
-  const racing = script("echo note >/proc/tray\ntaskset 1 cat /proc/tray &\nsleep 1\necho - >/proc/tray\nwait").replace(
-    "echo note",
-    "taskset -p 2 $$\necho note",
-  );
+  const racing = readFileSync(packageFile("test/fixtures/kernel/tray-race.c"), "utf8");
   expect(await run(racing, {})).toMatchObject({ outcome: "clean" });
-  expect(await run(racing, { waitAt: ["tray.c:39:4000"] })).toMatchObject({
+  expect(await run(racing, { waitAt: ["tray.c:39:6000"] })).toMatchObject({
     crashes: [{ kind: "null-deref", function: "tray_read" }],
     unmet: [],
   });

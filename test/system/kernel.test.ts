@@ -13,18 +13,21 @@ import { temporaryFolder } from "../support/repository.js";
 import { createLinuxTree, FAULTY_LINES, SOUND_LINE } from "./linux-tree.js";
 
 const fixture = (name: string) => packageFile(`test/fixtures/kernel/${name}`);
-const config = fixture("kasan.config");
 const repro = fixture("pipe.c");
 const reportFile = fixture("pipe-report.txt");
 const report = readFileSync(reportFile, "utf8");
 const scratch = temporaryFolder();
+const config = join(scratch, "pipe.config");
 /** A home that is kept between runs saves the kernel build. In a new one, ccache could only cost time. */
 const home = process.env.FAULTLINE_TEST_HOME ?? temporaryFolder();
 let linux: ReturnType<typeof createLinuxTree>;
 
-beforeAll(() => {
+beforeAll(async () => {
   if (!process.env.FAULTLINE_TEST_HOME) vi.stubEnv("CCACHE_DISABLE", "1");
   linux = createLinuxTree();
+  const written = await faultline(["config", reportFile], { home, cwd: linux.path });
+  expect(written.status, written.stderr).toBe(0);
+  writeFileSync(config, `${written.stdout}\nCONFIG_LKDTM=y\nCONFIG_TEST_STATIC_KEYS=m\n`);
 });
 
 function file(name: string, text: string) {
@@ -37,6 +40,45 @@ function validate(patch: string, options: TargetOptions = {}, supervision: Super
   return runValidate(input, { home, cwd: linux.path, trusted: false, ...supervision });
 }
 const replaceFault = (lines: string) => linux.patch("fs/pipe.c", FAULTY_LINES, lines);
+
+// These come first, while the tree's build is still that of the unpatched kernel.
+describe("an unpatched kernel", () => {
+  async function baseline(body: string, options: TargetOptions = {}) {
+    const source = `#include <fcntl.h>\n#include <unistd.h>\n#include <sys/reboot.h>\nint main(void) { ${body} }\n`;
+    const target = await requireTarget({ config, repro: file("repro.c", source), attempts: 1, ...options });
+    const commit = linux.git("rev-parse", "HEAD");
+    return (await openValidator(home, {})).baseline({ repo: linux.path, commit, target, trusted: true });
+  }
+
+  test("that crashes in another way is not-reproduced, and shown", async () => {
+    const provoke = 'write(open("/sys/kernel/debug/provoke-crash/DIRECT", O_WRONLY), "WARNING", 7);';
+    const other = file("other.c", `#include <fcntl.h>\n#include <unistd.h>\nint main(void) { ${provoke} }\n`);
+    const result = await validate(replaceFault(SOUND_LINE), { repro: other, attempts: 1 });
+    expect(result).toMatchObject({ verdict: "not-reproduced", baseline: { crash: { kind: "warning" } } });
+    expect(result.log).toContain("lkdtm_WARNING");
+  });
+
+  test("that goes away in silence has not run clean", async () => {
+    expect(await baseline("reboot(RB_AUTOBOOT);")).toMatchObject({ reproduced: false, cleanRuns: 0, runs: 1 });
+  });
+
+  test("runs a reproducer that needs x86-64-v2", async () => {
+    expect(await baseline('asm volatile("popcnt %eax, %eax; pcmpgtq %xmm0, %xmm0"); return 7;')).toMatchObject({
+      summary: expect.stringContaining("status 7"),
+    });
+  });
+
+  test("that QEMU will not start is a broken environment", async () => {
+    await expect(baseline("", { qemuArg: ["-device no-such-device"] })).rejects.toMatchObject({
+      exitCode: 3,
+      message: expect.stringContaining("no-such-device"),
+    });
+  });
+
+  test("needs a reproducer that compiles", async () => {
+    await expect(baseline("oops;")).rejects.toMatchObject({ exitCode: 2, message: expect.stringContaining("oops") });
+  });
+});
 
 test("from a report to a patch that git am takes, with no model", async () => {
   const answerOf = async (...args: string[]) => JSON.parse((await faultline([...args, "--json"], { home })).stdout);
@@ -171,43 +213,5 @@ describe("a patched kernel", () => {
       const result = await validate(wait, looping);
       expect(result).toMatchObject({ verdict: "different-crash", summary: expect.stringContaining("hung") });
     });
-  });
-});
-
-describe("an unpatched kernel", () => {
-  async function baseline(body: string, options: TargetOptions = {}) {
-    const source = `#include <fcntl.h>\n#include <unistd.h>\n#include <sys/reboot.h>\nint main(void) { ${body} }\n`;
-    const target = await requireTarget({ config, repro: file("repro.c", source), attempts: 1, ...options });
-    const commit = linux.git("rev-parse", "HEAD");
-    return (await openValidator(home, {})).baseline({ repo: linux.path, commit, target, trusted: true });
-  }
-
-  test("that crashes in another way is not-reproduced, and shown", async () => {
-    const provoke = 'write(open("/sys/kernel/debug/provoke-crash/DIRECT", O_WRONLY), "WARNING", 7);';
-    const other = file("other.c", `#include <fcntl.h>\n#include <unistd.h>\nint main(void) { ${provoke} }\n`);
-    const result = await validate(replaceFault(SOUND_LINE), { repro: other, attempts: 1 });
-    expect(result).toMatchObject({ verdict: "not-reproduced", baseline: { crash: { kind: "warning" } } });
-    expect(result.log).toContain("lkdtm_WARNING");
-  });
-
-  test("that goes away in silence has not run clean", async () => {
-    expect(await baseline("reboot(RB_AUTOBOOT);")).toMatchObject({ reproduced: false, cleanRuns: 0, runs: 1 });
-  });
-
-  test("runs a reproducer that needs x86-64-v2", async () => {
-    expect(await baseline('asm volatile("popcnt %eax, %eax; pcmpgtq %xmm0, %xmm0"); return 7;')).toMatchObject({
-      summary: expect.stringContaining("status 7"),
-    });
-  });
-
-  test("that QEMU will not start is a broken environment", async () => {
-    await expect(baseline("", { qemuArg: ["-device no-such-device"] })).rejects.toMatchObject({
-      exitCode: 3,
-      message: expect.stringContaining("no-such-device"),
-    });
-  });
-
-  test("needs a reproducer that compiles", async () => {
-    await expect(baseline("oops;")).rejects.toMatchObject({ exitCode: 2, message: expect.stringContaining("oops") });
   });
 });
