@@ -3,19 +3,33 @@ import type { Handler } from "../context.js";
 import type { RevisionHistory } from "../history/revision-history.js";
 import { mapPage, pageOf } from "../paging.js";
 import { pathFilter } from "../search/path-filter.js";
+import { type Held, Presence } from "./presence.js";
 
 export const missingFixes: Handler<"missing-fixes"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
   const { history } = snapshot;
   const { reader } = history;
-  const page = pageOf(findMissingFixes(history, pathFilter(input.path)?.accepts), input);
+  const inPath = pathFilter(input.path)?.accepts;
+  const asked = new Set<number>();
+  for (const name of input.commit ?? []) asked.add(await snapshot.findCommit(name, true));
+  const presence = asked.size > 0 ? new Presence(snapshot, [...asked]) : undefined;
+  const held = presence?.ofSeries([...asked]) ?? new Map<number, Held>();
+  const absent = [...asked]
+    .filter((id) => !held.has(id) && (!inPath || reader.changesOf(id).some(({ path }) => inPath(path))))
+    .map((id) => ({ id, fixes: [] }));
+  const page = pageOf(presence ? absent : findMissingFixes(history, inPath), input);
   return {
+    present: [...held].map(([commit, { id, how }]) => ({
+      sha: reader.commit(commit).sha,
+      as: id === undefined ? null : reader.commit(id).sha,
+      how,
+    })),
     ...mapPage(page, ({ id, fixes }) => ({
       ...reader.summary(id),
       firstTag: history.firstTag(id, true),
       fixes: fixes.map((broken) => reader.summary(broken)),
     })),
-    ...snapshot.answer(history.notes()),
+    ...snapshot.answer([...history.notes(), ...(presence?.notes() ?? [])]),
   };
 };
 

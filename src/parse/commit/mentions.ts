@@ -7,7 +7,8 @@ const form = (before: string, after = ""): RegExp => new RegExp(`${before}${HASH
 
 /** The first form to name a hash decides what the link is. */
 const FORMS: readonly [LinkKind, RegExp][] = [
-  ["backport-of", form(String.raw`^\s{0,4}commit `, " upstream")],
+  // A stable branch's revert says "This reverts commit A which is commit B upstream", wrapped before the second.
+  ["backport-of", form(String.raw`^(?<!which is\s)\s{0,4}commit `, " upstream")],
   ["backport-of", form(String.raw`^\s{0,4}\[ ?(?:upstream|backported from upstream) commit `)],
   ["backport-of", form(String.raw`\((?:cherry[ -]picked|backported) from commit `)],
   ["reverts", form(String.raw`\bthis reverts\s+(?:commit\s+)?`)],
@@ -34,4 +35,12 @@ export function readMentions(subject: string, message: string): Mention[] {
   if (reverted && reverts.length === 0) mentions.push({ kind: "reverts", hash: null, subject: reverted });
   if (reverted && reverts[0] && reverts.length === 1) reverts[0].subject = reverted;
   return mentions;
+}
+
+const UPSTREAM_TRAILER =
+  /^[ \t]*[[(]? ?(?:(?:upstream|mainline|master|main|git|original)[ -]commit(?:[ -]id)?|upstream|backport(?:ed)?[ -](?:of|from)(?: commit)?|cherry[ -]picked[ -]from(?: commit)?):? +([0-9a-f]{10,64})\b/gim;
+
+/** The hashes in trailers that distributions and vendors use for a backport, and that the index keeps no link for. */
+export function readUpstreamTrailers(message: string): string[] {
+  return [...message.matchAll(UPSTREAM_TRAILER)].map(([, hash = ""]) => hash.toLowerCase());
 }

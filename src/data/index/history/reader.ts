@@ -45,6 +45,7 @@ type ChangeRow = Omit<Change, "edits" | "functions"> & { hunks: Buffer | null; f
 const CHANGES = `SELECT changes.id, commit_id AS "commit", parent, now.path, before.path AS oldPath, blob, old_blob AS oldBlob,
   hunks, functions FROM changes JOIN paths AS now ON now.id = changes.path JOIN paths AS before ON before.id = old_path`;
 const COMMITS = "SELECT id, sha, date, author, author_date AS authorDate, subject, unread FROM commits";
+const AMONG = "IN (SELECT value FROM json_each(?))";
 const LINKS = "SELECT source, kind, hash, subject FROM links";
 
 export const isoDate = (seconds: number): string =>
@@ -66,6 +67,11 @@ export class HistoryReader {
     return commit;
   }
 
+  /** In the order of their ids. */
+  commits(ids: readonly number[]): StoredCommit[] {
+    return this.database.rows<StoredCommit>(`${COMMITS} WHERE id ${AMONG} ORDER BY id`, `[${ids.join()}]`);
+  }
+
   summary(id: number): CommitSummary {
     const { sha, subject, date, author } = this.commit(id);
     return { sha, subject, date: isoDate(date), author };
@@ -73,6 +79,10 @@ export class HistoryReader {
 
   message(id: number): string {
     return this.database.value<string>("SELECT text FROM messages WHERE id = ?", id) ?? "";
+  }
+
+  messages(ids: readonly number[]): { id: number; text: string }[] {
+    return this.database.rows(`SELECT id, text FROM messages WHERE id ${AMONG}`, `[${ids.join()}]`);
   }
 
   /** The commits whose hash starts with these lower-case digits. */
@@ -111,6 +121,10 @@ export class HistoryReader {
 
   change(id: number): Change | undefined {
     return this.#changes("changes.id = ?", id)[0];
+  }
+
+  changes(ids: readonly number[]): Change[] {
+    return this.#changes(`changes.id ${AMONG}`, `[${ids.join()}]`);
   }
 
   /** Every change to a path, parents first. */
@@ -168,6 +182,10 @@ export class HistoryReader {
 
   linksFrom(commit: number): Link[] {
     return this.database.rows<Link>(`${LINKS} WHERE source = ? ORDER BY rowid`, commit);
+  }
+
+  linksFromAll(commits: readonly number[]): Link[] {
+    return this.database.rows<Link>(`${LINKS} WHERE source ${AMONG} ORDER BY rowid`, `[${commits.join()}]`);
   }
 
   /** The links whose hash agrees with this one as far as both go. */

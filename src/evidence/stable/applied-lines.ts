@@ -1,0 +1,99 @@
+import { blobKey } from "../../data/index/history/encoding.js";
+import type { EditText, HistoryReader } from "../../data/index/history/reader.js";
+import type { BranchFiles, FileText } from "./branch-files.js";
+import type { FileDiff } from "./diffs.js";
+import { OldLines } from "./old-lines.js";
+
+/** How far to look on each side of a hunk for lines that are not blank. */
+const REACH = 6;
+const CONTEXT_LINES = 3;
+/** Added lines of this many characters are unlikely to be in a file by chance. */
+const TELLING_LENGTH = 120;
+
+/** A hunk's lines that are not blank. Its context is in the order of distance from it. */
+interface Hunk {
+  above: string[];
+  removed: string[];
+  added: string[];
+  below: string[];
+}
+
+/** Tells whether the revision's files already read as a commit leaves them, whichever commits made them so. */
+export class AppliedLines {
+  readonly #files: BranchFiles;
+  readonly #oldLines: OldLines;
+
+  constructor(reader: HistoryReader, files: BranchFiles) {
+    this.#files = files;
+    this.#oldLines = new OldLines(reader);
+  }
+
+  holds(diff: readonly FileDiff[]): boolean {
+    // That a file or its lines are gone proves nothing if the revision never had the file.
+    const shown = diff.some(({ change }) => change.blob !== 0 && this.#files.find(change.path));
+    return shown && diff.every((file) => this.#mayHold(file)) && diff.every((file) => this.#holds(file));
+  }
+
+  /** The test that needs no context. */
+  #mayHold({ change, hunks }: FileDiff): boolean {
+    const file = this.#files.find(change.path);
+    if (change.blob === 0 || !file) return change.blob === 0 && !file;
+    // A rename or a change of mode is still to be made.
+    if (change.oldPath !== change.path ? file.path !== change.path : change.blob === change.oldBlob) return false;
+    if (blobKey(file.oid) === change.blob) return true;
+    if (blobKey(file.oid) === change.oldBlob || hunks.length === 0) return false;
+    const text = this.#files.text(file);
+    return hunks.every(({ added }) => added.every((line) => line === "" || text.has(line)));
+  }
+
+  #holds({ change, hunks }: FileDiff): boolean {
+    const file = this.#files.find(change.path);
+    if (!file || blobKey(file.oid) === change.blob) return true;
+    const text = this.#files.text(file);
+    const edits = hunks.filter(({ removed, added }) => removed.join("") !== added.join(""));
+    const context = this.#oldLines.read(change.path, change.blob, edits.flatMap(linesAround).flat());
+    const read = (lines: number[]): string[] =>
+      lines.flatMap((line) => context.get(line) || []).slice(0, CONTEXT_LINES);
+    const isApplied = (edit: EditText): boolean => {
+      const [above = [], below = []] = linesAround(edit).map(read);
+      return readsAsAfter(text, {
+        above,
+        below,
+        removed: edit.removed.filter(Boolean),
+        added: edit.added.filter(Boolean),
+      });
+    };
+    // A change of white space alone cannot be seen here.
+    return edits.length > 0 && edits.every(isApplied);
+  }
+}
+
+function linesAround({ newStart, newCount }: EditText): number[][] {
+  const distances = Array.from({ length: REACH }, (_, distance) => distance);
+  return [distances.map((up) => newStart - 1 - up), distances.map((down) => newStart + newCount + down)];
+}
+
+/** The added lines must stand among their context, and fit it better than the removed lines do anywhere. */
+function readsAsAfter(text: FileText, hunk: Hunk): boolean {
+  const after = bestFit(text, hunk, hunk.added);
+  const before = bestFit(text, hunk, hunk.removed);
+  const whole = hunk.above.length + hunk.below.length;
+  if (hunk.added.join("").length >= TELLING_LENGTH && whole === 0) return after === 0 && before < 0;
+  const needed = hunk.added.join("").length >= TELLING_LENGTH ? 1 : Math.max(1, Math.min(whole, CONTEXT_LINES + 1));
+  return after >= needed && after > before;
+}
+
+/** The most lines of context that agree around any place of `run`; -1 if it is nowhere. */
+function bestFit(text: FileText, { above, below }: Hunk, run: string[]): number {
+  const agreeing = (context: string[], start: number, step: number): number => {
+    const differs = context.findIndex((line, distance) => text.lines[start + step * distance] !== line);
+    return differs < 0 ? context.length : differs;
+  };
+  // An empty run is wherever the two sides of the context meet.
+  const seam = [...above.slice(0, 1), ...below.slice(0, 1)];
+  const places = run.length > 0 ? text.placesOf(run) : text.placesOf(seam).map((at) => at + Math.min(above.length, 1));
+  return places.reduce(
+    (best, at) => Math.max(best, agreeing(above, at - 1, -1) + agreeing(below, at + run.length, 1)),
+    -1,
+  );
+}

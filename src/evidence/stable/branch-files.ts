@@ -1,0 +1,86 @@
+import QuickLRU from "quick-lru";
+import type { Bitmap } from "../../data/index/bitmap.js";
+import type { SourceFile } from "../../data/index/code/reader.js";
+import type { Snapshot } from "../snapshot.js";
+import { append } from "./commit-table.js";
+import { withoutSpace } from "./diffs.js";
+
+const KEPT_FILES = 2000;
+
+/** A file's lines that are not blank, without their white space. */
+export class FileText {
+  readonly lines: string[];
+  readonly #distinct: Set<string>;
+
+  constructor(text: string) {
+    this.lines = withoutSpace(text).split("\n").filter(Boolean);
+    this.#distinct = new Set(this.lines);
+  }
+
+  has(line: string): boolean {
+    return this.#distinct.has(line);
+  }
+
+  /** Where these lines stand one after another. */
+  placesOf(run: readonly string[]): number[] {
+    const [first = ""] = run;
+    const places: number[] = [];
+    for (let at = this.lines.indexOf(first); at >= 0; at = this.lines.indexOf(first, at + 1)) {
+      if (run.every((line, offset) => this.lines[at + offset] === line)) places.push(at);
+    }
+    return places;
+  }
+}
+
+/** The revision's files, under the names that another branch has for them. */
+export class BranchFiles {
+  readonly #snapshot: Snapshot;
+  readonly #theirs: Bitmap;
+  readonly #files = new Map<string, SourceFile | undefined>();
+  readonly #texts = new QuickLRU<number, FileText>({ maxSize: KEPT_FILES });
+  #otherNames: Map<string, string[]> | undefined;
+
+  /** `theirs` holds the other branch's commits. */
+  constructor(snapshot: Snapshot, theirs: Bitmap) {
+    this.#snapshot = snapshot;
+    this.#theirs = theirs;
+  }
+
+  find(path: string): SourceFile | undefined {
+    if (!this.#files.has(path)) this.#files.set(path, this.#follow(path));
+    return this.#files.get(path);
+  }
+
+  text(file: SourceFile): FileText {
+    const text = this.#texts.get(file.id) ?? new FileText(this.#snapshot.code.lines(file).join("\n"));
+    this.#texts.set(file.id, text);
+    return text;
+  }
+
+  #follow(path: string): SourceFile | undefined {
+    const names = new Set([path]);
+    // A set's iterator also visits what is added meanwhile.
+    for (const name of names) {
+      const file = this.#snapshot.code.file(name);
+      if (file) return file;
+      this.#otherNames ??= this.#readRenames();
+      for (const other of this.#otherNames.get(name) ?? []) names.add(other);
+    }
+    return undefined;
+  }
+
+  /** Their renames are followed backwards, and the revision's own forwards. */
+  #readRenames(): Map<string, string[]> {
+    const { reader, ancestors } = this.#snapshot.history;
+    const oneSided = reader.renames().filter(({ id }) => {
+      const commit = reader.graph.commitOfChange(id);
+      return this.#theirs.has(commit) !== ancestors.has(commit);
+    });
+    const names = new Map<string, string[]>();
+    for (const { commit, path, oldPath } of reader.changes(oneSided.map(({ id }) => id))) {
+      if (ancestors.has(commit)) append(names, oldPath, path);
+      else append(names, path, oldPath);
+    }
+    return names;
+  }
+}

@@ -1,0 +1,82 @@
+import { plainSubject } from "../../data/index/history/encoding.js";
+import type { Change, HistoryReader, Link, StoredCommit } from "../../data/index/history/reader.js";
+import { readUpstreamTrailers } from "../../parse/commit/mentions.js";
+
+/** What maintainers put around a subject as they take a commit: `[2.2]`, `UPSTREAM:`, `(#1234)`. */
+const SUBJECT_TAGS = /^(?:\[[^\]]*\]:?\s*|(?:UPSTREAM|BACKPORT|FROMGIT|FROMLIST):\s*)+|(?:\s*\(#\d+\))+$/g;
+const SHORTEST_HASH = 7;
+
+export const bareSubject = (subject: string): string => plainSubject(subject.replace(SUBJECT_TAGS, ""));
+export const sameHash = (one: string, other: string): boolean => one.startsWith(other) || other.startsWith(one);
+
+/** What identifies a commit besides its diff. */
+export interface Header extends StoredCommit {
+  message: string;
+  bareSubject: string;
+  /** The commits that its trailers say it is a backport of. */
+  upstream: string[];
+  links: Link[];
+}
+
+export function readHeaders(reader: HistoryReader, ids: readonly number[]): Header[] {
+  const messages = new Map(reader.messages(ids).map(({ id, text }) => [id, text]));
+  const linksBySource = new Map<number, Link[]>();
+  for (const link of reader.linksFromAll(ids)) append(linksBySource, link.source, link);
+  return reader.commits(ids).map((commit) => {
+    const [message, links] = [messages.get(commit.id) ?? "", linksBySource.get(commit.id) ?? []];
+    const marked = links.flatMap(({ kind, hash }) => (kind === "backport-of" && hash ? hash : []));
+    const upstream = marked.length > 0 ? marked : readUpstreamTrailers(message);
+    return { ...commit, message, bareSubject: bareSubject(commit.subject), upstream, links };
+  });
+}
+
+export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+/** Some commits, found by each thing that a copy keeps of its original. */
+export class CommitTable {
+  readonly reverts: Header[];
+  readonly #reader: HistoryReader;
+  readonly #byHash = new Map<string, Header[]>();
+  readonly #bySubject = new Map<string, Header[]>();
+  readonly #byAuthorDate = new Map<number, Header[]>();
+  readonly #bySize = new Map<string, number[]>();
+
+  constructor(reader: HistoryReader, ids: readonly number[]) {
+    this.#reader = reader;
+    const headers = readHeaders(reader, ids);
+    for (const header of headers) {
+      for (const hash of [header.sha, ...header.upstream]) append(this.#byHash, hash.slice(0, SHORTEST_HASH), header);
+      append(this.#bySubject, header.bareSubject, header);
+      append(this.#byAuthorDate, header.authorDate, header);
+    }
+    this.reverts = headers.filter(({ links }) => links.some(({ kind }) => kind === "reverts"));
+    const firstChanges = ids.flatMap((id) => (reader.changeCount(id) > 0 ? (reader.graph.firstChanges[id] ?? []) : []));
+    for (const change of reader.changes(firstChanges)) append(this.#bySize, this.#sizeOf(change), change.commit);
+  }
+
+  /** The commit with this hash, and those that are marked as its backports. */
+  withHash(hash: string): Header[] {
+    const near = this.#byHash.get(hash.slice(0, SHORTEST_HASH)) ?? [];
+    return near.filter(({ sha, upstream }) => [sha, ...upstream].some((known) => sameHash(known, hash)));
+  }
+
+  withSubjectOrDateOf({ bareSubject, authorDate }: Header): Header[] {
+    return [...new Set([...(this.#bySubject.get(bareSubject) ?? []), ...(this.#byAuthorDate.get(authorDate) ?? [])])];
+  }
+
+  /** The commits that could have the same patch id, or with `reversed` that of its revert. No text is read. */
+  withSizeOf(commit: number, reversed = false): number[] {
+    const [first] = this.#reader.changesOf(commit, 1);
+    const found = first ? this.#bySize.get(this.#sizeOf(first, reversed)) : undefined;
+    return found?.filter((id) => id !== commit) ?? [];
+  }
+
+  #sizeOf({ commit, path, oldPath, edits = [] }: Change, reversed = false): string {
+    const counts = edits.map(({ oldCount, newCount }) => (reversed ? [newCount, oldCount] : [oldCount, newCount]));
+    return `${this.#reader.changeCount(commit)} ${counts.join()} ${reversed ? oldPath : path}`;
+  }
+}
