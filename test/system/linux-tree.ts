@@ -11,7 +11,7 @@ const USED = [
   ...["base", "char", "clocksource", "cpufreq", "hid", "input", "misc", "pci", "rtc", "thermal", "tty", "video"].map(
     (name) => `drivers/${name}`,
   ),
-  ...["debugfs", "devpts", "kernfs", "proc", "ramfs", "sysfs", "tracefs"].map((name) => `fs/${name}`),
+  ...["debugfs", "devpts", "kernfs", "notify", "proc", "ramfs", "sysfs", "tracefs"].map((name) => `fs/${name}`),
   ...["arch", "build", "include", "lib", "objtool", "scripts"].map((name) => `tools/${name}`),
 ];
 
