@@ -1,8 +1,8 @@
 import type { Crash } from "../contract/crash.js";
 import { createScratchFolder } from "../data/scratch-folder.js";
 import { type ParseOptions, requireReading } from "../parse/report/parse-report.js";
-import { Decoder } from "./decode.js";
-import { findOnHost, nameOf } from "./find-binaries.js";
+import { type DecodeOptions, Decoder } from "./decode.js";
+import { findAmong, nameOf, unpackInto } from "./find-binaries.js";
 import { onHost } from "./tools.js";
 
 /** A frame with only an offset in a file, as a sanitizer with no symbolizer or glibc's `backtrace_symbols` prints it. */
@@ -17,15 +17,9 @@ async function nameFrames(report: string, decoder: Decoder): Promise<string> {
     : []) {
     const path = ofSanitizer ?? ofGlibc ?? "";
     const address = BigInt(`0x${offset ?? returnsTo}`);
-    const binaries = await decoder.binaries(nameOf(path), buildId);
-    const binary = binaries.find((each) => !buildId || each.buildId === buildId);
-    if (binaries[0] && !binary)
-      decoder.notes.add(`${binaries[0].path} is not the build that crashed, and was ignored: it has another build id.`);
-    if (binary && !buildId)
-      decoder.notes.add(`The report has no build id, so nothing shows that ${binary.path} is the build that crashed.`);
-    const symbol = binary?.symbols.findLast(
-      (each) => each.isCode && each.address <= address && address <= each.address + BigInt(each.size),
-    );
+    const binary = await decoder.program(nameOf(path), buildId);
+    // A call that never returns may be the last instruction of its function.
+    const symbol = binary?.symbols.functionAt(ofGlibc ? address - 1n : address);
     const named = symbol && `${symbol.name}+0x${(address - symbol.address).toString(16)}`;
     if (named) names.set(whole, ofGlibc ? `${path}(${named})` : ` ${named} ${whole.trimStart()}`);
   }
@@ -38,7 +32,7 @@ export async function withDecodedReport<Result>(
   { debug, signal, ...parsing }: ParseOptions & { debug: string[]; signal: AbortSignal | undefined },
   work: (
     reading: ReturnType<typeof requireReading>,
-    decode: (crash: Crash) => Promise<Crash>,
+    decode: (crash: Crash, options?: DecodeOptions) => Promise<Crash>,
     notes: Set<string>,
   ) => Promise<Result>,
 ): Promise<Result> {
@@ -50,13 +44,12 @@ export async function withDecodedReport<Result>(
   }
   try {
     const run = onHost(signal);
-    const releases = [...new Set(first.crashes.flatMap(({ release }) => release ?? []))];
-    const decoder = new Decoder(run, await findOnHost(debug, releases, { scratch: scratchFolder, run }));
+    const decoder = new Decoder(run, findAmong(debug), undefined, unpackInto(scratchFolder, run));
     const named = first.crashes.some(({ source }) => source === "program") ? await nameFrames(report, decoder) : report;
     const lines = named.split("\n");
     return await work(
       named === report ? first : requireReading(named, parsing),
-      (crash) => decoder.decode(crash, lines),
+      (crash, options) => decoder.decode(crash, lines, options),
       decoder.notes,
     );
   } finally {

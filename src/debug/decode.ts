@@ -1,216 +1,188 @@
-import { posix } from "node:path";
-import type { Crash, Frame, Stack } from "../contract/crash.js";
+import type { Crash, Frame } from "../contract/crash.js";
 import { EnvironmentError } from "../contract/errors.js";
-import { type Dump, readDump } from "../parse/report/dump.js";
-import { firstOwnFrame } from "../parse/report/machinery.js";
-import { type Binary, type BinarySymbol, openBinary, readInstructions, type SourcePlace } from "./binary.js";
+import { buildNumberIn, type Dump, isSameAddress, readDump } from "../parse/report/dump.js";
+import type { Binary } from "./binary.js";
+import { disassemble } from "./binutils.js";
+import { Candidates } from "./candidates.js";
+import { markedInstruction } from "./code-line.js";
+import { type Fault, operandOf } from "./faulted-access.js";
 import { findFaultedMember } from "./faulted-member.js";
 import { type FindBinaries, KERNEL, nameOf } from "./find-binaries.js";
-import { fitBuild, type Sighting } from "./right-build.js";
+import { type Located, locateFrames } from "./locate-frames.js";
+import { type Evidence, releaseOf, type Sighting } from "./right-build.js";
 import type { RunTool } from "./tools.js";
+import { withPlaces } from "./with-places.js";
 
 /** No struct is larger, so an address below this is a null pointer plus an offset. */
 const SMALL_ADDRESS = 0x10000n;
-const DISASSEMBLERS: Record<string, string> = {
-  x86: "objdump -m i386:x86-64",
-  arm64: "aarch64-linux-gnu-objdump -m aarch64",
-};
 
-interface Bound {
-  binary: Binary;
-  symbol: BinarySymbol;
-  /** Inside the instruction that ran. */
-  address: bigint;
+export interface DecodeOptions {
+  /** Gives the instruction even if no binary was found, which costs a process. */
+  alwaysDisassembles?: boolean;
+}
+
+const framesOf = ({ machinery, frames }: Crash["stacks"][number]): Frame[] => [...machinery, ...frames];
+
+/** The frames that have an offset and no line yet. */
+function sightingsOf(crash: Crash, { counters }: Dump): Sighting[] {
+  const [top] = crash.stacks.flatMap(framesOf);
+  // A signal stops a program at its top frame. A warning's headline names its trap, unless a function printed it.
+  const isTopRunning =
+    crash.source === "program"
+      ? crash.kind !== "unknown"
+      : counters.length === 0 && crash.headline.startsWith("WARNING: CPU") && !crash.text.includes("warn_slowpath");
+  const undecoded = crash.stacks.flatMap(framesOf).filter(({ offset, line }) => offset !== undefined && !line);
+  return undecoded.map((frame) => {
+    const counter = counters.find((each) => isSameAddress(each.frame, frame));
+    return { frame, isRunning: counter !== undefined || (isTopRunning && frame === top), code: counter?.code };
+  });
 }
 
 /** Turns the offsets of crashes into lines. Each binary is read once, however many crashes need it. */
 export class Decoder {
   readonly notes = new Set<string>();
-  private readonly opened = new Map<string, Promise<Binary[]>>();
-  private readonly tops = new Map<Binary, Promise<string[]>>();
+  private readonly candidates: Candidates;
 
-  /** `top` is where the source was built, if that is known. */
+  /** Installed debug packages are tried after what `find` gives. `top` is where the source was built, if that is known. */
   constructor(
     private readonly run: RunTool,
-    private readonly find: FindBinaries,
+    find: FindBinaries,
     private readonly top?: string,
-  ) {}
-
-  binaries(name: string, buildId: string | undefined): Promise<Binary[]> {
-    const key = `${name} ${buildId}`;
-    const opening =
-      this.opened.get(key) ??
-      this.find(name, buildId).then((paths) => Promise.all(paths.map((path) => openBinary(path, this.run))));
-    this.opened.set(key, opening);
-    return opening;
+    unpack?: (path: string) => Promise<string>,
+  ) {
+    this.candidates = new Candidates(run, find, unpack);
   }
 
-  /** The folders from which its paths may count. */
-  private async findTops(binary: Binary): Promise<string[]> {
-    if (this.top) return [this.top];
-    const [start] = binary.named("start_kernel");
-    const file = start && (await binary.places(start.section, [start.address]))[0]?.at(-1)?.file;
-    const ofKernel = file && /^(.*)\/init\/main\.c$/.exec(file)?.[1];
-    return ofKernel ? [ofKernel] : [posix.dirname(binary.path), ...(await binary.buildFolders()).map(posix.normalize)];
+  private ignore({ label }: Binary, objection: string): void {
+    this.notes.add(`${label} is not the build that crashed, and was ignored: ${objection}.`);
   }
 
-  private async pathOf(binary: Binary, file: string): Promise<string> {
-    this.tops.set(binary, this.tops.get(binary) ?? this.findTops(binary));
-    const top = (await this.tops.get(binary))?.find((folder) => file.startsWith(`${folder}/`));
-    if (top) return file.slice(top.length + 1);
-    // A module takes its headers from a kernel's folder, and a build beside the source names that by a relative path.
-    return /(?:^|\/)((?:arch\/\w+\/)?include\/(?:linux|asm|asm-generic|net|uapi)\/.*)$/.exec(file)?.[1] ?? file;
-  }
-
-  private async bind(name: string, sightings: Sighting[], { code, buildIds }: Dump): Promise<Map<Frame, Bound>> {
-    const buildId = buildIds.get(name === KERNEL ? "" : name);
-    const candidates = await this.binaries(name, buildId);
-    const objections: string[] = [];
-    for (const binary of candidates) {
-      const { objection, symbols } = await fitBuild(binary, sightings, code, buildId);
-      if (objection)
-        objections.push(
-          `${binary.isModule ? `${name}.ko` : binary.path} is not the build that crashed, and was ignored: ${objection}.`,
-        );
-      if (objection) continue;
-      const unbound = sightings.filter(({ frame }) => !symbols.has(frame)).map(({ frame }) => frame.function);
-      if (unbound.length > 0)
-        this.notes.add(
-          `No line for ${[...new Set(unbound)].join(", ")}: ${name} has no one function of that name and size.`,
-        );
-      const bound = sightings.flatMap(({ frame, isRunning }): [Frame, Bound][] => {
-        const symbol = symbols.get(frame);
-        // A return address may already belong to the next line.
-        const offset = Math.max(0, (frame.offset ?? 0) - (isRunning ? 0 : 1));
-        return symbol ? [[frame, { binary, symbol, address: symbol.address + BigInt(offset) }]] : [];
-      });
-      return new Map(bound);
+  /** The file of a program whose frames have only offsets, so that nothing but a build id can vouch for it. */
+  async program(name: string, buildId: string | undefined): Promise<Binary | undefined> {
+    for await (const binary of this.candidates.of(name, { buildId, release: null, kind: "program" })) {
+      if (!buildId)
+        this.notes.add(`The report has no build id, so nothing shows that ${binary.label} is the build that crashed.`);
+      if (!buildId || binary.buildId === buildId) return binary;
+      this.ignore(binary, "it has another build id");
     }
-    this.notes.add(objections[0] ?? `No debug information was found for ${name}.`);
-    return new Map();
+    return undefined;
   }
 
-  private async placesOf(bound: Map<Frame, Bound>): Promise<Map<Frame, (SourcePlace & { path: string })[]>> {
-    const found = new Map<Frame, (SourcePlace & { path: string })[]>();
-    const keyOf = ({ binary, symbol }: Bound): string =>
-      binary.isModule ? `${binary.path} ${symbol.section}` : binary.path;
-    const groups = [...new Set([...bound.values()].map(keyOf))].map((key) =>
-      [...bound].filter(([, each]) => keyOf(each) === key),
-    );
-    const lookups = groups.map(async (group) => {
-      const [[, { binary, symbol }]] = group as [[Frame, Bound]];
-      const [places] = await Promise.all([
-        binary.places(
-          symbol.section,
-          group.map(([, { address }]) => address),
-        ),
-        this.pathOf(binary, ""),
-      ]);
-      if (places.every(({ length }) => length === 0))
-        this.notes.add(`${binary.path} has no line information. Build it with CONFIG_DEBUG_INFO, or -g.`);
-      for (const [index, [frame]] of group.entries()) {
-        const withPaths = (places[index] ?? []).map(async (place) => ({
-          ...place,
-          path: await this.pathOf(binary, place.file),
-        }));
-        found.set(frame, await Promise.all(withPaths));
+  /** The frames of one binary, from the first candidate that is the right build and has lines. */
+  private async locate(name: string, evidence: Evidence, refused: Binary[]): Promise<Located[]> {
+    const { crash, dump, buildId, sightings } = evidence;
+    const kind = crash.source === "program" ? "program" : name === KERNEL ? "kernel" : "module";
+    const [wrong, bare]: [Binary[], Binary[]] = [[], []];
+    for await (const binary of this.candidates.of(name, { buildId, release: crash.release, kind })) {
+      // A kernel's own modules say only its release, which a rebuilt or updated kernel may share.
+      const kernel =
+        !buildId && binary.modinfo.has("intree") && refused.find((each) => releaseOf(each) === releaseOf(binary));
+      const found = kernel
+        ? { objection: `it belongs with ${kernel.label}` }
+        : await locateFrames(binary, evidence, this.top);
+      if ("objection" in found) this.ignore(binary, found.objection);
+      if (
+        "objection" in found ||
+        (found.located.length > 0 && found.located.every(({ places }) => places.length === 0))
+      ) {
+        ("objection" in found ? wrong : bare).push(binary);
+        continue;
       }
-    });
-    await Promise.all(lookups);
-    return found;
+      const left = sightings.filter(({ frame }) => !found.located.some((each) => each.frame === frame));
+      const names = [...new Set(left.map(({ frame }) => frame.function))].join(", ");
+      if (names) this.notes.add(`No line for ${names}: ${name} has no one function of that name and size.`);
+      const number = buildNumberIn(binary.banner);
+      if (!buildId && number && dump.buildNumber && number !== dump.buildNumber)
+        this.notes.add(
+          `${binary.label} is build ${number} and the report is from ${dump.buildNumber}. Its code agrees, but lines may have moved.`,
+        );
+      return found.located;
+    }
+    refused.push(...(kind === "kernel" ? wrong : []));
+    const remedy = `Give it with --debug${kind === "kernel" ? ", or install the kernel's debug package" : ""}.`;
+    if (bare[0]) this.notes.add(`${bare[0].label} has no line information. Build it with CONFIG_DEBUG_INFO, or -g.`);
+    else if (wrong.length === 0) this.notes.add(`No debug information was found for ${name}. ${remedy}`);
+    return [];
   }
 
-  /** From the report's own bytes, so it needs no binary. */
-  private async instructionOf({ architecture }: Crash, { code }: Dump): Promise<string | undefined> {
-    const disassembler = DISASSEMBLERS[architecture ?? ""];
-    if (!code || !disassembler) return undefined;
-    const escaped = [...code.bytes.subarray(code.at, code.at + 15)].map((byte) => `\\${byte.toString(8)}`).join("");
-    const script = `file=$(mktemp) && printf "$0" >"$file" && ${disassembler} -D -b binary --insn-width=16 "$file"; rm -f "$file"`;
-    return readInstructions((await this.run(["sh", "-c", script, escaped])).output)[0]?.text;
+  private async locateAll(crash: Crash, dump: Dump): Promise<Located[]> {
+    const ownerOf = ({ module }: Frame): string => (module ? nameOf(module) : crash.source === "kernel" ? KERNEL : "");
+    const sightings = sightingsOf(crash, dump);
+    const refused: Binary[] = [];
+    const locate = (name: string): Promise<Located[]> => {
+      const evidence: Evidence = {
+        crash,
+        dump,
+        buildId: dump.buildIds.get(name === KERNEL ? "" : name),
+        sightings: sightings.filter(({ frame }) => ownerOf(frame) === name),
+        guesses: crash.stacks.flatMap(({ guesses }) => guesses).filter((frame) => ownerOf(frame) === name),
+      };
+      return this.locate(name, evidence, refused);
+    };
+    const owners = [...new Set(sightings.map(({ frame }) => ownerOf(frame)))].filter(Boolean);
+    const ofKernel = owners.includes(KERNEL) ? await locate(KERNEL) : [];
+    return [...ofKernel, ...(await Promise.all(owners.filter((name) => name !== KERNEL).map(locate))).flat()];
   }
 
-  private async memberOf(crash: Crash, { address }: Dump, bound: Map<Frame, Bound>): Promise<Crash["member"]> {
-    const first = bound.get(crash.frames[0] as Frame);
-    if (
-      address === undefined ||
-      address >= SMALL_ADDRESS ||
-      !first ||
-      !/null-deref|page-fault|segv|general-protection/.test(crash.kind)
-    )
-      return undefined;
-    return findFaultedMember(this.run, { ...first, counter: first.address }, Number(address)).catch(
-      (error: unknown) => {
-        if (!(error instanceof EnvironmentError)) throw error;
-        this.notes.add(`The member that faulted is not known. ${error.message}`);
-        return undefined;
-      },
-    );
+  private async instructionOf(
+    { architecture }: Crash,
+    dump: Dump,
+    top: Located | undefined,
+  ): Promise<string | undefined> {
+    const code = dump.counters[0]?.code;
+    if (code) return markedInstruction(this.run, dump.is32Bit ? "i386" : architecture, code);
+    if (!top?.isRunning) return undefined;
+    return (await disassemble(top.binary, top.symbol.section, top.address, top.address + 16n))[0]?.text;
+  }
+
+  /** `located` has the access stack from its top, with undefined for a frame that has no binary. */
+  private async memberOf(
+    crash: Crash,
+    dump: Dump,
+    located: (Located | undefined)[],
+    instruction: string | undefined,
+  ): Promise<Crash["member"]> {
+    const isFault = /null-deref|page-fault|segv|general-protection/.test(crash.kind);
+    // After a call through a null pointer, the address is that of an instruction.
+    const isFetch = dump.counters[0] !== undefined && dump.counters[0].frame === undefined;
+    if (!isFault || isFetch || dump.address === undefined || dump.address >= SMALL_ADDRESS) return undefined;
+    const address = Number(dump.address);
+    const own = crash.stacks[0]?.machinery.length ?? 0;
+    // A lock or a helper is handed the member's address, and adds an offset of its own.
+    const inCallee: Fault = { by: "callee", address, argument: address - (operandOf(instruction ?? "")?.added ?? 0) };
+    const inOwn: Fault = dump.isChecked
+      ? { by: "check", address }
+      : own > 0
+        ? inCallee
+        : { by: "instruction", address };
+    const attempts: [Located | undefined, Fault][] = [[located[own], inOwn]];
+    if (inOwn.by === "instruction" && instruction) attempts.push([located[1], inCallee]);
+    if (inOwn.by === "callee") attempts.push([located[0], { by: "instruction", address }]);
+    try {
+      for (const [frame, fault] of attempts) {
+        const member =
+          frame && (frame.isRunning || fault.by !== "instruction") && (await findFaultedMember(frame, fault));
+        if (member) return member;
+      }
+    } catch (error) {
+      if (!(error instanceof EnvironmentError)) throw error;
+      this.notes.add(`The member that faulted is not known. ${error.message}`);
+    }
+    return undefined;
   }
 
   /** `lines` are those of the report that holds the crash. */
-  async decode(crash: Crash, lines: string[]): Promise<Crash> {
+  async decode(crash: Crash, lines: string[], { alwaysDisassembles = false }: DecodeOptions = {}): Promise<Crash> {
     const dump = readDump(lines, crash);
-    const [access] = crash.stacks;
-    const wasRunning = dump.code !== undefined || (access?.machinery.length === 0 && !crash.headline.includes("SAN:"));
-    const running = wasRunning ? findRunning(crash, lines) : undefined;
-    const sightings = crash.stacks
-      .flatMap(({ machinery, frames }) => [...machinery, ...frames])
-      .filter(({ offset, line }) => offset !== undefined && !line)
-      .map((frame) => ({ frame, isRunning: frame === running }));
-    const ownerOf = ({ frame }: Sighting): string =>
-      frame.module ? nameOf(frame.module) : crash.source === "kernel" ? KERNEL : "";
-    const owners = [...new Set(sightings.map(ownerOf))].filter(Boolean);
-    const binding = owners.map((name) =>
-      this.bind(
-        name,
-        sightings.filter((sighting) => ownerOf(sighting) === name),
-        dump,
-      ),
-    );
-    const bound = new Map((await Promise.all(binding)).flatMap((each) => [...each]));
-    const [places, instruction, member] = await Promise.all([
-      this.placesOf(bound),
-      this.instructionOf(crash, dump),
-      this.memberOf(crash, dump, bound),
-    ]);
+    const located = await this.locateAll(crash, dump);
+    const ofAccess = crash.stacks
+      .slice(0, 1)
+      .flatMap(framesOf)
+      .map((frame) => located.find((each) => each.frame === frame));
+    const instruction =
+      located.length > 0 || alwaysDisassembles ? await this.instructionOf(crash, dump, ofAccess[0]) : undefined;
+    const member = await this.memberOf(crash, dump, ofAccess, instruction);
+    const places = new Map(located.map((each) => [each.frame, each.places]));
     return { ...withPlaces(crash, places), ...(instruction && { instruction }), ...(member && { member }) };
   }
-}
-
-/** The frame that a kernel's register line names, or else the top one. */
-function findRunning({ stacks: [access], firstLine, lastLine, source }: Crash, lines: string[]): Frame | undefined {
-  const frames = [...(access?.machinery ?? []), ...(access?.frames ?? [])];
-  if (source !== "kernel") return frames[0];
-  const [, name, offset] =
-    /(?:\b[RE]IP: ?(?:\w{4}:)?(?:\[<\w+>\] *)*|\bpc : )([\w.]+)\+0x(\w+)/.exec(
-      lines.slice(firstLine - 1, lastLine).join("\n"),
-    ) ?? [];
-  return name
-    ? frames.find((frame) => (frame.symbol ?? frame.function) === name && frame.offset === Number(`0x${offset}`))
-    : frames[0];
-}
-
-function withPlaces(crash: Crash, places: Map<Frame, (SourcePlace & { path: string })[]>): Crash {
-  function expand(frame: Frame): Frame[] {
-    const found = places.get(frame) ?? [];
-    const own = found.at(-1);
-    if (!own) return [frame.file ? { ...frame, path: frame.path ?? frame.file } : frame];
-    const inlined = found
-      .slice(0, -1)
-      .map((place) => ({ ...place, ...(frame.module && { module: frame.module }), inlined: true }));
-    return [...inlined, { ...frame, file: own.file, path: own.path, line: own.line }];
-  }
-  const stacks = crash.stacks.map((stack): Stack => {
-    const frames = stack.frames.flatMap(expand);
-    const first = frames.length > stack.frames.length ? firstOwnFrame(frames, false) : 0;
-    return {
-      ...stack,
-      machinery: [...stack.machinery.flatMap(expand), ...frames.slice(0, first)],
-      frames: frames.slice(first),
-    };
-  });
-  const frames = stacks.find(({ role }) => role === "access")?.frames ?? [];
-  const name = frames[0]?.function ?? null;
-  const title = crash.title.replace(` in ${crash.function}`, () => ` in ${name}`);
-  return { ...crash, title, stacks, frames, function: name };
 }

@@ -1,17 +1,16 @@
 import type { FaultedMember } from "../contract/crash.js";
-import type { Binary, BinarySymbol, Instruction } from "./binary.js";
+import { EnvironmentError } from "../contract/errors.js";
+import type { Binary } from "./binary.js";
+import { disassemble, type ElfSymbol, type Instruction } from "./binutils.js";
+import { type Access, type Fault, findAccess, lastWrite, numberOf, OPERAND } from "./faulted-access.js";
 import { openGdb } from "./gdb.js";
+import { loadOneUnit } from "./gdb-index.js";
 import { createInspector, type Inspector } from "./inspector.js";
 import { memberAt } from "./layout.js";
-import type { RunTool } from "./tools.js";
 
 /** In gdb's order. Only x86-64's instructions are followed. */
 const REGISTERS = "rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15".split(" ");
-const KEPT_OVER_A_CALL = /^r(?:bx|bp|1[2-5])$/;
-/** A sanitizer's check, or a call that is handed the member's address, stands this near to the access. */
-const NEARBY = 10;
 const [MOST_LOADS, MOST_INLINED] = [4, 8];
-const OPERAND = /(?<![:\w])(-?0x[0-9a-f]+)?\(%(r\w+)(?:,[^)]*)?\)/;
 
 /**
  * gdb is shown a machine in which every register and every word of memory has a value of its own. Whichever variable
@@ -28,35 +27,15 @@ async function readMarks(address: bigint, length: number): Promise<Buffer> {
   return Buffer.from(words.buffer).subarray(skipped, skipped + length);
 }
 
-const numberOf = (text = "0"): number => (text.startsWith("-") ? -Number(text.slice(1)) : Number(text));
-
-/** The instruction nearest to the counter that adds the offset to a register. */
-function findAccess(
-  instructions: Instruction[],
-  counter: number,
-  offset: number,
-): { index: number; register: string } | undefined {
-  const nearFirst = Array.from({ length: 2 * NEARBY }, (_, step) => counter + (step % 2 ? -(step + 1) / 2 : step / 2));
-  for (const index of nearFirst) {
-    const text = instructions[index]?.text ?? "nop";
-    const [, added, register] = OPERAND.exec(text) ?? /^add \$(0x\w+),%(r\w+)$/.exec(text) ?? [];
-    // KASAN's own access is to its shadow, with an index.
-    const isShadow = offset === 0 && /,1\)/.test(text);
-    if (register && !/^r[si]p$/.test(register) && !/nop/.test(text) && !isShadow && numberOf(added) === offset)
-      return { index, register };
-  }
-  return undefined;
-}
-
 class Tracing {
   constructor(
     private readonly inspector: Inspector,
     private readonly binary: Binary,
-    private readonly symbol: BinarySymbol,
+    private readonly symbol: ElfSymbol,
     private readonly instructions: Instruction[],
   ) {}
 
-  private async stopAt(index: number): Promise<void> {
+  async stopAt(index: number): Promise<void> {
     const { binary, symbol } = this;
     const base = binary.isModule ? 1n << 48n : 0n;
     const counter = base + (this.instructions[index]?.address ?? 0n);
@@ -78,21 +57,21 @@ class Tracing {
     return undefined;
   }
 
-  private globalAt({ text, relocation }: Instruction): string | undefined {
-    const [, section, addend] = /^(.+?)([+-]0x\w+)?$/.exec(relocation ?? "") ?? [];
+  private globalAt({ text, relocations: [relocation] }: Instruction): string | undefined {
+    const [, section, addend] = /^(.+?)([+-]0x\w+)?$/.exec(relocation?.target ?? "") ?? [];
     // The addend counts from the end of the instruction's four bytes of displacement.
     const address = BigInt(numberOf(addend?.replace("+", "")) + 4);
-    const local = this.binary.symbols.find((each) => each.section === section && each.address === address);
-    return (section?.startsWith(".") ? local?.name : (section ?? /<(\w+)>$/.exec(text)?.[1]))?.match(/^\w+$/)?.[0];
+    const name = section?.startsWith(".")
+      ? this.binary.symbols.between(section, address, address)[0]?.name
+      : address === 0n || !section
+        ? (section ?? /<(\w+)>$/.exec(text)?.[1])
+        : undefined;
+    return name?.match(/^\w+$/)?.[0];
   }
 
-  /** C for what a register holds before an instruction, by the load that filled it. It reads straight back, past any jump. */
+  /** C for what a register holds before an instruction, by the load that filled it. */
   async origin(index: number, register: string, loads = MOST_LOADS): Promise<string | undefined> {
-    const low = register.replace(/^r([a-z]+)$/, "e$1").replace(/^r\d+$/, "$&d");
-    const writes = ({ text }: Instruction): boolean =>
-      (new RegExp(`%(?:${register}|${low})(?: +#.*)?$`).test(text) && !/^(?:cmp|test|push)/.test(text)) ||
-      (text.startsWith("call") && !KEPT_OVER_A_CALL.test(register));
-    const at = this.instructions.slice(0, index).findLastIndex(writes);
+    const at = lastWrite(this.instructions, index, register);
     const load = this.instructions[at];
     const [, from = ""] = /^mov (.+),%r\w+(?: +#.*)?$/.exec(load?.text ?? "") ?? [];
     if (!load || !from || loads === 0) return undefined;
@@ -113,30 +92,44 @@ class Tracing {
   }
 }
 
-/** The member behind a small fault address, in the function that ran or called at `counter`. */
-export async function findFaultedMember(
-  run: RunTool,
-  { binary, symbol, counter }: { binary: Binary; symbol: BinarySymbol; counter: bigint },
-  offset: number,
-): Promise<FaultedMember | undefined> {
-  if (!binary.machine.includes("X86-64")) return undefined;
-  const instructions = await binary.disassemble(symbol);
-  const index = instructions.findLastIndex(({ address }) => address <= counter);
-  const access = index < 0 ? undefined : findAccess(instructions, index, offset);
-  if (!access) return undefined;
-  const gdb = await openGdb(run, process.arch === "x64" ? "gdb" : "gdb-multiarch");
+/** `isNarrow` has gdb read one source file only. Null if that was not enough to read the function. */
+async function trace(
+  binary: Binary,
+  symbol: ElfSymbol,
+  instructions: Instruction[],
+  { index, register, offset }: Access,
+  isNarrow: boolean,
+): Promise<FaultedMember | undefined | null> {
+  const gdb = await openGdb(binary.run, process.arch === "x64" ? "gdb" : "gdb-multiarch");
   try {
     const inspector = createInspector(gdb, "");
     const tracing = new Tracing(inspector, binary, symbol, instructions);
+    const isLoaded = isNarrow && (await loadOneUnit(gdb, binary, symbol.address, () => tracing.stopAt(index)));
+    if (isLoaded && !(await inspector.stack(1))[0]?.line) return null;
     const memberOf = async (pointer: string | undefined): Promise<ReturnType<typeof memberAt>> =>
       pointer ? memberAt(await inspector.layout(`*${pointer}`), offset) : undefined;
-    const variable = await tracing.variable(access.index, access.register);
+    const variable = await tracing.variable(index, register);
     const ofVariable = await memberOf(variable);
-    const origin = await tracing.origin(access.index, access.register);
-    const ofOrigin = await memberOf(origin);
-    const found = ofVariable ?? ofOrigin;
+    const origin = await tracing.origin(index, register);
+    const found = ofVariable ?? (await memberOf(origin));
     return found && { type: found.type, member: found.path[0] ?? "", offset, pointer: origin ?? variable };
   } finally {
     await gdb.close();
   }
+}
+
+/** The member behind a small fault address, in the function that ran or called at `address`. */
+export async function findFaultedMember(
+  { binary, symbol, address }: { binary: Binary; symbol: ElfSymbol; address: bigint },
+  fault: Fault,
+): Promise<FaultedMember | undefined> {
+  if (!binary.machine.includes("X86-64")) return undefined;
+  const instructions = await disassemble(binary, symbol.section, symbol.address, symbol.address + BigInt(symbol.size));
+  const counter = instructions.findLastIndex((instruction) => instruction.address <= address);
+  const access = counter < 0 ? undefined : findAccess(instructions, counter, fault);
+  if (!access) return undefined;
+  const narrowly = await trace(binary, symbol, instructions, access, true).catch((error: unknown) =>
+    error instanceof EnvironmentError && error.code === "tool-failed" ? null : Promise.reject(error),
+  );
+  return (narrowly === null ? await trace(binary, symbol, instructions, access, false) : narrowly) ?? undefined;
 }

@@ -1,15 +1,16 @@
-import { readdir, stat } from "node:fs/promises";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { CallerError } from "../contract/errors.js";
 import { elfMachine } from "../data/file-start.js";
+import { filesBelow } from "../data/files-below.js";
+import { notElf } from "./binary.js";
 import type { RunTool } from "./tools.js";
 
 export const KERNEL = "vmlinux";
-const MOST_NAMESAKES = 8;
 const UNPACKERS: Record<string, string> = { xz: "xz", gz: "gzip", zst: "zstd" };
 
 /** The files that may be the kernel, a module or a program, the likeliest first. */
-export type FindBinaries = (name: string, buildId: string | undefined) => Promise<string[]>;
+export type FindBinaries = (name: string) => Promise<string[]>;
 
 /** What a report calls a file. A module's dashes become underscores. */
 export function nameOf(path: string): string {
@@ -20,65 +21,60 @@ export function nameOf(path: string): string {
   return /^vmlinux(?:-[\w.+~-]+)?$/.test(name) ? KERNEL : name;
 }
 
-async function filesIn(path: string): Promise<string[]> {
-  const found = await stat(path).catch(() => undefined);
-  if (!found?.isDirectory()) return found ? [path] : [];
-  const entries = await readdir(path, { recursive: true, withFileTypes: true }).catch(() => []);
-  const files = entries.filter((entry) => !entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name));
-  // A build folder also has a small vmlinux in arch/, which only unpacks the real one.
-  return files.sort((a, b) => a.length - b.length);
+const unpackerOf = (path: string): string | undefined => UNPACKERS[/\.(xz|gz|zst)$/.exec(path)?.[1] ?? ""];
+const isBinary = (path: string): boolean => Boolean(elfMachine(path) || (unpackerOf(path) && existsSync(path)));
+
+/** The folders are listed when a file is first asked for. */
+function findBelow(paths: string[]): FindBinaries {
+  let listing: Promise<string[]> | undefined;
+  return async (name) => {
+    listing ??= Promise.all(paths.map(filesBelow)).then((lists) => lists.flatMap((files) => files ?? []));
+    const files = (await listing).filter((path) => nameOf(path) === name && isBinary(path));
+    // A build folder also has a small vmlinux in arch/, which only unpacks the real one.
+    return files.sort((a, b) => a.length - b.length);
+  };
 }
 
-/** Where Debian, Ubuntu, Fedora and SUSE put a kernel's debug package, and where an installed build has its modules. */
-const installedFolders = (release: string): string[] => [
-  `/usr/lib/debug/boot/vmlinux-${release}`,
-  `/usr/lib/debug/lib/modules/${release}`,
-  `/usr/lib/debug/usr/lib/modules/${release}`,
-  `/lib/modules/${release}/build/vmlinux`,
-];
+/** Looks among the user's paths. A file that was given by itself may have been renamed, so it is always a candidate. */
+export function findAmong(given: string[]): FindBinaries {
+  const paths = given.map((path) => resolve(path));
+  const files = paths.filter((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  const unusable = files.find((path) => !isBinary(path));
+  if (unusable) throw notElf(unusable);
+  const below = findBelow(paths);
+  return async (name) => [...(await below(name)), ...files];
+}
 
-/** Looks among the paths that the user gave, and then among installed debug packages. Unpacks into `scratch`. */
-export async function findOnHost(
-  given: string[],
-  releases: string[],
-  { scratch, run }: { scratch(): Promise<string>; run: RunTool },
-): Promise<FindBinaries> {
-  const named = given.map((path) => resolve(path));
-  for (const path of named) {
-    const found = await stat(path).catch(() => undefined);
-    if (found?.isDirectory() || elfMachine(path) || (found && /\.(xz|gz|zst)$/.test(path))) continue;
-    const remedy =
-      "Give the uncompressed vmlinux, the modules or the program of the build that crashed, or their folder.";
-    throw new CallerError("bad-input", `${path} is missing or is not an ELF file.`, remedy);
-  }
-  const installed = releases.filter((release) => /^\d[\w.+~-]*$/.test(release)).flatMap(installedFolders);
-  const files = (await Promise.all([...named, ...installed].map(filesIn))).flat();
+/** Where Debian, Ubuntu, Fedora and SUSE put a kernel's debug package, and where a kernel that was built here lies. */
+export function findInstalled(release: string): FindBinaries {
+  if (!/^\d[\w.+~-]*$/.test(release)) return async () => [];
+  const folders = [`/usr/lib/debug/lib/modules/${release}`, `/usr/lib/debug/usr/lib/modules/${release}`];
+  const kernels = [
+    `/usr/lib/debug/boot/vmlinux-${release}`,
+    `/usr/lib/debug/boot/vmlinux-${release}.debug`,
+    ...folders.flatMap((folder) => [`${folder}/vmlinux`, `${folder}/vmlinux.debug`]),
+    `/lib/modules/${release}/build/vmlinux`,
+  ];
+  const below = findBelow(folders);
+  return async (name) => {
+    const files = name === KERNEL ? kernels.filter(isBinary) : await below(name);
+    return files.map((path) => realpathSync(path));
+  };
+}
 
+export const findById = (buildId: string): string[] =>
+  [`/usr/lib/debug/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`].filter(isBinary);
+
+/** Gives a path that binutils can read, which for a compressed file is that of a copy in `scratch`. */
+export function unpackInto(scratch: () => Promise<string>, run: RunTool): (path: string) => Promise<string> {
   let count = 0;
-  async function unpacked(path: string): Promise<string> {
-    const unpacker = UNPACKERS[path.split(".").at(-1) ?? ""];
+  return async (path) => {
+    const unpacker = unpackerOf(path);
     if (!unpacker) return path;
     const copy = join(await scratch(), String(count++));
     const { status, output } = await run(["sh", "-c", '"$0" -dc <"$1" >"$2"', unpacker, path, copy]);
     if (status === 0) return copy;
-    throw new CallerError(
-      "bad-input",
-      `${path} cannot be unpacked: ${output.trim()}.`,
-      `Install ${unpacker}, or unpack it yourself.`,
-    );
-  }
-
-  return async (name, buildId) => {
-    const byName = files.filter((path) => nameOf(path) === name);
-    // A file that was given by itself may have been renamed.
-    const renamed =
-      byName.length > 0
-        ? []
-        : named.filter((path) => files.includes(path) && (name === KERNEL) !== /\.ko\b/.test(path));
-    const byId = buildId
-      ? await filesIn(`/usr/lib/debug/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`)
-      : [];
-    const candidates = [...byName, ...(name === KERNEL ? renamed : []), ...byId].slice(0, MOST_NAMESAKES);
-    return (await Promise.all(candidates.map(unpacked))).filter((path) => elfMachine(path));
+    const remedy = status === 127 ? `Install ${unpacker}, or unpack it yourself.` : "Get a whole copy of it.";
+    throw new CallerError("bad-input", `${path} cannot be unpacked: ${output.trim()}.`, remedy);
   };
 }

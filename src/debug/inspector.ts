@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Frame } from "../contract/crash.js";
+import { hex } from "./binutils.js";
 import { CONNECT, type Gdb, gdbPath } from "./gdb.js";
 import { type Image, type Stop, serveStops } from "./remote.js";
 
@@ -25,7 +26,6 @@ export interface Inspector {
 }
 
 function loadCommand({ path, offset, sections }: Image): string {
-  const hex = (address: bigint): string => `0x${address.toString(16)}`;
   const named = [...(sections ?? [])].filter(([name, address]) => /^\.[\w.]+$/.test(name) && address !== 0n);
   const places = named.map(([name, address]) => `-s ${name} ${hex(address)}`);
   return ["add-symbol-file", gdbPath(path), ...(sections ? places : ["-o", hex(offset ?? 0n)])].join(" ");

@@ -1,97 +1,154 @@
-import type { Frame } from "../contract/crash.js";
-import type { Dump } from "../parse/report/dump.js";
-import type { Binary, BinarySymbol, Instruction } from "./binary.js";
+import { posix } from "node:path";
+import type { Crash, Frame } from "../contract/crash.js";
+import { type Code, type Dump, packageVersionIn } from "../parse/report/dump.js";
+import type { Binary } from "./binary.js";
+import { CALL, disassemble, type ElfSymbol, type SourcePlace, stringsWith } from "./binutils.js";
+import { hasCode } from "./code-line.js";
+import { isCode } from "./symbol-table.js";
 
-/** A kernel rewrites these while it boots, or when it loads a module. */
-const REWRITTEN =
-  /^(?:cs |ds )*(?:call|jmp|nop|ret|int3|lock|xchg %ax,%ax|data16|endbr|movabs|bl?\b|adrp|mrs|mov x9, x30)|0xffffffff[89a-f]|-0x7\w{7}\b|%rip|%gs/;
-const CALL = /^(?:\w+ )?(?:call|blr?\b)/;
 /** A trace may hold frames of code that is in no file, such as BPF's. */
 const MOST_ABSENT = 0.3;
+/** RHEL and SUSE load a module that was built for another of their releases. */
+const KEEPS_ABI = /\.el\d|-default$/;
+const LARGEST_MODULE = 1n << 32n;
+const LONGEST_CHECK = 20;
 
 export interface Sighting {
   frame: Frame;
   /** It holds the address of the instruction that was running. Any other frame holds one that a call returns to. */
   isRunning: boolean;
+  code: Code | undefined;
 }
 
-export interface Fit {
-  /** Why this is not the build that crashed, as a clause. */
-  objection?: string | undefined;
-  symbols: Map<Frame, BinarySymbol>;
+/** What a report says of one binary. */
+export interface Evidence {
+  crash: Crash;
+  dump: Dump;
+  buildId: string | undefined;
+  sightings: Sighting[];
+  /** Frames marked with ?, whose sizes are as true as any. */
+  guesses: Frame[];
 }
 
-/** Undefined if the report and the binary have no bytes to compare. */
-function codeAgrees(
-  { bytes, at }: NonNullable<Dump["code"]>,
-  instructions: Instruction[],
-  counter: bigint,
-): boolean | undefined {
-  if (instructions.length === 0) return undefined;
-  const agrees = ({ address, bytes: built, text, relocation }: Instruction): boolean => {
-    const start = at + Number(address - counter);
-    const isOutside = start < 0 || start + built.length > bytes.length;
-    return (
-      isOutside ||
-      relocation !== undefined ||
-      REWRITTEN.test(text) ||
-      built.equals(bytes.subarray(start, start + built.length))
-    );
-  };
-  return instructions.some(({ address }) => address === counter) && instructions.every(agrees);
+/** An objection says why this is not the build that crashed, as a clause. */
+export type Fit = { objection: string } | { symbols: Map<Frame, ElfSymbol>; isProven: boolean };
+
+export const releaseOf = ({ banner, modinfo }: Binary): string | undefined =>
+  /^(?:Linux version )?(\S+) /.exec(banner || (modinfo.get("vermagic") ?? ""))?.[1];
+
+function objectToVersion(binary: Binary, { crash: { release }, dump }: Evidence): string | undefined {
+  const own = releaseOf(binary);
+  const mayDiffer = binary.isModule && !binary.modinfo.has("intree") && KEEPS_ABI.test(release ?? "");
+  if (release && own && own !== release && !mayDiffer)
+    return `it is built for ${own}, and the report is from ${release}`;
+  const [built, reported] = [packageVersionIn(binary.banner), dump.packageVersion];
+  if (built && reported && built !== reported) return `its package is ${built}, and the report's is ${reported}`;
+  return undefined;
 }
 
-const hasPrintedSize = ({ size, distance }: BinarySymbol, printed: number | undefined): boolean =>
-  printed === undefined || printed === size || printed === distance;
+/** A kernel prints the distance to the next symbol as a function's size. */
+function hasSize({ symbols }: Binary, { section, address, size }: ElfSymbol, printed: number | undefined): boolean {
+  if (printed === undefined || printed === size) return true;
+  const end = address + BigInt(printed);
+  return symbols.between(section, address + 1n, end)[0]?.address === end;
+}
 
-/**
- * Binds frames to the symbols of a binary, unless that is another build. A build id settles it. Without one, the
- * `Code:` bytes must agree, and so must the kernel's sizes. A module's printed size runs up to whatever the loader put
- * next, so there each return address must follow a call instead.
- */
-export async function fitBuild(
+/** In a module, the next symbol may be one that the loader put there, and the loaded copy may lack static ones. */
+function mayHaveSize(binary: Binary, symbol: ElfSymbol, printed: number | undefined): boolean {
+  if (hasSize(binary, symbol, printed)) return true;
+  if (!binary.isModule || (printed ?? 0) < symbol.size) return false;
+  const end = symbol.address + BigInt(printed ?? 0);
+  return (binary.symbols.between(symbol.section, end, LARGEST_MODULE)[0]?.address ?? end) === end;
+}
+
+const namesakesOf = (binary: Binary, frame: Frame): ElfSymbol[] =>
+  binary.symbols.named(frame.symbol ?? frame.function).filter(isCode);
+
+/** Whether the symbol's code is what the frame shows. Undefined if there is nothing to compare. */
+async function hasInstructions(
   binary: Binary,
-  sightings: Sighting[],
-  code: Dump["code"],
-  buildId: string | undefined,
-): Promise<Fit> {
-  const symbols = new Map<Frame, BinarySymbol>();
-  const wrong = (objection: string): Fit => ({ objection, symbols: new Map() });
+  symbol: ElfSymbol,
+  { frame, isRunning, code }: Sighting,
+): Promise<boolean | undefined> {
+  const offset = frame.offset ?? 0;
+  if (code) return hasCode(binary, symbol, offset, code);
+  const address = symbol.address + BigInt(offset);
+  const instructions = await disassemble(binary, symbol.section, symbol.address, address + 16n);
+  if (instructions.length === 0 || offset === 0) return undefined;
+  const before = instructions.find((each) => each.address + BigInt(each.bytes.length) === address);
+  if (!before || isRunning || CALL.test(before.text)) return before !== undefined;
+  // An interrupted function has no call before its address, and its registers may have been left out.
+  return frame.size !== undefined && hasSize(binary, symbol, frame.size) ? undefined : false;
+}
+
+/** The one symbol that the frame can lie in, an objection if there is none, or undefined if that cannot be told. */
+async function symbolOf(
+  binary: Binary,
+  sighting: Sighting,
+  isProven: boolean,
+): Promise<ElfSymbol | string | undefined> {
+  const { frame, code } = sighting;
+  const namesakes = namesakesOf(binary, frame);
+  if (namesakes.length <= (isProven ? 1 : 0)) return namesakes[0];
+  const alike = namesakes.filter((symbol) => mayHaveSize(binary, symbol, frame.size));
+  if (alike.length === 0) return `${frame.function} has another size in it`;
+  const isSettled = alike.length === 1 && !code && !binary.isModule && frame.size !== undefined;
+  if (isSettled) return alike[0];
+
+  const answers = await Promise.all(alike.map((symbol) => hasInstructions(binary, symbol, sighting)));
+  if (answers.every((answer) => answer === false))
+    return code
+      ? "its code differs from the report's Code: line"
+      : `${frame.function} has other code at the report's offset`;
+  const [symbol, ...others] = alike.filter((each, index) => answers[index] ?? hasSize(binary, each, frame.size));
+  return others.every(({ address }) => address === symbol?.address) ? symbol : undefined;
+}
+
+/** Binds frames to the symbols of a binary, unless that is another build. A build id settles it. */
+export async function fitBuild(binary: Binary, evidence: Evidence): Promise<Fit> {
+  const { buildId, sightings, guesses } = evidence;
   const isProven = buildId !== undefined && binary.buildId !== undefined;
   if (isProven && buildId !== binary.buildId)
-    return wrong(`its build id is ${binary.buildId}, and the report's is ${buildId}`);
+    return { objection: `its build id is ${binary.buildId}, and the report's is ${buildId}` };
+  const objection = isProven ? undefined : (objectToVersion(binary, evidence) ?? objectToNames());
+  if (objection) return { objection };
 
-  let absent = 0;
-  for (const { frame, isRunning } of sightings) {
-    const { offset = 0, size } = frame;
-    const namesakes = binary.named(frame.symbol ?? frame.function);
-    const alike = namesakes.filter((each) => hasPrintedSize(each, size));
-    const [symbol, other] = alike.length === 0 && (binary.isModule || isProven) ? namesakes : alike;
-    if (namesakes.length === 0) absent++;
-    else if (!symbol) return wrong(`${frame.function} has another size in it`);
-    if (!symbol || (other && other.address !== symbol.address)) continue;
-    symbols.set(frame, symbol);
-    if (isProven || !(binary.isModule || (isRunning && code))) continue;
-
-    const instructions = await binary.disassemble(symbol);
-    const address = symbol.address + BigInt(offset);
-    const before = instructions.find((each) => each.address + BigInt(each.bytes.length) === address);
-    // An interrupted function has no call before its address.
-    const followsCall = before && (CALL.test(before.text) || (hasPrintedSize(symbol, size) && size !== undefined));
-    const agrees = isRunning
-      ? code && codeAgrees(code, instructions, address)
-      : instructions.length > 0
-        ? Boolean(followsCall)
-        : undefined;
-    if (agrees === false)
-      return wrong(
-        isRunning
-          ? "its code differs from the report's Code: line"
-          : `${frame.function} makes no call at the report's offset`,
+  function objectToNames(): string | undefined {
+    const absent = sightings.filter(({ frame }) => namesakesOf(binary, frame).length === 0).length;
+    if (absent > (binary.isModule ? 0 : sightings.length * MOST_ABSENT))
+      return `it lacks ${absent} of the report's ${sightings.length} functions`;
+    const resized = guesses.find((frame) => {
+      const namesakes = namesakesOf(binary, frame);
+      return (
+        namesakes.length > 0 && namesakes.every((each) => each.isFunction && !mayHaveSize(binary, each, frame.size))
       );
-    if (agrees === undefined && !hasPrintedSize(symbol, size)) return wrong(`${frame.function} has another size in it`);
+    });
+    return resized && `${resized.function} has another size in it`;
   }
-  if (!isProven && absent > sightings.length * MOST_ABSENT)
-    return wrong(`it lacks ${absent} of the report's ${sightings.length} functions`);
-  return { symbols };
+
+  const found = await Promise.all(sightings.map((sighting) => symbolOf(binary, sighting, isProven)));
+  const symbols = new Map<Frame, ElfSymbol>();
+  for (const [index, { frame }] of sightings.entries()) {
+    const symbol = found[index];
+    if (typeof symbol === "object") symbols.set(frame, symbol);
+    else if (symbol && !isProven) return { objection: symbol };
+  }
+  return { symbols, isProven };
+}
+
+/** A `WARN` or `BUG` prints its own line, which shows source that has moved though the code is the same. */
+export async function objectToLine(
+  binary: Binary,
+  { location, headline }: Crash,
+  running: SourcePlace[],
+): Promise<string | undefined> {
+  if (!location || !/^(?:WARNING: |kernel BUG at )/.test(headline)) return undefined;
+  const lines = running
+    .filter(({ file }) => posix.basename(file) === posix.basename(location.file))
+    .map(({ line }) => line);
+  if (lines.length === 0 || lines.includes(location.line)) return undefined;
+  // Of a check that takes several lines, clang prints the last and records the first.
+  const mayBeLast = lines.some((line) => line < location.line && location.line - line < LONGEST_CHECK);
+  if (mayBeLast && (await stringsWith(binary, [".comment"], "clang"))) return undefined;
+  return `the check that failed is on line ${lines[0]} in it, and on line ${location.line} in the report`;
 }

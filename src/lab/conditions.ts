@@ -3,6 +3,7 @@ import { describeConditions, failedAllocationOf, waitOf } from "../contract/expe
 import type { FileDiff } from "../parse/diff/parse-diff.js";
 import { type Location, locate } from "./debugger/locate.js";
 import { readCode } from "./reach/code.js";
+import { lineAfter } from "./reach/moved-lines.js";
 import type { Breakpoint, Rig } from "./rig.js";
 import type { Session } from "./session.js";
 
@@ -18,13 +19,6 @@ const ALLOCATORS: [name: RegExp, flags?: number][] = [
   [/^(?:v[mz]alloc|vmalloc_user)(?:_noprof)?$/],
   [/^(?:__interceptor_)?(?:malloc|calloc|realloc|reallocarray|aligned_alloc|strn?dup)$/],
 ];
-
-/** Where a line is after a patch. One that the patch changed stands for what took its place. */
-function lineAfter(path: string, line: number, files: FileDiff[]): number {
-  const changed = files.find((file) => `/${file.path}`.endsWith(`/${path}`))?.hunks.flatMap(({ lines }) => lines) ?? [];
-  const added = changed.filter(({ kind, oldLine }) => kind === "added" && oldLine <= line).length;
-  return line + added - changed.filter(({ kind, oldLine }) => kind === "removed" && oldLine < line).length;
-}
 
 /** The calls of an allocator in a function's own code, and in what was inlined into that. */
 async function failuresIn(session: Session, given: string, copies: Location[], key: string): Promise<Breakpoint[]> {
@@ -48,9 +42,10 @@ async function placeConditions(session: Session, files: FileDiff[]): Promise<Map
   const { target } = session.request;
   const { failAlloc = [], waitAt = [] } = target;
   const waits = waitAt.map(waitOf);
+  const diffOf = (path: string): FileDiff | undefined => files.find((file) => `/${file.path}`.endsWith(`/${path}`));
   const places = [
     ...failAlloc.map((given) => failedAllocationOf(given).name),
-    ...waits.map(({ path, line }) => `${path}:${lineAfter(path, line, files)}`),
+    ...waits.map(({ path, line }) => `${path}:${lineAfter(line, diffOf(path)).line}`),
   ];
   const locations = await locate(session, places);
   const placed = describeConditions(target).map(async (key, index): Promise<[string, Breakpoint[]]> => {

@@ -1,9 +1,8 @@
-import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
 import { type Crash, MAX_REPORT_BYTES } from "../contract/crash.js";
 import { CallerError } from "../contract/errors.js";
 import type { CrashGroup } from "../contract/operations/group.js";
 import type { Scope } from "../contract/scope.js";
+import { filesBelow } from "../data/files-below.js";
 import { readText } from "../data/read-text.js";
 import type { Context, Handler } from "../evidence/context.js";
 import type { Snapshot } from "../evidence/snapshot.js";
@@ -62,14 +61,10 @@ class Bugs {
   }
 }
 
-async function filesBelow(path: string): Promise<string[]> {
-  const found = await stat(path).catch(() => undefined);
-  if (!found) throw new CallerError("not-found", `${path} does not exist.`, "Give logs, or folders of them.");
-  if (!found.isDirectory()) return [path];
-  const entries = await readdir(path, { recursive: true, withFileTypes: true });
-  return entries
-    .flatMap((entry) => (entry.isFile() || entry.isSymbolicLink() ? join(entry.parentPath, entry.name) : []))
-    .sort();
+async function logsBelow(path: string): Promise<string[]> {
+  const files = await filesBelow(path);
+  if (files) return files;
+  throw new CallerError("not-found", `${path} does not exist.`, "Give logs, or folders of them.");
 }
 
 /** Only a fix that quotes the crash is sure enough for a row that nobody looks into. */
@@ -123,7 +118,7 @@ export const group: Handler<"group"> = async ({ path = [], report, ...scope }, c
     }
   }
   if (report !== undefined) read(report, "report");
-  for (const file of new Set((await Promise.all(path.map(filesBelow))).flat())) {
+  for (const file of new Set((await Promise.all(path.map(logsBelow))).flat())) {
     context.signal?.throwIfAborted();
     try {
       read((await readText(file, { bytes: MAX_REPORT_BYTES, remedy: "Split it." })).text, file);

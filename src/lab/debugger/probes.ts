@@ -67,22 +67,28 @@ function frameAtPlace({ place }: Probe, stack: Frame[]): number {
   return Math.max(0, exact >= 0 ? exact : stack.findIndex(isThere));
 }
 
+async function valuesOf(inspector: Inspector, { expressions }: Probe): Promise<string[]> {
+  const values = expressions.length > 0 ? [] : await inspector.variables();
+  for (const expression of expressions) values.push(`${expression} = ${await inspector.evaluate(expression)}`);
+  return values;
+}
+
 /** What the probe sees at this stop; undefined if its condition does not hold. */
-async function look(inspector: Inspector, probe: Probe, reported: Crash | undefined): Promise<Frame[] | undefined> {
+async function look(
+  inspector: Inspector,
+  probe: Probe,
+  reported: Crash | undefined,
+): Promise<{ values: string[]; stack: Frame[] } | undefined> {
   const stack = await inspector.stack(isAtCrash(probe) ? CRASH_STACK_DEPTH : 2 * STACK_DEPTH);
   const frame = isAtCrash(probe) ? frameAtCrash(probe, stack, reported) : frameAtPlace(probe, stack);
   if (frame < 0) return undefined;
   await inspector.selectFrame(frame);
+  const truth = probe.condition ? await inspector.evaluate(`(int) !!(${probe.condition})`) : "1";
+  if (truth === "0") return undefined;
   // One that cannot be evaluated holds, so that its error is shown.
-  if (probe.condition && (await inspector.evaluate(`(int) !!(${probe.condition})`)) === "0") return undefined;
-  return stack.slice(frame);
-}
-
-async function valuesOf(inspector: Inspector, { expressions, condition }: Probe): Promise<string[]> {
-  const values = expressions.length > 0 ? [] : await inspector.variables();
-  for (const expression of expressions) values.push(`${expression} = ${await inspector.evaluate(expression)}`);
-  const truth = condition && (await inspector.evaluate(`(int) !!(${condition})`));
-  return [...(truth && truth !== "1" ? [`if ${condition}: ${truth}`] : []), ...values].slice(0, MOST_VALUES);
+  const error = truth === "1" ? [] : [`if ${probe.condition}: ${truth}`];
+  const values = [...error, ...(await valuesOf(inspector, probe))];
+  return { values: values.slice(0, MOST_VALUES).map(shorten), stack: stack.slice(frame) };
 }
 
 function summarise(probe: Probe, { crashes: [crash] }: Run): ProbeResult {
@@ -138,10 +144,8 @@ export async function withProbes<Result>(
       if (here.length > 0) await inspector.enter(stop);
       for (const probe of here) {
         probe.hits++;
-        const stack = await look(inspector, probe, session.request.crash);
-        if (!stack) continue;
-        const values = (await valuesOf(inspector, probe)).map(shorten);
-        probe.records.push({ order: ++order, values, stack });
+        const seen = await look(inspector, probe, session.request.crash);
+        if (seen) probe.records.push({ order: ++order, ...seen });
       }
     }
     return work({ breakpoints, onStop, results: (run) => probes.map((probe) => summarise(probe, run)) });

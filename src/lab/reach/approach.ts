@@ -5,11 +5,11 @@ import { describeResult } from "../review/doubts.js";
 import { type Breakpoint, CRASH_KEY, type Run } from "../rig.js";
 import { isSameCrash } from "../same-crash.js";
 import type { Session } from "../session.js";
-import { anythingOn, entryKey, lineKey, readCode, returnsOf } from "./code.js";
+import { anythingOn, entryKey, lineKey, MOST_NAMESAKES, readCode, returnsOf } from "./code.js";
 import { differsByInlining } from "./inlining.js";
 import { namesOf, stacksOf } from "./trail.js";
 
-const [MOST_NAMESAKES, MOST_LINES, MOST_RESULTS] = [8, 150, 5];
+const [MOST_LINES, MOST_RESULTS] = [150, 5];
 
 /** Compares a run with the reported crash. */
 export interface Comparison {

@@ -1,19 +1,25 @@
-import { posix } from "node:path";
 import type { Frame } from "../../contract/crash.js";
-import type { SourcePlace } from "../../debug/binary.js";
+import {
+  baseName,
+  CALL,
+  disassemble,
+  type ElfFile,
+  type ElfSymbol,
+  listSymbols,
+  outputOf,
+  placesAt,
+  readSymbol,
+  type SourcePlace,
+  stringsWith,
+} from "../../debug/binutils.js";
+import type { RunTool } from "../../debug/tools.js";
 import type { Binary } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 
-export interface CodeSymbol {
+export interface CodeSymbol extends Omit<ElfSymbol, "isFunction"> {
   /** Without a compiler's suffix such as `.isra.0`, and without C++'s parameters. */
   function: string;
-  name: string;
-  /** nm's letter: lower case if it is static, U if it is only used. */
-  type: string;
   binary: Binary;
-  section: string;
-  address: bigint;
-  size: number;
 }
 
 /** Its file is from the top of the tree, if it lies in it. */
@@ -41,59 +47,49 @@ export interface Binutils {
   framesAt(binary: Binary, address: bigint): Promise<Frame[]>;
 }
 
-const CALL = /^(?:(?:notrack|bnd|cs) +)?(?:call\w?|blr?)\s/;
-const JUMP = /^(?:jmp\w?|b)\s/;
-const ADDRESSES_AT_ONCE = 20_000;
-
-const hex = (address: bigint): string => `0x${address.toString(16)}`;
-const baseName = (symbol: string): string => symbol.replace(/[.(@].*|[+-]0x[0-9a-f]+$/, "");
+const JUMP = /^(?:jmp\w?|b) /;
 
 export function openBinutils(workspace: Workspace, crossPrefix: string, signal: AbortSignal | undefined): Binutils {
-  async function run(argv: string[]): Promise<string> {
-    const { status, output } = await workspace.run(argv, { cwd: "src", writable: [], seconds: 600, signal });
-    return status === 0 ? output : "";
-  }
+  const run: RunTool = (argv) => workspace.run(argv, { cwd: "src", writable: [], seconds: 600, signal });
+  const fileOf = ({ path, module }: Binary): ElfFile => ({ path, isModule: Boolean(module), crossPrefix, run });
 
   async function symbols(binary: Binary, words: string[]): Promise<CodeSymbol[]> {
     if (words.length === 0) return [];
-    const script = '"$0" -pC -f sysv "$1" | grep -F -e "$2"';
-    const listing = await run(["sh", "-c", script, `${crossPrefix}nm`, binary.path, words.join("\n")]);
-    return listing.split("\n").flatMap((row) => {
-      const [name, address, type = "", kind, size, , section = ""] = row.split("|").map((cell) => cell.trim());
-      if (!name || (kind !== "FUNC" && type !== "U")) return [];
-      const extent = { address: BigInt(`0x${address || 0}`), size: Number.parseInt(size || "0", 16) };
-      return { function: baseName(name), name, type, binary, section, ...extent };
-    });
+    const rows = (await listSymbols(fileOf(binary), words)).split("\n");
+    return rows
+      .flatMap((row) => readSymbol(row) ?? [])
+      .flatMap(({ isFunction, ...symbol }) =>
+        isFunction || symbol.type === "U" ? { ...symbol, function: baseName(symbol.name), binary } : [],
+      );
   }
 
-  /** Without debug information a place has only its function, and the line 0. */
   async function placesOf(binary: Binary, section: string, addresses: bigint[]): Promise<SourcePlace[][]> {
-    const inSection = binary.module ? ["-j", section] : [];
-    const args = ["-aifC", "-e", binary.path, ...inSection, ...addresses.slice(0, ADDRESSES_AT_ONCE).map(hex)];
-    const answers = (await run([`${crossPrefix}addr2line`, ...args])).split(/^0x[0-9a-f]+\n/m).slice(1);
-    return answers.map((answer) =>
-      [...answer.matchAll(/^([^?\n].*)\n(.*):(\d+|\?)(?: .*)?$/gm)].map(([, name = "", file = "", line]) => ({
-        function: baseName(name),
-        file: posix.normalize(file).replace(`${workspace.path("src")}/`, ""),
-        line: Number(line) || 0,
-      })),
-    );
+    const fromTop = (place: SourcePlace): SourcePlace => ({
+      ...place,
+      file: place.file.replace(`${workspace.path("src")}/`, ""),
+    });
+    return (await placesAt(fileOf(binary), section, addresses)).map((places) => places.map(fromTop));
   }
 
-  async function disassemble(symbol: CodeSymbol): Promise<Instruction[]> {
-    const { binary, section, address, size } = symbol;
-    const range = [`--start-address=${hex(address)}`, `--stop-address=${hex(address + BigInt(size))}`];
-    const args = ["-drC", "--no-show-raw-insn", "-j", section, ...range, binary.path];
-    const listing = await run([`${crossPrefix}objdump`, ...args]);
-    // In a module, the line below a call names its target.
-    const rows = [...listing.matchAll(/^ *([0-9a-f]+):\t(.*)(?:\n\t+ *[0-9a-f]+: R_\w+\t(.*))?/gm)];
-    const addresses = rows.map(([, at]) => BigInt(`0x${at}`));
-    const places = await placesOf(binary, section, addresses);
-    return rows.map(([, , text = "", relocation], index) => {
-      const target = baseName(relocation ?? /<(.*)>/.exec(text)?.[1] ?? "");
+  async function instructionsOf(symbol: CodeSymbol): Promise<Instruction[]> {
+    const { binary, section } = symbol;
+    const instructions = await disassemble(
+      fileOf(binary),
+      section,
+      symbol.address,
+      symbol.address + BigInt(symbol.size),
+    );
+    const places = await placesOf(
+      binary,
+      section,
+      instructions.map(({ address }) => address),
+    );
+    return instructions.map(({ address, text, relocations: [relocation] }, index) => {
+      // In a module, only the relocation names a call's target.
+      const target = baseName(relocation?.target ?? /<(.*)>/.exec(text)?.[1] ?? "");
       const leaves = CALL.test(text) || (JUMP.test(text) && target !== "" && target !== symbol.function);
       return {
-        address: addresses[index] ?? 0n,
+        address,
         text,
         callee: leaves ? target : undefined,
         places: places[index]?.filter(({ line }) => line) ?? [],
@@ -110,8 +106,7 @@ export function openBinutils(workspace: Workspace, crossPrefix: string, signal: 
   }
 
   async function compilerFlags(binary: Binary): Promise<string[][]> {
-    const script = '"$0" -p .debug_str "$1" | grep -F "GNU C"';
-    const producers = await run(["sh", "-c", script, `${crossPrefix}readelf`, binary.path]);
+    const producers = await stringsWith(fileOf(binary), [".debug_str"], "GNU C");
     return producers
       .split("\n")
       .filter(Boolean)
@@ -120,8 +115,8 @@ export function openBinutils(workspace: Workspace, crossPrefix: string, signal: 
 
   async function filesWith(paths: string[], words: string[]): Promise<string[]> {
     if (paths.length === 0 || words.length === 0) return [];
-    return (await run(["grep", "-lsF", "-e", words.join("\n"), "--", ...paths])).split("\n").filter(Boolean);
+    return (await outputOf(run, ["grep", "-lsF", "-e", words.join("\n"), "--", ...paths])).split("\n").filter(Boolean);
   }
 
-  return { symbols, disassemble, filesWith, compilerFlags, framesAt };
+  return { symbols, disassemble: instructionsOf, filesWith, compilerFlags, framesAt };
 }

@@ -13,7 +13,7 @@ export type Code = CompiledFunction[];
 
 const RETURN = /^(?:repz )?retq?\b/;
 /** A namesake in every driver, such as `probe`, is not worth that many disassemblies. */
-const MOST_NAMESAKES = 8;
+export const MOST_NAMESAKES = 8;
 
 export async function readCode(binutils: Binutils, binaries: Binary[], names: string[]): Promise<Code> {
   const found = (await Promise.all(binaries.map((binary) => binutils.symbols(binary, names)))).flat();

@@ -7,6 +7,7 @@ import type { Session } from "../session.js";
 import type { SourcePlace } from "./binutils.js";
 import { anythingOn, callsOn, entriesOf, entryKey, lineKey, readCode, returnsOf } from "./code.js";
 import { lostDetection, readDetection } from "./detectors.js";
+import { lineAfter } from "./moved-lines.js";
 import type { Trail } from "./trail.js";
 
 const MOST_NEW_CALLEES = 12;
@@ -31,11 +32,11 @@ export interface Watch {
 
 /** The line's place after the patch; undefined if the patch changed it. */
 function afterPatch(place: SourcePlace, files: FileDiff[]): SourcePlace | undefined {
-  const lines = files.find(({ path }) => path === place.file)?.hunks.flatMap((hunk) => hunk.lines) ?? [];
-  if (lines.some(({ kind, oldLine }) => kind === "removed" && oldLine === place.line)) return undefined;
-  const added = lines.filter(({ kind, oldLine }) => kind === "added" && oldLine <= place.line).length;
-  const removed = lines.filter(({ kind, oldLine }) => kind === "removed" && oldLine < place.line).length;
-  return { ...place, line: place.line + added - removed };
+  const { line, isChanged } = lineAfter(
+    place.line,
+    files.find(({ path }) => path === place.file),
+  );
+  return isChanged ? undefined : { ...place, line };
 }
 
 function changedLines(files: FileDiff[], kind: DiffLine["kind"]): string[] {

@@ -1,0 +1,54 @@
+import { type Binary, openBinary } from "./binary.js";
+import { type FindBinaries, findById, findInstalled, KERNEL, nameOf } from "./find-binaries.js";
+import type { RunTool } from "./tools.js";
+
+/** A folder may hold the builds of many versions, and each that is tried costs some processes. */
+const MOST_TRIED = 32;
+
+export interface Wanted {
+  kind: "kernel" | "module" | "program";
+  release: string | null;
+  buildId: string | undefined;
+}
+
+/** Whether a file under another name says that it is the one wanted. */
+function isRenamed(binary: Binary, name: string, { kind, buildId }: Wanted): boolean {
+  if (kind === "module") return binary.modinfo.get("name") === name;
+  return kind === "kernel" ? !binary.isModule : buildId !== undefined && binary.buildId === buildId;
+}
+
+/** The files that a report's binaries may be. None is looked for or opened before it is needed, and none twice. */
+export class Candidates {
+  private readonly opened = new Map<string, Promise<Binary>>();
+  private readonly installed = new Map<string, FindBinaries>();
+
+  constructor(
+    private readonly run: RunTool,
+    private readonly given: FindBinaries,
+    private readonly unpack: (path: string) => Promise<string> = async (path) => path,
+  ) {}
+
+  private open(path: string): Promise<Binary> {
+    const opening = this.opened.get(path) ?? this.unpack(path).then((readable) => openBinary(readable, this.run, path));
+    this.opened.set(path, opening);
+    return opening;
+  }
+
+  private async installedAs(name: string, { release, buildId }: Wanted): Promise<string[]> {
+    const find = this.installed.get(release ?? "") ?? findInstalled(release ?? "");
+    this.installed.set(release ?? "", find);
+    return [...(await find(name)), ...(buildId ? findById(buildId) : [])];
+  }
+
+  /** The user's files first, and then those of installed debug packages. */
+  async *of(name: string, wanted: Wanted): AsyncGenerator<Binary> {
+    const given = [...new Set(await this.given(name))].slice(0, MOST_TRIED);
+    for (const path of given) {
+      // A file that is named as a kernel or a module is not worth opening as the other.
+      if (wanted.kind === "kernel" ? /\.ko\b/.test(path) : nameOf(path) === KERNEL) continue;
+      const binary = await this.open(path);
+      if (nameOf(path) === name || isRenamed(binary, name, wanted)) yield binary;
+    }
+    for (const path of new Set(await this.installedAs(name, wanted))) if (!given.includes(path)) yield this.open(path);
+  }
+}

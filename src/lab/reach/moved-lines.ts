@@ -1,0 +1,9 @@
+import type { FileDiff } from "../../parse/diff/parse-diff.js";
+
+/** Where a line of a file is after a patch. One that the patch changed stands for what took its place. */
+export function lineAfter(line: number, file: FileDiff | undefined): { line: number; isChanged: boolean } {
+  const lines = file?.hunks.flatMap((hunk) => hunk.lines) ?? [];
+  const added = lines.filter(({ kind, oldLine }) => kind === "added" && oldLine <= line).length;
+  const removed = lines.filter(({ kind }) => kind === "removed").map(({ oldLine }) => oldLine);
+  return { line: line + added - removed.filter((old) => old < line).length, isChanged: removed.includes(line) };
+}
