@@ -29,7 +29,7 @@ function sightingsOf(crash: Crash, { counters }: Dump): Sighting[] {
   // A signal stops a program at its top frame. A warning's headline names its trap, unless a function printed it.
   const isTopRunning =
     crash.source === "program"
-      ? crash.kind !== "unknown"
+      ? crash.kind !== "unknown" && crash.frames[0] === top
       : counters.length === 0 && crash.headline.startsWith("WARNING: CPU") && !crash.text.includes("warn_slowpath");
   const undecoded = crash.stacks.flatMap(framesOf).filter(({ offset, line }) => offset !== undefined && !line);
   return undecoded.map((frame) => {
@@ -155,13 +155,14 @@ export class Decoder {
       : own > 0
         ? inCallee
         : { by: "instruction", address };
-    const attempts: [Located | undefined, Fault][] = [[located[own], inOwn]];
-    if (inOwn.by === "instruction" && instruction) attempts.push([located[1], inCallee]);
-    if (inOwn.by === "callee") attempts.push([located[0], { by: "instruction", address }]);
+    const attempts: [depth: number, Fault][] = [[own, inOwn]];
+    if (inOwn.by === "instruction" && instruction) attempts.push([1, inCallee]);
+    if (inOwn.by === "callee") attempts.push([0, { by: "instruction", address }]);
     try {
-      for (const [frame, fault] of attempts) {
-        const member =
-          frame && (frame.isRunning || fault.by !== "instruction") && (await findFaultedMember(frame, fault));
+      for (const [depth, fault] of attempts) {
+        const [frame, caller] = located.slice(depth);
+        if (!frame || (fault.by === "instruction" && !frame.isRunning)) continue;
+        const member = await findFaultedMember(frame, fault, caller);
         if (member) return member;
       }
     } catch (error) {

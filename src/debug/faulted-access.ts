@@ -1,10 +1,11 @@
-import type { Instruction } from "./binutils.js";
+import { baseName, CALL, type Instruction } from "./binutils.js";
 
 /** A sanitizer's check, or a call that is handed the member's address, stands this near to the access. */
 const NEARBY = 10;
 /** KASAN tells an address only to the granule. */
 const GRANULE = 8;
 export const OPERAND = /(?<![:\w-])(-?0x[0-9a-f]+)?\(%(r\w+)(?:,[^)]*)?\)/;
+const ARGUMENTS = ["rdi", "rsi", "rdx", "rcx", "r8", "r9"];
 const KEPT_OVER_A_CALL = /^r(?:bx|bp|1[2-5])$/;
 
 /** Before the instruction at `index`, the register holds a null pointer, and `offset` from it is what faulted. */
@@ -34,25 +35,39 @@ function sumOf(text: string): ReturnType<typeof operandOf> {
   return /^lea [^,]*,%r\w+$/.test(text) ? operandOf(text) : undefined;
 }
 
-/** The instruction that last wrote a register; -1 if there is none, or a jump may have come in since. */
-export function lastWrite(instructions: Instruction[], index: number, register: string): number {
+const calleeOf = ({ text, relocations: [relocation] }: Instruction): string =>
+  baseName(relocation?.target ?? /<(.*)>/.exec(text)?.[1] ?? "");
+
+export const calls = (instruction: Instruction | undefined, name: string): boolean =>
+  instruction !== undefined && CALL.test(instruction.text) && calleeOf(instruction) === name;
+
+/** The place of the instruction that last wrote a register: -1 if none did, and undefined if a jump may have come in since. */
+export function lastWrite(instructions: Instruction[], index: number, register: string): number | undefined {
   const low = register.replace(/^r([a-z]+)$/, "e$1").replace(/^r\d+$/, "$&d");
   const written = new RegExp(`%(?:${register}|${low})(?: +#.*)?$`);
-  const writes = ({ text }: Instruction): boolean =>
-    (written.test(text) && !/^(?:cmp|test|push)/.test(text)) ||
-    (text.startsWith("call") && !KEPT_OVER_A_CALL.test(register));
+  const writes = (instruction: Instruction): boolean =>
+    CALL.test(instruction.text)
+      ? !KEPT_OVER_A_CALL.test(register) && !calls(instruction, "__fentry__")
+      : written.test(instruction.text) && !/^(?:cmp|test|push)/.test(instruction.text);
   const at = instructions.slice(0, index).findLastIndex(writes);
-  const [from = 0n, to = 0n] = [instructions[at]?.address, instructions[index]?.address];
-  const comesIn = ({ text, relocations }: Instruction, place: number): boolean => {
+  const [from = 0n, to = 0n] = [instructions[Math.max(at, 0)]?.address, instructions[index]?.address];
+  function comesIn({ text, relocations }: Instruction, place: number): boolean {
     const target = relocations.length === 0 ? /^j\w+ ([0-9a-f]+) </.exec(text)?.[1] : undefined;
-    return (
-      target !== undefined &&
-      (place < at || place >= index) &&
-      BigInt(`0x${target}`) > from &&
-      BigInt(`0x${target}`) <= to
-    );
-  };
-  return instructions.some(comesIn) ? -1 : at;
+    const isInside = target !== undefined && from < BigInt(`0x${target}`) && BigInt(`0x${target}`) <= to;
+    return isInside && (place < at || place >= index);
+  }
+  return instructions.some(comesIn) ? undefined : at;
+}
+
+const copiedBy = (instruction: Instruction | undefined): string | undefined =>
+  /^mov %(r\w+),%r\w+$/.exec(instruction?.text ?? "")?.[1];
+
+/** The register in which the caller passed what a register now holds. */
+export function argumentIn(instructions: Instruction[], index: number, register: string): string | undefined {
+  const at = lastWrite(instructions, index, register);
+  if (at === undefined || at < 0) return at && ARGUMENTS.includes(register) ? register : undefined;
+  const copied = copiedBy(instructions[at]);
+  return copied && argumentIn(instructions, at, copied);
 }
 
 /** Where a register was made from a null pointer by adding `added`. */
@@ -62,11 +77,10 @@ function findSum(
   register: string,
   added: number,
 ): Omit<Access, "offset"> | undefined {
-  const at = lastWrite(instructions, index, register);
-  const text = instructions[at]?.text ?? "";
-  const copied = /^mov %(r\w+),%r\w+$/.exec(text)?.[1];
+  const at = lastWrite(instructions, index, register) ?? -1;
+  const copied = copiedBy(instructions[at]);
   if (copied) return findSum(instructions, at, copied, added);
-  const sum = sumOf(text);
+  const sum = sumOf(instructions[at]?.text ?? "");
   return sum?.added === added ? { index: at, register: sum.register } : undefined;
 }
 
@@ -86,9 +100,7 @@ export function findAccess(instructions: Instruction[], counter: number, fault: 
   const offset = fault.address;
   if (fault.by === "check") return findChecked(instructions, counter, offset);
   if (fault.by === "callee") {
-    const sums = ["rdi", "rsi", "rdx", "rcx"].flatMap(
-      (register) => findSum(instructions, counter, register, fault.argument) ?? [],
-    );
+    const sums = ARGUMENTS.flatMap((register) => findSum(instructions, counter, register, fault.argument) ?? []);
     return sums[0] && sums.length === 1 ? { ...sums[0], offset } : undefined;
   }
   const operand = operandOf(instructions[counter]?.text ?? "");

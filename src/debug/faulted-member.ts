@@ -1,8 +1,17 @@
 import type { FaultedMember } from "../contract/crash.js";
 import { EnvironmentError } from "../contract/errors.js";
 import type { Binary } from "./binary.js";
-import { disassemble, type ElfSymbol, type Instruction } from "./binutils.js";
-import { type Access, type Fault, findAccess, lastWrite, numberOf, OPERAND } from "./faulted-access.js";
+import { baseName, disassemble, type ElfSymbol, type Instruction } from "./binutils.js";
+import {
+  type Access,
+  argumentIn,
+  calls,
+  type Fault,
+  findAccess,
+  lastWrite,
+  numberOf,
+  OPERAND,
+} from "./faulted-access.js";
 import { openGdb } from "./gdb.js";
 import { loadOneUnit } from "./gdb-index.js";
 import { createInspector, type Inspector } from "./inspector.js";
@@ -71,7 +80,7 @@ class Tracing {
 
   /** C for what a register holds before an instruction, by the load that filled it. */
   async origin(index: number, register: string, loads = MOST_LOADS): Promise<string | undefined> {
-    const at = lastWrite(this.instructions, index, register);
+    const at = lastWrite(this.instructions, index, register) ?? -1;
     const load = this.instructions[at];
     const [, from = ""] = /^mov (.+),%r\w+(?: +#.*)?$/.exec(load?.text ?? "") ?? [];
     if (!load || !from || loads === 0) return undefined;
@@ -90,46 +99,74 @@ class Tracing {
   variable(index: number, register: string): Promise<string | undefined> {
     return this.variableWith(index, markOfRegister(register));
   }
+
+  async member({ index, register, offset }: Access): Promise<FaultedMember | undefined> {
+    const memberOf = async (pointer: string | undefined): Promise<ReturnType<typeof memberAt>> =>
+      pointer ? memberAt(await this.inspector.layout(`*${pointer}`), offset) : undefined;
+    const variable = await this.variable(index, register);
+    const ofVariable = await memberOf(variable);
+    const origin = await this.origin(index, register);
+    const found = ofVariable ?? (await memberOf(origin));
+    return found && { type: found.type, member: found.path[0] ?? "", offset, pointer: origin ?? variable };
+  }
 }
 
-/** `isNarrow` has gdb read one source file only. Null if that was not enough to read the function. */
-async function trace(
-  binary: Binary,
-  symbol: ElfSymbol,
+/** An instruction of a function. */
+export interface Point {
+  binary: Binary;
+  symbol: ElfSymbol;
+  address: bigint;
+}
+
+async function codeAt({ binary, symbol, address }: Point): Promise<{ instructions: Instruction[]; counter: number }> {
+  const instructions = await disassemble(binary, symbol.section, symbol.address, symbol.address + BigInt(symbol.size));
+  return { instructions, counter: instructions.findLastIndex((instruction) => instruction.address <= address) };
+}
+
+/** Has gdb read only the function's source file, and all of the binary if that turns out not to be enough. */
+async function withTracing<Result>(
+  point: Point,
   instructions: Instruction[],
-  { index, register, offset }: Access,
-  isNarrow: boolean,
-): Promise<FaultedMember | undefined | null> {
+  work: (tracing: Tracing) => Promise<Result>,
+  isNarrow = true,
+): Promise<Result> {
+  const { binary, symbol } = point;
   const gdb = await openGdb(binary.run, process.arch === "x64" ? "gdb" : "gdb-multiarch");
   try {
     const inspector = createInspector(gdb, "");
     const tracing = new Tracing(inspector, binary, symbol, instructions);
-    const isLoaded = isNarrow && (await loadOneUnit(gdb, binary, symbol.address, () => tracing.stopAt(index)));
-    if (isLoaded && !(await inspector.stack(1))[0]?.line) return null;
-    const memberOf = async (pointer: string | undefined): Promise<ReturnType<typeof memberAt>> =>
-      pointer ? memberAt(await inspector.layout(`*${pointer}`), offset) : undefined;
-    const variable = await tracing.variable(index, register);
-    const ofVariable = await memberOf(variable);
-    const origin = await tracing.origin(index, register);
-    const found = ofVariable ?? (await memberOf(origin));
-    return found && { type: found.type, member: found.path[0] ?? "", offset, pointer: origin ?? variable };
+    const isLoaded = isNarrow && (await loadOneUnit(gdb, binary, symbol.address, () => tracing.stopAt(0)));
+    if (!isLoaded || (await inspector.stack(1))[0]?.line) return await work(tracing);
+  } catch (error) {
+    if (!isNarrow || !(error instanceof EnvironmentError)) throw error;
   } finally {
     await gdb.close();
   }
+  return withTracing(point, instructions, work, false);
 }
 
-/** The member behind a small fault address, in the function that ran or called at `address`. */
+/** C for what the caller passed in a register. */
+async function passedBy(caller: Point, callee: ElfSymbol, register: string): Promise<string | undefined> {
+  const { instructions, counter } = await codeAt(caller);
+  // After a tail call, the frame below is not the one that passed it.
+  if (!calls(instructions[counter], baseName(callee.name))) return undefined;
+  return withTracing(caller, instructions, (tracing) => tracing.origin(counter, register));
+}
+
+/** The member behind a small fault address, in the function that ran or called at a point. */
 export async function findFaultedMember(
-  { binary, symbol, address }: { binary: Binary; symbol: ElfSymbol; address: bigint },
+  point: Point,
   fault: Fault,
+  caller: Point | undefined,
 ): Promise<FaultedMember | undefined> {
-  if (!binary.machine.includes("X86-64")) return undefined;
-  const instructions = await disassemble(binary, symbol.section, symbol.address, symbol.address + BigInt(symbol.size));
-  const counter = instructions.findLastIndex((instruction) => instruction.address <= address);
+  if (!point.binary.machine.includes("X86-64")) return undefined;
+  const { instructions, counter } = await codeAt(point);
   const access = counter < 0 ? undefined : findAccess(instructions, counter, fault);
   if (!access) return undefined;
-  const narrowly = await trace(binary, symbol, instructions, access, true).catch((error: unknown) =>
-    error instanceof EnvironmentError && error.code === "tool-failed" ? null : Promise.reject(error),
-  );
-  return (narrowly === null ? await trace(binary, symbol, instructions, access, false) : narrowly) ?? undefined;
+  const argument = argumentIn(instructions, access.index, access.register);
+  const [member, passed] = await Promise.all([
+    withTracing(point, instructions, (tracing) => tracing.member(access)),
+    caller && argument ? passedBy(caller, point.symbol, argument) : undefined,
+  ]);
+  return member && { ...member, pointer: passed ?? member.pointer };
 }

@@ -75,10 +75,13 @@ async function hasInstructions(
   const address = symbol.address + BigInt(offset);
   const instructions = await disassemble(binary, symbol.section, symbol.address, address + 16n);
   if (instructions.length === 0 || offset === 0) return undefined;
-  const before = instructions.find((each) => each.address + BigInt(each.bytes.length) === address);
-  if (!before || isRunning || CALL.test(before.text)) return before !== undefined;
+  const before = instructions.findLast((each) => each.address < address);
+  // A sanitizer prints an address inside the call, and a kernel the one after it.
+  const isBetween = before !== undefined && before.address + BigInt(before.bytes.length) === address;
+  if (CALL.test(before?.text ?? "")) return isBetween || frame.size === undefined;
+  if (!isBetween || isRunning) return isBetween;
   // An interrupted function has no call before its address, and its registers may have been left out.
-  return frame.size !== undefined && hasSize(binary, symbol, frame.size) ? undefined : false;
+  return hasSize(binary, symbol, frame.size) ? undefined : false;
 }
 
 /** The one symbol that the frame can lie in, an objection if there is none, or undefined if that cannot be told. */

@@ -18,14 +18,15 @@ export function createSymbolTable(listing: string): SymbolTable {
   const digits = /\|([0-9a-f]+)\|/.exec(listing)?.[1]?.length ?? 0;
   const found = new Map<string, ElfSymbol[]>();
 
-  function rowsWith(text: string): ElfSymbol[] {
+  function rowsWith(text: string, isName = false): ElfSymbol[] {
     const known = found.get(text);
     if (known) return known;
     const symbols: ElfSymbol[] = [];
     for (let at = listing.indexOf(text); at >= 0; ) {
       const end = listing.indexOf("\n", at + 1);
       if (end < 0) break;
-      const symbol = readSymbol(listing.slice(listing.lastIndexOf("\n", at) + 1, end));
+      const start = listing.lastIndexOf("\n", at) + 1;
+      const symbol = isName && start !== at ? undefined : readSymbol(listing.slice(start, end));
       if (symbol && symbol.section !== "*UND*" && !UNLISTED.test(symbol.name)) symbols.push(symbol);
       at = listing.indexOf(text, end);
     }
@@ -42,7 +43,7 @@ export function createSymbolTable(listing: string): SymbolTable {
   }
 
   return {
-    named: (name) => rowsWith(`\n${name}`).filter((symbol) => symbol.name === name),
+    named: (name) => (name ? rowsWith(name, true) : []).filter((symbol) => symbol.name === name),
     between,
     functionAt: (address) =>
       rowsWith("FUNC|").find((symbol) => symbol.address <= address && address < symbol.address + BigInt(symbol.size)),

@@ -7,6 +7,7 @@ export interface Omissions {
   stacks: number[];
   headlines: number[];
   titles: number[];
+  echoes: number[];
   panics: number[];
   entitled: number[];
   /** The crashes that hold a stack which may be another's. */
@@ -17,6 +18,7 @@ const WORDING: Record<keyof Omissions, [noun: string, rest: string]> = {
   stacks: ["stack", "with no headline, at"],
   headlines: ["line", "like a headline but with no stack, at"],
   titles: ["headline", "with no stack, taken for the next crash's, at"],
+  echoes: ["headline", "with no stack, taken for the title of the crash before, at"],
   panics: ["panic", "taken for the end of the crash before, at"],
   entitled: ["stack", "with no headline, given the one below it, ending at"],
   merged: ["stack", "with no headline, kept as another task's in the crash that starts at"],
@@ -26,6 +28,7 @@ export const noOmissions = (): Omissions => ({
   stacks: [],
   headlines: [],
   titles: [],
+  echoes: [],
   panics: [],
   entitled: [],
   merged: [],

@@ -61,6 +61,10 @@ function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
   return isTitle && isAlike && next.frames.length > crash.frames.length;
 }
 
+/** Nor is the title that a harness or a writer sums up with, below the report. */
+const isEchoedTitle = (crash: Crash, before: Crash | undefined): boolean =>
+  crash.stacks.length === 0 && Boolean(before?.function) && crash.text.includes(before?.title ?? "");
+
 /**
  * Every crash in a log, in the order in which they happened. Empty when there is none.
  *
@@ -96,8 +100,9 @@ export function readReport(text: string, { bare = true, strays = false }: ParseO
   const all = listsAll ? certain.concat(possible) : certain;
   const crashes = all.filter((crash, index) => {
     const isRepeated = isRepeatedTitle(crash, all[index + 1]);
-    if (isRepeated) omitted.titles.push(crash.firstLine);
-    return !isRepeated;
+    const isEcho = !isRepeated && isEchoedTitle(crash, all[index - 1]);
+    if (isRepeated || isEcho) omitted[isEcho ? "echoes" : "titles"].push(crash.firstLine);
+    return !isRepeated && !isEcho;
   });
   for (const crash of crashes) omitted.merged.push(...crash.stacks.filter(isUnexplained).map(() => crash.firstLine));
   const notes = describeOmissions(omitted);
