@@ -12,9 +12,9 @@ import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import { decodedCrash, type Frame } from "../src/contract/crash.js";
-import { packageFile } from "../src/data/package-file.js";
 import { findAmong, findInstalled, KERNEL } from "../src/debug/find-binaries.js";
 import { percentile } from "./measure.js";
+import { FAULTLINE, output } from "./processes.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -40,11 +40,8 @@ interface Sample {
 const nameFrame = ({ symbol, function: name, offset = 0, size = 0 }: Frame, less = 0): string =>
   `${symbol ?? name}+0x${(offset - less).toString(16)}/0x${size.toString(16)}`;
 
-const run = (program: string, args: string[]): string => spawnSync(program, args, { encoding: "utf8" }).stdout;
-
 const decode = (log: string): string =>
-  run(process.execPath, [
-    packageFile("dist/cli/main.js"),
+  output(".", [...FAULTLINE,
     "decode",
     log,
     "--json",
@@ -72,7 +69,8 @@ async function samplesOf(log: string): Promise<Sample[]> {
 function askFaddr2line(samples: Sample[], addressesOf: (sample: Sample) => string[]): Map<string, string[]> {
   const answers = [...new Set(samples.map(({ binary }) => binary))].flatMap((binary) => {
     const addresses = new Set(samples.filter((sample) => sample.binary === binary).flatMap(addressesOf));
-    const blocks = [...run("bash", [faddr2line, binary, ...addresses]).matchAll(/^(\S+\/0x\w+):\n((?:.+ at .+\n)+)/gm)];
+    const { stdout } = spawnSync("bash", [faddr2line, binary, ...addresses], { encoding: "utf8" });
+    const blocks = [...stdout.matchAll(/^(\S+\/0x\w+):\n((?:.+ at .+\n)+)/gm)];
     const single = blocks.filter(([, address]) => blocks.filter(([, other]) => other === address).length === 1);
     return single.map(([, address, lines = ""]): [string, string[]] => [
       `${binary} ${address}`,

@@ -76,7 +76,7 @@ Call Trace:
 `;
   expect(await decoded(report, [])).toMatchObject({
     crashes: [{ instruction: "mov 0x18(%rdi),%rax", access: null }],
-    notes: ["No debug information was found for vmlinux."],
+    notes: [expect.stringContaining("No debug information was found for vmlinux.")],
   });
   await expect(decoded(report, [import.meta.filename])).rejects.toThrow(/not an ELF file/);
 });

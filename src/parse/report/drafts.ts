@@ -227,8 +227,8 @@ class Drafter {
     const main = printer.draft?.stacks.find(({ role }) => role === "trace");
     if (stack?.frames.length && main?.counter.length === 0 && CLOSING_COUNTER.test(text)) main.counter.push(frame);
     else if (stack && interrupted) {
-      stack.frames.push(frame);
-      printer.interrupted = frame;
+      printer.interrupted = { ...frame, interrupted: true };
+      stack.frames.push(printer.interrupted);
     } else {
       const { counter } = stack?.role === "trace" && stack.frames.length === 0 ? stack : this.open(printer, "trace");
       if (counter.every(({ inlined }) => inlined)) counter.push(frame);

@@ -88,6 +88,10 @@ export const FORMS = [
   form(
     String.raw`(?:\b(?<depth>\d{1,3}): \[)?(?:(?<![^\s[])(?<module>[\w./+-]+) ?)?\(${NAME}(?:\(\))?\+0x(?<offset>[0-9a-f]+)\)(?: ?\[(?:0x)?[0-9a-f]+\]|\s*$)`,
   ),
+  // The same, demangled: 2: (name(int)+0x3a) [0x55aa]
+  form(String.raw`\b(?<depth>\d{1,3}): \(${SCOPED_NAME}\(.{0,600}\)(?: const)?\+0x(?<offset>[0-9a-f]+)\) \[0x[0-9a-f]+\]`),
+  // glog and Abseil: @ 0x55d0e1a1b2c0 name()
+  form(String.raw`(?<!\S)@ +0x[0-9a-f]{6,16} +(?:(?:\d+|\(unknown\)) +)?${SCOPED_NAME}(?:\(.*\))?\s*$`),
   form(String.raw`0x[0-9a-f]+ +<${NAME}\+(?:0x(?<offset>[0-9a-f]+)|(?<decimalOffset>\d+))>(?: at (?<module>\S+))?\s*$`),
   // libunwind and perf: name+0x1c, with addresses before or after it, and then the binary
   form(String.raw`${START}${NAME}\+0x(?<offset>[0-9a-f]+)(?: +(?:0x)?[0-9a-f]{6,16}\b){1,2}(?: +(?<module>/\S+))?`),
@@ -129,5 +133,7 @@ export const SITES = [
   form(String.raw`${START}${PLACE}: assertion .* failed in ${NAME}\(\)`),
   form(String.raw`\bat ${PLACE}(?:, function |[ /:])${NAME}\(\)`),
   form(String.raw`\bfunction ${NAME}, file (?<file>${PATH}), line (?<line>\d+)`),
+  // musl: Assertion failed: count > 0 (file.c: name: 61)
+  form(String.raw`Assertion failed: .* \((?<file>${PATH}): ${NAME}: (?<line>\d+)\)`),
   form(String.raw`\b(?:PANIC|Badness) in ${NAME}(?:\(\)| at ${PLACE})`),
 ];

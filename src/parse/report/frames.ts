@@ -1,12 +1,15 @@
 import type { Frame } from "../../contract/crash.js";
 import { ARM_CALLEE, DECIMAL_FRAME, FORMS, form, KERNEL_FRAME, NAMELESS_FORMS, PATH, SITES } from "./frame-forms.js";
 import { functionName } from "./function-name.js";
+import { withoutShownStrings } from "./headlines.js";
 
 export interface ReadFrame extends Frame {
   /** The unwinder was not sure of it. */
   guess?: boolean;
   /** The left side of arm32's "callee from caller", which repeats the line before. */
   repeats?: boolean;
+  /** From a register dump in the middle of a trace, so it may stand at any instruction. */
+  interrupted?: boolean;
   /** valgrind's "at", which starts a stack. */
   opens?: boolean;
   /** Its number, from a printer that may count down. */
@@ -19,7 +22,7 @@ export interface ReadFrame extends Frame {
 
 /** Every form of frame holds one of these. It is tested on whole logs and every commit message, so it stays simple. */
 export const FRAME_HINT =
-  /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[\\]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))|\w\+\d+[/}\]]| \+ \d+(?:\s*$| \()|\/0x|; \w+ <|\d: (?:in |<|\w+(?:::|\[)| *0x\w+ - )|\.rs:\d| at [0-9a-f]{16}|\d pc /;
+  /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[\\]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))|\w\+\d+[/}\]]| \+ \d+(?:\s*$| \()|\/0x|; \w+ <|\d: (?:in |<|\w+(?:::|\[)| *0x\w+ - )|\.rs:\d| at [0-9a-f]{16}|\d pc |@ +0x/;
 
 const SOURCE_PLACE = form(String.raw`(?:^| |\()(?<file>${PATH})(?::(?<line>\d+)|:?\s*$)`, "g");
 const BINARY = /(?:\((?:in )?| from )(?<module>[^\s()=]*[/.][^\s()=]*?|[\w-]+(?= ?\+))(?: ?\+ ?0x[0-9a-f]+)?(?:\)|$)/;
@@ -79,7 +82,8 @@ function readFirst(forms: RegExp[], text: string): ReadFrame | undefined {
 }
 
 function readCaller(text: string): ReadFrame[] {
-  const printed = matchEach(text.includes("/0x") ? KERNEL_FRAME : DECIMAL_FRAME, text);
+  // A string among a function's arguments may quote a kernel's frame.
+  const printed = matchEach(text.includes("/0x") ? KERNEL_FRAME : DECIMAL_FRAME, withoutShownStrings(text));
   if (printed.length > 0) return printed.map(toFrame);
   const frame = readFirst(FORMS, text);
   return frame ? [frame] : [];

@@ -15,11 +15,13 @@ const RULES = Object.entries(DIALECTS).flatMap(([dialect, rows]) =>
 export const HEADLINE_HINT = new RegExp(
   "BUG|WARN|INFO|Oops|UBSAN|Sanit|[Pp]anic|PANIC|fault|o handle|LOCKUP|rrupt|error:|ignal|ssert|ASSERT|free|detected|" +
     "refcount|nvalid|dumped|failure|\\[#\\d|Bad|leak|los[st]|uninit|unref|overflow|data race|stop reason|nobody|blocking ops|VFS: [BC]|" +
-    "VERIFY|FA(?:TAL|ULT)|Fatal|Abort|EXC_|SIG|terminat|is stuck",
+    "VERIFY|FA(?:TAL|ULT)|Fatal|Abort|EXC_|SIG|terminat|is stuck|Check failed",
 );
 const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join("|"));
 /** A string as a debugger shows it: at its address, as a variable's value, or in a line of source. */
 const SHOWN_STRING = /(?:0x[0-9a-f]+ (?:<\S{1,80}> )?|\w = |[(,] ?\w+=|\w\((?:\w+,? ){0,4})"(?:[^"\\]|\\.)*/g;
+
+export const withoutShownStrings = (text: string): string => (text.includes('"') ? text.replace(SHOWN_STRING, "") : text);
 
 export interface Headline {
   rule: HeadlineRule;
@@ -42,7 +44,7 @@ function matchRules(text: string): Headline | undefined {
 
 export function findHeadline(text: string): Headline | undefined {
   if (!ANY_HEADLINE.test(text) || /^\s*Subject:/.test(text)) return undefined;
-  const isShown = text.includes('"') && !ANY_HEADLINE.test(text.replace(SHOWN_STRING, ""));
+  const isShown = text.includes('"') && !ANY_HEADLINE.test(withoutShownStrings(text));
   return isShown ? undefined : matchRules(text);
 }
 

@@ -10,7 +10,8 @@ const REPORTERS = names(
   "\\w+_assert(?:ion)?_fail\\w* \\w+_dump_?stack lockdep_rcu_suspicious spl_(?:panic|dumpstack) rust_helper_BUG",
   "(?:rustc::)?rust_begin_unwind core::panicking::.+ core::(?:option|result)::(?:unwrap|expect)_failed",
   "v?cmn_err zfs_panic_recover libspl_assertf? skb_(?:over_|under_)?panic vpanic kassert_panic assert_rtn",
-  "cxa_(?:re)?throw cxa_pure_virtual std::terminate z_(?:\\w+_)?fatal_error assert_post_action",
+  "cxa_(?:re)?throw cxa_pure_virtual (?:google|absl::(?:\\w+::)*log_internal)::LogMessage(?:Fatal)?::.+",
+  "std::terminate z_(?:\\w+_)?fatal_error assert_post_action",
 );
 
 const REPORTING = names(
@@ -68,7 +69,7 @@ const LIBRARY = names(
   "(?:std|gnu_cxx|cxxabiv1)::.+ <?(?:core|alloc)::(?:option|result|slice|str|cell|ptr|ops|num|fmt|mem|panic|intrinsics|vec|raw_vec|alloc|boxed)::.+",
   "<[^:]*\\sas\\score::slice::index::.+",
   // The C library, and the kernel's copy of it
-  "(?:GI_+)?(?:mem(?:cpy|move|set|cmp|chr)|bcmp|str(?:n?len|[nls]?cpy|[nl]?cat|n?(?:case)?cmp|r?chr|str))(?:_(?:chk|orig|erms|generic|sse|ssse|avx|evex)\\w*)?",
+  "(?:GI_+)?(?:mem(?:cpy|move|set|cmp|chr)|bcmp|sized_strscpy|str(?:n?len|[nls]?cpy|[nl]?cat|n?(?:case)?cmp|r?chr|str))(?:_(?:chk|orig|erms|generic|sse|ssse|avx|evex)\\w*)?",
   "(?:GI_+)?(?:IO_)?v?(?:f|s|sn|scn)?printf(?:_internal|_chk|_buffer)? pi_(?:mem|str)\\w+ itoa_word",
   "GI_\\w+ IO_\\w+ (?:send|recv)(?:m?msg|to|from) mm(?:256|512)?_\\w+_(?:si\\d+|ep[iu]\\d+)",
   "(?:raw_|arch_|inline_)?copy_(?:to|from)_user copy_user_\\w+_(?:string|unrolled) rep_(?:movs|stos)_alternative",

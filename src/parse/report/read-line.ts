@@ -19,7 +19,7 @@ export interface ReadLine extends Line {
 /** How far below a headline its stack is looked for. */
 const LOOKAHEAD = 25;
 const PROGRAM_FRAME =
-  /\b(?:at|by) 0x|\) ?\[(?:0x)?[0-9a-f]+\]|0x[0-9a-f]+ in \w|\.so\b|0x[0-9a-f]+ \S.* \+ \d+\b|\d: .*\w::\w/;
+  /\b(?:at|by) 0x|\) ?\[(?:0x)?[0-9a-f]+\]|0x[0-9a-f]+ in \w|\.so\b|0x[0-9a-f]+ \S.* \+ \d+\b|\d: .*\w::\w|@ +0x/;
 /** The crash utility and FreeBSD number a kernel's frames. */
 const NUMBERED_KERNEL_FRAME = /\] \S+ at [0-9a-f]|0x[0-9a-f]+ at [\w.]+\+0/;
 

@@ -22,7 +22,7 @@ interface NamedStack extends DraftStack {
   isStripped: boolean;
 }
 
-const plain = ({ guess: _g, repeats: _r, opens: _o, depth: _d, unplaced: _u, ...frame }: ReadFrame): Frame => frame;
+const plain = ({ guess: _g, repeats: _r, interrupted: _i, opens: _o, depth: _d, unplaced: _u, ...frame }: ReadFrame): Frame => frame;
 
 /** A sanitizer's runtime has no lines, even when it is linked into a program that has. */
 const isInterceptor = ([top, caller]: ReadFrame[]): boolean =>
@@ -98,6 +98,7 @@ function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | u
     frame.offset === 0 &&
     (index > 0 || hasCounter) &&
     !frame.repeats &&
+    !frame.interrupted &&
     !RETURN_LABEL.test(frame.function);
   const sure = printed.filter((frame, index) => !frame.guess && !isPointer(frame, index));
   // Without frame pointers an old kernel marks every frame as a guess, and those are all there is.

@@ -60,6 +60,7 @@ export const PROGRAMS: Row[] = [
     "abort",
     "uncaught exception",
   ],
+  [/\.\w+:\d+\] Check failed: /, "abort", "assertion failure"],
   [/: Assertion [`'‘].{1,300}['’] failed/, "abort", "assertion failure"],
   [
     /\b(?:[Aa]ssert(?:ion)?|ASSERT(?:ION)?)\b.{0,300}\b(?:[Ff]ail(?:ed|ure)|FAILED)|\b[Ff]ailed assertion/,
