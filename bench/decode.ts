@@ -41,12 +41,7 @@ const nameFrame = ({ symbol, function: name, offset = 0, size = 0 }: Frame, less
   `${symbol ?? name}+0x${(offset - less).toString(16)}/0x${size.toString(16)}`;
 
 const decode = (log: string): string =>
-  output(".", [...FAULTLINE,
-    "decode",
-    log,
-    "--json",
-    ...debug.flatMap((path) => ["--debug", path]),
-  ]);
+  output(".", [...FAULTLINE, "decode", log, "--json", ...debug.flatMap((path) => ["--debug", path])]);
 
 async function samplesOf(log: string): Promise<Sample[]> {
   const [crash] = z.object({ crashes: z.array(decodedCrash) }).parse(JSON.parse(decode(log))).crashes;

@@ -17,7 +17,10 @@ import { requireCrashes } from "../src/parse/report/parse-report.js";
 import { percentile, timed } from "./measure.js";
 import { FAULTLINE, output } from "./processes.js";
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: "string", default: "3" } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: "string", default: "3" } },
+});
 const [given = "group-logs", ...options] = positionals;
 const COUNTS = [1, 1000, 10_000];
 const [NEW_BUG, SECOND_CRASH] = [1 / 8, 1 / 10];
@@ -44,7 +47,10 @@ const templates = readdirSync(faults)
   .map((path) => {
     const text = readFileSync(path, "utf8").replace(/^\[ *[\d.]+\] ?/gm, "");
     const frames = requireCrashes(text).flatMap(({ stacks }) => stacks.flatMap((stack) => stack.frames));
-    return { text, own: new Set(frames.filter((frame) => !isEntry(frame) && !isMachinery(frame)).map((frame) => frame.function)) };
+    return {
+      text,
+      own: new Set(frames.filter((frame) => !isEntry(frame) && !isMachinery(frame)).map((frame) => frame.function)),
+    };
   });
 
 function crashOf(bug: number, release: string): string[] {
@@ -67,7 +73,9 @@ function logOf(bugs: number[]): string {
   let time = below(100_000);
   const lines = bugs.flatMap((bug) => {
     time += 100;
-    return [...other(), ...crashOf(bug, release)].map((line, index) => logger((time + index / 10_000).toFixed(6)) + line);
+    return [...other(), ...crashOf(bug, release)].map(
+      (line, index) => logger((time + index / 10_000).toFixed(6)) + line,
+    );
   });
   return `${lines.join("\n")}\n`;
 }
@@ -94,10 +102,20 @@ for (const logs of COUNTS) {
   const bugs = writeLogs(folder, logs);
   const command = [...FAULTLINE, "group", folder, "--json", ...options];
   const runs = [];
-  for (let run = 0; run < Number(values.runs); run++)
-    runs.push(await timed(() => output(".", command)));
+  for (let run = 0; run < Number(values.runs); run++) runs.push(await timed(() => output(".", command)));
   const { groups } = group.output.parse(JSON.parse(runs[0]?.[1] ?? ""));
-  rows.push({ logs, bugs, rows: groups.length, seconds: Math.round(percentile(runs.map(([time]) => time), 0.5)) / 1000 });
+  rows.push({
+    logs,
+    bugs,
+    rows: groups.length,
+    seconds:
+      Math.round(
+        percentile(
+          runs.map(([time]) => time),
+          0.5,
+        ),
+      ) / 1000,
+  });
 }
 console.table(rows);
 const [start = 0, usual = 0, large = 0] = rows.map(({ seconds }) => seconds);

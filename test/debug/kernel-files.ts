@@ -72,7 +72,10 @@ function compile(files: Record<string, string>, output: string, flags: (folder: 
 }
 
 /** An ELF file with what `decode` reads of a kernel. Its recorded paths are relative, as Debian's are. */
-export function buildKernel({ source = QUEUE, version = `${RELEASE} (a@b) #1 SMP Debian 6.1.20-1 (2023-03-19)` } = {}): string {
+export function buildKernel({
+  source = QUEUE,
+  version = `${RELEASE} (a@b) #1 SMP Debian 6.1.20-1 (2023-03-19)`,
+} = {}): string {
   const main = `const char linux_banner[] = "Linux version ${version}\\n";\nvoid start_kernel(void)\n{\n}\n`;
   const files = { "lib/queue.c": source, "init/main.c": main };
   return compile(files, "vmlinux", (folder) => [
@@ -121,7 +124,14 @@ export function printed(path: string, name: string, instruction: RegExp) {
   return { frame: frameAt(address), returnsTo: frameAt(after), code };
 }
 
-export function oops({ address = 8, counter = "", code = "", trace = [] as string[], machine = `${RELEASE} #1  Debian 6.1.20-1`, headline = "" }): string {
+export function oops({
+  address = 8,
+  counter = "",
+  code = "",
+  trace = [] as string[],
+  machine = `${RELEASE} #1  Debian 6.1.20-1`,
+  headline = "",
+}): string {
   const lines = [
     headline || `BUG: kernel NULL pointer dereference, address: ${address.toString(16).padStart(16, "0")}`,
     `CPU: 0 PID: 9 Comm: sh Tainted: G           O       ${machine}`,

@@ -56,10 +56,18 @@ describe.runIf(process.arch === "x64")("a kernel's oops", () => {
   });
 
   test("the Code: line of interrupted code is not the fault's", async () => {
-    const below = ["asm_sysvec_apic_timer_interrupt+0x16/0x20 [other]", `RIP: 0010:${fault.frame}`, `Code: ${fault.code}`];
+    const below = [
+      "asm_sysvec_apic_timer_interrupt+0x16/0x20 [other]",
+      `RIP: 0010:${fault.frame}`,
+      `Code: ${fault.code}`,
+    ];
     const { crash, lines } = await decoded(oops({ ...inModule, code: "", trace: below }), [kernel, module]);
     expect(crash.instruction).toBe("ud2");
-    expect([lines[0], ...lines.slice(-2)]).toEqual(["card_check card.c:30", "tail_of lib/queue.c:6", "queue_length lib/queue.c:11"]);
+    expect([lines[0], ...lines.slice(-2)]).toEqual([
+      "card_check card.c:30",
+      "tail_of lib/queue.c:6",
+      "queue_length lib/queue.c:11",
+    ]);
   });
 
   test("takes a module that is compressed or renamed, though its printed size fills the page", async () => {
@@ -99,7 +107,10 @@ describe.runIf(process.arch === "x64")("a kernel's oops", () => {
   });
 
   test("a kernel that was built again is used with a warning, also when the log is newest first", async () => {
-    const report = oops({ ...plain, machine: `${RELEASE} #2` }).split("\n").toReversed().join("\r\n");
+    const report = oops({ ...plain, machine: `${RELEASE} #2` })
+      .split("\n")
+      .toReversed()
+      .join("\r\n");
     const { crash, lines, notes } = await decoded(report, [kernel]);
     expect([lines[0], crash.instruction]).toEqual(["tail_of lib/queue.c:6", expect.stringMatching(/^mov 0x8/)]);
     expect(notes).toContain("is build #1 and the report is from #2");
@@ -124,7 +135,8 @@ describe.runIf(process.arch === "x64")("a kernel's oops", () => {
       started.push(argv[0]);
       return onHost(undefined)(argv, options);
     };
-    const decodeWith = (paths: string[]) => new Decoder(run, async () => paths).decode(requireCrashes(report)[0], report.split("\n"));
+    const decodeWith = (paths: string[]) =>
+      new Decoder(run, async () => paths).decode(requireCrashes(report)[0], report.split("\n"));
     await decodeWith([]);
     expect(started).toEqual([]);
     expect((await decodeWith([kernel])).member).toMatchObject({ member: "tail", pointer: "queue" });

@@ -89,7 +89,9 @@ export const FORMS = [
     String.raw`(?:\b(?<depth>\d{1,3}): \[)?(?:(?<![^\s[])(?<module>[\w./+-]+) ?)?\(${NAME}(?:\(\))?\+0x(?<offset>[0-9a-f]+)\)(?: ?\[(?:0x)?[0-9a-f]+\]|\s*$)`,
   ),
   // The same, demangled: 2: (name(int)+0x3a) [0x55aa]
-  form(String.raw`\b(?<depth>\d{1,3}): \(${SCOPED_NAME}\(.{0,600}\)(?: const)?\+0x(?<offset>[0-9a-f]+)\) \[0x[0-9a-f]+\]`),
+  form(
+    String.raw`\b(?<depth>\d{1,3}): \(${SCOPED_NAME}\(.{0,600}\)(?: const)?\+0x(?<offset>[0-9a-f]+)\) \[0x[0-9a-f]+\]`,
+  ),
   // glog and Abseil: @ 0x55d0e1a1b2c0 name()
   form(String.raw`(?<!\S)@ +0x[0-9a-f]{6,16} +(?:(?:\d+|\(unknown\)) +)?${SCOPED_NAME}(?:\(.*\))?\s*$`),
   form(String.raw`0x[0-9a-f]+ +<${NAME}\+(?:0x(?<offset>[0-9a-f]+)|(?<decimalOffset>\d+))>(?: at (?<module>\S+))?\s*$`),

@@ -21,7 +21,8 @@ const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join(
 /** A string as a debugger shows it: at its address, as a variable's value, or in a line of source. */
 const SHOWN_STRING = /(?:0x[0-9a-f]+ (?:<\S{1,80}> )?|\w = |[(,] ?\w+=|\w\((?:\w+,? ){0,4})"(?:[^"\\]|\\.)*/g;
 
-export const withoutShownStrings = (text: string): string => (text.includes('"') ? text.replace(SHOWN_STRING, "") : text);
+export const withoutShownStrings = (text: string): string =>
+  text.includes('"') ? text.replace(SHOWN_STRING, "") : text;
 
 export interface Headline {
   rule: HeadlineRule;

@@ -22,7 +22,15 @@ interface NamedStack extends DraftStack {
   isStripped: boolean;
 }
 
-const plain = ({ guess: _g, repeats: _r, interrupted: _i, opens: _o, depth: _d, unplaced: _u, ...frame }: ReadFrame): Frame => frame;
+const plain = ({
+  guess: _g,
+  repeats: _r,
+  interrupted: _i,
+  opens: _o,
+  depth: _d,
+  unplaced: _u,
+  ...frame
+}: ReadFrame): Frame => frame;
 
 /** A sanitizer's runtime has no lines, even when it is linked into a program that has. */
 const isInterceptor = ([top, caller]: ReadFrame[]): boolean =>
