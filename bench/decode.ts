@@ -13,7 +13,7 @@ import { parseArgs } from "node:util";
 import { z } from "zod";
 import { decodedCrash, type Frame } from "../src/contract/crash.js";
 import { findAmong, findInstalled, KERNEL } from "../src/debug/find-binaries.js";
-import { percentile } from "./measure.js";
+import { medianOf, type Times, timesOf } from "./child-times.js";
 import { FAULTLINE, output } from "./processes.js";
 
 const { values, positionals } = parseArgs({
@@ -110,30 +110,19 @@ async function agree(): Promise<void> {
   }
 }
 
-/** In seconds. The processor time is that of all children that have ended, which Linux counts in hundredths. */
-function measure(work: () => unknown): { wall: number; processor: number } {
-  const ofChildren = (): number => {
-    const fields = readFileSync("/proc/self/stat", "utf8").replace(/.*\) /, "").split(" ");
-    return (Number(fields[13]) + Number(fields[14])) / 100;
-  };
-  const [start, before] = [performance.now(), ofChildren()];
-  work();
-  return { wall: (performance.now() - start) / 1000, processor: ofChildren() - before };
-}
-
 async function time(): Promise<void> {
   const rows = [];
   for (const log of logs) {
     const samples = await samplesOf(log);
     const rounds = Array.from({ length: Number(values.runs) }, () => ({
-      ours: measure(() => decode(log)),
-      theirs: measure(() => askFaddr2line(samples, ({ frame }) => [nameFrame(frame)])),
+      ours: timesOf(() => decode(log)),
+      theirs: timesOf(() => askFaddr2line(samples, ({ frame }) => [nameFrame(frame)])),
     }));
-    const compare = (clock: "wall" | "processor"): string => {
+    const compare = (clock: keyof Times): string => {
       const [ours = 0, theirs = 0] = (["ours", "theirs"] as const).map((side) =>
-        percentile(
-          rounds.map((round) => round[side][clock]),
-          0.5,
+        medianOf(
+          rounds.map((round) => round[side]),
+          clock,
         ),
       );
       return `${ours.toFixed(2)} s against ${theirs.toFixed(2)} s: ${(theirs / ours).toFixed(1)}x`;

@@ -14,7 +14,7 @@ import { group } from "../src/contract/operations/group.js";
 import { packageFile } from "../src/data/package-file.js";
 import { isEntry, isMachinery } from "../src/parse/report/machinery.js";
 import { requireCrashes } from "../src/parse/report/parse-report.js";
-import { percentile, timed } from "./measure.js";
+import { medianOf, timesOf } from "./child-times.js";
 import { FAULTLINE, output } from "./processes.js";
 
 const { values, positionals } = parseArgs({
@@ -96,28 +96,21 @@ function writeLogs(folder: string, count: number): number {
   return bugs;
 }
 
-const rows = [];
-for (const logs of COUNTS) {
+const rows = COUNTS.map((logs) => {
   const folder = resolve(given, String(logs));
   const bugs = writeLogs(folder, logs);
-  const command = [...FAULTLINE, "group", folder, "--json", ...options];
-  const runs = [];
-  for (let run = 0; run < Number(values.runs); run++) runs.push(await timed(() => output(".", command)));
-  const { groups } = group.output.parse(JSON.parse(runs[0]?.[1] ?? ""));
-  rows.push({
-    logs,
-    bugs,
-    rows: groups.length,
-    seconds:
-      Math.round(
-        percentile(
-          runs.map(([time]) => time),
-          0.5,
-        ),
-      ) / 1000,
-  });
-}
+  let answer = "";
+  const runs = Array.from({ length: Number(values.runs) }, () =>
+    timesOf(() => {
+      answer = output(".", [...FAULTLINE, "group", folder, "--json", ...options]);
+    }),
+  );
+  const { groups } = group.output.parse(JSON.parse(answer));
+  return { logs, bugs, rows: groups.length, wall: medianOf(runs, "wall"), processor: medianOf(runs, "processor") };
+});
 console.table(rows);
-const [start = 0, usual = 0, large = 0] = rows.map(({ seconds }) => seconds);
-console.log(`10,000 logs take ${(large / usual).toFixed(1)}x the time of 1,000`);
-console.log(`Without the time for one log, ${((large - start) / (usual - start)).toFixed(1)}x`);
+for (const clock of ["wall", "processor"] as const) {
+  const [start = 0, usual = 0, large = 0] = rows.map((row) => row[clock]);
+  const [whole, added] = [large / usual, (large - start) / (usual - start)].map((ratio) => ratio.toFixed(1));
+  console.log(`${clock}: 10,000 logs take ${whole}x the time of 1,000, or ${added}x without the time for one log`);
+}

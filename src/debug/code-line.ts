@@ -17,7 +17,9 @@ const DISASSEMBLERS: Record<string, string> = {
 const REWRITTEN = new RegExp(
   `^(?:cs |ds |rex\\S* )*(?:${[
     "call|jmp|nop|ret|int3|lock|xchg %ax,%ax|data16|endbr|movabs|ud1|j\\w+ \\w+ <__(?:SCT__|x86_)",
-    "rdtsc|prefetch|clflush|clwb|xsave|xrstor|wrmsr|[lms]fence|swapgs|verw|rep (?:stos|movs)|lsl",
+    "rdtsc|prefetch|clflush|clwb|xsave|xrstor|wrmsr|[lms]fence|swapgs|verw|rep (?:stos|movs)|lsl|vmm?call",
+    // It gives way to a cmpxchg16b, in the slab allocator's fast path.
+    "lea \\(%r\\w+\\),%rsi$",
     "bl?\\b|adrp|mrs|msr|mov x9, x30|paciasp|autiasp",
   ].join("|")})`,
 );
