@@ -121,7 +121,11 @@ describe.runIf(process.arch === "x64")("a kernel's oops", () => {
     ["Code: line", { source: DRIVER.replace("+= 5", "+= 6") }, {}],
     ["on line 31 in it", { source: `\n${DRIVER}` }, { headline: "kernel BUG at /src/card.c:30!" }],
     ["its build id is", { source: `\n${DRIVER}` }, { counter: `${trap.frame} [card ${buildIdOf(module)}]` }],
-    ["card_check has other code", {}, { trace: [`${printed(module, "card_check", /cmp/).returnsTo} [card]`] }],
+    [
+      "card_check has other code",
+      {},
+      { counter: fault.frame, code: "", trace: [`${printed(module, "card_check", /cmp/).returnsTo} [card]`] },
+    ],
   ])("another module gives no line: %s", async (reason, built, difference) => {
     const { lines, notes } = await decoded(oops({ ...inModule, ...difference }), [buildModule(built)]);
     expect(lines.join()).not.toContain(":");

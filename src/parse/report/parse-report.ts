@@ -61,9 +61,13 @@ function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
   return isTitle && isAlike && next.frames.length > crash.frames.length;
 }
 
-/** Nor is the title that a harness or a writer sums up with, below the report. */
-const isEchoedTitle = (crash: Crash, before: Crash | undefined): boolean =>
-  crash.stacks.length === 0 && Boolean(before?.function) && crash.text.includes(before?.title ?? "");
+/** Nor is the title that a harness or a writer sums up with below the report, perhaps after a part of its stack. */
+function isEchoedTitle({ function: top, text }: Crash, before: Crash | undefined): boolean {
+  const isKnown = top === null || before?.frames.some((frame) => frame.function === top);
+  return Boolean(
+    before?.function && isKnown && text.slice(text.trimEnd().lastIndexOf("\n") + 1).includes(before.title),
+  );
+}
 
 /**
  * Every crash in a log, in the order in which they happened. Empty when there is none.
