@@ -1,3 +1,4 @@
+import { CallerError } from "../contract/errors.js";
 import { type Binary, openBinary } from "./binary.js";
 import { type FindBinaries, findById, findInstalled, KERNEL, nameOf } from "./find-binaries.js";
 import type { RunTool } from "./tools.js";
@@ -16,6 +17,9 @@ function isRenamed(binary: Binary, name: string, { kind, buildId }: Wanted): boo
   if (kind === "module") return binary.modinfo.get("name") === name;
   return kind === "kernel" ? !binary.isModule : buildId !== undefined && binary.buildId === buildId;
 }
+
+const unlessCallers = (error: unknown): Promise<never> | undefined =>
+  error instanceof CallerError ? undefined : Promise.reject(error);
 
 /** The files that a report's binaries may be. None is looked for or opened before it is needed, and none twice. */
 export class Candidates {
@@ -49,6 +53,10 @@ export class Candidates {
       const binary = await this.open(path);
       if (nameOf(path) === name || isRenamed(binary, name, wanted)) yield binary;
     }
-    for (const path of new Set(await this.installedAs(name, wanted))) if (!given.includes(path)) yield this.open(path);
+    // Nobody asked for these, so one that cannot be read, as from inside the sandbox, is no error.
+    for (const path of new Set(await this.installedAs(name, wanted).catch(() => []))) {
+      const binary = !given.includes(path) && (await this.open(path).catch(unlessCallers));
+      if (binary) yield binary;
+    }
   }
 }

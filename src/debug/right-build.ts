@@ -36,7 +36,10 @@ export type Fit = { objection: string } | { symbols: Map<Frame, ElfSymbol>; isPr
 export const releaseOf = ({ banner, modinfo }: Binary): string | undefined =>
   /^(?:Linux version )?(\S+) /.exec(banner || (modinfo.get("vermagic") ?? ""))?.[1];
 
-function objectToVersion(binary: Binary, { crash: { release }, dump }: Evidence): string | undefined {
+function objectToVersion(binary: Binary, { crash: { release, modules }, dump }: Evidence): string | undefined {
+  const isReplaced = modules.some(({ name, outOfTree }) => outOfTree && name === binary.modinfo.get("name"));
+  if (isReplaced && binary.modinfo.has("intree"))
+    return "it is the kernel's own, and the report's is from outside the tree";
   const own = releaseOf(binary);
   const mayDiffer = binary.isModule && !binary.modinfo.has("intree") && KEEPS_ABI.test(release ?? "");
   if (release && own && own !== release && !mayDiffer)

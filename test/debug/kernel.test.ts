@@ -117,6 +117,7 @@ describe.runIf(process.arch === "x64")("a kernel's oops", () => {
   });
 
   test.each([
+    ["from outside the tree", { inTree: true }, { trace: ["Modules linked in: card(O)"] }],
     ["built for 6.1.0-8-test", { release: "6.1.0-8-test" }, {}],
     ["Code: line", { source: DRIVER.replace("+= 5", "+= 6") }, {}],
     ["on line 31 in it", { source: `\n${DRIVER}` }, { headline: "kernel BUG at /src/card.c:30!" }],
