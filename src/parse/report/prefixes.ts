@@ -36,7 +36,7 @@ const KNOWN_PREFIXES = [
 
 /** Text that starts a line when the kernel or a sanitizer prints it, so whatever precedes it is a prefix. */
 const LINE_START =
-  /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|---\[ end trace|={50}|<\/?TASK>|RIP: 0010|(?<= {2})at \S+\.rs:\d+:\d+$|#[01] +(?:0x|\[)|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
+  /Call [Tt]race:|CPU: \d+ (?:UID|PID)|Hardware name:|Modules linked in:|-{12}\[ cut here|---\[ end trace|={50}|<\/?TASK>|RIP: 0010|(?<=[ :\]] )at \S+\.rs:\d+:\d+$|#[01] +(?:0x|\[)|(?<![\w.])[\w.]+\+0x[0-9a-f]+\/0x[0-9a-f]+$/;
 const LEVEL = /(?<![A-Za-z\\])(?:debug|info|notice|warn(?:ing)?|err(?:or)?|crit|alert|emerg|fatal)(?![A-Za-z])/gi;
 
 export function stripKnown({ number, text: raw }: RawLine): Line {

@@ -3,7 +3,13 @@ import { describe, expect, test } from "vitest";
 import { crash as crashSchema, MAX_REPORT_BYTES } from "../../../src/contract/crash.js";
 import { readFrames } from "../../../src/parse/report/frames.js";
 import { upstreamVersion } from "../../../src/parse/report/machine.js";
-import { MOST_CRASHES, parseReport, requireCrashes, sameBug } from "../../../src/parse/report/parse-report.js";
+import {
+  MOST_CRASHES,
+  parseReport,
+  readReport,
+  requireCrashes,
+  sameBug,
+} from "../../../src/parse/report/parse-report.js";
 import { quotedFrames } from "../../../src/parse/report/quoted-frames.js";
 import { MOST_BARE_LINES } from "../../../src/parse/report/regions.js";
 import { examples, fixture, fixturesIn } from "./readings.js";
@@ -107,4 +113,16 @@ describe("limits", () => {
     };
     fc.assert(fc.property(text, check), { seed: 5, numRuns: 300 });
   });
+});
+
+test.each(["", "  Crashed in\n    ring_drain lib/ring.c:81\n"])("a title below the report is no crash: %j", (part) => {
+  const { crashes, notes } = readReport(`BUG: kernel NULL pointer dereference, address: 0000000000000018
+RIP: 0010:ring_pop+0x17/0x50
+Call Trace:
+ ring_drain+0x9b/0xf0
+---[ end trace 0000000000000000 ]---
+${part}crashed: BUG: unable to handle kernel NULL pointer dereference in ring_pop.
+`);
+  expect(crashes).toHaveLength(1);
+  expect(notes.join()).toContain("the title of the crash before");
 });

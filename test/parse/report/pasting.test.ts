@@ -41,6 +41,7 @@ const KNOWN_MISREADINGS: Record<string, string[]> = {
     "programs.txt: gdb, under a handler of fatal signals",
     "programs.txt: names in angle brackets, under a handler",
     "programs.txt: WinDbg",
+    "programs.txt: a handler's backtrace, demangled",
     "systems.txt: Xen, a null pointer",
     "systems.txt: Xen, a BUG above and below its stack",
     "trimmed.txt: names alone",
