@@ -11,11 +11,11 @@ export interface Times {
 export function timesOf(work: () => unknown): Times {
   const ofChildren = (): number => {
     const fields = readFileSync("/proc/self/stat", "utf8").replace(/.*\) /, "").split(" ");
-    return (Number(fields[13]) + Number(fields[14])) / 100;
+    return Number(fields[13]) + Number(fields[14]);
   };
   const [start, before] = [performance.now(), ofChildren()];
   work();
-  return { wall: (performance.now() - start) / 1000, processor: ofChildren() - before };
+  return { wall: Math.round(performance.now() - start) / 1000, processor: (ofChildren() - before) / 100 };
 }
 
 export const medianOf = (runs: Times[], clock: keyof Times): number =>
