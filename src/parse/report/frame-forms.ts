@@ -93,7 +93,7 @@ export const FORMS = [
     String.raw`\b(?<depth>\d{1,3}): \(${SCOPED_NAME}\(.{0,600}\)(?: const)?\+0x(?<offset>[0-9a-f]+)\) \[0x[0-9a-f]+\]`,
   ),
   // glog and Abseil: @ 0x55d0e1a1b2c0 name()
-  form(String.raw`(?<!\S)@ +0x[0-9a-f]{6,16} +(?:(?:\d+|\(unknown\)) +)?${SCOPED_NAME}(?:\(.*\))?\s*$`),
+  form(String.raw`(?<!\w ?)@ +0x[0-9a-f]{6,16} +(?:(?:\d+|\(unknown\)) +)?${SCOPED_NAME}(?:\(.*\))?\s*$`),
   form(String.raw`0x[0-9a-f]+ +<${NAME}\+(?:0x(?<offset>[0-9a-f]+)|(?<decimalOffset>\d+))>(?: at (?<module>\S+))?\s*$`),
   // libunwind and perf: name+0x1c, with addresses before or after it, and then the binary
   form(String.raw`${START}${NAME}\+0x(?<offset>[0-9a-f]+)(?: +(?:0x)?[0-9a-f]{6,16}\b){1,2}(?: +(?<module>/\S+))?`),
