@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { BODY_LIMIT_BYTES } from "../limits.js";
 import { defineOperation } from "../operation.js";
 import { commitSummary, gitName, pagedAnswerFields, pageFields, queryScopeFields } from "../scope.js";
 import { firstTag } from "./causes.js";
@@ -8,7 +9,7 @@ import { pathFilter } from "./search.js";
 export const COPY_EVIDENCE = ["ancestor", "trailer", "patch-id", "author-subject", "lines"] as const;
 export type CopyEvidence = (typeof COPY_EVIDENCE)[number];
 
-const HOW_PRESENT: Record<CopyEvidence, string> = {
+export const HOW_PRESENT: Record<CopyEvidence, string> = {
   ancestor: "it is in the revision's history",
   trailer: "a trailer says so",
   "patch-id": "the same patch",
@@ -19,20 +20,30 @@ const HOW_PRESENT: Record<CopyEvidence, string> = {
 export const missingFixes = defineOperation({
   summary: "List the fixes that a revision lacks",
   description:
-    "Commits elsewhere in the repository that fix or revert something this revision contains, and of which it " +
-    "holds no copy. Backports count as copies, in both directions. Newest first.",
-  example: "--rev v6.1.90 --path net",
+    "With `upstream`, every commit of it that this revision lacks, the most needed first, with reasons. Without, " +
+    "the commits of any branch that say they fix or revert something here, newest first. A commit is not listed if " +
+    "the revision holds a copy that was not reverted, or already has its lines. With `commit`, whether it does.",
+  example: "--rev v6.1.90 --upstream master --config .config",
   positional: [],
   input: z.object({
+    upstream: gitName.optional().describe("The branch, tag or commit to take fixes from"),
     commit: z.array(gitName).optional().describe("Answer for this commit only: it is either a result or `present`"),
     path: pathFilter,
+    config: z
+      .string()
+      .min(1)
+      .max(BODY_LIMIT_BYTES)
+      .optional()
+      .describe("A kernel's .config: only commits to what it builds"),
     ...queryScopeFields,
     ...pageFields(50),
   }),
   output: z.object({
     results: z.array(
       commitSummary.extend({
+        branch: z.string().nullable().describe("A branch that holds the commit; null if only a tag does"),
         firstTag,
+        reasons: z.array(z.string()).describe("Why the revision needs it, and what speaks against it"),
         fixes: z.array(commitSummary).describe("The commits of this revision that it fixes or reverts"),
       }),
     ),
@@ -49,8 +60,8 @@ export const missingFixes = defineOperation({
   }),
   render({ results, present }, style) {
     const lines = results.flatMap((fix) => [
-      renderCommit(fix, style),
-      ...fix.fixes.map((broken) => `    fixes ${renderCommit(broken, style)}`),
+      `${renderCommit(fix, style)} ${style.faint(`[${fix.branch ?? fix.firstTag ?? "no branch"}]`)}`,
+      ...fix.reasons.map((reason) => `    ${reason}`),
     ]);
     for (const { sha, as, how } of present) {
       const copy = as && as !== sha ? ` as ${style.location(as.slice(0, 12))}` : "";

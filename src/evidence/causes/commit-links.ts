@@ -12,16 +12,20 @@ export interface ResolvedLink {
 /** The links between commits, resolved among `visible` as if the index held no others. */
 export class CommitLinks {
   readonly #reader: HistoryReader;
-  readonly #visible: Bitmap;
+  readonly #visible: Pick<Bitmap, "has">;
 
-  constructor(reader: HistoryReader, visible: Bitmap) {
+  constructor(reader: HistoryReader, visible: Pick<Bitmap, "has">) {
     this.#reader = reader;
     this.#visible = visible;
   }
 
   /** What a commit's message names. */
   from(commit: number): ResolvedLink[] {
-    return this.#reader.linksFrom(commit).flatMap((link) => this.#resolve(link) ?? []);
+    return this.resolve(this.#reader.linksFrom(commit));
+  }
+
+  resolve(links: readonly Link[]): ResolvedLink[] {
+    return links.flatMap((link) => this.#resolve(link) ?? []);
   }
 
   /** The commits whose message names this one. */
@@ -98,14 +102,15 @@ export class CommitLinks {
 
   #resolve({ source, kind, hash, subject }: Link): ResolvedLink | undefined {
     const usable = (id: number): boolean => id !== source && this.#visible.has(id);
+    const named = hash ? this.#reader.withHash(hash).filter(usable) : [];
+    if (named[0] !== undefined && named.length === 1) return { kind, id: named[0], by: "hash" };
     const quoted = subject
       ? this.#reader
           .withSubject(subject)
           .map(({ id }) => id)
           .filter(usable)
       : [];
-    const named = hash ? this.#reader.withHash(hash).filter(usable) : [];
-    const [byHash, rival] = named.length > 1 ? named.filter((id) => quoted.includes(id)) : named;
+    const [byHash, rival] = named.filter((id) => quoted.includes(id));
     if (byHash !== undefined && rival === undefined) return { kind, id: byHash, by: "hash" };
     if (kind === "backport-of") return undefined;
 

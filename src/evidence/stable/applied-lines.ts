@@ -1,8 +1,8 @@
 import { blobKey } from "../../data/index/history/encoding.js";
-import type { EditText, HistoryReader } from "../../data/index/history/reader.js";
+import type { EditText } from "../../data/index/history/reader.js";
 import type { BranchFiles, FileText } from "./branch-files.js";
 import type { FileDiff } from "./diffs.js";
-import { OldLines } from "./old-lines.js";
+import type { OldLines } from "./old-lines.js";
 
 /** How far to look on each side of a hunk for lines that are not blank. */
 const REACH = 6;
@@ -23,9 +23,9 @@ export class AppliedLines {
   readonly #files: BranchFiles;
   readonly #oldLines: OldLines;
 
-  constructor(reader: HistoryReader, files: BranchFiles) {
+  constructor(files: BranchFiles, oldLines: OldLines) {
     this.#files = files;
-    this.#oldLines = new OldLines(reader);
+    this.#oldLines = oldLines;
   }
 
   holds(diff: readonly FileDiff[]): boolean {
@@ -43,7 +43,10 @@ export class AppliedLines {
     if (blobKey(file.oid) === change.blob) return true;
     if (blobKey(file.oid) === change.oldBlob || hunks.length === 0) return false;
     const text = this.#files.text(file);
-    return hunks.every(({ added }) => added.every((line) => line === "" || text.has(line)));
+    const runs = hunks.map(({ added }) => added.filter(Boolean)).filter((run) => run.length > 0);
+    return (
+      runs.every((run) => run.every((line) => text.has(line))) && runs.every((run) => text.placesOf(run).length > 0)
+    );
   }
 
   #holds({ change, hunks }: FileDiff): boolean {
@@ -78,8 +81,8 @@ function readsAsAfter(text: FileText, hunk: Hunk): boolean {
   const after = bestFit(text, hunk, hunk.added);
   const before = bestFit(text, hunk, hunk.removed);
   const whole = hunk.above.length + hunk.below.length;
-  if (hunk.added.join("").length >= TELLING_LENGTH && whole === 0) return after === 0 && before < 0;
-  const needed = hunk.added.join("").length >= TELLING_LENGTH ? 1 : Math.max(1, Math.min(whole, CONTEXT_LINES + 1));
+  const needed =
+    hunk.added.join("").length >= TELLING_LENGTH ? Math.min(whole, 1) : Math.max(1, Math.min(whole, CONTEXT_LINES + 1));
   return after >= needed && after > before;
 }
 

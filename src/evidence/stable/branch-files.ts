@@ -1,24 +1,30 @@
 import QuickLRU from "quick-lru";
 import type { Bitmap } from "../../data/index/bitmap.js";
-import type { SourceFile } from "../../data/index/code/reader.js";
+import { chunkBytes, type SourceFile } from "../../data/index/code/reader.js";
 import type { Snapshot } from "../snapshot.js";
 import { append } from "./commit-table.js";
 import { withoutSpace } from "./diffs.js";
 
 const KEPT_FILES = 2000;
+/** Past this many, reading the whole list of files beats asking for each. */
+const FEW_PATHS = 1000;
 
 /** A file's lines that are not blank, without their white space. */
 export class FileText {
-  readonly lines: string[];
-  readonly #distinct: Set<string>;
+  readonly #text: string;
+  #lines: string[] | undefined;
 
   constructor(text: string) {
-    this.lines = withoutSpace(text).split("\n").filter(Boolean);
-    this.#distinct = new Set(this.lines);
+    this.#text = `\n${withoutSpace(text)}\n`;
+  }
+
+  get lines(): string[] {
+    this.#lines ??= this.#text.split("\n").filter(Boolean);
+    return this.#lines;
   }
 
   has(line: string): boolean {
-    return this.#distinct.has(line);
+    return this.#text.includes(`\n${line}\n`);
   }
 
   /** Where these lines stand one after another. */
@@ -38,6 +44,7 @@ export class BranchFiles {
   readonly #theirs: Bitmap;
   readonly #files = new Map<string, SourceFile | undefined>();
   readonly #texts = new QuickLRU<number, FileText>({ maxSize: KEPT_FILES });
+  #listing: Map<string, SourceFile> | undefined;
   #otherNames: Map<string, string[]> | undefined;
 
   /** `theirs` holds the other branch's commits. */
@@ -52,21 +59,32 @@ export class BranchFiles {
   }
 
   text(file: SourceFile): FileText {
-    const text = this.#texts.get(file.id) ?? new FileText(this.#snapshot.code.lines(file).join("\n"));
+    const text = this.#texts.get(file.id) ?? new FileText(this.#read(file));
     this.#texts.set(file.id, text);
     return text;
+  }
+
+  #read({ firstChunk, chunkCount }: SourceFile): string {
+    const { database } = this.#snapshot.code;
+    return Array.from({ length: chunkCount }, (_, at) => chunkBytes(database, firstChunk + at).toString()).join("");
   }
 
   #follow(path: string): SourceFile | undefined {
     const names = new Set([path]);
     // A set's iterator also visits what is added meanwhile.
     for (const name of names) {
-      const file = this.#snapshot.code.file(name);
+      const file = this.#fileAt(name);
       if (file) return file;
       this.#otherNames ??= this.#readRenames();
       for (const other of this.#otherNames.get(name) ?? []) names.add(other);
     }
     return undefined;
+  }
+
+  #fileAt(path: string): SourceFile | undefined {
+    const { code } = this.#snapshot;
+    if (this.#files.size > FEW_PATHS) this.#listing ??= new Map(code.files().map((file) => [file.path, file]));
+    return this.#listing ? this.#listing.get(path) : code.file(path);
   }
 
   /** Their renames are followed backwards, and the revision's own forwards. */

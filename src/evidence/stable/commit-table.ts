@@ -4,7 +4,7 @@ import { readUpstreamTrailers } from "../../parse/commit/mentions.js";
 
 /** What maintainers put around a subject as they take a commit: `[2.2]`, `UPSTREAM:`, `(#1234)`. */
 const SUBJECT_TAGS = /^(?:\[[^\]]*\]:?\s*|(?:UPSTREAM|BACKPORT|FROMGIT|FROMLIST):\s*)+|(?:\s*\(#\d+\))+$/g;
-const SHORTEST_HASH = 7;
+export const SHORTEST_HASH = 7;
 
 export const bareSubject = (subject: string): string => plainSubject(subject.replace(SUBJECT_TAGS, ""));
 export const sameHash = (one: string, other: string): boolean => one.startsWith(other) || other.startsWith(one);
@@ -38,24 +38,32 @@ export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item)
 
 /** Some commits, found by each thing that a copy keeps of its original. */
 export class CommitTable {
-  readonly reverts: Header[];
+  readonly headers: Header[];
   readonly #reader: HistoryReader;
   readonly #byHash = new Map<string, Header[]>();
   readonly #bySubject = new Map<string, Header[]>();
   readonly #byAuthorDate = new Map<number, Header[]>();
+  readonly #firstChanges = new Map<number, Change>();
   readonly #bySize = new Map<string, number[]>();
 
   constructor(reader: HistoryReader, ids: readonly number[]) {
     this.#reader = reader;
     const headers = readHeaders(reader, ids);
+    this.headers = headers;
     for (const header of headers) {
       for (const hash of [header.sha, ...header.upstream]) append(this.#byHash, hash.slice(0, SHORTEST_HASH), header);
       append(this.#bySubject, header.bareSubject, header);
       append(this.#byAuthorDate, header.authorDate, header);
     }
-    this.reverts = headers.filter(({ links }) => links.some(({ kind }) => kind === "reverts"));
     const firstChanges = ids.flatMap((id) => (reader.changeCount(id) > 0 ? (reader.graph.firstChanges[id] ?? []) : []));
-    for (const change of reader.changes(firstChanges)) append(this.#bySize, this.#sizeOf(change), change.commit);
+    for (const change of reader.changes(firstChanges)) {
+      append(this.#bySize, this.#sizeOf(change), change.commit);
+      this.#firstChanges.set(change.commit, change);
+    }
+  }
+
+  firstChangeOf(commit: number): Change | undefined {
+    return this.#firstChanges.get(commit);
   }
 
   /** The commit with this hash, and those that are marked as its backports. */
@@ -68,15 +76,14 @@ export class CommitTable {
     return [...new Set([...(this.#bySubject.get(bareSubject) ?? []), ...(this.#byAuthorDate.get(authorDate) ?? [])])];
   }
 
-  /** The commits that could have the same patch id, or with `reversed` that of its revert. No text is read. */
-  withSizeOf(commit: number, reversed = false): number[] {
-    const [first] = this.#reader.changesOf(commit, 1);
+  /** By a commit's first change, those that could have its patch id, or with `reversed` that of its revert. */
+  withSizeOf(first: Change | undefined, reversed = false): number[] {
     const found = first ? this.#bySize.get(this.#sizeOf(first, reversed)) : undefined;
-    return found?.filter((id) => id !== commit) ?? [];
+    return found?.filter((id) => id !== first?.commit) ?? [];
   }
 
-  #sizeOf({ commit, path, oldPath, edits = [] }: Change, reversed = false): string {
+  #sizeOf({ commit, path, oldPath, edits = [], functions }: Change, reversed = false): string {
     const counts = edits.map(({ oldCount, newCount }) => (reversed ? [newCount, oldCount] : [oldCount, newCount]));
-    return `${this.#reader.changeCount(commit)} ${counts.join()} ${reversed ? oldPath : path}`;
+    return `${this.#reader.changeCount(commit)} ${counts.join()} ${functions.join()} ${reversed ? oldPath : path}`;
   }
 }

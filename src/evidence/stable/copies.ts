@@ -1,14 +1,18 @@
 import type { CopyEvidence } from "../../contract/operations/missing-fixes.js";
 import { Bitmap } from "../../data/index/bitmap.js";
 import type { CommitGraph } from "../../data/index/history/graph.js";
+import type { Link } from "../../data/index/history/reader.js";
 import { describeCommit } from "../../parse/commit/words.js";
 import type { RevisionHistory } from "../history/revision-history.js";
-import { bareSubject, CommitTable, type Header, readHeaders, sameHash } from "./commit-table.js";
+import { append, bareSubject, CommitTable, type Header, readHeaders, SHORTEST_HASH, sameHash } from "./commit-table.js";
 import { Diffs, withoutSpace } from "./diffs.js";
 
 /** A commit may reach a stable branch some time before it reaches the mainline. */
 const EARLIEST_COPY_SECONDS = 90 * 86_400;
+/** Far more than any stable branch has of its own. It bounds the search when the revision is a mainline. */
+const MOST_SEARCHED = 100_000;
 const LEAST_OVERLAP = 0.5;
+const LEAST_OVERLAP_IF_RETITLED = 0.8;
 const SHORTEST_TELLING_BODY = 80;
 
 /** A commit of the revision that makes the same change as another. */
@@ -26,6 +30,8 @@ export class Copies {
   readonly #history: RevisionHistory;
   readonly #table: CommitTable;
   readonly #headers = new Map<number, Header>();
+  /** The revision's reverts, by the start of the hash that they name, and by the subject in quotes. */
+  readonly #reverts = new Map<string, Link[]>();
   readonly #found = new Map<number, Copy[]>();
 
   constructor(history: RevisionHistory, commits: readonly number[]) {
@@ -38,8 +44,19 @@ export class Copies {
     const oldest = commits.reduce((least, id) => Math.min(least, dates[id] ?? 0), Number.POSITIVE_INFINITY);
     const mayBeCopy = (id: number): boolean =>
       !this.theirs.has(id) || (dates[id] ?? 0) >= oldest - EARLIEST_COPY_SECONDS;
-    this.#table = new CommitTable(reader, ancestors.toArray().filter(mayBeCopy));
-    for (const header of readHeaders(reader, commits)) this.#headers.set(header.id, header);
+    this.#table = new CommitTable(reader, ancestors.toArray().filter(mayBeCopy).slice(-MOST_SEARCHED));
+    for (const header of this.#table.headers) this.#headers.set(header.id, header);
+    this.load(commits);
+    for (const link of reader.linksOfKind("reverts").filter(({ source }) => ancestors.has(source))) {
+      if (link.hash) append(this.#reverts, link.hash.slice(0, SHORTEST_HASH), link);
+      if (link.subject) append(this.#reverts, `"${bareSubject(link.subject)}"`, link);
+    }
+  }
+
+  /** Reads the headers of many commits in one go. */
+  load(commits: readonly number[]): void {
+    const unread = commits.filter((id) => !this.#headers.has(id));
+    for (const header of readHeaders(this.#history.reader, unread)) this.#headers.set(header.id, header);
   }
 
   header(commit: number): Header {
@@ -48,7 +65,7 @@ export class Copies {
     return header;
   }
 
-  /** The commit itself if the revision holds it, and its copies, the surest first. */
+  /** The commit itself if the revision holds it in effect; or else its copies, the surest first. */
   of(commit: number): Copy[] {
     const copies = this.#found.get(commit) ?? this.#find(this.header(commit));
     this.#found.set(commit, copies);
@@ -62,12 +79,16 @@ export class Copies {
 
   #find(original: Header): Copy[] {
     const found = new Map<number, Copy["how"]>();
+    if (this.#history.ancestors.has(original.id)) {
+      const revertedBy = this.#revertOf(original, original);
+      if (revertedBy === undefined) return [{ id: original.id, how: "ancestor", revertedBy }];
+      found.set(original.id, "ancestor");
+    }
     const add = (how: Copy["how"], ids: number[]): void => {
       for (const id of ids) if (!found.has(id) && !this.#precedes(id, original.id)) found.set(id, how);
     };
-    if (this.#history.ancestors.has(original.id)) found.set(original.id, "ancestor");
     add("trailer", this.#byTrailer(original));
-    add("patch-id", this.#byPatchId(original));
+    add("patch-id", this.#byPatchId(original, found));
     const alike = this.#table.withSubjectOrDateOf(original).filter(({ id }) => !found.has(id));
     add(
       "author-subject",
@@ -85,16 +106,16 @@ export class Copies {
     const { reader, ancestors } = this.#history;
     const marked = [original.sha, ...original.upstream].flatMap((hash) => this.#table.withHash(hash));
     // A revert may repeat the trailer of the backport that it undoes.
-    const backports = marked.filter((other) => !marked.some((undone) => reverts(other, undone)));
+    const reverts = marked.flatMap((other) => this.#revertsNaming(other));
+    const backports = marked.filter(({ id }) => !reverts.includes(id));
     const named = original.upstream.flatMap((hash) => reader.withHash(hash)).filter((id) => ancestors.has(id));
     return [...backports.map(({ id }) => id), ...named];
   }
 
-  #byPatchId(original: Header): number[] {
-    const sized = this.#table.withSizeOf(original.id);
-    const patchId = sized.length > 0 ? this.diffs.patchId(original.id) : undefined;
-    const same = sized.filter((id) => patchId !== undefined && this.diffs.patchId(id) === patchId);
-    return same.filter((id) => !this.#copiesAnEarlier(this.header(id), original));
+  #byPatchId(original: Header, known: ReadonlyMap<number, unknown>): number[] {
+    const sized = this.#table.withSizeOf(this.diffs.changesOf(original.id, 1)[0]).filter((id) => !known.has(id));
+    const same = sized.filter((id) => this.diffs.samePatchId(id, original.id));
+    return same.filter((id) => !this.#copiesAnother(this.header(id), original));
   }
 
   /** People repeat a subject such as "Fix a leak", and a script can give a whole series one date. */
@@ -105,54 +126,57 @@ export class Copies {
       original.authorDate === other.authorDate,
     ];
     const [author, subject, date] = agreeing;
-    if (agreeing.filter(Boolean).length < 2 || this.#copiesAnEarlier(other, original)) return false;
-    if (author && subject && date) return true;
+    if (agreeing.filter(Boolean).length < 2 || this.#copiesAnother(other, original)) return false;
+    const sharesFile = this.diffs.shareFileName(original.id, other.id);
+    if (author && subject && date && sharesFile) return true;
     if (other.upstream.length > 0 && original.upstream.length === 0 && !date) return false;
     const body = bodyOf(original);
-    if (subject && body.length >= SHORTEST_TELLING_BODY && bodyOf(other).includes(body)) return true;
-    return this.diffs.overlap(original.id, other.id) > (subject ? LEAST_OVERLAP : 0.8);
+    if (subject && sharesFile && body.length >= SHORTEST_TELLING_BODY && bodyOf(other).includes(body)) return true;
+    const overlap = this.diffs.overlap(original.id, other.id);
+    return subject ? overlap > LEAST_OVERLAP : sharesFile && overlap > LEAST_OVERLAP_IF_RETITLED;
   }
 
-  /** Whether a commit is better explained as a copy of one of the original's ancestors, which is still in effect. */
-  #copiesAnEarlier(copy: Header, original: Header): boolean {
+  /** Whether a commit is better explained as a copy of another of theirs, such as an earlier one with the same subject. */
+  #copiesAnother(copy: Header, original: Header): boolean {
     const { reader } = this.#history;
+    const isTwin = ({ bareSubject, authorDate }: Header): boolean =>
+      bareSubject === copy.bareSubject && authorDate === copy.authorDate;
     const titled = reader.withSubject(copy.subject).filter(({ authorDate }) => authorDate === copy.authorDate);
     const rivals = [...copy.upstream.flatMap((hash) => reader.withHash(hash)), ...titled.map(({ id }) => id)];
-    const isEarlier = (id: number): boolean => id !== original.id && id !== copy.id && this.#precedes(id, original.id);
-    return rivals.some(
-      (id) => isEarlier(id) && this.diffs.overlap(id, copy.id) >= this.diffs.overlap(original.id, copy.id),
-    );
+    return rivals.some((id) => {
+      if (id === original.id || id === copy.id || !this.theirs.has(id)) return false;
+      const lead = this.diffs.overlap(id, copy.id) - this.diffs.overlap(original.id, copy.id);
+      return lead > 0 || (lead === 0 && (!isTwin(original) || this.#precedes(id, original.id)));
+    });
   }
 
   /** The commit of the revision that undoes a copy, by its message or by its diff, and is not undone in turn. */
   #revertOf(copy: Header, original: Header): number | undefined {
     const { reader, ancestors } = this.#history;
-    const said = this.#revertsOfRevision(copy).filter((other) => reverts(other, copy) || reverts(other, original));
+    const said = [...this.#revertsNaming(copy), ...(copy.id === original.id ? [] : this.#revertsNaming(original))];
     const opposite = this.#table
-      .withSizeOf(copy.id, true)
-      .filter((id) => id > copy.id && this.diffs.patchId(id) === (this.diffs.patchId(copy.id, true) ?? ""));
-    return [...said.map(({ id }) => id), ...opposite].find((id) => {
+      .withSizeOf(this.#table.firstChangeOf(copy.id) ?? this.diffs.changesOf(copy.id, 1)[0], true)
+      .filter((id) => id > copy.id && this.diffs.samePatchId(id, copy.id, true));
+    return [...said, ...opposite].find((id) => {
       if (id <= copy.id || !ancestors.has(id) || !reader.graph.reaches(id, copy.id)) return false;
       return this.#revertOf(this.header(id), this.header(id)) === undefined;
     });
   }
 
-  /** The table lacks old commits that both sides share, so a revert of one of those is looked up. */
-  #revertsOfRevision(copy: Header): Header[] {
-    if (!this.theirs.has(copy.id)) return this.#table.reverts;
-    const { reader } = this.#history;
-    const links = [...reader.linksToHash(copy.sha), ...reader.linksToSubject(copy.subject)];
-    return links.filter(({ kind }) => kind === "reverts").map(({ source }) => this.header(source));
+  /** A revert that was backported names the upstream commit, by a hash that the revision lacks, and by its subject. */
+  #revertsNaming({ id, sha, upstream, bareSubject }: Header): number[] {
+    const hashes = [sha, ...upstream];
+    const byHash = hashes.flatMap((known) => this.#reverts.get(known.slice(0, SHORTEST_HASH)) ?? []);
+    const bySubject = this.#reverts.get(`"${bareSubject}"`) ?? [];
+    const links = [
+      ...byHash.filter(({ hash }) => hashes.some((known) => sameHash(known, hash ?? ""))),
+      // Where the hash is that of another commit of the revision, the subject is a namesake's.
+      ...bySubject.filter(
+        ({ hash }) => !hash || !this.#history.reader.withHash(hash).some((named) => this.#history.ancestors.has(named)),
+      ),
+    ];
+    return links.map(({ source }) => source).filter((source) => source !== id);
   }
-}
-
-/** A revert that was backported names the upstream commit, by a hash that the revision lacks, and by its subject. */
-function reverts({ id, links }: Header, target: Header): boolean {
-  return links.some(({ kind, hash, subject }) => {
-    if (kind !== "reverts" || id === target.id) return false;
-    if (hash && [target.sha, ...target.upstream].some((known) => sameHash(known, hash))) return true;
-    return subject !== null && bareSubject(subject) === target.bareSubject;
-  });
 }
 
 /** By name or by address, as people change either. */

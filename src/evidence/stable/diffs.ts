@@ -1,14 +1,29 @@
+import { basename } from "node:path/posix";
 import QuickLRU from "quick-lru";
+import { digest } from "../../data/digest.js";
 import type { Change, EditText, HistoryReader } from "../../data/index/history/reader.js";
 
-/** A commit with more files is an import or a tree-wide change, and is known by its message alone. */
+/** A larger commit is an import, a tree-wide change or generated text, and is known by its message alone. */
 const MOST_FILES = 300;
+const MOST_LINES = 10_000;
 const KEPT_COMMITS = 500;
 
 /** One file of a commit. Its lines have no white space, as for `git patch-id`. */
-export interface FileDiff {
-  change: Change;
-  hunks: EditText[];
+export class FileDiff {
+  readonly change: Change;
+  readonly #reader: HistoryReader;
+  #hunks: EditText[] | undefined;
+
+  constructor(reader: HistoryReader, change: Change) {
+    this.#reader = reader;
+    this.change = change;
+  }
+
+  /** Read on demand, since a commit's first file often settles a question. */
+  get hunks(): EditText[] {
+    this.#hunks ??= this.#reader.editsWithText(this.change, withoutSpace);
+    return this.#hunks;
+  }
 }
 
 export const withoutSpace = (text: string): string => text.replace(/[ \t\r\f\v\ufeff]+/g, "");
@@ -17,9 +32,29 @@ export const withoutSpace = (text: string): string => text.replace(/[ \t\r\f\v\u
 export class Diffs {
   readonly #reader: HistoryReader;
   readonly #kept = new QuickLRU<number, FileDiff[]>({ maxSize: KEPT_COMMITS });
+  readonly #patchIds = new Map<number, string>();
+  readonly #changes = new Map<number, Change[]>();
 
   constructor(reader: HistoryReader) {
     this.#reader = reader;
+  }
+
+  /** Reads the files of many commits in one go, and gives them in the same order. */
+  load(commits: readonly number[]): Map<number, Change[]> {
+    const { graph } = this.#reader;
+    const loaded = new Map<number, Change[]>(commits.map((commit) => [commit, []]));
+    const ids: number[] = [];
+    for (const commit of commits) {
+      const first = graph.firstChanges[commit] ?? 0;
+      for (let at = 0; at < this.#reader.changeCount(commit); at++) ids.push(first + at);
+    }
+    for (const change of this.#reader.changes(ids)) loaded.get(change.commit)?.push(change);
+    for (const [commit, changes] of loaded) this.#changes.set(commit, changes);
+    return loaded;
+  }
+
+  changesOf(commit: number, most?: number): Change[] {
+    return this.#changes.get(commit)?.slice(0, most) ?? this.#reader.changesOf(commit, most);
   }
 
   /** Empty for a merge, and for a diff that is too large or was not read whole. */
@@ -29,20 +64,27 @@ export class Diffs {
     return files;
   }
 
-  /** Equal for two commits that make the same edits in the same functions. With `reversed`, that of its revert. */
-  patchId(commit: number, reversed = false): string | undefined {
-    const files = this.of(commit).map(({ change, hunks }) => {
-      const [from, to] = reversed ? [change.path, change.oldPath] : [change.oldPath, change.path];
-      // A binary file has no lines.
-      const blob = hunks.length === 0 && change.blob !== change.oldBlob && (reversed ? change.oldBlob : change.blob);
-      // The index keeps no context, so the function stands in for it.
-      const edits = hunks.map(({ removed, added }, at) => [
-        change.functions[at],
-        ...(reversed ? [added, removed] : [removed, added]),
-      ]);
-      return [from, to, blob, edits];
-    });
-    return files.length > 0 ? JSON.stringify(files) : undefined;
+  /** Whether two commits make the same edits in the same functions; with `reversed`, whether one undoes the other. */
+  samePatchId(one: number, other: number, reversed = false): boolean {
+    const [ours, theirs] = [this.of(one), this.of(other)];
+    // Most pairs differ in their files, which takes no text to see.
+    const paths = new Set(theirs.map(({ change }) => (reversed ? change.oldPath : change.path)));
+    if (ours.length === 0 || !ours.every(({ change }) => paths.has(change.path))) return false;
+    return this.#patchId(one, false) === this.#patchId(other, reversed);
+  }
+
+  #patchId(commit: number, reversed: boolean): string {
+    const key = reversed ? -1 - commit : commit;
+    const id = this.#patchIds.get(key) ?? digest(this.of(commit).map((file) => editsOf(file, reversed)));
+    this.#patchIds.set(key, id);
+    return id;
+  }
+
+  /** In whatever folder, since files move. Two commits that change no file agree too. */
+  shareFileName(one: number, other: number): boolean {
+    const namesOf = (commit: number): string[] => this.changesOf(commit, MOST_FILES).map(({ path }) => basename(path));
+    const [ours, theirs] = [namesOf(one), namesOf(other)];
+    return ours.length + theirs.length === 0 || ours.some((name) => theirs.includes(name));
   }
 
   /** The share of the smaller commit's changed lines that the other has too, whatever their files. */
@@ -64,15 +106,21 @@ export class Diffs {
   #read(commit: number): FileDiff[] {
     const reader = this.#reader;
     if (reader.graph.parents(commit).length > 1 || reader.changeCount(commit) > MOST_FILES) return [];
-    const changes = reader.changesOf(commit);
-    if (changes.some(({ edits }) => !edits)) return [];
-    return changes.map((change) => ({
-      change,
-      hunks: reader.editsWithText(change).map((hunk) => ({
-        ...hunk,
-        removed: hunk.removed.map(withoutSpace),
-        added: hunk.added.map(withoutSpace),
-      })),
-    }));
+    const changes = this.changesOf(commit);
+    let lines = 0;
+    for (const { edits } of changes) {
+      if (!edits) return [];
+      for (const { oldCount, newCount } of edits) lines += oldCount + newCount;
+    }
+    return lines > MOST_LINES ? [] : changes.map((change) => new FileDiff(reader, change));
   }
+}
+
+function editsOf({ change, hunks }: FileDiff, reversed: boolean): unknown[] {
+  const inOrder = <Side>(before: Side, after: Side): Side[] => (reversed ? [after, before] : [before, after]);
+  // A binary file has no lines.
+  const blob = hunks.length === 0 && change.blob !== change.oldBlob && (reversed ? change.oldBlob : change.blob);
+  // The index keeps no context, so the function stands in for it.
+  const edits = hunks.map(({ removed, added }, at) => [change.functions[at], inOrder(removed, added)]);
+  return [inOrder(change.oldPath, change.path), blob, edits];
 }

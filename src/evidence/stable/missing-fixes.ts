@@ -1,65 +1,116 @@
-import { CommitLinks } from "../causes/commit-links.js";
+import { CallerError } from "../../contract/errors.js";
+import type { QueryInput, QueryOutput } from "../../contract/queries.js";
+import { amount } from "../../contract/wording.js";
 import type { Handler } from "../context.js";
-import type { RevisionHistory } from "../history/revision-history.js";
 import { mapPage, pageOf } from "../paging.js";
 import { pathFilter } from "../search/path-filter.js";
-import { type Held, Presence } from "./presence.js";
+import type { Snapshot } from "../snapshot.js";
+import { Branches } from "./branches.js";
+import { findMarkedFixes } from "./marked-fixes.js";
+import { NEED_RANKER } from "./need-ranker.js";
+import { describeMissingCode, type Held, Presence } from "./presence.js";
+import { absentFixes, plainRows, type Row, rankedRows, stillAbsent } from "./rows.js";
+import { UpstreamCommits } from "./upstream-commits.js";
+
+type Input = QueryInput<"missing-fixes">;
+
+/** The input, with its names resolved. */
+interface Question {
+  /** Upstream's. */
+  tip: number | undefined;
+  asked: number[];
+  isWanted(commit: number): boolean;
+}
 
 export const missingFixes: Handler<"missing-fixes"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
+  const isWanted = await fileFilter(snapshot, input);
+  const tip = input.upstream === undefined ? undefined : await findUpstream(snapshot, input.upstream);
+  const asked = await findAsked(snapshot, input, tip);
+  // Thousands of small reads would each take the database's lock.
+  return snapshot.index.database.snapshot(() => answer(snapshot, input, { tip, asked, isWanted }));
+};
+
+function answer(snapshot: Snapshot, input: Input, { tip, asked, isWanted }: Question): QueryOutput<"missing-fixes"> {
   const { history } = snapshot;
   const { reader } = history;
-  const inPath = pathFilter(input.path)?.accepts;
-  const asked = new Set<number>();
-  for (const name of input.commit ?? []) asked.add(await snapshot.findCommit(name, true));
-  const presence = asked.size > 0 ? new Presence(snapshot, [...asked]) : undefined;
-  const held = presence?.ofSeries([...asked]) ?? new Map<number, Held>();
-  const absent = [...asked]
-    .filter((id) => !held.has(id) && (!inPath || reader.changesOf(id).some(({ path }) => inPath(path))))
-    .map((id) => ({ id, fixes: [] }));
-  const page = pageOf(presence ? absent : findMissingFixes(history, inPath), input);
+  const branches = new Branches(history);
+  const upstream = tip === undefined ? undefined : new UpstreamCommits(snapshot, tip);
+  const notes = [...history.notes(), ...describeMissingCode(snapshot)];
+
+  let held = new Map<number, Held>();
+  let rows: Iterable<Row>;
+  if (asked.length > 0) {
+    const presence = new Presence(snapshot, asked);
+    held = presence.ofSeries(asked);
+    const absent = new Set(asked.filter((id) => !held.has(id) && isWanted(id)));
+    const ranked = upstream ? rankedRows(snapshot, upstream, NEED_RANKER).filter(({ id }) => absent.delete(id)) : [];
+    rows = [...ranked, ...plainRows(snapshot, presence, [...absent].sort(history.newerFirst))];
+  } else if (upstream) {
+    rows = stillAbsent(rankedRows(snapshot, upstream, NEED_RANKER), upstream.presence, isWanted);
+    const [lacked, taken] = [upstream.candidates.size, upstream.taken.size];
+    notes.push(
+      `Upstream's commits since the fork: ${amount(lacked + taken)}, of which ${amount(taken)} have a copy here.`,
+    );
+  } else {
+    rows = absentFixes(snapshot, findMarkedFixes(history, branches, isWanted));
+  }
+
+  const namedBranch = input.upstream !== undefined && branches.has(input.upstream) ? input.upstream : undefined;
   return {
+    ...mapPage(pageOf(rows, input), ({ id, fixes, reasons }) => ({
+      ...reader.summary(id),
+      branch: namedBranch ?? branches.holding(id),
+      firstTag: history.firstTag(id, true),
+      reasons: reasons(),
+      fixes: fixes.map((broken) => reader.summary(broken)),
+    })),
     present: [...held].map(([commit, { id, how }]) => ({
       sha: reader.commit(commit).sha,
       as: id === undefined ? null : reader.commit(id).sha,
       how,
     })),
-    ...mapPage(page, ({ id, fixes }) => ({
-      ...reader.summary(id),
-      firstTag: history.firstTag(id, true),
-      fixes: fixes.map((broken) => reader.summary(broken)),
-    })),
-    ...snapshot.answer([...history.notes(), ...(presence?.notes() ?? [])]),
+    ...snapshot.answer(notes),
   };
-};
+}
 
-/** Newest first. A fix that was backported elsewhere is listed once, as its oldest copy. */
-function* findMissingFixes(
-  history: RevisionHistory,
-  inPath?: (path: string) => boolean,
-): Generator<{ id: number; fixes: number[] }> {
-  const { reader, ancestors } = history;
-  const everything = history.visible(true);
-  const graph = new CommitLinks(reader, everything);
-  const elsewhere = reader.fixingCommits().filter((id) => everything.has(id) && !ancestors.has(id));
+/** Whether a commit changes a file that both `path` and `config` let through. */
+async function fileFilter(snapshot: Snapshot, { path, config }: Input): Promise<(commit: number) => boolean> {
+  const isBuilt = config === undefined ? undefined : (await import("./built-files.js")).builtFiles(snapshot, config);
+  const tests = [pathFilter(path)?.accepts, isBuilt].filter((test) => test !== undefined);
+  const passes = (file: string): boolean => tests.every((test) => test(file));
+  const { reader } = snapshot.history;
+  return (commit) =>
+    tests.length === 0 || reader.changesOf(commit).some((change) => passes(change.path) || passes(change.oldPath));
+}
 
-  for (const id of history.newestFirst(elsewhere)) {
-    if (inPath && !reader.changesOf(id).some(({ path }) => inPath(path))) continue;
-    // Reverting a revert brings a change back; it mends nothing in a revision that did without the change.
-    const isRevert = (commit: number): boolean => reader.linksFrom(commit).some(({ kind }) => kind === "reverts");
-    const targets = graph
-      .from(id)
-      .filter((link) => link.kind === "fixes" || (link.kind === "reverts" && !isRevert(link.id)));
-    const held = targets.flatMap((target) => (graph.inEffect(target.id, ancestors) ? graph.copies(target.id) : []));
-    const fixes = [...new Set(held.filter((copy) => ancestors.has(copy)))];
-    if (fixes.length === 0) continue;
-
-    const copies = graph.copies(id).sort(history.newerFirst);
-    const original = copies.findLast((copy) =>
-      graph.from(copy).some(({ kind }) => kind === "fixes" || kind === "reverts"),
+async function findUpstream(snapshot: Snapshot, name: string): Promise<number> {
+  try {
+    return await snapshot.findCommit(name, true);
+  } catch (error) {
+    if (!(error instanceof CallerError) || error.code !== "not-found") throw error;
+    const { index, revision } = snapshot;
+    const command = `\`faultline index ${index.location.name} --rev ${index.names.tagOrHash(revision.sha)}\``;
+    if (await index.currentCommit(name)) {
+      throw new CallerError("not-indexed", `The index does not hold what "${name}" is now.`, `Run ${command}.`);
+    }
+    const remedy = `Check the name, or fetch upstream into this clone and run ${command}.`;
+    throw new CallerError(
+      "not-found",
+      `The upstream "${name}" is no branch, tag or commit of ${index.location.name}.`,
+      remedy,
     );
-    if (original !== id) continue;
-    // A fix that was withdrawn wherever it was applied is not wanted.
-    if (!copies.some((copy) => ancestors.has(copy)) && graph.inEffect(id, everything)) yield { id, fixes };
   }
+}
+
+async function findAsked(snapshot: Snapshot, input: Input, upstream: number | undefined): Promise<number[]> {
+  const asked = new Set<number>();
+  for (const name of input.commit ?? []) {
+    const id = await snapshot.findCommit(name, true);
+    if (upstream !== undefined && !snapshot.history.reader.graph.reaches(upstream, id)) {
+      throw new CallerError("bad-input", `${input.upstream} does not hold ${name}.`, "Leave out the upstream.");
+    }
+    asked.add(id);
+  }
+  return [...asked];
 }

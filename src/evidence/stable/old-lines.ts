@@ -1,38 +1,34 @@
 import QuickLRU from "quick-lru";
+import type { Bitmap } from "../../data/index/bitmap.js";
 import type { Change, HistoryReader } from "../../data/index/history/reader.js";
 import { editAtOrBefore, lineBefore } from "../history/versions.js";
 import { withoutSpace } from "./diffs.js";
 
 const KEPT_PATHS = 500;
 
-/** Reads lines of any version of a file from the diffs that added them, as the index keeps no hunk's context. */
+/** Lines that one change added: by their numbers in the version that was asked about, and in the change's. */
+interface Source {
+  change: Change;
+  traced: { asked: number; line: number }[];
+}
+
+/** Traces lines of any version of a file to the diffs that added them, as the index keeps no hunk's context. */
 export class OldLines {
   readonly #reader: HistoryReader;
+  readonly #commits: Bitmap;
   readonly #makers = new QuickLRU<string, Map<number, Change[]>>({ maxSize: KEPT_PATHS });
 
-  constructor(reader: HistoryReader) {
+  /** Only the changes of `commits` are followed. */
+  constructor(reader: HistoryReader, commits: Bitmap) {
     this.#reader = reader;
+    this.#commits = commits;
   }
 
   /** By number, without white space. A line is left out if the file has none such, or if its diff was not read. */
   read(path: string, blob: number, lines: readonly number[]): Map<number, string> {
     const texts = new Map<number, string>();
-    const pending = [{ path, blob, traced: lines.filter((line) => line > 0).map((line) => ({ asked: line, line })) }];
-    for (let version = pending.pop(); version; version = pending.pop()) {
-      let { traced } = version;
-      const changes = this.#makersOf(version.path).get(version.blob) ?? [];
-      for (const { edits, oldPath, oldBlob } of changes) {
-        if (!edits) continue;
-        const passed = traced.flatMap(({ asked, line }) => {
-          const before = lineBefore(edits, line);
-          return before === undefined ? [] : { asked, line: before };
-        });
-        if (passed.length > 0 && oldBlob !== 0) pending.push({ path: oldPath, blob: oldBlob, traced: passed });
-        traced = traced.filter(({ line }) => lineBefore(edits, line) === undefined);
-      }
-      const [only, other] = changes;
-      if (!only?.edits || other || traced.length === 0) continue;
-      const hunks = this.#reader.editsWithText(only);
+    for (const { change, traced } of this.#trace(path, blob, lines)) {
+      const hunks = this.#reader.editsWithText(change);
       for (const { asked, line } of traced) {
         const hunk = hunks[editAtOrBefore(hunks, line)];
         const text = hunk?.added[line - hunk.newStart];
@@ -42,12 +38,42 @@ export class OldLines {
     return texts;
   }
 
+  /** The commit behind each line that can be traced, in no order. */
+  blame(path: string, blob: number, lines: readonly number[]): number[] {
+    return [...this.#trace(path, blob, lines)].flatMap(({ change, traced }) => traced.map(() => change.commit));
+  }
+
+  *#trace(path: string, blob: number, lines: readonly number[]): Generator<Source> {
+    const start = lines.filter((line) => line > 0).map((line) => ({ asked: line, line }));
+    const pending = start.length > 0 ? [{ path, blob, traced: start }] : [];
+    for (let version = pending.pop(); version; version = pending.pop()) {
+      let { traced } = version;
+      const changes = this.#makersOf(version.path).get(version.blob) ?? [];
+      for (const { edits, oldPath, oldBlob } of changes) {
+        if (!edits) continue;
+        const [passed, kept]: [Source["traced"], Source["traced"]] = [[], []];
+        for (const entry of traced) {
+          const line = lineBefore(edits, entry.line);
+          if (line === undefined) kept.push(entry);
+          else passed.push({ asked: entry.asked, line });
+        }
+        if (passed.length > 0 && oldBlob !== 0) pending.push({ path: oldPath, blob: oldBlob, traced: passed });
+        traced = kept;
+      }
+      // The index keeps no text of a merge.
+      const [change, other] = changes;
+      if (change?.edits && !other && traced.length > 0) yield { change, traced };
+    }
+  }
+
   /** For each version, the changes of the first commit to make it. Any would do, and the first leads to no cycle. */
   #makersOf(path: string): Map<number, Change[]> {
     let makers = this.#makers.get(path);
     if (makers) return makers;
     makers = new Map();
-    for (const change of this.#reader.changesTo(path)) {
+    const reader = this.#reader;
+    const ids = reader.changeIdsTo([path]).filter((id) => this.#commits.has(reader.graph.commitOfChange(id)));
+    for (const change of reader.changes(ids)) {
       if (change.blob === change.oldBlob && change.path === change.oldPath) continue;
       const known = makers.get(change.blob);
       if (!known) makers.set(change.blob, [change]);

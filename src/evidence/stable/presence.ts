@@ -3,6 +3,7 @@ import type { Snapshot } from "../snapshot.js";
 import { AppliedLines } from "./applied-lines.js";
 import { BranchFiles } from "./branch-files.js";
 import { Copies } from "./copies.js";
+import { OldLines } from "./old-lines.js";
 
 export interface Held {
   /** The revision's copy; undefined if only the lines are there. */
@@ -15,20 +16,23 @@ export class Presence {
   readonly copies: Copies;
   /** undefined if the revision's code is not indexed. */
   readonly files: BranchFiles | undefined;
-  readonly #snapshot: Snapshot;
+  readonly oldLines: OldLines;
   readonly #lines: AppliedLines | undefined;
+  readonly #holdsLines = new Map<number, boolean>();
 
   constructor(snapshot: Snapshot, commits: readonly number[]) {
-    this.#snapshot = snapshot;
     this.copies = new Copies(snapshot.history, commits);
     this.files = snapshot.hasCode ? new BranchFiles(snapshot, this.copies.theirs) : undefined;
-    this.#lines = this.files && new AppliedLines(snapshot.history.reader, this.files);
+    this.oldLines = new OldLines(snapshot.history.reader, this.copies.theirs);
+    this.#lines = this.files && new AppliedLines(this.files, this.oldLines);
   }
 
   of(commit: number): Held | undefined {
     const copy = this.copies.inEffect(commit);
     if (copy) return copy;
-    return this.#lines?.holds(this.copies.diffs.of(commit)) ? { id: undefined, how: "lines" } : undefined;
+    const holds = this.#holdsLines.get(commit) ?? this.#lines?.holds(this.copies.diffs.of(commit)) ?? false;
+    this.#holdsLines.set(commit, holds);
+    return holds ? { id: undefined, how: "lines" } : undefined;
   }
 
   /**
@@ -57,14 +61,11 @@ export class Presence {
     }
     return held;
   }
+}
 
-  notes(): string[] {
-    if (this.files) return [];
-    const { index, revision } = this.#snapshot;
-    const rev = index.names.tagOrHash(revision.sha);
-    return [
-      `The code at ${rev} is not indexed, so no lines were compared. ` +
-        `Run \`faultline index ${index.location.name} --rev ${rev} --only code\`.`,
-    ];
-  }
+export function describeMissingCode({ hasCode, index, revision }: Snapshot): string[] {
+  if (hasCode) return [];
+  const rev = index.names.tagOrHash(revision.sha);
+  const command = `faultline index ${index.location.name} --rev ${rev} --only code`;
+  return [`The code at ${rev} is not indexed, so no lines were compared. Run \`${command}\`.`];
 }

@@ -1,4 +1,4 @@
-import type { LineEdit, Mention, UnreadDiff } from "../../../contract/history-facts.js";
+import type { LineEdit, LinkKind, Mention, UnreadDiff } from "../../../contract/history-facts.js";
 import type { Requirement } from "../../../contract/requirement.js";
 import type { CommitSummary } from "../../../contract/scope.js";
 import { decompressText } from "../compression.js";
@@ -46,6 +46,12 @@ const CHANGES = `SELECT changes.id, commit_id AS "commit", parent, now.path, bef
   hunks, functions FROM changes JOIN paths AS now ON now.id = changes.path JOIN paths AS before ON before.id = old_path`;
 const COMMITS = "SELECT id, sha, date, author, author_date AS authorDate, subject, unread FROM commits";
 const AMONG = "IN (SELECT value FROM json_each(?))";
+type PackedChange = [number, number, number, string, string | null, number, number, string | null, string];
+const PACKED_CHANGES = `SELECT json_group_array(json_array(changes.id, commit_id, changes.parent, paths.path,
+  iif(old_path = changes.path, NULL, (SELECT path FROM paths WHERE id = old_path)), blob, old_blob,
+  iif(hunks ISNULL, NULL, hex(hunks)), functions)) FROM json_each(?) AS wanted
+  CROSS JOIN changes ON changes.id = wanted.value CROSS JOIN paths ON paths.id = changes.path`;
+const ROWS_AT_ONCE = 10_000;
 const LINKS = "SELECT source, kind, hash, subject FROM links";
 
 export const isoDate = (seconds: number): string =>
@@ -123,8 +129,19 @@ export class HistoryReader {
     return this.#changes("changes.id = ?", id)[0];
   }
 
+  /** In the order of their ids. Rows cross from SQLite several times sooner as one JSON text than one by one. */
   changes(ids: readonly number[]): Change[] {
-    return this.#changes(`changes.id ${AMONG}`, `[${ids.join()}]`);
+    const changes: Change[] = [];
+    for (let start = 0; start < ids.length; start += ROWS_AT_ONCE) {
+      const packed = this.database.value<string>(PACKED_CHANGES, `[${ids.slice(start, start + ROWS_AT_ONCE).join()}]`);
+      const rows: PackedChange[] = JSON.parse(packed ?? "[]");
+      for (const [id, commit, parent, path, oldPath, blob, oldBlob, hunks, functions] of rows) {
+        const edits = hunks === null ? undefined : decodeEdits(Buffer.from(hunks, "hex"));
+        const names = functions.split("\n");
+        changes.push({ id, commit, parent, path, oldPath: oldPath ?? path, blob, oldBlob, edits, functions: names });
+      }
+    }
+    return changes.sort((a, b) => a.id - b.id);
   }
 
   /** Every change to a path, parents first. */
@@ -166,8 +183,9 @@ export class HistoryReader {
     return data ? decompressText(data) : "";
   }
 
-  editsWithText({ id, edits = [] }: Change): EditText[] {
-    const lines = this.changeText(id).split("\n");
+  /** `tidy` is given the whole text, and must keep its line feeds. */
+  editsWithText({ id, edits = [] }: Change, tidy = (text: string): string => text): EditText[] {
+    const lines = tidy(this.changeText(id)).split("\n");
     let at = 0;
     return edits.map((edit) => {
       const start = at;
@@ -186,6 +204,10 @@ export class HistoryReader {
 
   linksFromAll(commits: readonly number[]): Link[] {
     return this.database.rows<Link>(`${LINKS} WHERE source ${AMONG} ORDER BY rowid`, `[${commits.join()}]`);
+  }
+
+  linksOfKind(kind: LinkKind): Link[] {
+    return this.database.rows<Link>(`${LINKS} WHERE kind = ?`, kind);
   }
 
   /** The links whose hash agrees with this one as far as both go. */

@@ -1,0 +1,100 @@
+import { posix } from "node:path";
+import type { Change } from "../../data/index/history/reader.js";
+import { prefixOf, readIntent, type Sign } from "../../parse/commit/intent.js";
+import { termsOf } from "../../parse/commit/words.js";
+import type { Snapshot } from "../snapshot.js";
+import type { Header } from "./commit-table.js";
+import { Habits, type Traits } from "./habits.js";
+import { type Origins, traceOrigins } from "./line-origins.js";
+import { type NamedCommit, namedCommits } from "./named-commits.js";
+import { Presence } from "./presence.js";
+
+const MOST_PATHS = 20;
+
+/** An upstream commit of which the revision has no copy in effect. */
+export interface Candidate {
+  header: Header;
+  changes: readonly Change[];
+  signs: Map<Sign, string>;
+  traits: Traits;
+  named: NamedCommit[];
+  origins: Origins;
+  /** How many later upstream commits the branch has taken. With any, this one was passed over. */
+  takenSince: number;
+  /** The upstream commit that reverts it for good. */
+  withdrawnBy: number | undefined;
+}
+
+/** What upstream has gained since the revision forked from it. It draws on the ancestors of these two alone. */
+export class UpstreamCommits {
+  readonly presence: Presence;
+  readonly habits = new Habits();
+  /** Parents first. Merges are left out. */
+  readonly candidates = new Map<number, Candidate>();
+  /** The commits of which the revision has a copy. */
+  readonly taken = new Set<number>();
+
+  constructor(snapshot: Snapshot, upstream: number) {
+    const { history } = snapshot;
+    const { reader, ancestors } = history;
+    const range = reader.graph
+      .ancestors(upstream)
+      .toArray()
+      .filter((id) => !ancestors.has(id));
+    this.presence = new Presence(snapshot, range);
+    const { copies } = this.presence;
+    const changes = copies.diffs.load(range);
+    const origins = traceOrigins(changes);
+
+    const newestFirst = range.filter((id) => reader.graph.parents(id).length < 2).sort(history.newerFirst);
+    const absent = newestFirst.filter((id) => !copies.inEffect(id));
+    const named = namedCommits(history, copies, absent);
+    const found: Candidate[] = [];
+    for (const id of newestFirst) {
+      const header = copies.header(id);
+      const signs = readIntent(header.subject, header.message);
+      const traits = traitsOf(header, signs, changes.get(id) ?? []);
+      const isTaken = copies.inEffect(id) !== undefined;
+      if (isTaken) this.taken.add(id);
+      if (this.taken.size > 0) this.habits.record(traits, isTaken);
+      if (isTaken) continue;
+      found.push({
+        header,
+        changes: changes.get(id) ?? [],
+        signs,
+        traits,
+        named: named.get(id) ?? [],
+        origins: origins.get(id) as Origins,
+        takenSince: this.taken.size,
+        withdrawnBy: undefined,
+      });
+    }
+    for (const candidate of found.sort((a, b) => a.header.id - b.header.id)) {
+      this.candidates.set(candidate.header.id, candidate);
+    }
+    this.#markWithdrawn();
+  }
+
+  /** Children come first, so that a revert that was reverted withdraws nothing. */
+  #markWithdrawn(): void {
+    for (const { header, named, withdrawnBy } of [...this.candidates.values()].reverse()) {
+      if (/\bpartial(?:ly)?\s+revert/i.test(header.message)) continue;
+      for (const { kind, id } of named) {
+        const target = kind === "reverts" && this.candidates.get(id);
+        if (target && withdrawnBy === undefined) target.withdrawnBy = header.id;
+      }
+    }
+  }
+}
+
+function traitsOf({ subject, author, links }: Header, signs: Map<Sign, string>, changes: readonly Change[]): Traits {
+  const files = changes.slice(0, MOST_PATHS).map(({ path }) => path);
+  return {
+    author: [author.split(" <")[0] ?? author],
+    prefix: [prefixOf(subject)],
+    folder: [...new Set(files.map((path) => posix.dirname(path)))],
+    file: files,
+    word: [...new Set(termsOf(subject))],
+    sign: [...signs.keys(), links.some(({ kind }) => kind === "fixes") ? "tagged" : "untagged"],
+  };
+}
