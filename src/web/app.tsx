@@ -14,6 +14,7 @@ import { useShortcuts } from "./shortcuts.js";
 import { CommitView } from "./views/commit-view.js";
 import { FileView } from "./views/file-view.js";
 import { SearchView } from "./views/search-view.js";
+import { StableView } from "./views/stable-view.js";
 import { SymbolView } from "./views/symbol-view.js";
 import { TokenView } from "./views/token-view.js";
 
@@ -57,6 +58,7 @@ function Views({ revisions }: { revisions: Revision[] }): ReactNode {
       <Route path="/symbol" component={SymbolView} />
       <Route path="/file" component={FileView} />
       <Route path="/commit" component={CommitView} />
+      <Route path="/stable" component={StableView} />
       <Route path="/jobs" component={JobListView} />
       <Route path="/jobs/:id">{({ id }) => <JobView key={id} id={id} />}</Route>
       <Route component={PasteView} />

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { configured, serve, type TestServer } from "../support/command-line.js";
 import { createHome } from "../support/evidence.js";
 import { call, startModelServer } from "../support/model-server.js";
-import { temporaryFolder } from "../support/repository.js";
+import { createRepository, temporaryFolder } from "../support/repository.js";
 import { createRingProject, FAULTY, REPORT, TARGET } from "../support/ring-project.js";
 import { createKernel, report } from "../triage/kernel.js";
 
@@ -204,4 +204,24 @@ test("the theme follows the system until one is chosen", async () => {
   await page.getByLabel("Theme").selectOption("light");
   await page.reload();
   await expect.poll(background).toBe("rgb(247, 247, 245)");
+});
+
+test("a stable branch lists what it lacks of its upstream, with reasons that lead to the commits", async () => {
+  const { path, git, commit } = createRepository();
+  const faulty = commit("add a ring", { "ring.c": "int slots = 9;\n" });
+  git("branch", "stable");
+  commit(`fix an overflow ${MARKUP}`, { "ring.c": "int slots = 8;\n" });
+  const { home, index } = createHome();
+  await index(path, { rev: ["stable"] });
+  const page = await open("/", await serve({ home }));
+  await page.getByRole("link", { name: "Stable" }).click();
+  await expectText(page, ".empty", "No missing fixes");
+  await page.getByLabel("Upstream").fill("main");
+  await page.keyboard.press("Enter");
+  await expectText(page, ".row-title", `fix an overflow ${MARKUP}main`);
+  await page
+    .locator(".reasons")
+    .getByRole("link", { name: faulty.slice(0, 12) })
+    .click();
+  await expectText(page, "h1", "add a ring");
 });

@@ -20,6 +20,9 @@ export function Header({ revisions }: { revisions: Revision[] }): ReactNode {
         <Link href={url("/search")} aria-current={["/search", "/symbol", "/file", "/commit"].includes(path)}>
           Search
         </Link>
+        <Link href={url("/stable")} aria-current={path === "/stable"}>
+          Stable
+        </Link>
         <Link href={url("/jobs")} aria-current={path.startsWith("/jobs")}>
           Jobs
         </Link>
