@@ -1,0 +1,51 @@
+import { type Alignment, type Hunk, hunksOf, type Range } from "./align.js";
+import { pairLines, sharedLines } from "./line-diff.js";
+import type { Source } from "./source.js";
+
+/** Some of upstream's lines before the commit, and the lines of the branch that answer to them. */
+export class Site {
+  /** For each of upstream's lines, the same line in the branch. */
+  readonly same: Alignment;
+  #alike: Alignment | undefined;
+
+  constructor(
+    readonly base: Source,
+    readonly ours: Source,
+    readonly bounds: Hunk = { ...base.whole, to: ours.whole },
+  ) {
+    const shared = sharedLines(base.part(bounds), ours.part(bounds.to));
+    // A brace or a blank line amid lines that differ is the same only by chance.
+    const isChance = (at: number, partner: number): boolean =>
+      !/\w/.test(base.keys[bounds.start + at] ?? "") &&
+      (shared[at - 1] ?? partner - 1) !== partner - 1 &&
+      (shared[at + 1] ?? partner + 1) !== partner + 1;
+    this.same = base.lines.map((_, line) => {
+      const partner = shared[line - bounds.start] ?? -1;
+      return partner < 0 || isChance(line - bounds.start, partner) ? -1 : bounds.to.start + partner;
+    });
+  }
+
+  /** As `same`, and for a line that differs, the branch's version of it. */
+  get alike(): Alignment {
+    if (this.#alike) return this.#alike;
+    const alike = [...this.same];
+    for (const gap of hunksOf(this.same, this.ours.lines.length)) {
+      for (const [at, partner] of pairLines(this.around(gap), this.base, this.ours)) alike[at] = partner;
+    }
+    this.#alike = alike;
+    return alike;
+  }
+
+  /** The range, widened on both sides up to a line that the branch has, and what the branch has in between. */
+  around(range: Range, alignment = this.same): Hunk {
+    const { bounds } = this;
+    let [start, end] = [Math.max(range.start, bounds.start), Math.min(range.end, bounds.end)];
+    while (start > bounds.start && alignment[start - 1] === -1) start--;
+    while (end < bounds.end && alignment[end] === -1) end++;
+    const to = {
+      start: start > bounds.start ? (alignment[start - 1] as number) + 1 : bounds.to.start,
+      end: end < bounds.end ? (alignment[end] as number) : bounds.to.end,
+    };
+    return { start, end, to };
+  }
+}

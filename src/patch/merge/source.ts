@@ -1,0 +1,108 @@
+import type { Definition } from "../../contract/source-facts.js";
+import { isSource } from "../../lab/review/policy.js";
+import type { Bytes } from "../../parse/diff/bytes.js";
+import { type Extractor, languageOf } from "../../parse/source/extract.js";
+import type { Range } from "./align.js";
+
+const LITERAL_OR_COMMENT = /"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\/\*[\s\S]*?\*\/|\/\/[^\n]*/g;
+const TOKEN = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+|->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|[^ \t\r\n]/g;
+
+export const linesOf = (bytes: Bytes): Bytes[] => bytes.match(/[^\n]*\n|[^\n]+/g) ?? [];
+export const tokensOf = (text: string): string[] => text.match(TOKEN) ?? [];
+export const isName = (token = ""): boolean => /^[A-Za-z_]\w*$/.test(token);
+
+/** Each token with the white space before it, and last the white space that ends the text. */
+export function spacedTokensOf(text: string): string[] {
+  return [...(text.match(new RegExp(`[ \\t\\r\\n]*(?:${TOKEN.source})`, "g")) ?? []), /[ \t\r\n]*$/.exec(text)?.[0] ?? ""];
+}
+
+/** A definition that stands in no other, with its lines counted from 0. */
+export interface Block extends Range, Pick<Definition, "name" | "kind" | "condition"> {}
+
+/** One version of a file, as the merge sees it. */
+export class Source {
+  readonly isC: boolean;
+  readonly lines: Bytes[];
+  /** Each line without its comments and its end. */
+  readonly code: string[];
+  /** What lines are compared by. In C, white space does not count. */
+  readonly keys: string[];
+  #definitions: Definition[] | undefined;
+  #blocks: Block[] | undefined;
+
+  constructor(
+    readonly path: string,
+    readonly bytes: Bytes,
+    private readonly extract: Extractor,
+  ) {
+    this.isC = isSource(path);
+    this.lines = linesOf(bytes);
+    const blank = (found: string): string => (found.startsWith("/") ? ` ${found.replace(/[^\n]/g, "")}` : found);
+    const code = (this.isC ? bytes.replace(LITERAL_OR_COMMENT, blank) : bytes).split("\n");
+    this.code = this.lines.map((_, at) => (code[at] ?? "").trimEnd());
+    this.keys = this.lines.map((line) => (this.isC ? tokensOf(line).join(" ") : line.replace(/\r?\n$/, "")));
+  }
+
+  get whole(): Range {
+    return { start: 0, end: this.lines.length };
+  }
+
+  part(range: Range): Source {
+    const isWhole = range.end - range.start === this.lines.length;
+    return isWhole ? this : new Source(this.path, this.lines.slice(range.start, range.end).join(""), this.extract);
+  }
+
+  get definitions(): Definition[] {
+    this.#definitions ??= this.extract(this.bytes, languageOf(this.path)).definitions;
+    return this.#definitions;
+  }
+
+  get blocks(): Block[] {
+    if (this.#blocks) return this.#blocks;
+    const blocks: Block[] = [];
+    const outermostFirst = this.definitions.toSorted((a, b) => a.startLine - b.startLine || b.endLine - a.endLine);
+    for (const { name, kind, condition, startLine, endLine } of outermostFirst) {
+      if (startLine > (blocks.at(-1)?.end ?? 0)) blocks.push({ name, kind, condition, start: startLine - 1, end: endLine });
+    }
+    this.#blocks = blocks;
+    return blocks;
+  }
+
+  /** The block that holds all of these lines. The gaps before and after a block are not in it. */
+  blockAround({ start, end }: Range): Block | undefined {
+    return this.blocks.find((block) => block.start <= start && end <= block.end && start < block.end && end > block.start);
+  }
+
+  tokens({ start, end }: Range = this.whole): string[] {
+    return this.code.slice(start, end).flatMap(tokensOf);
+  }
+
+  hasCode({ start, end }: Range): boolean {
+    return this.code.slice(start, end).some(Boolean);
+  }
+
+  /** Whether these lines close every bracket, comment and `#if` that they open, and no other. */
+  isBalanced(range: Range): boolean {
+    if (!this.isC) return true;
+    const text = this.lines.slice(range.start, range.end).join("");
+    const conditionals = this.code.slice(range.start, range.end).map((line) => /^\s*#\s*(if|el|endif)/.exec(line)?.[1]);
+    return (
+      nests(this.tokens(range), ["(", "{", "["], [")", "}", "]"]) &&
+      nests(
+        conditionals.flatMap((word) => (word === "el" ? ["endif", "if"] : (word ?? []))),
+        ["if"],
+        ["endif"],
+      ) &&
+      !/\/\*|\*\//.test(text.replace(LITERAL_OR_COMMENT, ""))
+    );
+  }
+}
+
+function nests(tokens: string[], opening: string[], closing: string[]): boolean {
+  let depth = 0;
+  for (const token of tokens) {
+    depth += Number(opening.includes(token)) - Number(closing.includes(token));
+    if (depth < 0) return false;
+  }
+  return depth === 0;
+}

@@ -1,0 +1,33 @@
+import type { Bytes } from "../../parse/diff/bytes.js";
+import { align, type Hunk, hunksOf, within } from "./align.js";
+import { spacedTokensOf } from "./source.js";
+
+const MOST_TOKENS = 2000;
+
+const bare = (tokens: string[]): string[] => tokens.map((token) => token.trim());
+
+/** `ours` with the change from `base` to `theirs`; undefined unless a token that neither changed lies between them. */
+export function mergeTokens(ours: Bytes, base: Bytes, theirs: Bytes): Bytes | undefined {
+  const [mine, common, other] = [ours, base, theirs].map(spacedTokensOf) as [string[], string[], string[]];
+  if (Math.max(mine.length, common.length, other.length) > MOST_TOKENS) return undefined;
+  const alignment = align(bare(common), bare(mine));
+  const myHunks = hunksOf(alignment, mine.length);
+  const theirAlignment = align(bare(common), bare(other));
+  const merged = [...mine];
+  // A line that upstream wrapped anew is wrapped so here.
+  for (const [at, partner] of theirAlignment.entries()) {
+    const [place = -1, token] = [alignment[at], other[partner]];
+    if (token !== undefined && place >= 0 && mine[place] === common[at]) merged[place] = token;
+  }
+  const isSame = (one: Hunk, two: Hunk): boolean =>
+    one.start === two.start &&
+    one.end === two.end &&
+    bare(within(mine, one.to)).join(" ") === bare(within(other, two.to)).join(" ");
+
+  for (const hunk of hunksOf(theirAlignment, other.length).reverse()) {
+    const met = myHunks.filter(({ start, end }) => start <= hunk.end && hunk.start <= end);
+    if (met.some((own) => !isSame(own, hunk))) return undefined;
+    if (met.length === 0) merged.splice(alignment[hunk.start] ?? -1, hunk.end - hunk.start, ...within(other, hunk.to));
+  }
+  return merged.join("");
+}
