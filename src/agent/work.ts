@@ -1,3 +1,4 @@
+import type { BackportAnswer, BackportInput } from "../contract/operations/backport.js";
 import type { EvalFixInput, FixEvaluation } from "../contract/operations/eval-fix.js";
 import type { RefuteAnswer, RefuteInput, ReproduceAnswer, ReproduceInput } from "../contract/operations/experiments.js";
 import type { AskAnswer, AskInput, FixAnswer, FixInput } from "../contract/operations/research.js";
@@ -7,6 +8,7 @@ import { findClone, findIndexedClone } from "../data/find-clone.js";
 import { readUserConfig, repoConfig } from "../data/user-config.js";
 import { openValidator } from "../lab/open-validator.js";
 import { readTarget } from "../lab/read-target.js";
+import { runBackport } from "./backport.js";
 import { evaluateFix } from "./eval/evaluate.js";
 import { runFix } from "./fix.js";
 import { runAsk } from "./flows/ask.js";
@@ -16,7 +18,7 @@ import { runRefute } from "./refute.js";
 import { runReproduce } from "./reproduce.js";
 
 /** Does some work with the target, the lab and the models that the input and the config file name. */
-async function equipped<Input extends ReproduceInput, Answer>(
+async function equipped<Input extends ReproduceInput | BackportInput, Answer>(
   input: Input,
   context: WorkContext,
   work: (configured: Input, parts: FixParts) => Promise<Answer>,
@@ -37,6 +39,9 @@ export const reproduce = (input: ReproduceInput, context: WorkContext): Promise<
 
 export const refute = (input: RefuteInput, context: WorkContext): Promise<RefuteAnswer> =>
   equipped(input, context, runRefute);
+
+export const backport = (input: BackportInput, context: WorkContext): Promise<BackportAnswer> =>
+  equipped(input, context, runBackport);
 
 export async function ask(input: AskInput, context: WorkContext): Promise<AskAnswer> {
   // Any query tells which repository the input means, here or on a server, and this is the cheapest.

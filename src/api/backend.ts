@@ -58,7 +58,7 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
   async function requireTarget(kind: JobKind, repo: string, target: string | undefined): Promise<void> {
     const config = repoConfig(await readServerConfig(), repo);
     const chosen = withTarget<Parameters<typeof withTarget>[0]>({ target }, config);
-    if (kind === "fix" || chosen.config || chosen.kernel || chosen.build) return;
+    if (kind === "fix" || kind === "backport" || chosen.config || chosen.kernel || chosen.build) return;
     throw new CallerError("bad-input", `${kind} needs a target to build and run.`, choices(config.targets));
   }
 
@@ -97,7 +97,7 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
       // With a folder to start from, the repository need not be indexed, and the job finds it.
       if (options.cwd) return jobs.add({ kind, title, repo: String(input.repo ?? options.cwd), input });
       const repo = await requireIndexed(input.repo, signal);
-      if (["fix", "reproduce", "refute", "validate", "bisect"].includes(kind))
+      if (["fix", "reproduce", "refute", "validate", "bisect", "backport"].includes(kind))
         await requireTarget(kind, repo, input.target as string);
       return jobs.add({ kind, title, repo, input: { ...input, repo } });
     },

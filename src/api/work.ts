@@ -22,6 +22,7 @@ const WORK: { [Kind in JobKind]: (input: JobInput<Kind>, context: WorkContext) =
   },
   validate: async (input, context) => (await import("../lab/operations.js")).runValidate(input, context),
   bisect: async (input, context) => (await import("../case/bisect.js")).bisectSuspects(input, context),
+  backport: async (input, context) => (await import("../agent/work.js")).backport(input, context),
   fix: async (input, context) => (await import("../agent/work.js")).fix(input, context),
   ask: async (input, context) => (await import("../agent/work.js")).ask(input, context),
   reproduce: async (input, context) => (await import("../agent/work.js")).reproduce(input, context),

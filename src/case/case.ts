@@ -37,6 +37,8 @@ export class Case implements Reader {
   constructor(
     readonly saved: SavedCase,
     readonly parts: CaseParts,
+    /** A commit that is being backported. Its history may be read too. */
+    private readonly upstream?: string,
   ) {
     this.triage = saved.record.triage;
     this.laterFixes = saved.record.laterFixes;
@@ -77,7 +79,9 @@ export class Case implements Reader {
   async findCommit(name: string): Promise<KnownCommit | undefined> {
     const { repository, commit } = this.clone;
     const sha = await findCommit(repository, name);
-    if (!sha || !(this.laterFixes || (await isAncestor(repository, sha, commit)))) return undefined;
+    if (!sha) return undefined;
+    const isBefore = async (tip: string | undefined): Promise<boolean> => tip !== undefined && isAncestor(repository, sha, tip);
+    if (!(this.laterFixes || (await isBefore(commit)) || (await isBefore(this.upstream)))) return undefined;
     const { subject, body } = await readCommitText(repository, sha);
     return { sha, subject, message: `${subject}\n\n${body}` };
   }

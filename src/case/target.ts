@@ -20,7 +20,9 @@ const refuse = (problem: string, remedy: string): CallerError => new CallerError
 /** A case's edits and tests may be anyone's, so the lab does not trust them. */
 export function requestOf({ saved, clone, triage }: Case): BaselineRequest {
   const { target } = saved.record;
-  if (target) return { repo: clone.repository, commit: clone.commit, target, crash: triage.crash, trusted: false };
+  // A backport's case has no report.
+  const crash = triage.crash.text ? triage.crash : undefined;
+  if (target) return { repo: clone.repository, commit: clone.commit, target, crash, trusted: false };
   throw refuse("This case has no target to build.", "Give it one, as with `target`.");
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { caseJobs } from "./cases.js";
 import type { RemoteRequest } from "./operation.js";
+import { backport } from "./operations/backport.js";
 import { refute, reproduce } from "./operations/experiments.js";
 import { index, remove } from "./operations/indexing.js";
 import { ask, fix } from "./operations/research.js";
@@ -11,7 +12,7 @@ import { pageEndFields } from "./scope.js";
 import { concernCount, verdict } from "./validation.js";
 
 /** The operations that take long or change something. A server runs each as a job. */
-export const jobOperations = { index, remove, fix, ask, reproduce, refute, validate, bisect, ...caseJobs };
+export const jobOperations = { index, remove, fix, ask, reproduce, refute, validate, bisect, backport, ...caseJobs };
 
 export type JobKind = keyof typeof jobOperations;
 export const JOB_KINDS = Object.keys(jobOperations) as JobKind[];

@@ -8,6 +8,8 @@ const CLAIM = /^\s*([a-z-]+-by|fixes|cc|link|closes|base-commit):\s/i;
 const TAGGED = /-by:|@|:\/\/|\b[0-9a-f]{7,}\b|\("/i;
 /** Lines at which `git am` would see a header, the end of the message or another mail. */
 const STRUCTURAL = [/^(---|diff -|Index: |(From|Subject|Date):|\[PATCH)/i, /^>?From /];
+/** Of those, the lines that it misreads anywhere, and not only at the start of the body. */
+const BREAKS = [/^(---\s*$|--- \S|diff -|Index: )/, /^From .*\d:\d\d/];
 
 export interface Mail {
   author: string;
@@ -17,7 +19,12 @@ export interface Mail {
   /** Goes below the `---` line, and so stays out of the commit. */
   remarks: string;
   diff: Bytes;
-  base: string;
+  /** Only the first mail of a series names it. */
+  base: string | undefined;
+  /** Its place in a series: `2/3`. */
+  number?: string | undefined;
+  /** The body is someone's own, so no line of it changes unless `git am` is sure to misread it. */
+  keepsBody?: boolean;
 }
 
 function fill(paragraph: string, indent: string): string[] {
@@ -62,20 +69,23 @@ export function cleanProse(text: string): string {
 }
 
 /** The form of `git format-patch`. `plain` is for scripts that know no transfer encoding. */
-export function formatMail({ author, date, subject, body, remarks, diff, base }: Mail): { text: string; plain: Bytes } {
+export function formatMail(mail: Mail): { text: string; plain: Bytes } {
+  const { author, date, subject, body, remarks, diff, base, number, keepsBody } = mail;
+  const isMisread = (line: string, at: number): boolean =>
+    (keepsBody && at > 0 ? BREAKS : STRUCTURAL).some((start) => start.test(line));
   const defuse = (text: string): string =>
     text
       .split("\n")
-      .map((line) => (STRUCTURAL.some((start) => start.test(line)) ? ` ${line}` : line))
+      .map((line, at) => (isMisread(line, at) ? ` ${line}` : line))
       .join("\n");
   const prose = bytesOf(`${defuse(body)}\n---\n${remarks && `${defuse(remarks)}\n\n`}`);
-  const content = `${prose}${diff}\nbase-commit: ${base}\n`;
+  const content = `${prose}${diff}${base ? `\nbase-commit: ${base}\n` : ""}`;
   const headers = (encoding: string): string =>
     [
       `From ${"0".repeat(40)} Mon Sep 17 00:00:00 2001`,
       `From: ${author}`,
       `Date: ${date}`,
-      `Subject: [PATCH] ${subject}`,
+      `Subject: [PATCH${number ? ` ${number}` : ""}] ${subject}`,
       "MIME-Version: 1.0",
       "Content-Type: text/plain; charset=UTF-8",
       `Content-Transfer-Encoding: ${encoding}\n\n`,

@@ -9,7 +9,8 @@ export function titleOf(input: Record<string, unknown>, crashes: Crash[]): strin
 }
 
 function subjectOf(input: Record<string, unknown>, crashes: Crash[]): string {
-  const { crash: number = 1, patch, question, good, bad, rev, tags } = input;
+  const { crash: number = 1, patch, question, good, bad, rev, tags, sha } = input;
+  if (Array.isArray(sha)) return `Backport of ${sha.join(", ")}${rev ? ` to ${rev}` : ""}`;
   if (typeof patch === "string") {
     return /^Subject: (.*)/m.exec(patch)?.[1] ?? /^\+\+\+ (?:b\/)?(\S+)/m.exec(patch)?.[1] ?? "A patch";
   }

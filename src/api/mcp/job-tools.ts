@@ -36,15 +36,15 @@ async function awaitJob({ backend: { jobs }, signal, onProgress }: Call, id: str
   return printable(`Job ${id} is ${state}${doing}. Call \`verdict\` with job "${id}" to wait for it.`);
 }
 
-/** A tool that starts a job, and waits for it as long as a client will. */
-export function jobTool(kind: JobKind, definition: ToolDefinition): McpTool {
+/** A tool that starts a job, and waits for it as long as a client will. `fixed` is input that no caller sets. */
+export function jobTool(kind: JobKind, { fixed, ...definition }: ToolDefinition & { fixed?: object }): McpTool {
   const operation: AnyOperation = jobOperations[kind];
   return {
     ...definition,
     input: definition.input.extend({ wait: waitField }),
     onlyReads: false,
     async answer({ wait, ...input }, call) {
-      const { id } = await call.backend.startJob(kind, operation.input.parse(input), call.signal);
+      const { id } = await call.backend.startJob(kind, operation.input.parse({ ...input, ...fixed }), call.signal);
       return awaitJob(call, id, Number(wait));
     },
   };

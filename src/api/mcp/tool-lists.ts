@@ -12,10 +12,12 @@ import {
 } from "../../contract/cases.js";
 import type { JobKind } from "../../contract/jobs.js";
 import type { AnyOperation } from "../../contract/operation.js";
+import { backport } from "../../contract/operations/backport.js";
 import type { ToolList } from "../../contract/operations/serving.js";
 import { validate } from "../../contract/operations/validation.js";
 import { type QueryName, queries } from "../../contract/queries.js";
 import { caseField } from "../../contract/scope.js";
+import { NONE } from "../../data/user-config.js";
 import { remoteInput } from "../remote-input.js";
 import { jobTool, verdictTool } from "./job-tools.js";
 import type { McpTool } from "./tool.js";
@@ -85,11 +87,19 @@ const validateTool = jobTool("validate", {
   description: `${validate.summary}. ${validate.description} The build and the reproducer come from a target in the user's config file.`,
 });
 
+const backportTool = jobTool("backport", {
+  ...definitionOf("backport", backport),
+  // The caller is a model itself, and ours would spend the user's money.
+  input: remoteInput(backport).pick({ sha: true, repo: true, rev: true, withPrerequisites: true, maxPrerequisites: true, laterFixes: true, report: true, target: true }),
+  fixed: { model: NONE },
+});
+
 /** Each tool's schema is made once, though a server is made for every HTTP request. */
 export const TOOL_LISTS: Record<ToolList, McpTool[]> = {
   all: [
     ...(Object.keys(queries) as QueryName[]).map(queryTool),
     validateTool,
+    backportTool,
     verdictTool,
     ...(Object.keys(caseOperations) as CaseOperationName[]).map((name) => caseTool(name)),
   ],

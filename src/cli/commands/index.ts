@@ -13,6 +13,7 @@ import { mcpCommand, serveCommand } from "./serving.js";
 import { verifyCommand } from "./verify.js";
 import {
   askCommand,
+  backportCommand,
   bisectCommand,
   fixCommand,
   indexCommand,
@@ -40,6 +41,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     runCommand,
     validateCommand,
     bisectCommand,
+    backportCommand,
     evalMineCommand,
     evalFixCommand,
     evalTriageCommand,

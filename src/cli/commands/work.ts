@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
 import { type JobInput, type JobKind, type JobOutput, type JobRequest, jobOperations } from "../../contract/jobs.js";
 import type { AnyOperation } from "../../contract/operation.js";
+import { passes } from "../../contract/validation.js";
 import { type CommandDefinition, refuseLocalOptions } from "../command.js";
 import { exitCodeOf, followJob } from "../follow-job.js";
 import { remoteRepository } from "../remote-repository.js";
@@ -38,7 +39,7 @@ export function workCommand(kind: JobKind, documents: string[] = []): CommandDef
 }
 
 /** With `--server` the agent still runs here, with this user's model and target, and gets its evidence there. */
-function agentCommand(kind: "fix" | "ask" | "reproduce" | "refute", moreFields: z.ZodRawShape = {}): CommandDefinition {
+function agentCommand(kind: "fix" | "backport" | "ask" | "reproduce" | "refute", moreFields: z.ZodRawShape = {}): CommandDefinition {
   const operation: AnyOperation = jobOperations[kind];
   return {
     ...workCommand(kind),
@@ -69,5 +70,14 @@ export const refuteCommand: CommandDefinition = {
   ...agentCommand("refute"),
   documents: ["report"],
   mainOptions: ["report", "model", "config", "kernel", "repro", "build", "run", "target", "rev"],
+};
+export const backportCommand: CommandDefinition = {
+  ...agentCommand("backport", { output: outputField }),
+  documents: ["report"],
+  mainOptions: ["rev", "withPrerequisites", "output", "model", "target"],
+  exitCode(answer) {
+    const { results, validation } = answer as JobOutput<"backport">;
+    return results.some(({ status }) => status === "conflict") || (validation && !passes(validation)) ? 1 : 0;
+  },
 };
 export const askCommand = agentCommand("ask");

@@ -1,14 +1,8 @@
 import { isSource } from "../../lab/review/policy.js";
-import { namesakesIn, resemblance } from "../merge/counterpart.js";
-import { type FindMoved, mergeFile, type Outcome, withPlacements } from "../merge/merge-file.js";
-import { isName, type Source } from "../merge/source.js";
-import { type ChangedFile, type Entry, folderOf } from "./store.js";
+import { mergeFile, type Outcome, withOutcomes } from "../merge/merge-file.js";
+import { locate, newPath, otherFiles } from "./moves.js";
+import type { ChangedFile, Entry } from "./store.js";
 import { type Edits, isTextFile, Tree } from "./tree.js";
-
-/** A name that more files hold says little about where its definition went. */
-const MOST_HOLDERS = 200;
-/** The share of their lines that two definitions of one name, in different files, must have in common. */
-const MOVED = 0.4;
 
 /** A file that cannot be carried over as a whole. */
 export interface FileConflict {
@@ -17,49 +11,12 @@ export interface FileConflict {
 }
 
 export interface Pick {
-  /** Upstream's files before the commit. */
-  upstream: Tree;
-  files: ChangedFile[];
   /** What could be placed, even if there are conflicts. */
   edits: Edits;
   outcomes: Outcome[];
   fileConflicts: FileConflict[];
   /** From upstream's paths to the branch's, where they differ. */
   renames: Map<string, string>;
-}
-
-/** The branch's file that upstream has at a path. */
-async function locate(path: string, upstream: Tree, tree: Tree): Promise<string | undefined> {
-  if (await tree.read(path)) return path;
-  const renamed = (await tree.store.renames(upstream.commit, tree.commit)).get(path);
-  if (renamed && (await tree.read(renamed))) return renamed;
-  // An earlier patch of the series may have added it.
-  const moved = await newPath(path, upstream, tree);
-  return tree.edits.get(moved) && moved;
-}
-
-/** A new file follows its folder, if the branch has all of that folder's files in one other. */
-async function newPath(path: string, upstream: Tree, { store, commit }: Tree): Promise<string> {
-  const folder = folderOf(path);
-  if ((await store.list(commit, folder)).size > 0 || (await store.list(upstream.commit, folder)).size === 0) return path;
-  const siblings = [...(await store.renames(upstream.commit, commit))].filter(([old]) => folderOf(old) === folder);
-  const [moved, other] = new Set(siblings.map(([, now]) => folderOf(now)));
-  return moved === undefined || other !== undefined ? path : `${moved}${path.slice(folder.length)}`.replace(/^\//, "");
-}
-
-/** A definition has moved if one other file of the branch has it, and upstream's version of that file does not. */
-function movedFrom(base: Source, upstream: Tree, tree: Tree): FindMoved {
-  return async (block) => {
-    const paths = isName(block.name) ? ((await tree.filesWith([block.name])).get(block.name) ?? []) : [];
-    const found = [];
-    for (const path of paths.length > MOST_HOLDERS ? [] : paths) {
-      const source = await tree.source(path);
-      const alike = source ? namesakesIn(source, block).filter((other) => resemblance(base, block, source, other) >= MOVED) : [];
-      const stayed = alike.length > 0 && (await upstream.source(path));
-      if (source && !(stayed && namesakesIn(stayed, block).length > 0)) found.push(...alike.map((other) => ({ source, block: other })));
-    }
-    return found.length === 1 ? found[0] : undefined;
-  };
 }
 
 const isSame = (one: Entry | undefined, other: Entry | undefined): boolean => one?.bytes === other?.bytes;
@@ -70,7 +27,7 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
   const upstream = new Tree(store, from);
   const files = await store.changedFiles(from, to);
   const edits = new Map<string, Entry | undefined>();
-  const result: Pick = { upstream, files, edits, outcomes: [], fileConflicts: [], renames: new Map() };
+  const result: Pick = { edits, outcomes: [], fileConflicts: [], renames: new Map() };
   const conflict = (path: string, reason: string): void => void result.fileConflicts.push({ path, reason });
   /** Renames and new modes, which are made once the text is merged. */
   const moves: { from: string; to: string; mode: string }[] = [];
@@ -103,7 +60,7 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     if (isTextFile(before) && isTextFile(after) && (!ours || isTextFile(ours))) {
       const [base, theirs] = [store.source(oldPath, before.bytes), store.source(path, after.bytes)];
       const own = place ? await tree.source(place) : undefined;
-      result.outcomes.push(...(await mergeFile(base, theirs, own, movedFrom(base, upstream, tree))));
+      result.outcomes.push(...(await mergeFile(base, theirs, own, otherFiles(base, upstream, tree))));
     } else if (place && isSame(ours, before)) edits.set(place, { mode: ours?.mode ?? after.mode, bytes: after.bytes });
     else conflict(place ?? oldPath, "it is not a text file, and the branch's version differs");
   }
@@ -114,8 +71,8 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     else if (file.after) await add(file.path, file.after);
   }
   for (const [path, ours] of new Map(result.outcomes.flatMap(({ ours }) => (ours ? [[ours.path, ours] as const] : [])))) {
-    const placements = result.outcomes.flatMap((outcome) => (outcome.ours?.path === path && outcome.placements) || []);
-    const [bytes, entry] = [withPlacements(ours, placements), await tree.read(path)];
+    const outcomes = result.outcomes.filter((outcome) => outcome.ours?.path === path);
+    const [bytes, entry] = [withOutcomes(ours, outcomes), await tree.read(path)];
     if (bytes === undefined || edits.has(path)) conflict(path, "two of the commit's changes fall on the same lines");
     else if (entry && bytes !== entry.bytes) edits.set(path, { ...entry, bytes });
   }

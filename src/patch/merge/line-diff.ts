@@ -15,11 +15,11 @@ function wholeness(source: Source, range: Range): number {
 }
 
 /** An insertion among lines that repeat can stand in several places. It is moved to where it is most whole. */
-function slide(hunks: Hunk[], old: Source, now: Source, by: "lines" | "keys"): Hunk[] {
+function slide(hunks: Hunk[], old: Source, now: Source): Hunk[] {
   const placed: Hunk[] = [];
   for (const [index, hunk] of hunks.entries()) {
     const [source, range] = isEmpty(hunk) ? [now, hunk.to] : [old, hunk];
-    const items = source[by];
+    const items = source.keys;
     const [earliest, latest] = [placed.at(-1)?.end ?? 0, hunks[index + 1]?.start ?? old.lines.length];
     let [first, last] = [0, 0];
     if (isEmpty(hunk) || isEmpty(hunk.to)) {
@@ -32,20 +32,16 @@ function slide(hunks: Hunk[], old: Source, now: Source, by: "lines" | "keys"): H
     }
     placed.push({ ...shifted(hunk, best), to: shifted(hunk.to, best) });
   }
-  return hunksOf(alignmentOf(placed, old.lines.length), now.lines.length);
-}
-
-/** What a commit did to a file, to the byte. */
-export function changesBetween(old: Source, now: Source): Hunk[] {
-  return slide(hunksOf(align(old.lines, now.lines), now.lines.length), old, now, "lines");
+  return placed;
 }
 
 /** The lines that two texts share, white space aside. */
 export function sharedLines(old: Source, now: Source): Alignment {
   const hunks = hunksOf(align(old.keys, now.keys), now.lines.length);
-  return alignmentOf(slide(hunks, old, now, "keys"), old.lines.length);
+  return alignmentOf(slide(hunks, old, now), old.lines.length);
 }
 
+/** The share of their words that two lines have in common. */
 export function likeness(one: string, other: string): number {
   const [words, others] = [one, other].map((line) => tokensOf(line).flatMap((token) => token.match(/[a-z\d]+/gi) ?? []));
   if (!words?.length || !others?.length) return 0;

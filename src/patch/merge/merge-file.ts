@@ -1,78 +1,103 @@
 import type { Bytes } from "../../parse/diff/bytes.js";
-import { type Hunk, isEmpty, type Range, within } from "./align.js";
+import { type Hunk, hunksOf, isEmpty, type Range, within } from "./align.js";
 import { counterpartOf } from "./counterpart.js";
-import { changesBetween } from "./line-diff.js";
-import { type How, type Placement, placeRegion, regionsOf, upstreamRange } from "./place.js";
+import { sharedLines } from "./line-diff.js";
+import { type Placement, placeRegion } from "./place.js";
+import { regionsOf, upstreamRange } from "./region.js";
 import { Site } from "./site.js";
 import type { Block, Source } from "./source.js";
 
-/** Where a part of a commit belongs: in upstream's file before and after it, and in the branch. */
-export interface Place {
+/** One part of a commit: its lines upstream before and after the commit, and what became of it in the branch. */
+export interface Outcome {
   base: Source;
   theirs: Source;
-  /** Undefined if the branch has nothing that answers to it. */
+  /** Undefined if the branch has no such file. */
   ours: Source | undefined;
+  /** Lines of `base`, and with `to` of `ours`. */
   region: Hunk;
+  /** Lines of `theirs`. */
   upstream: Range;
   block: Block | undefined;
   /** The branch's version of `block`. */
   counterpart: Block | undefined;
-}
-
-/** With no placements, it is a conflict. */
-export interface Outcome extends Place {
+  /** Undefined for a conflict. */
   placements: Placement[] | undefined;
 }
 
-/** Looks in the branch's other files for a definition that its own file lacks. */
-export type FindMoved = (block: Block) => Promise<{ source: Source; block: Block } | undefined>;
+/** What only the branch's other files can tell about a definition that its own file lacks. */
+export interface OtherFiles {
+  findMoved(block: Block): Promise<{ source: Source; block: Block } | undefined>;
+  lack(blocks: Block[]): Promise<boolean>;
+}
+
+/** Lines around a hunk that are looked for, before its code is said to be absent. */
+const CONTEXT = 2;
 
 /** Finds the place in the branch of each change from `base` to `theirs`. A change stays within its definition. */
-export async function mergeFile(base: Source, theirs: Source, ours: Source | undefined, findMoved: FindMoved): Promise<Outcome[]> {
+export async function mergeFile(base: Source, theirs: Source, ours: Source | undefined, others: OtherFiles): Promise<Outcome[]> {
   const file = ours && new Site(base, ours);
-  const byBlock = new Map<Block | undefined, Hunk[]>();
-  for (const hunk of changesBetween(base, theirs)) {
-    const block = base.isC ? base.blockAround(hunk) : undefined;
-    byBlock.set(block, [...(byBlock.get(block) ?? []), hunk]);
-  }
-
+  const kept = sharedLines(base, theirs);
+  const change = { theirs, hunks: hunksOf(kept, theirs.lines.length) };
+  const respaced = kept.flatMap((partner, at) =>
+    partner >= 0 && base.lines[at] !== theirs.lines[partner] ? { start: at, end: at + 1, to: { start: partner, end: partner + 1 } } : [],
+  );
+  const blockOf = (hunk: Hunk): Block | undefined => (base.isC ? base.blockAround(hunk) : undefined);
   const outcomes: Outcome[] = [];
-  for (const [block, hunks] of byBlock) {
+
+  for (const block of new Set([...change.hunks, ...respaced].map(blockOf))) {
+    const hunks = change.hunks.filter((hunk) => blockOf(hunk) === block);
     const here = block && file && counterpartOf(block, file);
-    const found = here ? { source: file.ours, block: here } : block && (await findMoved(block));
-    const site = block && found ? new Site(base, found.source, { ...block, to: found.block }) : file;
-    const isLost = block && !found && !(file && isPlain(block, file));
-    if (!site || isLost) {
+    // The branch may have the very lines, though they were not read as that definition.
+    const isHere = !block || (file && within(file.same, block).every((partner) => partner >= 0));
+    const found = here ? { source: file.ours, block: here } : isHere ? undefined : await others.findMoved(block);
+    const site = block && found ? new Site(base, found.source, { ...block, to: found.block }) : isHere && file;
+    const common = { base, theirs, ours: site ? site.ours : ours, block, counterpart: found?.block };
+
+    if (!site) {
+      const isLacking = hunks.length > 0 && (await others.lack(block && file ? [block] : base.blocks));
       for (const hunk of hunks) {
+        const isAbsent = isLacking && !file?.hasElsewhere({ start: Math.max(0, hunk.start - CONTEXT), end: hunk.end + CONTEXT });
         const region = { ...hunk, to: file?.around(hunk).to ?? { start: 0, end: 0 } };
-        const placements = process.env.DROP && block && ours ? [{ start: 0, end: 0, lines: [], how: "nodef" as How }] : undefined;
-        outcomes.push({ base, theirs, ours, region, upstream: hunk.to, block, counterpart: undefined, placements });
+        const how = isEmpty(hunk.to) && block?.start === hunk.start && block.end === hunk.end ? "already" : "absent";
+        const placements: Placement[] | undefined = isAbsent ? [{ start: 0, end: 0, lines: [], how }] : undefined;
+        outcomes.push({ ...common, region, upstream: hunk.to, placements });
       }
       continue;
     }
     for (const region of regionsOf(hunks, site)) {
-      const place = { base, theirs, ours: site.ours, region, upstream: upstreamRange(region) };
-      outcomes.push({ ...place, block, counterpart: found?.block, placements: placeRegion(region, site, theirs) });
+      outcomes.push({ ...common, region, upstream: upstreamRange(region), placements: placeRegion(region, site, change) });
+    }
+    // A change of white space alone is made where the branch has the line, and is no cause for a conflict.
+    for (const hunk of respaced.filter((other) => blockOf(other) === block)) {
+      const start = site.same[hunk.start] ?? -1;
+      const to = { start, end: start + 1 };
+      const isCovered = outcomes.some((other) => other.ours === site.ours && other.placements?.some((placed) => placed.start <= start && start < placed.end));
+      if (isCovered || site.ours.lines[start] !== base.lines[hunk.start]) continue;
+      const placements: Placement[] = [{ ...to, lines: within(theirs.lines, hunk.to), how: "exact" }];
+      outcomes.push({ ...common, region: { ...hunk, to }, upstream: hunk.to, placements });
     }
   }
   return outcomes.sort((a, b) => a.region.start - b.region.start);
 }
 
-/** Whether the branch has these very lines, though they were not read as that definition. */
-function isPlain(block: Block, file: Site): boolean {
-  return within(file.same, block).every((partner) => partner >= 0);
-}
+const endsInCrLf = ({ lines: [first = ""] }: Source): boolean => first.endsWith("\r\n");
 
-/** The file with the placements made, in its own line ends; undefined if two of them overlap. */
-export function withPlacements(ours: Source, placements: Placement[]): Bytes | undefined {
-  const isCrLf = ours.lines.length > 0 && ours.lines.every((line) => !/(?<!\r)\n$/.test(line));
-  let [merged, at] = ["", 0];
-  const changing = placements.filter((placement) => !isEmpty(placement) || placement.lines.length > 0);
-  for (const { start, end, lines, how } of changing.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+/** A file with the outcomes' placements made, in its own line ends; undefined if two of them overlap. */
+export function withOutcomes(ours: Source, outcomes: Outcome[]): Bytes | undefined {
+  const placements = outcomes.flatMap(({ base, placements = [] }) => {
+    const converts = endsInCrLf(base) !== endsInCrLf(ours);
+    const convert = (text: Bytes): Bytes => (converts ? text.replace(/\r?\n/g, endsInCrLf(ours) ? "\r\n" : "\n") : text);
+    return placements.map(({ start, end, lines }) => ({ start, end, text: convert(lines.join("")) }));
+  });
+  const parts: Bytes[] = [];
+  let at = 0;
+  for (const { start, end, text } of placements.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    if (start === end && !text) continue;
     if (start < at) return undefined;
-    const text = lines.join("");
-    merged += ours.lines.slice(at, start).join("") + (isCrLf && how !== "exact" ? text.replace(/\r?\n/g, "\r\n") : text);
+    parts.push(ours.lines.slice(at, start).join(""), text);
     at = end;
   }
-  return merged + ours.lines.slice(at).join("");
+  const filled = [...parts, ours.lines.slice(at).join("")].filter(Boolean);
+  // A last line with no end must not run into what now follows it.
+  return filled.map((part, index) => (index < filled.length - 1 && !part.endsWith("\n") ? `${part}\n` : part)).join("");
 }

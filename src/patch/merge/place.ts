@@ -1,12 +1,13 @@
 import type { Bytes } from "../../parse/diff/bytes.js";
 import { type Hunk, isEmpty, type Range, within } from "./align.js";
-import { pairLines } from "./line-diff.js";
+import { likeness, pairLines } from "./line-diff.js";
+import { type Region, upstreamRange } from "./region.js";
 import type { Site } from "./site.js";
-import type { Source } from "./source.js";
+import { isName, type Source } from "./source.js";
 import { mergeTokens } from "./token-merge.js";
 
-/** How a hunk got into the branch. All but `exact` are adaptations. */
-export type How = "exact" | "spacing" | "context" | "order" | "tokens" | "already" | "comment" | "absent";
+/** How a hunk got into the branch. `assess.ts` words each. */
+export type How = "exact" | "spacing" | "context" | "order" | "tokens" | "removed" | "already" | "comment" | "absent";
 
 /** Lines to put in place of some of the branch's. */
 export interface Placement extends Range {
@@ -14,78 +15,96 @@ export interface Placement extends Range {
   how: How;
 }
 
-/** Hunks that touch the same stretch of differing lines, and that stretch. */
-export interface Region extends Hunk {
+/** A commit's change to one file: the file after it, and all of its hunks. */
+export interface Change {
+  theirs: Source;
   hunks: Hunk[];
 }
 
 const size = ({ start, end }: Range): number => end - start;
 const isSame = (one: string[], other: string[]): boolean => one.join("\n") === other.join("\n");
+const isTelling = (line: string): boolean => /\w\W+\w/.test(line);
 
-export function regionsOf(hunks: Hunk[], site: Site): Region[] {
-  const regions: Region[] = [];
-  for (const hunk of hunks) {
-    const region = { ...site.around(hunk), hunks: [hunk] };
-    const last = regions.at(-1);
-    if (!last || last.end <= region.start) regions.push(region);
-    else Object.assign(last, site.around({ start: last.start, end: hunk.end }), { hunks: [...last.hunks, hunk] });
-  }
-  return regions;
+/** Whether nothing here is run, so that its order among its like is a matter of taste. */
+function onlyDeclares(source: Source, range: Range): boolean {
+  if (source.blockAround(range)?.kind !== "function") return true;
+  const statements = source.statements(range).join(" ").split(";").slice(0, -1);
+  const declares = (statement: string): boolean =>
+    /^ ?(?!return|goto|else|do)\w+ [\w *]*\w( = [\w. -]+)? $/.test(statement);
+  const [first, ...rest] = source.statements(range);
+  return (first === "case" && isName(rest[0])) || (statements.length > 0 && statements.every(declares));
 }
 
-/** What upstream made of a region's lines. */
-export function upstreamRange({ start, end, hunks }: Region): Range {
-  const [first, last] = [hunks[0], hunks.at(-1)] as [Hunk, Hunk];
-  return { start: first.to.start - (first.start - start), end: last.to.end + (end - last.end) };
-}
-
-/** Where lines go that upstream put before its line `at`. */
-function placeInsertion(hunk: Hunk, site: Site, theirs: Source): Omit<Placement, "lines"> | undefined {
+function placeInsertion(hunk: Hunk, site: Site, theirs: Source): Placement | undefined {
   const { base, ours } = site;
   const gap = site.around(hunk, site.alike);
-  const at = (line: number, how: How): Omit<Placement, "lines"> => ({ start: line, end: line, how });
   const [above, below] = [
     { start: gap.start, end: hunk.start },
     { start: hunk.end, end: gap.end },
   ];
-  // Within a block that the branch lacks, the lines would lose their condition.
+  const line = isEmpty(above) && !isEmpty(below) ? gap.to.start : gap.to.end;
+  const placement = { start: line, end: line, lines: within(theirs.lines, hunk.to) };
+  if (!theirs.hasCode(hunk.to)) {
+    const fits = ours.isBalanced(gap.to) && base.isBalanced(above) && base.isBalanced(below);
+    return fits ? { ...placement, how: "context" } : { ...placement, lines: [], how: "comment" };
+  }
+  // The lines must not gain or lose a condition, or land within another statement.
   if (!base.isBalanced(above) && !base.isBalanced(below)) return undefined;
-  if (!ours.hasCode(gap.to)) return at(isEmpty(above) ? gap.to.start : gap.to.end, "context");
-  if (!ours.isBalanced(gap.to) || !theirs.isBalanced(hunk.to)) return undefined;
-  if (isEmpty(above) !== isEmpty(below)) return at(isEmpty(above) ? gap.to.start : gap.to.end, "order");
-  return at(gap.to.end, "order2" as How);
+  if (base.isC && base.nesting(hunk.start) !== ours.nesting(line)) return undefined;
+  if (!ours.hasCode(gap.to)) return { ...placement, how: "context" };
+
+  // The branch has lines of its own here, and nothing says which come first.
+  const own = within(ours.code, gap.to).filter((text) => /\w/.test(text));
+  const repeats = within(theirs.keys, hunk.to).some((key) => /\w/.test(key) && within(ours.keys, gap.to).includes(key));
+  const rivals = size(hunk.to) === 1 && own.some((text) => likeness(text, theirs.code[hunk.to.start] ?? "") >= 0.8);
+  const isFree = base.isC && onlyDeclares(theirs, hunk.to) && onlyDeclares(ours, gap.to);
+  const isWhole = ours.isBalanced(gap.to) && theirs.isBalanced(hunk.to);
+  const isAnchored = isEmpty(above) !== isEmpty(below) && isTelling(base.code[hunk.start - Number(isEmpty(above))] ?? "");
+  if (!isWhole || rivals || (repeats && ours.blockAround(gap.to))) return undefined;
+  return isFree || isAnchored ? { ...placement, how: "order" } : undefined;
 }
 
-function placeHunk(hunk: Hunk, site: Site, theirs: Source): Placement | undefined {
+/** A hunk of whose lines the branch has none. */
+function placeWithoutLines(hunk: Hunk, site: Site, theirs: Source): Placement | undefined {
   const { base, ours } = site;
-  const lines = within(theirs.lines, hunk.to);
-  if (isEmpty(hunk)) {
-    const place = placeInsertion(hunk, site, theirs);
-    return place && { ...place, lines };
-  }
-  const partners = within(site.same, hunk);
-  const start = partners[0] as number;
-  if (start >= 0 && partners.every((partner, at) => partner === start + at))
-    return { start, end: start + size(hunk), lines, how: "context" };
-
   const gap = site.around(hunk, site.alike);
+  const nothing = { start: gap.to.start, end: gap.to.start, lines: [] };
+  if (!base.hasCode(hunk) && !theirs.hasCode(hunk.to)) return { ...nothing, how: "comment" };
+  if (ours.hasCode(gap.to) || site.hasElsewhere(hunk)) return undefined;
+  if (isEmpty(hunk.to)) return base.isBalanced(gap) ? { ...nothing, how: "already" } : undefined;
+  // Lines that are new, and not new versions, may be wanted here all the same.
+  const isInside = !base.isBalanced({ start: gap.start, end: hunk.start }) && !base.isBalanced({ start: hunk.end, end: gap.end });
+  const onlyRewrites = pairLines(hunk, base, theirs).length === size(hunk.to);
+  return base.isC && base.isBalanced(gap) && (isInside || onlyRewrites) ? { ...nothing, how: "absent" } : undefined;
+}
+
+function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement | undefined {
+  const { base, ours } = site;
+  if (isEmpty(hunk)) return placeInsertion(hunk, site, theirs);
+  const lines = within(theirs.lines, hunk.to);
   const alike = within(site.alike, hunk).filter((partner) => partner >= 0);
-  if (alike.length === 0) {
-    if (ours.hasCode(gap.to)) return undefined;
-    const nowhere = { start: gap.to.start, end: gap.to.start, lines: [] };
-    if (isEmpty(hunk.to)) return { ...nowhere, how: "already" };
-    if (!base.hasCode(hunk) && !theirs.hasCode(hunk.to)) return { ...nowhere, how: "comment" };
-    return { ...nowhere, how: "absent" };
-  }
+  if (alike.length === 0) return placeWithoutLines(hunk, site, theirs);
+
   const own = { start: alike[0] as number, end: (alike.at(-1) as number) + 1 };
-  if (isSame(base.tokens(hunk), ours.tokens(own)) && base.isBalanced(hunk) === ours.isBalanced(own))
-    return { ...own, lines, how: "context" };
-  if (size(own) === alike.length && size(own) === size(hunk)) {
-    const merged = mergeTokens(within(ours.lines, own).join(""), within(base.lines, hunk).join(""), lines.join(""));
-    if (merged !== undefined) return { ...own, lines: [merged], how: "tokens" };
+  // One statement without braces cannot become two.
+  const grows = size(hunk.to) > size(hunk) && base.isC;
+  if (grows && base.nesting(hunk.start).endsWith("unfinished") !== ours.nesting(own.start).endsWith("unfinished")) return undefined;
+  if (isSame(within(base.keys, hunk), within(ours.keys, own))) return { ...own, lines, how: "context" };
+  if (!base.isC || size(own) > alike.length || base.isBalanced(hunk) !== ours.isBalanced(own)) return undefined;
+  if (isSame(base.tokens(hunk), ours.tokens(own)) && size(own) === size(hunk)) return { ...own, lines, how: "context" };
+  if (!isEmpty(hunk.to)) {
+    const [mine, common] = [within(ours.lines, own).join(""), within(base.lines, hunk).join("")];
+    const merged = size(own) === size(hunk) ? mergeTokens(mine, common, lines.join("")) : undefined;
+    return merged === undefined ? undefined : { ...own, lines: [merged], how: "tokens" };
   }
-  if (isEmpty(hunk.to) && size(own) === alike.length) return { ...own, lines, how: "delete" as How };
-  return undefined;
+
+  const differing = within(base.code, hunk).filter((text, at) => /\w/.test(text) && site.same[hunk.start + at] === -1);
+  // Lines that the commit only moves would come back in upstream's version.
+  const added = hunks.flatMap(({ to }) => within(theirs.code, to));
+  const isMoved = differing.some((text) => added.some((other) => likeness(text, other) >= 0.8));
+  const around = site.around(hunk, site.alike).to;
+  const hasRest = ours.hasCode({ start: around.start, end: own.start }) || ours.hasCode({ start: own.end, end: around.end });
+  return isMoved || (hasRest && alike.length < size(hunk)) ? undefined : { ...own, lines, how: "removed" };
 }
 
 /** A hunk as the changes to single lines, and the removals and insertions between them. */
@@ -101,33 +120,30 @@ function piecesOf(hunk: Hunk, base: Source, theirs: Source): Hunk[] {
   return pieces.filter((piece) => !isEmpty(piece) || !isEmpty(piece.to));
 }
 
-function placeEach(hunks: Hunk[], site: Site, theirs: Source): Placement[] | undefined {
-  const placements = hunks.map((hunk) => placeHunk(hunk, site, theirs));
-  return placements.every((placement) => placement !== undefined) ? placements : undefined;
-}
-
-/** Undefined for a conflict. */
-export function placeRegion(region: Region, site: Site, theirs: Source): Placement[] | undefined {
+/** Tries whole hunks, then tokens, then single lines. Undefined for a conflict. */
+export function placeRegion(region: Region, site: Site, change: Change): Placement[] | undefined {
   const { base, ours } = site;
+  const { theirs } = change;
   const upstream = upstreamRange(region);
-  const [mine, common, other] = [
-    within(ours.lines, region.to),
-    within(base.lines, region),
-    within(theirs.lines, upstream),
-  ];
+  const [mine, common] = [within(ours.lines, region.to), within(base.lines, region)];
+  const other = within(theirs.lines, upstream);
   const whole = (lines: Bytes[], how: How): Placement[] => [{ ...region.to, lines, how }];
+  function each(hunks: Hunk[]): Placement[] | undefined {
+    const placements = hunks.map((hunk) => placeHunk(hunk, site, change));
+    return placements.every((placement) => placement !== undefined) ? placements : undefined;
+  }
+  function byTokens(): Placement[] | undefined {
+    const merged = mergeTokens(mine.join(""), common.join(""), other.join(""));
+    return merged === undefined ? undefined : whole([merged], "tokens");
+  }
+
   if (isSame(mine, common)) return whole(other, "exact");
   if (isSame(within(ours.keys, region.to), within(base.keys, region))) return whole(other, "spacing");
   if (isSame(within(ours.keys, region.to), within(theirs.keys, upstream))) return whole(mine, "already");
-
-  const byLines = placeEach(region.hunks, site, theirs);
-  if (byLines) return byLines;
-  const merged = base.isC ? mergeTokens(mine.join(""), common.join(""), other.join("")) : undefined;
-  if (merged !== undefined) return whole([merged], "tokens");
-  const byPieces = placeEach(region.hunks.flatMap((hunk) => piecesOf(hunk, base, theirs)), site, theirs);
-  if (byPieces) return byPieces;
-  if (!base.isC) return undefined;
-  if (isSame(base.tokens(region), theirs.tokens(upstream))) return whole(mine, "comment");
-  if (isSame(base.tokens(region), ours.tokens(region.to))) return whole(other, "context");
-  return undefined;
+  if (!base.isC) return each(region.hunks);
+  const placed = each(region.hunks) ?? byTokens() ?? each(region.hunks.flatMap((hunk) => piecesOf(hunk, base, theirs)));
+  if (placed) return placed;
+  const endsAlike = base.isBalanced(region) === theirs.isBalanced(upstream);
+  if (endsAlike && isSame(base.tokens(region), theirs.tokens(upstream))) return whole(mine, "comment");
+  return isSame(base.tokens(region), ours.tokens(region.to)) ? whole(other, "context") : undefined;
 }

@@ -1,6 +1,8 @@
 import { type Alignment, type Hunk, hunksOf, type Range } from "./align.js";
-import { pairLines, sharedLines } from "./line-diff.js";
+import { likeness, pairLines, sharedLines } from "./line-diff.js";
 import type { Source } from "./source.js";
+
+const NEARLY = 0.8;
 
 /** Some of upstream's lines before the commit, and the lines of the branch that answer to them. */
 export class Site {
@@ -34,6 +36,15 @@ export class Site {
     }
     this.#alike = alike;
     return alike;
+  }
+
+  /** Whether the branch has one of these lines, or nearly, in a place where upstream does not. */
+  hasElsewhere(range: Range): boolean {
+    const matched = new Set(this.alike);
+    const { start, end } = this.bounds.to;
+    const own = this.ours.code.filter((_, line) => line >= start && line < end && !matched.has(line));
+    const telling = this.base.code.slice(range.start, range.end).filter((line) => /\w\W+\w/.test(line));
+    return telling.some((line) => own.some((other) => likeness(line, other) >= NEARLY));
   }
 
   /** The range, widened on both sides up to a line that the branch has, and what the branch has in between. */

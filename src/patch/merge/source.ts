@@ -5,6 +5,7 @@ import { type Extractor, languageOf } from "../../parse/source/extract.js";
 import type { Range } from "./align.js";
 
 const LITERAL_OR_COMMENT = /"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\/\*[\s\S]*?\*\/|\/\/[^\n]*/g;
+const DIRECTIVE = /^[ \t]*#(?:.*\\\n)*.*/gm;
 const TOKEN = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+|->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|[^ \t\r\n]/g;
 
 export const linesOf = (bytes: Bytes): Bytes[] => bytes.match(/[^\n]*\n|[^\n]+/g) ?? [];
@@ -13,7 +14,8 @@ export const isName = (token = ""): boolean => /^[A-Za-z_]\w*$/.test(token);
 
 /** Each token with the white space before it, and last the white space that ends the text. */
 export function spacedTokensOf(text: string): string[] {
-  return [...(text.match(new RegExp(`[ \\t\\r\\n]*(?:${TOKEN.source})`, "g")) ?? []), /[ \t\r\n]*$/.exec(text)?.[0] ?? ""];
+  const tokens = text.match(new RegExp(`[ \\t\\r\\n]*(?:${TOKEN.source})`, "gy")) ?? [];
+  return [...tokens, text.slice(tokens.join("").length)];
 }
 
 /** A definition that stands in no other, with its lines counted from 0. */
@@ -25,8 +27,7 @@ export class Source {
   readonly lines: Bytes[];
   /** Each line without its comments and its end. */
   readonly code: string[];
-  /** What lines are compared by. In C, white space does not count. */
-  readonly keys: string[];
+  #keys: string[] | undefined;
   #definitions: Definition[] | undefined;
   #blocks: Block[] | undefined;
 
@@ -40,7 +41,12 @@ export class Source {
     const blank = (found: string): string => (found.startsWith("/") ? ` ${found.replace(/[^\n]/g, "")}` : found);
     const code = (this.isC ? bytes.replace(LITERAL_OR_COMMENT, blank) : bytes).split("\n");
     this.code = this.lines.map((_, at) => (code[at] ?? "").trimEnd());
-    this.keys = this.lines.map((line) => (this.isC ? tokensOf(line).join(" ") : line.replace(/\r?\n$/, "")));
+  }
+
+  /** What lines are compared by. In C, white space does not count. */
+  get keys(): string[] {
+    this.#keys ??= this.lines.map((line) => (this.isC ? tokensOf(line).join(" ") : line.replace(/\r?\n$/, "")));
+    return this.#keys;
   }
 
   get whole(): Range {
@@ -75,6 +81,22 @@ export class Source {
 
   tokens({ start, end }: Range = this.whole): string[] {
     return this.code.slice(start, end).flatMap(tokensOf);
+  }
+
+  /** As `tokens`, without the preprocessor's lines. */
+  statements(range: Range): string[] {
+    return tokensOf(this.code.slice(range.start, range.end).join("\n").replace(DIRECTIVE, ""));
+  }
+
+  /** The brackets that are open before a line, and whether a statement or an item may start there. */
+  nesting(line: number): string {
+    const tokens = this.statements({ start: this.blockAround({ start: line, end: line })?.start ?? line, end: line });
+    const open: string[] = [];
+    for (const token of tokens) {
+      if ("({[".includes(token)) open.push(token);
+      else if (")}]".includes(token)) open.pop();
+    }
+    return open.join("") + (";{}:,".includes(tokens.at(-1) ?? "") ? "" : " unfinished");
   }
 
   hasCode({ start, end }: Range): boolean {

@@ -5,11 +5,17 @@ import { spacedTokensOf } from "./source.js";
 const MOST_TOKENS = 2000;
 
 const bare = (tokens: string[]): string[] => tokens.map((token) => token.trim());
+const skeletonOf = (tokens: string[]): string =>
+  bare(tokens)
+    .filter((token) => /^([;{}#]|if|else|for|while|do|switch|case|return|goto)$/.test(token))
+    .join(" ");
 
 /** `ours` with the change from `base` to `theirs`; undefined unless a token that neither changed lies between them. */
 export function mergeTokens(ours: Bytes, base: Bytes, theirs: Bytes): Bytes | undefined {
   const [mine, common, other] = [ours, base, theirs].map(spacedTokensOf) as [string[], string[], string[]];
   if (Math.max(mine.length, common.length, other.length) > MOST_TOKENS) return undefined;
+  // Where the branch has other statements, tokens would match by chance.
+  if (skeletonOf(mine) !== skeletonOf(common)) return undefined;
   const alignment = align(bare(common), bare(mine));
   const myHunks = hunksOf(alignment, mine.length);
   const theirAlignment = align(bare(common), bare(other));

@@ -1,0 +1,42 @@
+import type { NamedCommit } from "../../contract/operations/backport.js";
+import type { Revision } from "../revision.js";
+import type { Store } from "./store.js";
+
+/** The revision that commits are carried over to. */
+export class Branch {
+  /** What the index left unsaid. */
+  readonly notes = new Set<string>();
+  readonly #copies = new Map<string, { as: string | null } | undefined>();
+
+  constructor(
+    readonly store: Store,
+    readonly commit: string,
+    readonly revision: Pick<Revision, "query">,
+  ) {}
+
+  /** Those of these upstream commits that the branch holds, each with its copy if that is known. */
+  async held(shas: string[]): Promise<Map<string, string | null>> {
+    const unknown = [...new Set(shas)].filter((sha) => !this.#copies.has(sha));
+    if (unknown.length > 0) {
+      const { present, notes } = await this.revision.query("missing-fixes", { commit: unknown, limit: 0 });
+      for (const sha of unknown) this.#copies.set(sha, present.find((found) => found.sha === sha));
+      for (const note of notes) this.notes.add(note);
+    }
+    return new Map(shas.flatMap((sha) => (this.#copies.get(sha) ? [[sha, this.#copies.get(sha)?.as ?? null]] : [])));
+  }
+
+  async name(sha: string): Promise<NamedCommit> {
+    return { sha, subject: (await this.store.git("log", "-1", "--no-notes", "--format=%s", sha, "--")).trimEnd() };
+  }
+
+  async parentOf(sha: string): Promise<string> {
+    return (await this.store.git("rev-parse", `${sha}^`)).trim();
+  }
+
+  /** Parents first. `tips` are commits whose histories hold all of these. */
+  async inOrder(shas: string[], tips = shas): Promise<string[]> {
+    if (shas.length < 2) return shas;
+    const history = await this.store.git("rev-list", "--topo-order", "--reverse", ...tips, `^${this.commit}`, "--");
+    return shas.toSorted((a, b) => history.indexOf(a) - history.indexOf(b));
+  }
+}

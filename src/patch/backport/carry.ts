@@ -1,0 +1,139 @@
+import { isSource } from "../../lab/review/policy.js";
+import { textOf } from "../../parse/diff/bytes.js";
+import { changesBehaviour } from "../changes.js";
+import { type Range, within } from "../merge/align.js";
+import type { Outcome } from "../merge/merge-file.js";
+import type { How } from "../merge/place.js";
+import type { Source } from "../merge/source.js";
+import { findMisfits, type Misfit } from "./names.js";
+import { type Pick, pick } from "./pick.js";
+import { type Edits, Tree } from "./tree.js";
+
+/** What is done at a place where the branch differs from upstream. */
+const ADAPTATIONS: Record<Exclude<How, "exact">, string> = {
+  spacing: "the white space differs",
+  context: "the lines around the change differ",
+  order: "the branch has lines of its own where the new ones go; check their order",
+  tokens: "merged within lines that the branch words differently",
+  removed: "removed the branch's version of the lines, which differs",
+  already: "left out a change that the branch already has",
+  comment: "left out a change to comments or layout",
+  absent: "left out a change to code that the branch lacks",
+};
+
+const PROSE = /(^|\/)(Documentation|docs?|man)\/|\.(md|rst)$|(^|\/)(NEWS|ChangeLog|changelog|CHANGES|README|AUTHORS|CREDITS|MAINTAINERS|\.mailmap)\b/;
+const TESTS = /(^|\/)((self)?tests?|testing|\.github|\.ci)\//;
+
+/** A document or a test's script that does not merge is no reason to give up on the code. */
+const isIncidental = (path: string): boolean => !isSource(path) && (PROSE.test(path) || TESTS.test(path));
+
+export interface Lines extends Range {
+  path: string;
+}
+
+export interface Conflict {
+  path: string;
+  line: number | null;
+  definition: string | null;
+  reason: string;
+  /** The three versions between conflict markers; empty if the conflict is not one of lines. */
+  text: string;
+  /** Where to look for the commits that caused it: upstream's lines before the commit, the branch's, or a name. */
+  upstream?: Lines | { path: string; name?: string } | undefined;
+  branch?: Lines | undefined;
+}
+
+/** A commit as it goes onto a tree. */
+export interface Carried {
+  /** With conflicts, all that could be placed. */
+  edits: Edits;
+  conflicts: Conflict[];
+  misfits: Misfit[];
+  adaptations: string[];
+  /** Files that conflict, and that the code does not need. */
+  leftOut: string[];
+  /** Whether a change to code was left out. */
+  isPartial: boolean;
+}
+
+const placeOf = ({ ours, base, block, counterpart }: Outcome): string => {
+  const named = counterpart ?? block;
+  return `${(ours ?? base).path}${named ? `, ${named.name}${named.kind === "function" ? "()" : ""}` : ""}`;
+};
+
+function conflictOf({ base, theirs, ours, region, upstream, block, counterpart }: Outcome): Conflict {
+  const side = (source: Source | undefined, range: Range): string =>
+    textOf(within(source?.lines ?? [], range).join("")).replace(/\r$/gm, "").replace(/[^\n]$/, "$&\n");
+  const isLost = !ours || (block && !counterpart);
+  const text = `<<<<<<< the branch\n${side(isLost ? undefined : ours, region.to)}||||||| upstream before\n${side(base, region)}=======\n${side(theirs, upstream)}>>>>>>> upstream after\n`;
+  const lost = block ? `the branch has no ${block.name} here` : "the branch has no such file";
+  return {
+    path: (ours ?? base).path,
+    line: isLost ? null : region.to.start + 1,
+    definition: (counterpart ?? block)?.name ?? null,
+    reason: isLost ? lost : "the branch differs in the lines that the commit changes",
+    text,
+    upstream: { path: base.path, ...(isLost && block ? { start: block.start, end: region.end } : { start: region.start, end: region.end }) },
+    branch: isLost ? undefined : { path: ours.path, ...region.to },
+  };
+}
+
+function adaptationsOf({ outcomes, renames }: Pick, leftOut: string[]): string[] {
+  const notes = [...renames].map(([theirs, ours]) => `${theirs} is ${ours} here`);
+  for (const outcome of outcomes) {
+    const { base, ours, block, counterpart, placements = [] } = outcome;
+    if (leftOut.includes((ours ?? base).path)) continue;
+    const isMoved = ours && ours.path !== (renames.get(base.path) ?? base.path);
+    if (block && isMoved) notes.push(`${block.name} is in ${ours.path} here, not in ${base.path}`);
+    if (block && counterpart && block.name !== counterpart.name) notes.push(`${block.name} is named ${counterpart.name} here`);
+    for (const { how } of placements) if (how !== "exact") notes.push(`${placeOf(outcome)}: ${ADAPTATIONS[how]}`);
+  }
+  return [...new Set([...notes, ...leftOut.map((path) => `${path}: left out, as it does not merge`)])];
+}
+
+async function changesCode(tree: Tree, edits: Edits): Promise<boolean> {
+  for (const [path, entry] of edits) {
+    const before = (await tree.read(path))?.bytes ?? null;
+    if (!isIncidental(path) && changesBehaviour({ path, before, after: entry?.bytes ?? null, executable: false })) return true;
+  }
+  return false;
+}
+
+/** What speaks against some edits that stand for the change between two commits. */
+export async function misfitsOf(tree: Tree, edits: Edits, from: string, to: string): Promise<Misfit[]> {
+  const { store } = tree;
+  const trees = { branch: tree, result: tree.with(edits), base: new Tree(store, from), theirs: new Tree(store, to) };
+  const paths = (await store.changedFiles(from, to)).flatMap(({ oldPath, path }) => [oldPath, path]);
+  return findMisfits(trees, [...edits.keys()], paths);
+}
+
+/** Carries the change between two commits over to a tree, and judges the result. */
+export async function carry(tree: Tree, from: string, to: string, mayLeaveOut = isIncidental): Promise<Carried> {
+  const picked = await pick(tree, from, to);
+  const all: Conflict[] = [
+    ...picked.fileConflicts.map(({ path, reason }) => ({ path, reason, line: null, definition: null, text: "", upstream: { path } })),
+    ...picked.outcomes.filter(({ placements }) => !placements).map(conflictOf),
+  ];
+  const conflicting = [...new Set(all.map(({ path }) => path))];
+  const absent = picked.outcomes.filter(({ placements }) => placements?.some(({ how }) => how === "absent"));
+  // With nothing else to show for it, what does not merge or is not here is the heart of the commit.
+  const hasCode = await changesCode(tree, picked.edits);
+  const leftOut = hasCode ? conflicting.filter(mayLeaveOut) : [];
+  const conflicts = [...all.filter(({ path }) => !leftOut.includes(path)), ...(hasCode ? [] : absent.map(conflictOf))];
+  const edits = new Map([...picked.edits].filter(([path]) => !leftOut.includes(path)));
+
+  const misfits = conflicts.length > 0 ? [] : await misfitsOf(tree, edits, from, to);
+  return { edits, conflicts, misfits, adaptations: adaptationsOf(picked, leftOut), leftOut, isPartial: absent.length > 0 };
+}
+
+export function conflictOfMisfit({ path, name, message, origin }: Misfit): Conflict {
+  const upstream = origin === undefined ? undefined : { path: origin, name };
+  return { path, line: null, definition: null, reason: message, text: "", upstream };
+}
+
+/** All that keeps a commit from fitting as it is. */
+export const obstaclesOf = ({ conflicts, misfits }: Carried): Conflict[] => [...conflicts, ...misfits.map(conflictOfMisfit)];
+
+/** A patch that applies as it is goes out with a warning for each misfit. One that we adapted must have none. */
+export const isOffered = ({ conflicts, misfits, adaptations }: Carried): boolean =>
+  conflicts.length === 0 && (misfits.length === 0 || adaptations.length === 0);

@@ -1,0 +1,184 @@
+// A patch may apply and still not fit: it uses what the branch lacks, or takes away what the branch still uses.
+import { posix } from "node:path";
+import { counted } from "../../contract/wording.js";
+import { isSource } from "../../lab/review/policy.js";
+import { within } from "../merge/align.js";
+import { type Block, isName, type Source } from "../merge/source.js";
+import { aritiesOf, bareNames, localsOf } from "../merge/usage.js";
+import type { Tree } from "./tree.js";
+
+/** Files that are read for one name. */
+const MOST_HOLDERS = 30;
+const LONGEST_CALL = 12;
+
+export interface Misfit {
+  path: string;
+  name: string;
+  message: string;
+  /** Upstream's file in whose history the name came or changed. */
+  origin?: string | undefined;
+}
+
+/** The branch and upstream, each before and after the commit. */
+export interface Trees {
+  branch: Tree;
+  result: Tree;
+  base: Tree;
+  theirs: Tree;
+}
+
+const namesIn = (sources: Source[]): Set<string> => new Set(sources.flatMap((source) => source.tokens().filter(isName)));
+const definedIn = (sources: Source[]): Set<string> => new Set(sources.flatMap(({ definitions }) => definitions.map(({ name }) => name)));
+const aritiesIn = (sources: Source[]): Map<string, Set<number>> => aritiesOf(sources.flatMap((source) => source.tokens()));
+
+async function sourcesOf(tree: Tree, paths: string[]): Promise<Source[]> {
+  const sources = await Promise.all([...new Set(paths)].filter(isSource).map((path) => tree.source(path)));
+  return sources.filter((source) => source !== undefined);
+}
+
+/** The files that have the name in their code, headers first. */
+async function usersOf(tree: Tree, name: string): Promise<Source[]> {
+  const paths = (await tree.filesWith([name])).get(name) ?? [];
+  const headersFirst = paths.toSorted((a, b) => Number(b.endsWith(".h")) - Number(a.endsWith(".h")));
+  const word = new RegExp(`\\b${name}\\b`);
+  const sources = await sourcesOf(tree, headersFirst.slice(0, MOST_HOLDERS));
+  return sources.filter((source) => source.code.some((line) => word.test(line)));
+}
+
+const definerOf = (sources: Source[], name: string): Source | undefined => sources.find((source) => definedIn([source]).has(name));
+
+/** The changed files in each of the four trees. */
+type Files = Record<keyof Trees, Source[]>;
+
+const pathWith = (sources: Source[], name: string): string => sources.find((source) => source.tokens().includes(name))?.path ?? "";
+
+function functionsOf(sources: Source[], name: string): string[][] {
+  const isIt = (block: Block): boolean => block.kind === "function" && block.name === name;
+  return sources.flatMap((source) => source.blocks.filter(isIt).map((block) => source.statements(block)));
+}
+
+function changedFunctions(source: Source, { branch }: Files): Block[] {
+  const old = branch.find(({ path }) => path === source.path)?.bytes ?? "";
+  return source.blocks.filter((block) => block.kind === "function" && !old.includes(within(source.lines, block).join("")));
+}
+
+function localMisfits(files: Files): Misfit[] {
+  const misfits: Misfit[] = [];
+  for (const source of files.result) {
+    const old = files.branch.find(({ path }) => path === source.path);
+    if (!old) continue;
+    for (const block of changedFunctions(source, files)) {
+      const tokens = source.statements(block);
+      const [own, upstream] = [functionsOf([old], block.name), functionsOf(files.theirs, block.name)];
+      const [declared, uses] = [localsOf(tokens), bareNames(tokens)];
+      const isUndeclaredIn = (versions: string[][], name: string): boolean =>
+        versions.some((version) => bareNames(version).has(name) && !localsOf(version).has(name));
+      const add = (name: string, message: string): void => {
+        const origin = files.base.find((base) => functionsOf([base], block.name).length > 0)?.path;
+        misfits.push({ path: source.path, name, message, origin });
+      };
+      for (const name of new Set([...own, ...upstream].flatMap((version) => [...localsOf(version)]))) {
+        if (uses.has(name) && !declared.has(name) && !isUndeclaredIn([...own, ...upstream], name))
+          add(name, `${block.name}() would use ${name}, which it does not declare here`);
+        const isNew = own.every((version) => !bareNames(version).has(name));
+        const isUsedUpstream = upstream.some((version) => (bareNames(version).get(name) ?? 0) > 1);
+        if (declared.has(name) && uses.get(name) === 1 && isNew && isUsedUpstream)
+          add(name, `${block.name}() would declare ${name}, and lacks the code that uses it upstream`);
+      }
+    }
+  }
+  return misfits;
+}
+
+async function missingNames(trees: Trees, files: Files): Promise<Misfit[]> {
+  const [known, defined] = [namesIn(files.branch), definedIn(files.result)];
+  const locals = files.result.flatMap((source) => changedFunctions(source, files).flatMap((block) => [...localsOf(source.statements(block))]));
+  const fresh = [...namesIn(files.result)].filter((name) => !known.has(name) && !defined.has(name) && !locals.includes(name));
+  const lacking: string[] = [];
+  const holders = await trees.branch.filesWith(fresh);
+  for (const [name, paths] of holders) {
+    if (paths.length <= MOST_HOLDERS && (await usersOf(trees.branch, name)).length === 0) lacking.push(name);
+  }
+  await trees.base.filesWith(lacking);
+  const misfits: Misfit[] = [];
+  for (const name of lacking) {
+    // A name that upstream does not define either comes from a library or from the build.
+    const origin = (definerOf(await usersOf(trees.base, name), name) ?? definerOf(files.theirs, name))?.path;
+    const message = `the patch uses ${name}, which the branch lacks; upstream defines it in ${origin}`;
+    if (origin) misfits.push({ path: pathWith(files.result, name), name, message, origin });
+  }
+  return misfits;
+}
+
+async function missingHeaders({ base, result }: Trees, files: Files): Promise<Misfit[]> {
+  const includes = (sources: Source[]): string[] =>
+    sources.flatMap(({ code }) => code.flatMap((line) => /^\s*#\s*include\s*[<"]([\w./-]+)/.exec(line)?.[1] ?? []));
+  const known = includes(files.branch);
+  const misfits: Misfit[] = [];
+  for (const source of files.result) {
+    for (const name of includes([source]).filter((header) => !known.includes(header))) {
+      const places = [posix.dirname(source.path), "include", "."].map((folder) => posix.join(folder, name)).filter((path) => !path.startsWith(".."));
+      const holding = async (tree: Tree): Promise<string | undefined> => (await sourcesOf(tree, places))[0]?.path;
+      const origin = await holding(base);
+      const isLacking = origin && !(await holding(result)) && !(await result.store.renames(base.commit, result.commit)).has(origin);
+      if (isLacking) misfits.push({ path: source.path, name, message: `the patch includes ${name}, which the branch lacks`, origin });
+    }
+  }
+  return misfits;
+}
+
+async function namesStillUsed(trees: Trees, files: Files): Promise<Misfit[]> {
+  const [defined, upstream] = [definedIn(files.result), namesIn(files.theirs)];
+  const removed = [...definedIn(files.branch)].filter((name) => isName(name) && !defined.has(name) && !upstream.has(name));
+  const holders = await trees.result.filesWith(removed);
+  const misfits: Misfit[] = [];
+  for (const [name, paths] of holders) {
+    const users = paths.length <= MOST_HOLDERS ? await usersOf(trees.result, name) : [];
+    const [user] = users;
+    if (!user || definerOf(users, name) || (await usersOf(trees.theirs, name)).length > 0) continue;
+    misfits.push({ path: user.path, name, message: `the patch removes ${name}, which the branch still uses`, origin: user.path });
+  }
+  return misfits;
+}
+
+/** Only the lines from each mention on are read, as a common name has many users. */
+function aritiesNear(source: Source, name: string): number[] {
+  const lines = source.code.flatMap((line, start) => (line.includes(name) ? { start, end: start + LONGEST_CALL } : []));
+  return lines.flatMap((range) => [...(aritiesOf(source.tokens(range)).get(name) ?? [])]);
+}
+
+async function wrongArities(trees: Trees, files: Files): Promise<Misfit[]> {
+  const [before, after] = [aritiesIn(files.branch), aritiesIn(files.result)];
+  const isChanged = (name: string): boolean => [...(after.get(name) ?? [])].some((count) => !before.get(name)?.has(count));
+  const upstream = aritiesIn(files.theirs);
+  const suspects = [...after.keys()].filter((name) => upstream.get(name)?.size === 1 && isChanged(name));
+  await trees.result.filesWith(suspects);
+  const misfits: Misfit[] = [];
+  for (const name of suspects) {
+    const [wanted = 0] = upstream.get(name) ?? [];
+    const others = (source: Source): number[] => aritiesNear(source, name).filter((count) => count !== wanted);
+    const users = await usersOf(trees.result, name);
+    const odd = users.find((source) => others(source).length > 0);
+    if (!odd || users.some((source) => others(source).includes(Number.POSITIVE_INFINITY))) continue;
+    // Upstream too may give it other numbers, if it takes any number or has namesakes.
+    const upstreamUsers = await usersOf(trees.theirs, name);
+    const origin = definerOf(upstreamUsers, name)?.path;
+    if (!origin || upstreamUsers.some((source) => others(source).length > 0)) continue;
+    const message = `${name}() takes ${counted(wanted, "argument")} in the patch, and ${others(odd)[0]} in the branch`;
+    misfits.push({ path: odd.path, name, message, origin });
+  }
+  return misfits;
+}
+
+/** `paths` are those that the commit changed upstream. */
+export async function findMisfits(trees: Trees, edited: string[], paths: string[]): Promise<Misfit[]> {
+  const files: Files = {
+    branch: await sourcesOf(trees.branch, edited),
+    result: await sourcesOf(trees.result, edited),
+    base: await sourcesOf(trees.base, paths),
+    theirs: await sourcesOf(trees.theirs, paths),
+  };
+  const misfits = localMisfits(files);
+  for (const check of [missingNames, missingHeaders, namesStillUsed, wrongArities]) misfits.push(...(await check(trees, files)));
+  return misfits;
+}
