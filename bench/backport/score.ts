@@ -40,7 +40,9 @@ async function withMergiraf(tree: Tree, parent: string, upstream: string): Promi
     if (!before || !ours || !after) return undefined;
     const sides = [before, ours, after].map(({ bytes }, at) => ({ path: `${at}.c`, bytes }));
     const args = ["merge", "--timeout", "0", "--path-name", "file.c", ...sides.map((side) => side.path)];
-    const merged = await withFiles(sides, async (cwd) => spawnSync(values.mergiraf ?? "", args, { cwd, encoding: "latin1", maxBuffer: 2 ** 28 }));
+    const merged = await withFiles(sides, async (cwd) =>
+      spawnSync(values.mergiraf ?? "", args, { cwd, encoding: "latin1", maxBuffer: 2 ** 28 }),
+    );
     if (merged.error) throw merged.error;
     if (merged.status !== 0) return undefined;
     edits.set(place, { ...ours, bytes: merged.stdout });

@@ -30,13 +30,19 @@ async function commitsNamed(repository: string, name: string): Promise<string[]>
   }
   const sha = await resolveCommit(repository, name);
   const parents = (await git(repository, ["rev-parse", `${sha}^@`])).split("\n").filter(Boolean);
-  if (parents.length > 1) throw refuse(`${name} is a merge.`, `Give the commits that it merged, as ${name}^1..${name}^2.`);
+  if (parents.length > 1)
+    throw refuse(`${name} is a merge.`, `Give the commits that it merged, as ${name}^1..${name}^2.`);
   if (parents.length === 1) return [sha];
   throw refuse(`${name} has no parent here, so what it changes is not known.`, "If the clone is shallow, deepen it.");
 }
 
 /** The repository's own code is trusted, as a later fix is. A model's is not, and then only sources are built. */
-async function validateSeries(branch: Branch, series: Series, input: BackportInput, parts: FixParts): Promise<Validation | null> {
+async function validateSeries(
+  branch: Branch,
+  series: Series,
+  input: BackportInput,
+  parts: FixParts,
+): Promise<Validation | null> {
   const { target, repository: repo, validator } = parts;
   if (!target || series.tree.edits.size === 0) return null;
   if (series.steps.some(({ status }) => status === "conflict")) {
@@ -66,7 +72,11 @@ export async function runBackport(input: BackportInput, parts: FixParts): Promis
     if (!parts.target) throw refuse("--report is for a build, and there is no target.", "Give one, or leave it out.");
   }
   // The cheapest query that tells which commit the input means.
-  const { repo, commit } = await client.query("def", { name: "main", repo: input.repo, rev: input.rev, limit: 1 }, parts);
+  const { repo, commit } = await client.query(
+    "def",
+    { name: "main", repo: input.repo, rev: input.rev, limit: 1 },
+    parts,
+  );
   await resolveCommit(repository, commit);
   const named: string[] = [];
   for (const name of input.sha) named.push(...(await commitsNamed(repository, name)));
@@ -79,7 +89,9 @@ export async function runBackport(input: BackportInput, parts: FixParts): Promis
     const { model } = input;
     const series = await planSeries(branch, shas, {
       ...input,
-      resolve: model ? (unresolved) => resolveConflicts(unresolved, { ...input, repo, model }, branch, parts) : undefined,
+      resolve: model
+        ? (unresolved) => resolveConflicts(unresolved, { ...input, repo, model }, branch, parts)
+        : undefined,
       onCommit: (sha) => parts.onProgress?.({ stage: "backport", message: sha.slice(0, 12) }),
     });
     if (input.laterFixes) await warnOfLaterFixes(branch, series.steps);

@@ -2,12 +2,12 @@ import type { ShownConflict } from "../contract/operations/backport.js";
 import type { Triage } from "../contract/operations/crash.js";
 import { readCommitText } from "../data/git/commit-text.js";
 import { isSource } from "../lab/review/policy.js";
+import { textOf } from "../parse/diff/bytes.js";
 import type { Unresolved } from "../patch/backport/series.js";
 import type { Entry, Store } from "../patch/backport/store.js";
 import { type Edits, Tree } from "../patch/backport/tree.js";
 import { fileChangesOf, writeDiff } from "../patch/backport/write-diff.js";
 import { diffOf } from "../patch/changes.js";
-import { textOf } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
 import { takePatch } from "./edit.js";
 import { abridge, quoted } from "./prompts.js";
@@ -16,7 +16,11 @@ const CHARACTERS = { message: 4000, diff: 24_000, conflicts: 20_000, cause: 3000
 const CAUSES_SHOWN = 6;
 
 /** A case is made for a crash. One for a backport has a title and the conflicting files, and no report. */
-export function triageOfBackport(title: string, scope: { repo: string; commit: string }, conflicts: ShownConflict[]): Triage {
+export function triageOfBackport(
+  title: string,
+  scope: { repo: string; commit: string },
+  conflicts: ShownConflict[],
+): Triage {
   const unknown = { function: null, release: null, version: null, architecture: null, taint: null, task: null };
   const empty = { frames: [], stacks: [], modules: [], firstLine: 0, lastLine: 0, text: "" };
   const paths = [...new Set(conflicts.map(({ path }) => path))];
@@ -65,7 +69,9 @@ export async function backportBriefing({ sha, tree, carried, conflicts }: Unreso
   const described = conflicts.map(({ path, line, definition, reason, text }) =>
     `${path}${line ? `, near line ${line}` : ""}${definition ? `, in ${definition}` : ""}: ${reason}\n${text}`.trimEnd(),
   );
-  const causes = new Map(conflicts.flatMap(({ path, causes: listed }) => listed.map((cause) => [cause.sha, { ...cause, path }])));
+  const causes = new Map(
+    conflicts.flatMap(({ path, causes: listed }) => listed.map((cause) => [cause.sha, { ...cause, path }])),
+  );
   const explained = [...causes.values()].slice(0, CAUSES_SHOWN).map(async (cause) => {
     const heading = `Only ${cause.side === "branch" ? "the branch" : "upstream"} has ${cause.sha.slice(0, 12)} ("${cause.subject}")`;
     return `${heading}\n${abridge(await diffOfCommit(store, cause.sha, 1, [cause.path]).catch(() => ""), CHARACTERS.cause)}`;

@@ -80,7 +80,8 @@ export class Case implements Reader {
     const { repository, commit } = this.clone;
     const sha = await findCommit(repository, name);
     if (!sha) return undefined;
-    const isBefore = async (tip: string | undefined): Promise<boolean> => tip !== undefined && isAncestor(repository, sha, tip);
+    const isBefore = async (tip: string | undefined): Promise<boolean> =>
+      tip !== undefined && isAncestor(repository, sha, tip);
     if (!(this.laterFixes || (await isBefore(commit)) || (await isBefore(this.upstream)))) return undefined;
     const { subject, body } = await readCommitText(repository, sha);
     return { sha, subject, message: `${subject}\n\n${body}` };

@@ -11,6 +11,7 @@ import { nameCommit } from "../patch/named-commit.js";
 import { styledSubject } from "../patch/subject.js";
 import { NO_CHECKS, runTreeScripts } from "../patch/tree-scripts.js";
 import type { Case } from "./case.js";
+import { seriesOfLaterFix } from "./later-fix.js";
 import { requireEdits } from "./target.js";
 import { isFullyJudged, validateCase, verdictOn } from "./validate.js";
 
@@ -98,17 +99,27 @@ async function withPatch(current: Case, conclusion: Conclusion, options: MailOpt
 
   const { subject: written = "", explanation = "" } = conclusion;
   const byHand = models.length > 0 ? `Written by Faultline with ${models.join(" and ")}.` : "Prepared with Faultline.";
+  const testing = testingOf(validation, saved.record);
   const message = messageOf({
     subject: source ? written : await subjectFor(current, written),
     story: source ?? (await checkText(current, explanation)).text,
     credit: source ? "Found by Faultline, with no model." : byHand,
-    testing: testingOf(validation, saved.record),
+    testing,
     ...{ crash: triage.crash, proven, tags, author },
   });
   const mail = formatMail({ ...message, diff: saved.diff(), base: clone.commit });
+  const series = source?.origin === "later-fix" ? await seriesOfLaterFix(current, source.sha, testing) : undefined;
   const scripts = { ...clone, unsandboxed: parts.unsandboxed, note: (text: string) => notes.push(text) };
   const checks = options.skipsTreeScripts ? NO_CHECKS : await runTreeScripts(scripts, mail.plain);
-  return { outcome: "patch", verdict, summary, concerns, patch: mail.text, ...checks, ...current.answer(notes) };
+  return {
+    outcome: "patch",
+    verdict,
+    summary,
+    concerns,
+    patch: series ?? mail.text,
+    ...checks,
+    ...current.answer(notes),
+  };
 }
 
 /** Writes the outcome and records it. A citation that does not exist is taken out. */

@@ -85,3 +85,22 @@ test("changes to different lines merge even when they touch, and changes to one 
     { seed: 7, numRuns: 40 },
   );
 });
+
+test("a later fix that does not apply is backported, as a series with the commit that it needs", async () => {
+  const example = await openExample(({ git, commit }) => {
+    git("checkout", "-qb", "next");
+    const changed = (old: string, text: string) => ({
+      "cache.c": `${git("show", "HEAD:cache.c").replace(old, text)}\n`,
+    });
+    commit("cache: cast for an old compiler", changed("\tfree(entry);", "\tfree((void *)entry);"));
+    const trace = ["same_key", "table_find", "cache_get", "execute"].map((name) => `  ${name}+0x1/0x2`).join("\n");
+    const mended = changed("\tfree((void *)entry);", "\ttable_remove(cache, entry);\n\tfree((char *)entry);");
+    commit(`cache: fix a use after free in drop_oldest\n\n${trace}`, mended);
+    git("checkout", "-q", "main");
+  });
+  const answer = await example.run(null, {}, { target: TARGET });
+  expect(answer).toMatchObject({ verdict: "crash-gone", origin: "later-fix" });
+  expect(example.apply(answer.patch).git("log", "-2", "--format=%s")).toBe(
+    "cache: fix a use after free in drop_oldest\ncache: cast for an old compiler",
+  );
+});

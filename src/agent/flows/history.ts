@@ -1,5 +1,6 @@
 import type { Case } from "../../case/case.js";
 import { takePatch } from "../../case/edit.js";
+import { backportLaterFix } from "../../case/later-fix.js";
 import { canReproduce } from "../../case/target.js";
 import type { FixInput } from "../../contract/operations/research.js";
 import { passes } from "../../contract/validation.js";
@@ -53,7 +54,9 @@ export async function tryHistory(run: Run, current: Case, input: FixInput, candi
       break;
     }
     const original = await readCommitText(repository, sha);
-    const carried = await transplant(repository, sha, origin === "revert" ? "revert" : "apply", commit);
+    const direct = await transplant(repository, sha, origin === "revert" ? "revert" : "apply", commit);
+    const carried =
+      ("obstacle" in direct && origin === "later-fix" && (await backportLaterFix(current, sha))) || direct;
     if ("obstacle" in carried) {
       const text = `Passed over ${sha.slice(0, 12)} ("${original.subject}"): ${carried.obstacle}.`;
       if (obstacles.push(text) <= OBSTACLES_NOTED) run.emit({ type: "note", text });

@@ -44,7 +44,9 @@ function finishTool(current: Case, unresolved: Unresolved, branch: Branch): Tool
     }),
     async answer({ outcome, note }): Promise<Answer<Ending>> {
       const shown = [sha, ...conflicts.flatMap(({ causes }) => causes.map((cause) => cause.sha))];
-      const unknown = missingFrom((await checkText(current, note)).citations).filter((cited) => !shown.some((hash) => hash.startsWith(cited)));
+      const unknown = missingFrom((await checkText(current, note)).citations).filter(
+        (cited) => !shown.some((hash) => hash.startsWith(cited)),
+      );
       if (unknown.length > 0) throw refuse(`There is no ${unknown.join(", ")}.`, "Cite only what you have seen.");
       const text = cleanProse(note);
       if (outcome === "gave-up") return { text: "Noted.", result: { text } };
@@ -53,7 +55,9 @@ function finishTool(current: Case, unresolved: Unresolved, branch: Branch): Tool
       if (edits.size === 0) throw refuse("The backport changes nothing.", "Edit the code, or give up.");
       if ([...edits].some(([path, entry]) => isSource(path) && /^(<{7}|>{7}) /m.test(entry?.bytes ?? "")))
         throw refuse("A file holds conflict markers.", "Take them out.");
-      const warnings = (await misfitsOf(tree, edits, await branch.parentOf(sha), sha)).map(({ path, message }) => `${path}: ${message}`);
+      const warnings = (await misfitsOf(tree, edits, await branch.parentOf(sha), sha)).map(
+        ({ path, message }) => `${path}: ${message}`,
+      );
       // The check reads no types and may err, so a model that insists is heard, and the user is warned.
       if (warnings.length > 0 && objected !== warnings.join()) {
         objected = warnings.join();
@@ -69,13 +73,26 @@ function finishTool(current: Case, unresolved: Unresolved, branch: Branch): Tool
   });
 }
 
-async function workInCase(run: Run, unresolved: Unresolved, input: Input, branch: Branch, parts: FixParts, title: string): Promise<Ending | undefined> {
+async function workInCase(
+  run: Run,
+  unresolved: Unresolved,
+  input: Input,
+  branch: Branch,
+  parts: FixParts,
+  title: string,
+): Promise<Ending | undefined> {
   const author = { run, modelName: input.model, model: modelNamed(input.model, run.settings, parts), trajectory: 1 };
   await checkModels(run, [author]);
   const { repository, target, validator } = parts;
   const triage = triageOfBackport(title, run.scope, unresolved.conflicts);
   // Other branches may hold a backport of this very commit, so they stay hidden.
-  const record = { openedAt: new Date().toISOString(), triage, laterFixes: false, repository, ...targetRecord(target, input) };
+  const record = {
+    openedAt: new Date().toISOString(),
+    triage,
+    laterFixes: false,
+    repository,
+    ...targetRecord(target, input),
+  };
   const caseParts = { ...parts, signal: run.signal, lab: async () => validator, unsandboxed: input.unsandboxed };
   const current = new Case(new SavedCase(parts.home, run.id, record).save(), caseParts, unresolved.sha);
   await placeInCase(current, unresolved);
@@ -99,7 +116,12 @@ async function workInCase(run: Run, unresolved: Unresolved, input: Input, branch
 }
 
 /** Lets a model resolve a commit's conflicts, in a case of its own and a run that can be resumed. */
-export async function resolveConflicts(unresolved: Unresolved, input: Input, branch: Branch, parts: FixParts): Promise<Resolution> {
+export async function resolveConflicts(
+  unresolved: Unresolved,
+  input: Input,
+  branch: Branch,
+  parts: FixParts,
+): Promise<Resolution> {
   const { sha, tree, carried, conflicts } = unresolved;
   const closed = conflicts.find(({ path }) => !isSource(path));
   if (closed) return { warnings: [`a model may edit only source files, so it was not asked about ${closed.path}`] };
@@ -108,12 +130,23 @@ export async function resolveConflicts(unresolved: Unresolved, input: Input, bra
   const fingerprint = digest(["backport", repo, branch.commit, sha, model, [...tree.edits]]);
   const task = { kind: "ask" as const, title, repo, commit: branch.commit, model, fingerprint };
   let ending: Ending | undefined;
-  const { run: id, notes } = await inRun(task, { ...input, laterFixes: false, paper: false, without: [] }, parts, async (run) => {
-    ending = await run.withinLimits(() => workInCase(run, unresolved, input, branch, parts, title));
-    return { answer: ending?.text ?? null, citations: [], ...run.outcome() };
-  });
+  const { run: id, notes } = await inRun(
+    task,
+    { ...input, laterFixes: false, paper: false, without: [] },
+    parts,
+    async (run) => {
+      ending = await run.withinLimits(() => workInCase(run, unresolved, input, branch, parts, title));
+      return { answer: ending?.text ?? null, citations: [], ...run.outcome() };
+    },
+  );
   for (const note of notes) branch.notes.add(note);
-  if (!ending?.edits) return { case: id, warnings: [`${model} did not resolve it${ending ? `. It says: ${ending.text}` : ""}`] };
+  if (!ending?.edits)
+    return { case: id, warnings: [`${model} did not resolve it${ending ? `. It says: ${ending.text}` : ""}`] };
   const adaptations = [...carried.adaptations, `conflicts resolved by Faultline with ${model}: ${ending.text}`];
-  return { case: id, edits: ending.edits, adaptations, warnings: ["a model resolved its conflicts; review the patch", ...(ending.warnings ?? [])] };
+  return {
+    case: id,
+    edits: ending.edits,
+    adaptations,
+    warnings: ["a model resolved its conflicts; review the patch", ...(ending.warnings ?? [])],
+  };
 }

@@ -90,7 +90,16 @@ const validateTool = jobTool("validate", {
 const backportTool = jobTool("backport", {
   ...definitionOf("backport", backport),
   // The caller is a model itself, and ours would spend the user's money.
-  input: remoteInput(backport).pick({ sha: true, repo: true, rev: true, withPrerequisites: true, maxPrerequisites: true, laterFixes: true, report: true, target: true }),
+  input: remoteInput(backport).pick({
+    sha: true,
+    repo: true,
+    rev: true,
+    withPrerequisites: true,
+    maxPrerequisites: true,
+    laterFixes: true,
+    report: true,
+    target: true,
+  }),
   fixed: { model: NONE },
 });
 

@@ -39,7 +39,10 @@ export function workCommand(kind: JobKind, documents: string[] = []): CommandDef
 }
 
 /** With `--server` the agent still runs here, with this user's model and target, and gets its evidence there. */
-function agentCommand(kind: "fix" | "backport" | "ask" | "reproduce" | "refute", moreFields: z.ZodRawShape = {}): CommandDefinition {
+function agentCommand(
+  kind: "fix" | "backport" | "ask" | "reproduce" | "refute",
+  moreFields: z.ZodRawShape = {},
+): CommandDefinition {
   const operation: AnyOperation = jobOperations[kind];
   return {
     ...workCommand(kind),

@@ -13,12 +13,17 @@ export type NamedCommit = z.infer<typeof commit>;
 
 const conflict = z.object({
   path: z.string(),
-  line: z.number().nullable().describe("In the branch, with the patches before this one; null if there is no such line"),
+  line: z
+    .number()
+    .nullable()
+    .describe("In the branch, with the patches before this one; null if there is no such line"),
   definition: z.string().nullable(),
   reason: z.string(),
   text: z.string().describe("The three versions between conflict markers; empty if it is not a conflict of lines"),
   causes: z.array(
-    commit.extend({ side: z.enum(["upstream", "branch"]).describe("The side that has this commit; the other lacks it") }),
+    commit.extend({
+      side: z.enum(["upstream", "branch"]).describe("The side that has this commit; the other lacks it"),
+    }),
   ),
 });
 export type ShownConflict = z.infer<typeof conflict>;
@@ -39,14 +44,19 @@ const { paper: _, without: __, ...modelFields } = researchFields;
 
 const name = ({ sha, subject }: NamedCommit, style: Style): string => `${style.location(sha.slice(0, 12))} ${subject}`;
 
-export function renderConflict({ path, line, definition, reason, text, causes }: ShownConflict, style: Style): string[] {
+export function renderConflict(
+  { path, line, definition, reason, text, causes }: ShownConflict,
+  style: Style,
+): string[] {
   const lines = text.split("\n").slice(0, -1);
   const cut = lines.length - CONFLICT_LINES_SHOWN;
   return [
     `  ${style.location(line ? `${path}:${line}` : path)}${definition ? `, in ${definition}` : ""}: ${reason}`,
     ...lines.slice(0, CONFLICT_LINES_SHOWN).map((shown) => `    ${shown}`),
     ...(cut > 0 ? [style.faint(`    [${cut} more lines are in the JSON]`)] : []),
-    ...causes.map((cause) => `    only ${cause.side === "branch" ? "the branch" : "upstream"} has ${name(cause, style)}`),
+    ...causes.map(
+      (cause) => `    only ${cause.side === "branch" ? "the branch" : "upstream"} has ${name(cause, style)}`,
+    ),
   ];
 }
 
@@ -63,8 +73,17 @@ export const backport = defineOperation({
   input: z.object({
     sha: z.array(gitName).min(1).max(MOST_COMMITS).describe("An upstream commit, or a range FROM..TO"),
     ...scopeFields,
-    withPrerequisites: z.boolean().default(false).describe("Put the prerequisites in the series, and not only name them"),
-    maxPrerequisites: z.number().int().min(0).max(50).default(8).describe("The most prerequisites to find for a commit"),
+    withPrerequisites: z
+      .boolean()
+      .default(false)
+      .describe("Put the prerequisites in the series, and not only name them"),
+    maxPrerequisites: z
+      .number()
+      .int()
+      .min(0)
+      .max(50)
+      .default(8)
+      .describe("The most prerequisites to find for a commit"),
     laterFixes: z.boolean().default(true).describe("Warn of later commits that fix or revert these"),
     report: z.string().optional().describe("With a target: a crash report that the unpatched build's crash must match"),
     ...targetFields,
@@ -96,7 +115,9 @@ export const backport = defineOperation({
       ];
     });
     // The mails come first, so that `git am` takes the whole output.
-    return [...(patch ? [patch] : []), ...lines, ...(validated ? ["", renderValidation(validated, style)] : [])].join("\n");
+    return [...(patch ? [patch] : []), ...lines, ...(validated ? ["", renderValidation(validated, style)] : [])].join(
+      "\n",
+    );
   },
 });
 export type BackportInput = z.output<typeof backport.input>;

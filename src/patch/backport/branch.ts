@@ -1,6 +1,8 @@
 import type { NamedCommit } from "../../contract/operations/backport.js";
 import type { Revision } from "../revision.js";
-import type { Store } from "./store.js";
+import { SOURCE_GLOBS, type Store } from "./store.js";
+
+const MOST_USES = 500;
 
 /** The revision that commits are carried over to. */
 export class Branch {
@@ -12,14 +14,27 @@ export class Branch {
     readonly store: Store,
     readonly commit: string,
     readonly revision: Pick<Revision, "query">,
-  ) {}
+  ) {
+    store.searchWith(commit, (name) => this.#filesWith(name));
+  }
+
+  /** Of a common name's files, only some and those that define it. */
+  async #filesWith(name: string): Promise<string[]> {
+    const uses = await this.revision.query("grep", { pattern: `\\b${name}\\b`, path: SOURCE_GLOBS, limit: MOST_USES });
+    const definitions = uses.truncated ? (await this.revision.query("def", { name, limit: MOST_USES })).results : [];
+    return [...new Set([...definitions, ...uses.results].map(({ path }) => path))];
+  }
 
   /** Those of these upstream commits that the branch holds, each with its copy if that is known. */
   async held(shas: string[]): Promise<Map<string, string | null>> {
     const unknown = [...new Set(shas)].filter((sha) => !this.#copies.has(sha));
     if (unknown.length > 0) {
       const { present, notes } = await this.revision.query("missing-fixes", { commit: unknown, limit: 0 });
-      for (const sha of unknown) this.#copies.set(sha, present.find((found) => found.sha === sha));
+      for (const sha of unknown)
+        this.#copies.set(
+          sha,
+          present.find((found) => found.sha === sha),
+        );
       for (const note of notes) this.notes.add(note);
     }
     return new Map(shas.flatMap((sha) => (this.#copies.get(sha) ? [[sha, this.#copies.get(sha)?.as ?? null]] : [])));

@@ -21,7 +21,8 @@ const ADAPTATIONS: Record<Exclude<How, "exact">, string> = {
   absent: "left out a change to code that the branch lacks",
 };
 
-const PROSE = /(^|\/)(Documentation|docs?|man)\/|\.(md|rst)$|(^|\/)(NEWS|ChangeLog|changelog|CHANGES|README|AUTHORS|CREDITS|MAINTAINERS|\.mailmap)\b/;
+const PROSE =
+  /(^|\/)(Documentation|docs?|man)\/|\.(md|rst)$|(^|\/)(NEWS|ChangeLog|changelog|CHANGES|README|AUTHORS|CREDITS|MAINTAINERS|\.mailmap)\b/;
 const TESTS = /(^|\/)((self)?tests?|testing|\.github|\.ci)\//;
 
 /** A document or a test's script that does not merge is no reason to give up on the code. */
@@ -63,7 +64,9 @@ const placeOf = ({ ours, base, block, counterpart }: Outcome): string => {
 
 function conflictOf({ base, theirs, ours, region, upstream, block, counterpart }: Outcome): Conflict {
   const side = (source: Source | undefined, range: Range): string =>
-    textOf(within(source?.lines ?? [], range).join("")).replace(/\r$/gm, "").replace(/[^\n]$/, "$&\n");
+    textOf(within(source?.lines ?? [], range).join(""))
+      .replace(/\r$/gm, "")
+      .replace(/[^\n]$/, "$&\n");
   const isLost = !ours || (block && !counterpart);
   const text = `<<<<<<< the branch\n${side(isLost ? undefined : ours, region.to)}||||||| upstream before\n${side(base, region)}=======\n${side(theirs, upstream)}>>>>>>> upstream after\n`;
   const lost = block ? `the branch has no ${block.name} here` : "the branch has no such file";
@@ -73,7 +76,10 @@ function conflictOf({ base, theirs, ours, region, upstream, block, counterpart }
     definition: (counterpart ?? block)?.name ?? null,
     reason: isLost ? lost : "the branch differs in the lines that the commit changes",
     text,
-    upstream: { path: base.path, ...(isLost && block ? { start: block.start, end: region.end } : { start: region.start, end: region.end }) },
+    upstream: {
+      path: base.path,
+      ...(isLost && block ? { start: block.start, end: region.end } : { start: region.start, end: region.end }),
+    },
     branch: isLost ? undefined : { path: ours.path, ...region.to },
   };
 }
@@ -85,7 +91,8 @@ function adaptationsOf({ outcomes, renames }: Pick, leftOut: string[]): string[]
     if (leftOut.includes((ours ?? base).path)) continue;
     const isMoved = ours && ours.path !== (renames.get(base.path) ?? base.path);
     if (block && isMoved) notes.push(`${block.name} is in ${ours.path} here, not in ${base.path}`);
-    if (block && counterpart && block.name !== counterpart.name) notes.push(`${block.name} is named ${counterpart.name} here`);
+    if (block && counterpart && block.name !== counterpart.name)
+      notes.push(`${block.name} is named ${counterpart.name} here`);
     for (const { how } of placements) if (how !== "exact") notes.push(`${placeOf(outcome)}: ${ADAPTATIONS[how]}`);
   }
   return [...new Set([...notes, ...leftOut.map((path) => `${path}: left out, as it does not merge`)])];
@@ -94,7 +101,8 @@ function adaptationsOf({ outcomes, renames }: Pick, leftOut: string[]): string[]
 async function changesCode(tree: Tree, edits: Edits): Promise<boolean> {
   for (const [path, entry] of edits) {
     const before = (await tree.read(path))?.bytes ?? null;
-    if (!isIncidental(path) && changesBehaviour({ path, before, after: entry?.bytes ?? null, executable: false })) return true;
+    if (!isIncidental(path) && changesBehaviour({ path, before, after: entry?.bytes ?? null, executable: false }))
+      return true;
   }
   return false;
 }
@@ -111,7 +119,14 @@ export async function misfitsOf(tree: Tree, edits: Edits, from: string, to: stri
 export async function carry(tree: Tree, from: string, to: string, mayLeaveOut = isIncidental): Promise<Carried> {
   const picked = await pick(tree, from, to);
   const all: Conflict[] = [
-    ...picked.fileConflicts.map(({ path, reason }) => ({ path, reason, line: null, definition: null, text: "", upstream: { path } })),
+    ...picked.fileConflicts.map(({ path, reason }) => ({
+      path,
+      reason,
+      line: null,
+      definition: null,
+      text: "",
+      upstream: { path },
+    })),
     ...picked.outcomes.filter(({ placements }) => !placements).map(conflictOf),
   ];
   const conflicting = [...new Set(all.map(({ path }) => path))];
@@ -123,7 +138,14 @@ export async function carry(tree: Tree, from: string, to: string, mayLeaveOut = 
   const edits = new Map([...picked.edits].filter(([path]) => !leftOut.includes(path)));
 
   const misfits = conflicts.length > 0 ? [] : await misfitsOf(tree, edits, from, to);
-  return { edits, conflicts, misfits, adaptations: adaptationsOf(picked, leftOut), leftOut, isPartial: absent.length > 0 };
+  return {
+    edits,
+    conflicts,
+    misfits,
+    adaptations: adaptationsOf(picked, leftOut),
+    leftOut,
+    isPartial: absent.length > 0,
+  };
 }
 
 export function conflictOfMisfit({ path, name, message, origin }: Misfit): Conflict {
@@ -132,7 +154,10 @@ export function conflictOfMisfit({ path, name, message, origin }: Misfit): Confl
 }
 
 /** All that keeps a commit from fitting as it is. */
-export const obstaclesOf = ({ conflicts, misfits }: Carried): Conflict[] => [...conflicts, ...misfits.map(conflictOfMisfit)];
+export const obstaclesOf = ({ conflicts, misfits }: Carried): Conflict[] => [
+  ...conflicts,
+  ...misfits.map(conflictOfMisfit),
+];
 
 /** A patch that applies as it is goes out with a warning for each misfit. One that we adapted must have none. */
 export const isOffered = ({ conflicts, misfits, adaptations }: Carried): boolean =>

@@ -8,7 +8,16 @@ const MOST_CAUSES = 12;
 /** Each conflict costs two walks through the history. */
 export const MOST_EXPLAINED = 20;
 
-const LOG = ["log", "--no-merges", "--no-notes", "--no-patch", "--no-ext-diff", "--no-textconv", "--format=%H", `-${MOST_CAUSES}`];
+const LOG = [
+  "log",
+  "--no-merges",
+  "--no-notes",
+  "--no-patch",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--format=%H",
+  `-${MOST_CAUSES}`,
+];
 
 const hashesIn = (log: string): string[] => log.match(/^[0-9a-f]{40,64}$/gm) ?? [];
 
@@ -60,7 +69,9 @@ export async function withCauses(
     const ours = isExplained ? await branchCauses(tree, sha, conflict.branch) : [];
     const held = await branch.held(theirs);
     const sides = [
-      ...theirs.filter((cause) => !held.has(cause) && !applied.includes(cause)).map((cause) => [cause, "upstream"] as const),
+      ...theirs
+        .filter((cause) => !held.has(cause) && !applied.includes(cause))
+        .map((cause) => [cause, "upstream"] as const),
       ...ours.filter((cause) => ![...held.values()].includes(cause)).map((cause) => [cause, "branch"] as const),
     ];
     const causes = await Promise.all(sides.map(async ([cause, side]) => ({ ...(await branch.name(cause)), side })));

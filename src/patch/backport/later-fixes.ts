@@ -13,7 +13,9 @@ export async function warnOfLaterFixes(branch: Branch, steps: Step[]): Promise<v
       const isKnown = [...included, ...step.laterFixes].some((other) => other.sha === sha || other.subject === subject);
       if (isKnown || held.has(sha)) continue;
       step.laterFixes.push({ sha, subject });
-      step.warnings.push(`it was later ${relation === "fixed-by" ? "fixed" : "reverted"} by ${sha.slice(0, 12)} ("${subject}")`);
+      step.warnings.push(
+        `it was later ${relation === "fixed-by" ? "fixed" : "reverted"} by ${sha.slice(0, 12)} ("${subject}")`,
+      );
     }
   }
 }

@@ -22,7 +22,8 @@ export async function locate(path: string, upstream: Tree, tree: Tree): Promise<
 /** A new file follows its folder, if the branch has all of that folder's files in one other. */
 export async function newPath(path: string, upstream: Tree, { store, commit }: Tree): Promise<string> {
   const folder = folderOf(path);
-  if ((await store.list(commit, folder)).size > 0 || (await store.list(upstream.commit, folder)).size === 0) return path;
+  if ((await store.list(commit, folder)).size > 0 || (await store.list(upstream.commit, folder)).size === 0)
+    return path;
   const siblings = [...(await store.renames(upstream.commit, commit))].filter(([old]) => folderOf(old) === folder);
   const [moved, other] = new Set(siblings.map(([, now]) => folderOf(now)));
   return moved === undefined || other !== undefined ? path : `${moved}${path.slice(folder.length)}`.replace(/^\//, "");

@@ -27,9 +27,12 @@ export interface Trees {
   theirs: Tree;
 }
 
-const namesIn = (sources: Source[]): Set<string> => new Set(sources.flatMap((source) => source.tokens().filter(isName)));
-const definedIn = (sources: Source[]): Set<string> => new Set(sources.flatMap(({ definitions }) => definitions.map(({ name }) => name)));
-const aritiesIn = (sources: Source[]): Map<string, Set<number>> => aritiesOf(sources.flatMap((source) => source.tokens()));
+const namesIn = (sources: Source[]): Set<string> =>
+  new Set(sources.flatMap((source) => source.tokens().filter(isName)));
+const definedIn = (sources: Source[]): Set<string> =>
+  new Set(sources.flatMap(({ definitions }) => definitions.map(({ name }) => name)));
+const aritiesIn = (sources: Source[]): Map<string, Set<number>> =>
+  aritiesOf(sources.flatMap((source) => source.tokens()));
 
 async function sourcesOf(tree: Tree, paths: string[]): Promise<Source[]> {
   const sources = await Promise.all([...new Set(paths)].filter(isSource).map((path) => tree.source(path)));
@@ -45,12 +48,14 @@ async function usersOf(tree: Tree, name: string): Promise<Source[]> {
   return sources.filter((source) => source.code.some((line) => word.test(line)));
 }
 
-const definerOf = (sources: Source[], name: string): Source | undefined => sources.find((source) => definedIn([source]).has(name));
+const definerOf = (sources: Source[], name: string): Source | undefined =>
+  sources.find((source) => definedIn([source]).has(name));
 
 /** The changed files in each of the four trees. */
 type Files = Record<keyof Trees, Source[]>;
 
-const pathWith = (sources: Source[], name: string): string => sources.find((source) => source.tokens().includes(name))?.path ?? "";
+const pathWith = (sources: Source[], name: string): string =>
+  sources.find((source) => source.tokens().includes(name))?.path ?? "";
 
 function functionsOf(sources: Source[], name: string): string[][] {
   const isIt = (block: Block): boolean => block.kind === "function" && block.name === name;
@@ -59,7 +64,9 @@ function functionsOf(sources: Source[], name: string): string[][] {
 
 function changedFunctions(source: Source, { branch }: Files): Block[] {
   const old = branch.find(({ path }) => path === source.path)?.bytes ?? "";
-  return source.blocks.filter((block) => block.kind === "function" && !old.includes(within(source.lines, block).join("")));
+  return source.blocks.filter(
+    (block) => block.kind === "function" && !old.includes(within(source.lines, block).join("")),
+  );
 }
 
 function localMisfits(files: Files): Misfit[] {
@@ -82,7 +89,13 @@ function localMisfits(files: Files): Misfit[] {
           add(name, `${block.name}() would use ${name}, which it does not declare here`);
         const isNew = own.every((version) => !bareNames(version).has(name));
         const isUsedUpstream = upstream.some((version) => (bareNames(version).get(name) ?? 0) > 1);
-        if (declared.has(name) && uses.get(name) === 1 && isNew && isUsedUpstream)
+        if (
+          declared.has(name) &&
+          uses.get(name) === 1 &&
+          tokens.indexOf(name) > tokens.indexOf("{") &&
+          isNew &&
+          isUsedUpstream
+        )
           add(name, `${block.name}() would declare ${name}, and lacks the code that uses it upstream`);
       }
     }
@@ -92,8 +105,12 @@ function localMisfits(files: Files): Misfit[] {
 
 async function missingNames(trees: Trees, files: Files): Promise<Misfit[]> {
   const [known, defined] = [namesIn(files.branch), definedIn(files.result)];
-  const locals = files.result.flatMap((source) => changedFunctions(source, files).flatMap((block) => [...localsOf(source.statements(block))]));
-  const fresh = [...namesIn(files.result)].filter((name) => !known.has(name) && !defined.has(name) && !locals.includes(name));
+  const locals = files.result.flatMap((source) =>
+    changedFunctions(source, files).flatMap((block) => [...localsOf(source.statements(block))]),
+  );
+  const fresh = [...namesIn(files.result)].filter(
+    (name) => !known.has(name) && !defined.has(name) && !locals.includes(name),
+  );
   const lacking: string[] = [];
   const holders = await trees.branch.filesWith(fresh);
   for (const [name, paths] of holders) {
@@ -117,11 +134,20 @@ async function missingHeaders({ base, result }: Trees, files: Files): Promise<Mi
   const misfits: Misfit[] = [];
   for (const source of files.result) {
     for (const name of includes([source]).filter((header) => !known.includes(header))) {
-      const places = [posix.dirname(source.path), "include", "."].map((folder) => posix.join(folder, name)).filter((path) => !path.startsWith(".."));
+      const places = [posix.dirname(source.path), "include", "."]
+        .map((folder) => posix.join(folder, name))
+        .filter((path) => !path.startsWith(".."));
       const holding = async (tree: Tree): Promise<string | undefined> => (await sourcesOf(tree, places))[0]?.path;
       const origin = await holding(base);
-      const isLacking = origin && !(await holding(result)) && !(await result.store.renames(base.commit, result.commit)).has(origin);
-      if (isLacking) misfits.push({ path: source.path, name, message: `the patch includes ${name}, which the branch lacks`, origin });
+      const isLacking =
+        origin && !(await holding(result)) && !(await result.store.renames(base.commit, result.commit)).has(origin);
+      if (isLacking)
+        misfits.push({
+          path: source.path,
+          name,
+          message: `the patch includes ${name}, which the branch lacks`,
+          origin,
+        });
     }
   }
   return misfits;
@@ -129,14 +155,21 @@ async function missingHeaders({ base, result }: Trees, files: Files): Promise<Mi
 
 async function namesStillUsed(trees: Trees, files: Files): Promise<Misfit[]> {
   const [defined, upstream] = [definedIn(files.result), namesIn(files.theirs)];
-  const removed = [...definedIn(files.branch)].filter((name) => isName(name) && !defined.has(name) && !upstream.has(name));
+  const removed = [...definedIn(files.branch)].filter(
+    (name) => isName(name) && !defined.has(name) && !upstream.has(name),
+  );
   const holders = await trees.result.filesWith(removed);
   const misfits: Misfit[] = [];
   for (const [name, paths] of holders) {
     const users = paths.length <= MOST_HOLDERS ? await usersOf(trees.result, name) : [];
     const [user] = users;
     if (!user || definerOf(users, name) || (await usersOf(trees.theirs, name)).length > 0) continue;
-    misfits.push({ path: user.path, name, message: `the patch removes ${name}, which the branch still uses`, origin: user.path });
+    misfits.push({
+      path: user.path,
+      name,
+      message: `the patch removes ${name}, which the branch still uses`,
+      origin: user.path,
+    });
   }
   return misfits;
 }
@@ -149,7 +182,8 @@ function aritiesNear(source: Source, name: string): number[] {
 
 async function wrongArities(trees: Trees, files: Files): Promise<Misfit[]> {
   const [before, after] = [aritiesIn(files.branch), aritiesIn(files.result)];
-  const isChanged = (name: string): boolean => [...(after.get(name) ?? [])].some((count) => !before.get(name)?.has(count));
+  const isChanged = (name: string): boolean =>
+    [...(after.get(name) ?? [])].some((count) => !before.get(name)?.has(count));
   const upstream = aritiesIn(files.theirs);
   const suspects = [...after.keys()].filter((name) => upstream.get(name)?.size === 1 && isChanged(name));
   await trees.result.filesWith(suspects);
@@ -179,6 +213,7 @@ export async function findMisfits(trees: Trees, edited: string[], paths: string[
     theirs: await sourcesOf(trees.theirs, paths),
   };
   const misfits = localMisfits(files);
-  for (const check of [missingNames, missingHeaders, namesStillUsed, wrongArities]) misfits.push(...(await check(trees, files)));
+  for (const check of [missingNames, missingHeaders, namesStillUsed, wrongArities])
+    misfits.push(...(await check(trees, files)));
   return misfits;
 }

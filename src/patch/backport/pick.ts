@@ -37,7 +37,8 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     const ours = await tree.read(place);
     if (place !== path) result.renames.set(path, place);
     if (!ours) edits.set(place, after);
-    else if (!isSame(ours, after)) conflict(place, "the commit adds this file, and the branch has another of that name");
+    else if (!isSame(ours, after))
+      conflict(place, "the commit adds this file, and the branch has another of that name");
   }
 
   async function change({ oldPath, path, after }: ChangedFile, before: Entry): Promise<void> {
@@ -51,7 +52,8 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     }
     if (place && ours) {
       const target = path === oldPath ? place : await newPath(path, upstream, tree);
-      if (target !== place && (await tree.read(target))) return conflict(target, "the commit renames a file to this name, which the branch uses");
+      if (target !== place && (await tree.read(target)))
+        return conflict(target, "the commit renames a file to this name, which the branch uses");
       const mode = before.mode === after.mode ? ours.mode : after.mode;
       if (target !== place || mode !== ours.mode) moves.push({ from: place, to: target, mode });
     }
@@ -70,7 +72,9 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     if (file.before) await change(file, file.before);
     else if (file.after) await add(file.path, file.after);
   }
-  for (const [path, ours] of new Map(result.outcomes.flatMap(({ ours }) => (ours ? [[ours.path, ours] as const] : [])))) {
+  for (const [path, ours] of new Map(
+    result.outcomes.flatMap(({ ours }) => (ours ? [[ours.path, ours] as const] : [])),
+  )) {
     const outcomes = result.outcomes.filter((outcome) => outcome.ours?.path === path);
     const [bytes, entry] = [withOutcomes(ours, outcomes), await tree.read(path)];
     if (bytes === undefined || edits.has(path)) conflict(path, "two of the commit's changes fall on the same lines");

@@ -37,7 +37,10 @@ export async function findPrerequisites(
       const carried = known.get(key) ?? (await carry(current, await branch.parentOf(commit), commit));
       known.set(key, carried);
       const [obstacle] = obstaclesOf(carried);
-      if (obstacle) return (await upstreamCauses(branch, commit, obstacle)).filter((cause) => ![...set, ...applied].includes(cause));
+      if (obstacle)
+        return (await upstreamCauses(branch, commit, obstacle)).filter(
+          (cause) => ![...set, ...applied].includes(cause),
+        );
       current = current.with(carried.edits);
     }
     return undefined;

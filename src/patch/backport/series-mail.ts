@@ -30,16 +30,22 @@ export async function withMails(branch: Branch, steps: Step[], testing: string):
       date: authorDate,
       subject,
       body: withUpstreamLine(body, step.sha, line, note),
-      remarks: [wrap(testing), listed(step.warnings.map((warning) => `Warning: ${warning}`))].filter(Boolean).join("\n"),
+      remarks: [wrap(testing), listed(step.warnings.map((warning) => `Warning: ${warning}`))]
+        .filter(Boolean)
+        .join("\n"),
       diff: await writeDiff(tree, edits),
       base: step === patches[0] ? branch.commit : undefined,
       number: patches.length > 1 ? `${patches.indexOf(step) + 1}/${patches.length}` : undefined,
       keepsBody: true,
     });
-    if (/^(\[|re:)/i.test(subject)) branch.notes.add(`\`git am\` strips the start of the subject "${subject}". \`git am --keep-non-patch\` keeps brackets.`);
+    if (/^(\[|re:)/i.test(subject))
+      branch.notes.add(
+        `\`git am\` strips the start of the subject "${subject}". \`git am --keep-non-patch\` keeps brackets.`,
+      );
     results.push({ ...result, patch: text });
   }
   return results;
 }
 
-export const mailboxOf = (results: BackportResult[]): string | null => results.flatMap(({ patch }) => patch ?? []).join("\n") || null;
+export const mailboxOf = (results: BackportResult[]): string | null =>
+  results.flatMap(({ patch }) => patch ?? []).join("\n") || null;

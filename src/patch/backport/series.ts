@@ -40,7 +40,8 @@ export interface Series {
   tree: Tree;
 }
 
-const PARTIAL = "a part of the commit changes code that the branch lacks, and was left out; check that the rest is the whole fix";
+const PARTIAL =
+  "a part of the commit changes code that the branch lacks, and was left out; check that the rest is the whole fix";
 
 /** Carries commits over one after another, each onto the patches before it. */
 export async function planSeries(branch: Branch, shas: string[], options: SeriesOptions): Promise<Series> {
@@ -57,13 +58,17 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
   /** Gives the warnings of the search. */
   async function seekPrerequisites(sha: string): Promise<string[]> {
     const most = options.maxPrerequisites;
-    const found = most > 0 ? await findPrerequisites(branch, series.tree, { sha, applied: applied(), most }) : undefined;
+    const found =
+      most > 0 ? await findPrerequisites(branch, series.tree, { sha, applied: applied(), most }) : undefined;
     if (!found) return most > 0 ? [`no set of up to ${most} upstream commits was found that makes it fit`] : [];
     for (const needed of found.shas) {
-      if (!series.prerequisites.some((other) => other.sha === needed)) series.prerequisites.push({ ...(await branch.name(needed)), for: sha });
+      if (!series.prerequisites.some((other) => other.sha === needed))
+        series.prerequisites.push({ ...(await branch.name(needed)), for: sha });
       if (options.withPrerequisites) await add(needed);
     }
-    return found.isSmallest ? [] : ["none of its prerequisites can be left out, but the search ended before it could rule out a smaller set"];
+    return found.isSmallest
+      ? []
+      : ["none of its prerequisites can be left out, but the search ended before it could rule out a smaller set"];
   }
 
   async function add(sha: string): Promise<void> {
@@ -77,18 +82,34 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
     if (series.tree !== before) carried = await attempt();
 
     const { edits, adaptations, leftOut } = carried;
-    const omissions = [...(carried.isPartial ? [PARTIAL] : []), ...leftOut.map((path) => `its change to ${path} was left out`)];
+    const omissions = [
+      ...(carried.isPartial ? [PARTIAL] : []),
+      ...leftOut.map((path) => `its change to ${path} was left out`),
+    ];
     const isFit = obstaclesOf(carried).length === 0;
     if (isFit && edits.size === 0) return record(sha, { status: "present", adaptations: ["it changes nothing here"] });
     if (isFit || (isOffered(carried) && !options.resolve)) {
-      const warnings = [...carried.misfits.map(({ path, message }) => `${path}: ${message}`), ...omissions, ...searchWarnings];
-      return record(sha, { status: adaptations.length > 0 ? "adapted" : "clean", edits, adaptations, warnings, leftOut });
+      const warnings = [
+        ...carried.misfits.map(({ path, message }) => `${path}: ${message}`),
+        ...omissions,
+        ...searchWarnings,
+      ];
+      return record(sha, {
+        status: adaptations.length > 0 ? "adapted" : "clean",
+        edits,
+        adaptations,
+        warnings,
+        leftOut,
+      });
     }
 
     const conflicts = await withCauses(branch, series.tree, { sha, applied: applied() }, obstaclesOf(carried));
-    if (conflicts.length > MOST_EXPLAINED) searchWarnings.push(`causes are given for its first ${MOST_EXPLAINED} conflicts`);
-    const { warnings = [], ...resolution } = (await options.resolve?.({ sha, tree: series.tree, carried, conflicts })) ?? {};
-    if (resolution.edits) return record(sha, { status: "adapted", ...resolution, warnings: [...warnings, ...omissions], leftOut });
+    if (conflicts.length > MOST_EXPLAINED)
+      searchWarnings.push(`causes are given for its first ${MOST_EXPLAINED} conflicts`);
+    const { warnings = [], ...resolution } =
+      (await options.resolve?.({ sha, tree: series.tree, carried, conflicts })) ?? {};
+    if (resolution.edits)
+      return record(sha, { status: "adapted", ...resolution, warnings: [...warnings, ...omissions], leftOut });
     return record(sha, { status: "conflict", ...resolution, conflicts, warnings: [...warnings, ...searchWarnings] });
   }
 
@@ -97,7 +118,8 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
     if (held.get(sha) !== null || series.tree.edits.size === 0) return held.has(sha);
     const parent = await branch.parentOf(sha);
     const changed = await branch.store.changedFiles(parent, sha);
-    if (!changed.some(({ path, oldPath }) => series.tree.edits.has(path) || series.tree.edits.has(oldPath))) return true;
+    if (!changed.some(({ path, oldPath }) => series.tree.edits.has(path) || series.tree.edits.has(oldPath)))
+      return true;
     const { conflicts, edits } = await carry(series.tree, parent, sha);
     const alone = await carry(new Tree(branch.store, branch.commit), parent, sha);
     return conflicts.length > 0 || edits.size === 0 || (alone.conflicts.length === 0 && alone.edits.size > 0);

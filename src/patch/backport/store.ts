@@ -7,6 +7,7 @@ import { createExtractor, type Extractor } from "../../parse/source/extract.js";
 import { Source } from "../merge/source.js";
 
 export const SUBMODULE = "160000";
+export const SOURCE_GLOBS = ["c", "h", "S", "inc", "cc", "cpp", "hpp"].map((extension) => `*.${extension}`);
 const FOLDER = "40000";
 
 /** A file, a link or a submodule, whose bytes are then its commit's hash. */
@@ -29,6 +30,8 @@ type Listing = Map<string, { mode: string; oid: string }>;
 export class Store {
   readonly #reader: ObjectReader;
   readonly #answers = new QuickLRU<string, Promise<unknown>>({ maxSize: 2000 });
+  readonly #holders = new Map<string, string[]>();
+  readonly #searches = new Map<string, (name: string) => Promise<string[]>>();
   readonly #sources = new QuickLRU<Bytes, Source>({ maxSize: 50 });
 
   private constructor(
@@ -106,26 +109,40 @@ export class Store {
     return this.#once(["renames", from, to], () => renamesBetween(this.repository, from, to));
   }
 
-  /** For each name, the C files of a commit that hold it as a word. */
-  async filesWith(commit: string, names: string[]): Promise<Map<string, string[]>> {
-    const keyOf = (name: string): unknown[] => ["holders", commit, name];
-    const unknown = names.filter((name) => !this.#answers.has(JSON.stringify(keyOf(name))));
-    const search = unknown.length > 0 ? this.#search(commit, unknown) : undefined;
-    const holders = names.map(async (name): Promise<[string, string[]]> => [
-      name,
-      await this.#once(keyOf(name), async () => [...((await (search ?? this.#search(commit, [name]))).get(name) ?? [])]),
-    ]);
-    return new Map(await Promise.all(holders));
+  /** Lets something faster than `git grep` search one commit. */
+  searchWith(commit: string, search: (name: string) => Promise<string[]>): void {
+    this.#searches.set(commit, search);
   }
 
-  async #search(commit: string, names: string[]): Promise<Map<string, Set<string>>> {
-    const format = ["-z", "-o", "-a", "--no-line-number", "--no-column", "--no-color", "--full-name", "--no-recurse-submodules"];
-    const args = ["grep", ...format, "-F", "-w", "-f", "-", commit, "--", "*.[chS]", "*.inc", "*.cc", "*.[ch]pp"];
+  /** For each name, the C files of a commit that hold it as a word. */
+  async filesWith(commit: string, names: string[]): Promise<Map<string, string[]>> {
+    const keyOf = (name: string): string => `${commit} ${name}`;
+    const unknown = names.filter((name) => !this.#holders.has(keyOf(name)));
+    const search = this.#searches.get(commit);
+    const found = search || unknown.length === 0 ? undefined : await this.#grep(commit, unknown);
+    for (const name of unknown)
+      this.#holders.set(keyOf(name), search ? await search(name) : [...(found?.get(name) ?? [])]);
+    return new Map(names.map((name) => [name, this.#holders.get(keyOf(name)) ?? []]));
+  }
+
+  async #grep(commit: string, names: string[]): Promise<Map<string, Set<string>>> {
+    const format = [
+      "-z",
+      "-o",
+      "-a",
+      "--no-line-number",
+      "--no-column",
+      "--no-color",
+      "--full-name",
+      "--no-recurse-submodules",
+    ];
+    const args = ["grep", ...format, "-F", "-w", "-f", "-", commit, "--", ...SOURCE_GLOBS];
     const options = { input: `${names.join("\n")}\n`, env: { GIT_LITERAL_PATHSPECS: "0" }, signal: this.signal };
     const { ok, stdout, stderr } = await tryGit(this.repository, args, options);
     if (!ok && stderr) throw gitFailure(this.repository, args, stderr);
     const found = new Map(names.map((name) => [name, new Set<string>()]));
-    for (const [, path = "", name = ""] of stdout.toString().matchAll(/^[^:]+:([^\0]+)\0(\w+)$/gm)) found.get(name)?.add(path);
+    for (const [, path = "", name = ""] of stdout.toString().matchAll(/^[^:]+:([^\0]+)\0(\w+)$/gm))
+      found.get(name)?.add(path);
     return found;
   }
 }

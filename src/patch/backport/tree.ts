@@ -6,7 +6,7 @@ import type { Entry, Store } from "./store.js";
 export type Edits = ReadonlyMap<string, Entry | undefined>;
 
 export const isTextFile = (entry: Entry | undefined): entry is Entry =>
-  entry !== undefined && entry.mode.startsWith("100") && !entry.bytes.includes("\0");
+  entry?.mode.startsWith("100") === true && !entry.bytes.includes("\0");
 
 /** A commit's files with some patches applied, in memory. */
 export class Tree {

@@ -4,7 +4,8 @@ const COMMITS_READ = 500;
 const HASH = "\0";
 /** A line that holds a hash and no word but these, such as `[ Upstream commit HASH ]`. */
 const NAMES_UPSTREAM = /upstream|cherry|backport|master|main|origin|^\w+-commit: /i;
-const WORDS = /\b(\w+-commit|commit|upstream|cherry|picked|pick|back(port(ed)?)?|master|main(line)?|origin(al)?|branch|from|of|in|id|git)\b/gi;
+const WORDS =
+  /\b(\w+-commit|commit|upstream|cherry|picked|pick|back(port(ed)?)?|master|main(line)?|origin(al)?|branch|from|of|in|id|git)\b/gi;
 
 /** How a project's backports name the commit that they copy. */
 export interface UpstreamLine {
@@ -23,7 +24,11 @@ function upstreamLineIn(body: string): UpstreamLine | undefined {
     const [hash] = /\b[0-9a-f]{7,64}\b/.exec(line) ?? [];
     const template = hash ? line.trimEnd().replace(hash, HASH) : "";
     if (!hash || !NAMES_UPSTREAM.test(template) || /\w/.test(template.replace(WORDS, ""))) continue;
-    return { template, digits: hash.length < 40 ? hash.length : undefined, place: at === 0 && lines.length > 1 ? "top" : "bottom" };
+    return {
+      template,
+      digits: hash.length < 40 ? hash.length : undefined,
+      place: at === 0 && lines.length > 1 ? "top" : "bottom",
+    };
   }
   return undefined;
 }
@@ -34,13 +39,19 @@ export async function learnUpstreamLine({ store, commit }: Branch, sha: string):
   const bodies = (await store.git("log", ...options, commit, `^${sha}`, "--")).split("\0");
   const found = bodies.flatMap((body) => upstreamLineIn(body) ?? []);
   const commonest = (lines: UpstreamLine[], keyOf: (line: UpstreamLine) => unknown): UpstreamLine[] =>
-    lines.map((line) => lines.filter((other) => keyOf(other) === keyOf(line))).sort((a, b) => b.length - a.length)[0] ?? [];
+    lines.map((line) => lines.filter((other) => keyOf(other) === keyOf(line))).sort((a, b) => b.length - a.length)[0] ??
+    [];
   const alike = commonest(found, ({ template }) => template);
   return commonest(alike, ({ place, digits }) => `${place} ${digits}`)[0] ?? USUAL;
 }
 
 /** The body with the line, and with a note of ours at its end, where stable branches keep those. */
-export function withUpstreamLine(body: string, sha: string, { template, digits, place }: UpstreamLine, note: string): string {
+export function withUpstreamLine(
+  body: string,
+  sha: string,
+  { template, digits, place }: UpstreamLine,
+  note: string,
+): string {
   const line = template.replace(HASH, sha.slice(0, digits));
   const text = place === "top" ? `${line}\n\n${body}`.trimEnd() : body;
   const ending = [place === "bottom" && line, note].filter(Boolean).join("\n");

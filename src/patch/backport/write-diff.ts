@@ -18,13 +18,24 @@ function commitOf(name: string, files: [string, Entry | undefined][]): Bytes {
 
 /** The edits as git prints them, with renames, modes, links and binary files. */
 export async function writeDiff(tree: Tree, edits: Edits): Promise<Bytes> {
-  const before = await Promise.all([...edits.keys()].map(async (path): Promise<[string, Entry | undefined]> => [path, await tree.read(path)]));
+  const before = await Promise.all(
+    [...edits.keys()].map(async (path): Promise<[string, Entry | undefined]> => [path, await tree.read(path)]),
+  );
   const format = (await tree.store.git("rev-parse", "--show-object-format")).trim();
   return withFiles([], async (folder) => {
     await git(folder, ["init", "--quiet", "--template=", `--object-format=${format}`], { env: NO_SETTINGS });
     const input = bufferOf(commitOf("before", before) + commitOf("after", [...edits]));
     await git(folder, ["fast-import", "--quiet"], { input, env: NO_SETTINGS });
-    return gitOnFiles(folder, ["diff-tree", "-r", "-p", "-M", "--binary", "--abbrev=12", "refs/heads/before", "refs/heads/after"]);
+    return gitOnFiles(folder, [
+      "diff-tree",
+      "-r",
+      "-p",
+      "-M",
+      "--binary",
+      "--abbrev=12",
+      "refs/heads/before",
+      "refs/heads/after",
+    ]);
   });
 }
 
@@ -32,7 +43,12 @@ export async function writeDiff(tree: Tree, edits: Edits): Promise<Bytes> {
 export function fileChangesOf(tree: Tree, edits: Edits): Promise<FileChange[]> {
   const changes = [...edits].map(async ([path, after]) => {
     const before = await tree.read(path);
-    return { path, before: before?.bytes ?? null, after: after?.bytes ?? null, executable: (before ?? after)?.mode === "100755" };
+    return {
+      path,
+      before: before?.bytes ?? null,
+      after: after?.bytes ?? null,
+      executable: (before ?? after)?.mode === "100755",
+    };
   });
   return Promise.all(changes);
 }

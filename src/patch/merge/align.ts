@@ -60,7 +60,10 @@ export function align(old: string[], now: string[]): Alignment {
       alignment[anchor] = partner;
       [at, other] = [anchor + 1, partner + 1];
     }
-    if (anchors.length > 0) return matchBetween({ start: at, end: from.end }, { start: other, end: to.end });
+    if (anchors.length > 0) {
+      matchBetween({ start: at, end: from.end }, { start: other, end: to.end });
+      return;
+    }
     const parts = diffArrays(within(old, from), within(now, to), { maxEditLength: MOST_DIFFERENCES });
     for (const { added, removed, count } of parts ?? []) {
       if (!added && !removed) for (let step = 0; step < count; step++) alignment[at + step] = other + step;

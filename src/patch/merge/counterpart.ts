@@ -21,13 +21,20 @@ export const namesakesIn = (source: Source, { name, kind }: Block): Block[] =>
 export function counterpartOf(block: Block, file: Site): Block | undefined {
   const { base, ours } = file;
   const overlap = (other: Block): number =>
-    within(file.same, block).filter((line) => line >= other.start && line < other.end && /\w/.test(ours.keys[line] ?? "")).length;
+    within(file.same, block).filter(
+      (line) => line >= other.start && line < other.end && /\w/.test(ours.keys[line] ?? ""),
+    ).length;
   const namesakes = namesakesIn(ours, block);
   if (namesakes.length === 1 && namesakesIn(base, block).length === 1) return namesakes[0];
   // The branches of an #if each define the name.
   const alike = namesakes.filter(({ condition }) => condition === block.condition);
-  if (alike.length === 1 && namesakesIn(base, block).filter(({ condition }) => condition === block.condition).length === 1) return alike[0];
-  if (namesakes.length > 0) return namesakes.toSorted((a, b) => overlap(b) - overlap(a)).find((other) => overlap(other) > 0);
+  if (
+    alike.length === 1 &&
+    namesakesIn(base, block).filter(({ condition }) => condition === block.condition).length === 1
+  )
+    return alike[0];
+  if (namesakes.length > 0)
+    return namesakes.toSorted((a, b) => overlap(b) - overlap(a)).find((other) => overlap(other) > 0);
 
   return ours.blocks.find(
     (other) =>

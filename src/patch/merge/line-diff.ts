@@ -10,7 +10,8 @@ const shifted = ({ start, end }: Range, by: number): Range => ({ start: start + 
 /** How well some lines would stand alone, as a whole statement or definition with its comment does. */
 function wholeness(source: Source, range: Range): number {
   const isBlank = (at: number): boolean => !source.keys[at];
-  const isParagraph = (isBlank(range.start - 1) && isBlank(range.end - 1)) || (isBlank(range.start) && isBlank(range.end));
+  const isParagraph =
+    (isBlank(range.start - 1) && isBlank(range.end - 1)) || (isBlank(range.start) && isBlank(range.end));
   return 4 * Number(source.isBalanced(range)) + 2 * Number(isParagraph) + Number(isBlank(range.end - 1));
 }
 
@@ -43,7 +44,9 @@ export function sharedLines(old: Source, now: Source): Alignment {
 
 /** The share of their words that two lines have in common. */
 export function likeness(one: string, other: string): number {
-  const [words, others] = [one, other].map((line) => tokensOf(line).flatMap((token) => token.match(/[a-z\d]+/gi) ?? []));
+  const [words, others] = [one, other].map((line) =>
+    tokensOf(line).flatMap((token) => token.match(/[a-z\d]+/gi) ?? []),
+  );
   if (!words?.length || !others?.length) return 0;
   const total = words.length + others.length;
   const shared = words.filter((word) => others.includes(word) && others.splice(others.indexOf(word), 1));

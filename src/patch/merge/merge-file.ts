@@ -34,12 +34,19 @@ export interface OtherFiles {
 const CONTEXT = 2;
 
 /** Finds the place in the branch of each change from `base` to `theirs`. A change stays within its definition. */
-export async function mergeFile(base: Source, theirs: Source, ours: Source | undefined, others: OtherFiles): Promise<Outcome[]> {
+export async function mergeFile(
+  base: Source,
+  theirs: Source,
+  ours: Source | undefined,
+  others: OtherFiles,
+): Promise<Outcome[]> {
   const file = ours && new Site(base, ours);
   const kept = sharedLines(base, theirs);
   const change = { theirs, hunks: hunksOf(kept, theirs.lines.length) };
   const respaced = kept.flatMap((partner, at) =>
-    partner >= 0 && base.lines[at] !== theirs.lines[partner] ? { start: at, end: at + 1, to: { start: partner, end: partner + 1 } } : [],
+    partner >= 0 && base.lines[at] !== theirs.lines[partner]
+      ? { start: at, end: at + 1, to: { start: partner, end: partner + 1 } }
+      : [],
   );
   const blockOf = (hunk: Hunk): Block | undefined => (base.isC ? base.blockAround(hunk) : undefined);
   const outcomes: Outcome[] = [];
@@ -56,7 +63,8 @@ export async function mergeFile(base: Source, theirs: Source, ours: Source | und
     if (!site) {
       const isLacking = hunks.length > 0 && (await others.lack(block && file ? [block] : base.blocks));
       for (const hunk of hunks) {
-        const isAbsent = isLacking && !file?.hasElsewhere({ start: Math.max(0, hunk.start - CONTEXT), end: hunk.end + CONTEXT });
+        const isAbsent =
+          isLacking && !file?.hasElsewhere({ start: Math.max(0, hunk.start - CONTEXT), end: hunk.end + CONTEXT });
         const region = { ...hunk, to: file?.around(hunk).to ?? { start: 0, end: 0 } };
         const how = isEmpty(hunk.to) && block?.start === hunk.start && block.end === hunk.end ? "already" : "absent";
         const placements: Placement[] | undefined = isAbsent ? [{ start: 0, end: 0, lines: [], how }] : undefined;
@@ -65,13 +73,21 @@ export async function mergeFile(base: Source, theirs: Source, ours: Source | und
       continue;
     }
     for (const region of regionsOf(hunks, site)) {
-      outcomes.push({ ...common, region, upstream: upstreamRange(region), placements: placeRegion(region, site, change) });
+      outcomes.push({
+        ...common,
+        region,
+        upstream: upstreamRange(region),
+        placements: placeRegion(region, site, change),
+      });
     }
     // A change of white space alone is made where the branch has the line, and is no cause for a conflict.
     for (const hunk of respaced.filter((other) => blockOf(other) === block)) {
       const start = site.same[hunk.start] ?? -1;
       const to = { start, end: start + 1 };
-      const isCovered = outcomes.some((other) => other.ours === site.ours && other.placements?.some((placed) => placed.start <= start && start < placed.end));
+      const isCovered = outcomes.some(
+        (other) =>
+          other.ours === site.ours && other.placements?.some((placed) => placed.start <= start && start < placed.end),
+      );
       if (isCovered || site.ours.lines[start] !== base.lines[hunk.start]) continue;
       const placements: Placement[] = [{ ...to, lines: within(theirs.lines, hunk.to), how: "exact" }];
       outcomes.push({ ...common, region: { ...hunk, to }, upstream: hunk.to, placements });
@@ -86,7 +102,8 @@ const endsInCrLf = ({ lines: [first = ""] }: Source): boolean => first.endsWith(
 export function withOutcomes(ours: Source, outcomes: Outcome[]): Bytes | undefined {
   const placements = outcomes.flatMap(({ base, placements = [] }) => {
     const converts = endsInCrLf(base) !== endsInCrLf(ours);
-    const convert = (text: Bytes): Bytes => (converts ? text.replace(/\r?\n/g, endsInCrLf(ours) ? "\r\n" : "\n") : text);
+    const convert = (text: Bytes): Bytes =>
+      converts ? text.replace(/\r?\n/g, endsInCrLf(ours) ? "\r\n" : "\n") : text;
     return placements.map(({ start, end, lines }) => ({ start, end, text: convert(lines.join("")) }));
   });
   const parts: Bytes[] = [];

@@ -59,7 +59,8 @@ function placeInsertion(hunk: Hunk, site: Site, theirs: Source): Placement | und
   const rivals = size(hunk.to) === 1 && own.some((text) => likeness(text, theirs.code[hunk.to.start] ?? "") >= 0.8);
   const isFree = base.isC && onlyDeclares(theirs, hunk.to) && onlyDeclares(ours, gap.to);
   const isWhole = ours.isBalanced(gap.to) && theirs.isBalanced(hunk.to);
-  const isAnchored = isEmpty(above) !== isEmpty(below) && isTelling(base.code[hunk.start - Number(isEmpty(above))] ?? "");
+  const isAnchored =
+    isEmpty(above) !== isEmpty(below) && isTelling(base.code[hunk.start - Number(isEmpty(above))] ?? "");
   if (!isWhole || rivals || (repeats && ours.blockAround(gap.to))) return undefined;
   return isFree || isAnchored ? { ...placement, how: "order" } : undefined;
 }
@@ -73,7 +74,8 @@ function placeWithoutLines(hunk: Hunk, site: Site, theirs: Source): Placement | 
   if (ours.hasCode(gap.to) || site.hasElsewhere(hunk)) return undefined;
   if (isEmpty(hunk.to)) return base.isBalanced(gap) ? { ...nothing, how: "already" } : undefined;
   // Lines that are new, and not new versions, may be wanted here all the same.
-  const isInside = !base.isBalanced({ start: gap.start, end: hunk.start }) && !base.isBalanced({ start: hunk.end, end: gap.end });
+  const isInside =
+    !base.isBalanced({ start: gap.start, end: hunk.start }) && !base.isBalanced({ start: hunk.end, end: gap.end });
   const onlyRewrites = pairLines(hunk, base, theirs).length === size(hunk.to);
   return base.isC && base.isBalanced(gap) && (isInside || onlyRewrites) ? { ...nothing, how: "absent" } : undefined;
 }
@@ -88,7 +90,8 @@ function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement
   const own = { start: alike[0] as number, end: (alike.at(-1) as number) + 1 };
   // One statement without braces cannot become two.
   const grows = size(hunk.to) > size(hunk) && base.isC;
-  if (grows && base.nesting(hunk.start).endsWith("unfinished") !== ours.nesting(own.start).endsWith("unfinished")) return undefined;
+  if (grows && base.nesting(hunk.start).endsWith("unfinished") !== ours.nesting(own.start).endsWith("unfinished"))
+    return undefined;
   if (isSame(within(base.keys, hunk), within(ours.keys, own))) return { ...own, lines, how: "context" };
   if (!base.isC || size(own) > alike.length || base.isBalanced(hunk) !== ours.isBalanced(own)) return undefined;
   if (isSame(base.tokens(hunk), ours.tokens(own)) && size(own) === size(hunk)) return { ...own, lines, how: "context" };
@@ -103,7 +106,8 @@ function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement
   const added = hunks.flatMap(({ to }) => within(theirs.code, to));
   const isMoved = differing.some((text) => added.some((other) => likeness(text, other) >= 0.8));
   const around = site.around(hunk, site.alike).to;
-  const hasRest = ours.hasCode({ start: around.start, end: own.start }) || ours.hasCode({ start: own.end, end: around.end });
+  const hasRest =
+    ours.hasCode({ start: around.start, end: own.start }) || ours.hasCode({ start: own.end, end: around.end });
   return isMoved || (hasRest && alike.length < size(hunk)) ? undefined : { ...own, lines, how: "removed" };
 }
 

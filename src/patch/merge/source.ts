@@ -68,7 +68,8 @@ export class Source {
     const blocks: Block[] = [];
     const outermostFirst = this.definitions.toSorted((a, b) => a.startLine - b.startLine || b.endLine - a.endLine);
     for (const { name, kind, condition, startLine, endLine } of outermostFirst) {
-      if (startLine > (blocks.at(-1)?.end ?? 0)) blocks.push({ name, kind, condition, start: startLine - 1, end: endLine });
+      if (startLine > (blocks.at(-1)?.end ?? 0))
+        blocks.push({ name, kind, condition, start: startLine - 1, end: endLine });
     }
     this.#blocks = blocks;
     return blocks;
@@ -76,7 +77,9 @@ export class Source {
 
   /** The block that holds all of these lines. The gaps before and after a block are not in it. */
   blockAround({ start, end }: Range): Block | undefined {
-    return this.blocks.find((block) => block.start <= start && end <= block.end && start < block.end && end > block.start);
+    return this.blocks.find(
+      (block) => block.start <= start && end <= block.end && start < block.end && end > block.start,
+    );
   }
 
   tokens({ start, end }: Range = this.whole): string[] {

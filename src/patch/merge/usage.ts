@@ -1,7 +1,9 @@
 // What a run of C tokens declares and calls. It is read by shape alone, since the types are not known.
 import { isName } from "./source.js";
 
-const STATEMENT_WORDS = new Set("return else goto case default sizeof do if for while switch break continue".split(" "));
+const STATEMENT_WORDS = new Set(
+  "return else goto case default sizeof do if for while switch break continue".split(" "),
+);
 const [OPENING, CLOSING] = [new Set("([{"), new Set(")]}")];
 
 const isWord = (token = ""): boolean => isName(token) && !STATEMENT_WORDS.has(token);
@@ -39,7 +41,8 @@ export function localsOf(tokens: string[]): Set<string> {
 export function bareNames(tokens: string[]): Map<string, number> {
   const counts = new Map<string, number>();
   for (const [at, token] of tokens.entries()) {
-    if (isName(token) && !/^(\.|->|struct|union|enum)$/.test(tokens[at - 1] ?? "")) counts.set(token, (counts.get(token) ?? 0) + 1);
+    if (isName(token) && !/^(\.|->|struct|union|enum)$/.test(tokens[at - 1] ?? ""))
+      counts.set(token, (counts.get(token) ?? 0) + 1);
   }
   return counts;
 }
