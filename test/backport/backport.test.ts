@@ -59,6 +59,7 @@ const moved = git("rev-parse", "HEAD");
 const mend = commit(`half: divide by five\n\nFixes: ${moved.slice(0, 12)} ("half: divide by four")`, {
   "half.c": half("5"),
 });
+const stranded = commit("half: round", { "half.c": `#define ROUND 2\n\n${half("5").replace("n += 1", "n += ROUND")}` });
 const needed = commit("grow: double", { "grow.c": grow("2 * n") });
 commit("grow: unrelated", { "grow.c": grow("2 * n") + filler("other") });
 const needy = commit("grow: triple", { "grow.c": grow("3 * n") + filler("other") });
@@ -122,6 +123,11 @@ test("a series follows moves, keeps authors and messages, and names upstream as 
   expect(message).toContain(MESSAGE.replace("\n\n", `\n\n[ upstream commit ${moved} ]\n\n`));
   expect(message).toMatch(/half is in ring.c here[\s\S]*NEWS: left out/);
   expect((await run([moved, mend])).results).toMatchObject([{ laterFixes: [] }, { status: "adapted" }]);
+});
+
+test("a hunk outside any definition has no place in a file that the branch lacks", async () => {
+  const { results } = await run([stranded], { maxPrerequisites: 0 });
+  expect(results).toMatchObject([{ status: "conflict", patch: null, conflicts: [{ path: "half.c" }] }]);
 });
 
 test("a conflict names its cause, and only the commit that it needs is offered", async () => {

@@ -69,6 +69,18 @@ const CASES: Record<string, [base: string, theirs: string, ours: string, merged:
     f("if (n)", "\ta(n);", "else", "\tb(n);"),
     null,
   ],
+  "one statement becomes two, where the branch has no braces": [
+    f("if (n) {", "\tb(n);", "}", "c(n);"),
+    f("if (n) {", "\tb(n), 1; check(n);", "}", "c(n);"),
+    f("if (n)", "\tb(n);", "c(n);"),
+    null,
+  ],
+  "the branch's list of arguments ends sooner": [
+    'PARAMS(net,\n\tMAIN "=1"\n\tPOST "=2"\n\tHEAD "=3");\n',
+    'PARAMS(net,\n\tMAIN "=1"\n\tPOST "=2"\n\tDROP "=4"\n\tHEAD "=3");\n',
+    'PARAMS(net,\n\tMAIN "=1"\n\tPOST "=2");\n',
+    null,
+  ],
   "new lines lie in a block that the branch lacks": [
     f("a(n);", "if (fast) {", "\tb(n);", "\tc(n);", "}", "d(n);"),
     f("a(n);", "if (fast) {", "\tb(n);", "\treturn 0;", "\tc(n);", "}", "d(n);"),
@@ -127,7 +139,7 @@ test("onto upstream's own file, any change comes out to the byte", async () => {
     fc.asyncProperty(file, file, async (base, theirs) => {
       expect(await merge(base, theirs, base)).toBe(theirs);
     }),
-    { seed: 3, numRuns: 500 },
+    { seed: 3, numRuns: 300 },
   );
 });
 

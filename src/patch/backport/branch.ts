@@ -52,6 +52,7 @@ export class Branch {
   async inOrder(shas: string[], tips = shas): Promise<string[]> {
     if (shas.length < 2) return shas;
     const history = await this.store.git("rev-list", "--topo-order", "--reverse", ...tips, `^${this.commit}`, "--");
-    return shas.toSorted((a, b) => history.indexOf(a) - history.indexOf(b));
+    const places = new Map(shas.map((sha) => [sha, history.indexOf(sha)]));
+    return shas.toSorted((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));
   }
 }

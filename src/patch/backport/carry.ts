@@ -5,7 +5,8 @@ import { type Range, within } from "../merge/align.js";
 import type { Outcome } from "../merge/merge-file.js";
 import type { How } from "../merge/place.js";
 import type { Source } from "../merge/source.js";
-import { findMisfits, type Misfit } from "./names.js";
+import type { Misfit } from "./locals.js";
+import { findMisfits } from "./names.js";
 import { type Pick, pick } from "./pick.js";
 import { type Edits, Tree } from "./tree.js";
 
@@ -84,8 +85,9 @@ function conflictOf({ base, theirs, ours, region, upstream, block, counterpart }
   };
 }
 
-function adaptationsOf({ outcomes, renames }: Pick, leftOut: string[]): string[] {
+function adaptationsOf({ outcomes, renames, lacking }: Pick, leftOut: string[]): string[] {
   const notes = [...renames].map(([theirs, ours]) => `${theirs} is ${ours} here`);
+  notes.push(...lacking.map((path) => `${path}: left out, as the branch has no such file`));
   for (const outcome of outcomes) {
     const { base, ours, block, counterpart, placements = [] } = outcome;
     if (leftOut.includes((ours ?? base).path)) continue;

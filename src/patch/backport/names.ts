@@ -2,22 +2,14 @@
 import { posix } from "node:path";
 import { counted } from "../../contract/wording.js";
 import { isSource } from "../../lab/review/policy.js";
-import { within } from "../merge/align.js";
-import { type Block, isName, type Source } from "../merge/source.js";
-import { aritiesOf, bareNames, localsOf } from "../merge/usage.js";
+import { isName, type Source } from "../merge/source.js";
+import { aritiesOf, localsOf } from "../merge/usage.js";
+import { changedFunctions, type Files, localMisfits, type Misfit } from "./locals.js";
 import type { Tree } from "./tree.js";
 
 /** Files that are read for one name. */
 const MOST_HOLDERS = 30;
 const LONGEST_CALL = 12;
-
-export interface Misfit {
-  path: string;
-  name: string;
-  message: string;
-  /** Upstream's file in whose history the name came or changed. */
-  origin?: string | undefined;
-}
 
 /** The branch and upstream, each before and after the commit. */
 export interface Trees {
@@ -51,57 +43,8 @@ async function usersOf(tree: Tree, name: string): Promise<Source[]> {
 const definerOf = (sources: Source[], name: string): Source | undefined =>
   sources.find((source) => definedIn([source]).has(name));
 
-/** The changed files in each of the four trees. */
-type Files = Record<keyof Trees, Source[]>;
-
 const pathWith = (sources: Source[], name: string): string =>
   sources.find((source) => source.tokens().includes(name))?.path ?? "";
-
-function functionsOf(sources: Source[], name: string): string[][] {
-  const isIt = (block: Block): boolean => block.kind === "function" && block.name === name;
-  return sources.flatMap((source) => source.blocks.filter(isIt).map((block) => source.statements(block)));
-}
-
-function changedFunctions(source: Source, { branch }: Files): Block[] {
-  const old = branch.find(({ path }) => path === source.path)?.bytes ?? "";
-  return source.blocks.filter(
-    (block) => block.kind === "function" && !old.includes(within(source.lines, block).join("")),
-  );
-}
-
-function localMisfits(files: Files): Misfit[] {
-  const misfits: Misfit[] = [];
-  for (const source of files.result) {
-    const old = files.branch.find(({ path }) => path === source.path);
-    if (!old) continue;
-    for (const block of changedFunctions(source, files)) {
-      const tokens = source.statements(block);
-      const [own, upstream] = [functionsOf([old], block.name), functionsOf(files.theirs, block.name)];
-      const [declared, uses] = [localsOf(tokens), bareNames(tokens)];
-      const isUndeclaredIn = (versions: string[][], name: string): boolean =>
-        versions.some((version) => bareNames(version).has(name) && !localsOf(version).has(name));
-      const add = (name: string, message: string): void => {
-        const origin = files.base.find((base) => functionsOf([base], block.name).length > 0)?.path;
-        misfits.push({ path: source.path, name, message, origin });
-      };
-      for (const name of new Set([...own, ...upstream].flatMap((version) => [...localsOf(version)]))) {
-        if (uses.has(name) && !declared.has(name) && !isUndeclaredIn([...own, ...upstream], name))
-          add(name, `${block.name}() would use ${name}, which it does not declare here`);
-        const isNew = own.every((version) => !bareNames(version).has(name));
-        const isUsedUpstream = upstream.some((version) => (bareNames(version).get(name) ?? 0) > 1);
-        if (
-          declared.has(name) &&
-          uses.get(name) === 1 &&
-          tokens.indexOf(name) > tokens.indexOf("{") &&
-          isNew &&
-          isUsedUpstream
-        )
-          add(name, `${block.name}() would declare ${name}, and lacks the code that uses it upstream`);
-      }
-    }
-  }
-  return misfits;
-}
 
 async function missingNames(trees: Trees, files: Files): Promise<Misfit[]> {
   const [known, defined] = [namesIn(files.branch), definedIn(files.result)];
@@ -123,6 +66,26 @@ async function missingNames(trees: Trees, files: Files): Promise<Misfit[]> {
     const origin = (definerOf(await usersOf(trees.base, name), name) ?? definerOf(files.theirs, name))?.path;
     const message = `the patch uses ${name}, which the branch lacks; upstream defines it in ${origin}`;
     if (origin) misfits.push({ path: pathWith(files.result, name), name, message, origin });
+  }
+  return misfits;
+}
+
+/** A hunk that followed its function to another file cannot see what is private to the first. */
+async function privateNames({ result }: Trees, files: Files): Promise<Misfit[]> {
+  const misfits: Misfit[] = [];
+  for (const source of files.result.filter(({ path }) => !files.theirs.some((other) => other.path === path))) {
+    const known = namesIn(files.branch.filter(({ path }) => path === source.path));
+    const own = definedIn([source]);
+    const privates = files.theirs
+      .flatMap(({ path, definitions }) => (path.endsWith(".c") ? definitions : []))
+      .filter(({ kind, linkage }) => linkage === "static" || kind === "macro");
+    const used = namesIn([source]);
+    for (const name of new Set(privates.map((definition) => definition.name))) {
+      const users = used.has(name) && !known.has(name) && !own.has(name) ? await usersOf(result, name) : [];
+      const definer = definerOf(users, name)?.path;
+      if (!definer || users.some(({ path }) => path.endsWith(".h"))) continue;
+      misfits.push({ path: source.path, name, message: `the patch uses ${name} here, which is private to ${definer}` });
+    }
   }
   return misfits;
 }
@@ -213,7 +176,7 @@ export async function findMisfits(trees: Trees, edited: string[], paths: string[
     theirs: await sourcesOf(trees.theirs, paths),
   };
   const misfits = localMisfits(files);
-  for (const check of [missingNames, missingHeaders, namesStillUsed, wrongArities])
+  for (const check of [missingNames, privateNames, missingHeaders, namesStillUsed, wrongArities])
     misfits.push(...(await check(trees, files)));
   return misfits;
 }

@@ -17,6 +17,8 @@ export interface Pick {
   fileConflicts: FileConflict[];
   /** From upstream's paths to the branch's, where they differ. */
   renames: Map<string, string>;
+  /** Files that the commit deletes, renames or gives a mode, and that the branch lacks. */
+  lacking: string[];
 }
 
 const isSame = (one: Entry | undefined, other: Entry | undefined): boolean => one?.bytes === other?.bytes;
@@ -27,7 +29,7 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
   const upstream = new Tree(store, from);
   const files = await store.changedFiles(from, to);
   const edits = new Map<string, Entry | undefined>();
-  const result: Pick = { edits, outcomes: [], fileConflicts: [], renames: new Map() };
+  const result: Pick = { edits, outcomes: [], fileConflicts: [], renames: new Map(), lacking: [] };
   const conflict = (path: string, reason: string): void => void result.fileConflicts.push({ path, reason });
   /** Renames and new modes, which are made once the text is merged. */
   const moves: { from: string; to: string; mode: string }[] = [];
@@ -45,6 +47,7 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     const place = (await locate(oldPath, upstream, tree)) ?? ((await tree.read(path)) && path);
     const ours = place === undefined ? undefined : await tree.read(place);
     if (place && place !== oldPath) result.renames.set(oldPath, place);
+    if (!place && (!after || isSame(before, after))) result.lacking.push(oldPath);
     if (!after) {
       if (place && isSame(ours, before)) edits.set(place, undefined);
       else if (place) conflict(place, "the commit deletes this file, and the branch's version differs");

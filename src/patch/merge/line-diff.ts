@@ -3,7 +3,12 @@ import { type Source, tokensOf } from "./source.js";
 
 /** The share of their words that two lines must have in common to be versions of one line. */
 const ALIKE = 0.55;
+/** The share at which they are, wherever they stand. */
+export const NEARLY = 0.8;
 const MOST_PAIRS = 20_000;
+
+/** A line of one word, such as `break;`, could be anywhere. */
+export const isTelling = (line: string): boolean => /\w\W+\w/.test(line);
 
 const shifted = ({ start, end }: Range, by: number): Range => ({ start: start + by, end: end + by });
 

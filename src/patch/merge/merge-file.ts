@@ -48,11 +48,11 @@ export async function mergeFile(
       ? { start: at, end: at + 1, to: { start: partner, end: partner + 1 } }
       : [],
   );
-  const blockOf = (hunk: Hunk): Block | undefined => (base.isC ? base.blockAround(hunk) : undefined);
+  const blocks = new Map([...change.hunks, ...respaced].map((hunk) => [hunk, base.isC ? base.blockAround(hunk) : undefined]));
   const outcomes: Outcome[] = [];
 
-  for (const block of new Set([...change.hunks, ...respaced].map(blockOf))) {
-    const hunks = change.hunks.filter((hunk) => blockOf(hunk) === block);
+  for (const block of new Set(blocks.values())) {
+    const hunks = change.hunks.filter((hunk) => blocks.get(hunk) === block);
     const here = block && file && counterpartOf(block, file);
     // The branch may have the very lines, though they were not read as that definition.
     const isHere = !block || (file && within(file.same, block).every((partner) => partner >= 0));
@@ -80,14 +80,12 @@ export async function mergeFile(
         placements: placeRegion(region, site, change),
       });
     }
+    const placed = outcomes.flatMap((other) => (other.ours === site.ours && other.placements) || []);
     // A change of white space alone is made where the branch has the line, and is no cause for a conflict.
-    for (const hunk of respaced.filter((other) => blockOf(other) === block)) {
+    for (const hunk of respaced.filter((other) => blocks.get(other) === block)) {
       const start = site.same[hunk.start] ?? -1;
       const to = { start, end: start + 1 };
-      const isCovered = outcomes.some(
-        (other) =>
-          other.ours === site.ours && other.placements?.some((placed) => placed.start <= start && start < placed.end),
-      );
+      const isCovered = placed.some((other) => other.start <= start && start < other.end);
       if (isCovered || site.ours.lines[start] !== base.lines[hunk.start]) continue;
       const placements: Placement[] = [{ ...to, lines: within(theirs.lines, hunk.to), how: "exact" }];
       outcomes.push({ ...common, region: { ...hunk, to }, upstream: hunk.to, placements });

@@ -1,12 +1,12 @@
 import type { Bytes } from "../../parse/diff/bytes.js";
 import { type Hunk, isEmpty, type Range, within } from "./align.js";
-import { likeness, pairLines } from "./line-diff.js";
+import { isTelling, likeness, NEARLY, pairLines } from "./line-diff.js";
 import { type Region, upstreamRange } from "./region.js";
 import type { Site } from "./site.js";
 import { isName, type Source } from "./source.js";
 import { mergeTokens } from "./token-merge.js";
 
-/** How a hunk got into the branch. `assess.ts` words each. */
+/** How a hunk got into the branch. `backport/carry.ts` words each. */
 export type How = "exact" | "spacing" | "context" | "order" | "tokens" | "removed" | "already" | "comment" | "absent";
 
 /** Lines to put in place of some of the branch's. */
@@ -23,7 +23,6 @@ export interface Change {
 
 const size = ({ start, end }: Range): number => end - start;
 const isSame = (one: string[], other: string[]): boolean => one.join("\n") === other.join("\n");
-const isTelling = (line: string): boolean => /\w\W+\w/.test(line);
 
 /** Whether nothing here is run, so that its order among its like is a matter of taste. */
 function onlyDeclares(source: Source, range: Range): boolean {
@@ -56,7 +55,7 @@ function placeInsertion(hunk: Hunk, site: Site, theirs: Source): Placement | und
   // The branch has lines of its own here, and nothing says which come first.
   const own = within(ours.code, gap.to).filter((text) => /\w/.test(text));
   const repeats = within(theirs.keys, hunk.to).some((key) => /\w/.test(key) && within(ours.keys, gap.to).includes(key));
-  const rivals = size(hunk.to) === 1 && own.some((text) => likeness(text, theirs.code[hunk.to.start] ?? "") >= 0.8);
+  const rivals = size(hunk.to) === 1 && own.some((text) => likeness(text, theirs.code[hunk.to.start] ?? "") >= NEARLY);
   const isFree = base.isC && onlyDeclares(theirs, hunk.to) && onlyDeclares(ours, gap.to);
   const isWhole = ours.isBalanced(gap.to) && theirs.isBalanced(hunk.to);
   const isAnchored =
@@ -88,10 +87,11 @@ function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement
   if (alike.length === 0) return placeWithoutLines(hunk, site, theirs);
 
   const own = { start: alike[0] as number, end: (alike.at(-1) as number) + 1 };
-  // One statement without braces cannot become two.
-  const grows = size(hunk.to) > size(hunk) && base.isC;
-  if (grows && base.nesting(hunk.start).endsWith("unfinished") !== ours.nesting(own.start).endsWith("unfinished"))
-    return undefined;
+  // The one statement after an `if` without braces cannot become two, or none.
+  const statements = (source: Source, range: Range): number => source.tokens(range).filter((token) => token === ";").length;
+  const isBare = (source: Source, line: number): boolean => source.nesting(line).endsWith("unfinished");
+  const changesCount = base.isC && statements(base, hunk) !== statements(theirs, hunk.to);
+  if (changesCount && isBare(base, hunk.start) !== isBare(ours, own.start)) return undefined;
   if (isSame(within(base.keys, hunk), within(ours.keys, own))) return { ...own, lines, how: "context" };
   if (!base.isC || size(own) > alike.length || base.isBalanced(hunk) !== ours.isBalanced(own)) return undefined;
   if (isSame(base.tokens(hunk), ours.tokens(own)) && size(own) === size(hunk)) return { ...own, lines, how: "context" };
@@ -104,7 +104,7 @@ function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement
   const differing = within(base.code, hunk).filter((text, at) => /\w/.test(text) && site.same[hunk.start + at] === -1);
   // Lines that the commit only moves would come back in upstream's version.
   const added = hunks.flatMap(({ to }) => within(theirs.code, to));
-  const isMoved = differing.some((text) => added.some((other) => likeness(text, other) >= 0.8));
+  const isMoved = differing.some((text) => added.some((other) => likeness(text, other) >= NEARLY));
   const around = site.around(hunk, site.alike).to;
   const hasRest =
     ours.hasCode({ start: around.start, end: own.start }) || ours.hasCode({ start: own.end, end: around.end });

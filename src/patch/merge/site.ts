@@ -1,8 +1,6 @@
 import { type Alignment, type Hunk, hunksOf, type Range } from "./align.js";
-import { likeness, pairLines, sharedLines } from "./line-diff.js";
+import { isTelling, likeness, NEARLY, pairLines, sharedLines } from "./line-diff.js";
 import type { Source } from "./source.js";
-
-const NEARLY = 0.8;
 
 /** Some of upstream's lines before the commit, and the lines of the branch that answer to them. */
 export class Site {
@@ -43,7 +41,7 @@ export class Site {
     const matched = new Set(this.alike);
     const { start, end } = this.bounds.to;
     const own = this.ours.code.filter((_, line) => line >= start && line < end && !matched.has(line));
-    const telling = this.base.code.slice(range.start, range.end).filter((line) => /\w\W+\w/.test(line));
+    const telling = this.base.code.slice(range.start, range.end).filter(isTelling);
     return telling.some((line) => own.some((other) => likeness(line, other) >= NEARLY));
   }
 

@@ -93,12 +93,16 @@ export class Source {
 
   /** The brackets that are open before a line, and whether a statement or an item may start there. */
   nesting(line: number): string {
-    const tokens = this.statements({ start: this.blockAround({ start: line, end: line })?.start ?? line, end: line });
+    const block = this.blockAround({ start: line, end: line });
+    const start = block?.start ?? this.blocks.findLast(({ end }) => end <= line)?.end ?? 0;
+    const tokens = this.statements({ start, end: line });
     const open: string[] = [];
     for (const token of tokens) {
       if ("({[".includes(token)) open.push(token);
       else if (")}]".includes(token)) open.pop();
     }
+    // Between definitions, macros end without a semicolon, and a brace may be that of `extern "C"`.
+    if (!block) return open.filter((bracket) => bracket !== "{").join("");
     return open.join("") + (";{}:,".includes(tokens.at(-1) ?? "") ? "" : " unfinished");
   }
 
