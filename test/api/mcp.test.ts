@@ -45,12 +45,18 @@ describe.each(["stdio", "http"] as const)("over %s", (transport) => {
     expect(tools.map(({ name }) => name)).toEqual([
       ...Object.keys(queries),
       "validate",
+      "backport",
       "verdict",
       ...Object.keys(caseOperations),
     ]);
     const fields = tools.flatMap(({ inputSchema }) => Object.keys(inputSchema.properties ?? {}));
     for (const local of ["vmlinux", "build", "run", "config"]) expect(fields).not.toContain(local);
     expect((await call("validate", { patch: project.patch, run: "true" })).isError).toBe(true);
+  });
+
+  test("backport is a tool, and takes no model", async () => {
+    expect((await call("backport", { sha: [project.culprit] })).text).toMatch(/present +\w+ ring: include the last slot/);
+    expect((await call("backport", { sha: [project.culprit], model: "costly" })).isError).toBe(true);
   });
 
   test("an answer is text that names its revision", async () => {

@@ -48,7 +48,9 @@ export async function mergeFile(
       ? { start: at, end: at + 1, to: { start: partner, end: partner + 1 } }
       : [],
   );
-  const blocks = new Map([...change.hunks, ...respaced].map((hunk) => [hunk, base.isC ? base.blockAround(hunk) : undefined]));
+  const blocks = new Map(
+    [...change.hunks, ...respaced].map((hunk) => [hunk, base.isC ? base.blockAround(hunk) : undefined]),
+  );
   const outcomes: Outcome[] = [];
 
   for (const block of new Set(blocks.values())) {

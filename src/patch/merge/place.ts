@@ -88,7 +88,8 @@ function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement
 
   const own = { start: alike[0] as number, end: (alike.at(-1) as number) + 1 };
   // The one statement after an `if` without braces cannot become two, or none.
-  const statements = (source: Source, range: Range): number => source.tokens(range).filter((token) => token === ";").length;
+  const statements = (source: Source, range: Range): number =>
+    source.tokens(range).filter((token) => token === ";").length;
   const isBare = (source: Source, line: number): boolean => source.nesting(line).endsWith("unfinished");
   const changesCount = base.isC && statements(base, hunk) !== statements(theirs, hunk.to);
   if (changesCount && isBare(base, hunk.start) !== isBare(ours, own.start)) return undefined;
