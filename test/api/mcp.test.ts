@@ -55,7 +55,9 @@ describe.each(["stdio", "http"] as const)("over %s", (transport) => {
   });
 
   test("backport is a tool, and takes no model", async () => {
-    expect((await call("backport", { sha: [project.culprit] })).text).toMatch(/present +\w+ ring: include the last slot/);
+    expect((await call("backport", { sha: [project.culprit] })).text).toMatch(
+      /present +\w+ ring: include the last slot/,
+    );
     expect((await call("backport", { sha: [project.culprit], model: "costly" })).isError).toBe(true);
   });
 

@@ -105,6 +105,12 @@ const CASES: Record<string, [base: string, theirs: string, ours: string, merged:
     f("a(n);", "b(n);"),
     f("a(n);", "b(0);"),
   ],
+  "the branch's code is less deep": [
+    f("while (n) {", "\ta(n);", "\tb(n);", "}"),
+    f("while (n) {", "\ta(n);", "\tif (n)", "\t\tc(n);", "\tb(n);", "}"),
+    f("a(n);", "b(n);"),
+    f("a(n);", "if (n)", "\tc(n);", "b(n);"),
+  ],
   "the branch has CRLF": [
     f("a(n);"),
     f("a(n);", "b(n);"),

@@ -87,7 +87,8 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
       ...leftOut.map((path) => `its change to ${path} was left out`),
     ];
     const isFit = obstaclesOf(carried).length === 0;
-    if (isFit && edits.size === 0) return record(sha, { status: "present", adaptations: ["it changes nothing here"] });
+    if (isFit && edits.size === 0)
+      return record(sha, { status: "present", adaptations: [...adaptations, "it changes nothing here"] });
     if (isFit || (isOffered(carried) && !options.resolve)) {
       const warnings = [
         ...carried.misfits.map(({ path, message }) => `${path}: ${message}`),
@@ -129,5 +130,9 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
     if (await isPresent(sha)) await record(sha, { status: "present", as: held.get(sha) ?? null });
     else if (!applied().includes(sha)) await add(sha);
   }
+  if (options.withPrerequisites) return series;
+  // Each commit's were found by themselves, and those of a later one may be older.
+  const order = await branch.inOrder(series.prerequisites.map(({ sha }) => sha));
+  series.prerequisites.sort((a, b) => order.indexOf(a.sha) - order.indexOf(b.sha));
   return series;
 }

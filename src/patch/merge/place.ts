@@ -1,5 +1,6 @@
 import type { Bytes } from "../../parse/diff/bytes.js";
 import { type Hunk, isEmpty, type Range, within } from "./align.js";
+import { reindented } from "./indent.js";
 import { isTelling, likeness, NEARLY, pairLines } from "./line-diff.js";
 import { type Region, upstreamRange } from "./region.js";
 import type { Site } from "./site.js";
@@ -132,9 +133,12 @@ export function placeRegion(region: Region, site: Site, change: Change): Placeme
   const upstream = upstreamRange(region);
   const [mine, common] = [within(ours.lines, region.to), within(base.lines, region)];
   const other = within(theirs.lines, upstream);
-  const whole = (lines: Bytes[], how: How): Placement[] => [{ ...region.to, lines, how }];
+  const whole = (lines: Bytes[], how: How): Placement[] => [reindented({ ...region.to, lines, how }, region, site)];
   function each(hunks: Hunk[]): Placement[] | undefined {
-    const placements = hunks.map((hunk) => placeHunk(hunk, site, change));
+    const placements = hunks.map((hunk) => {
+      const placement = placeHunk(hunk, site, change);
+      return placement && reindented(placement, hunk, site);
+    });
     return placements.every((placement) => placement !== undefined) ? placements : undefined;
   }
   function byTokens(): Placement[] | undefined {
