@@ -31,6 +31,7 @@ commit("start", {
   "old/name.c": filler("renamed"),
   "use.c": fn("use", "return n;"),
   "util.h": "#define ONE 1\n",
+  "sum.c": fn("sum", "n++;", "n *= 3;", "return n;"),
   "scale.c": fn("scale", "return n * 2;") + fn("twice", "return scale(n);"),
   "latin.c": latin(1),
   "held.c": "int held = 1;\n",
@@ -63,6 +64,10 @@ const stranded = commit("half: round", { "half.c": `#define ROUND 2\n\n${half("5
 const needed = commit("grow: double", { "grow.c": grow("2 * n") });
 commit("grow: unrelated", { "grow.c": grow("2 * n") + filler("other") });
 const needy = commit("grow: triple", { "grow.c": grow("3 * n") + filler("other") });
+const declarer = commit("sum: keep a total", { "sum.c": fn("sum", "int total = 0;", "n++;", "n *= 3;", "return n;") });
+const adder = commit("sum: add to it", {
+  "sum.c": fn("sum", "int total = 0;", "n++;", "n *= 3;", "return n + total;"),
+});
 const helper = commit("util: add CLAMP", { "util.h": "#define ONE 1\n#define CLAMP(n) ((n) & 255)\n" });
 const user = commit("use: clamp", { "use.c": fn("use", "return CLAMP(n);") });
 const clash = commit("limit: twenty", { "limit.c": limit("20") });
@@ -149,6 +154,10 @@ test("a patch that applies is warned of if a name is missing or a caller is left
   expect(results[0]!.warnings).toEqual([expect.stringMatching(/uses CLAMP, which the branch lacks.*util.h/)]);
   expect(prerequisites).toMatchObject([{ sha: helper, for: user }]);
   expect(results[1]!.warnings[0]).toBe("caller.c: scale() takes 2 arguments in the patch, and 1 in the branch");
+  expect(await run([adder])).toMatchObject({
+    results: [{ warnings: ["sum.c: sum() would use total, which it does not declare here"] }],
+    prerequisites: [{ sha: declarer }],
+  });
   const undone = await run([helper, user, undo]);
   expect(undone.results.flatMap(({ status, warnings }) => [status, ...warnings])).toEqual(["clean", "clean", "clean"]);
 });

@@ -67,7 +67,7 @@ export const backport = defineOperation({
     "of the code. What is left is a conflict, with the commits that caused it and the prerequisites that would end " +
     "it. With a model, the agent resolves conflicts; with a target, the series is built and validated. The " +
     "repository is not written to. It exits 1 if a conflict is left or the series fails.",
-  example: "1e1d64d665 --rev zfs-2.3.9 --with-prerequisites -o series.mbox",
+  example: "1e1d64d665 --rev zfs-2.3.6 --with-prerequisites -o series.mbox",
   positional: ["sha"],
   local: LOCAL_TARGET_FIELDS,
   input: z.object({

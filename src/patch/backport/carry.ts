@@ -150,8 +150,8 @@ export async function carry(tree: Tree, from: string, to: string, mayLeaveOut = 
   };
 }
 
-export function conflictOfMisfit({ path, name, message, origin }: Misfit): Conflict {
-  const upstream = origin === undefined ? undefined : { path: origin, name };
+export function conflictOfMisfit({ path, name, message, origin, scope }: Misfit): Conflict {
+  const upstream = origin === undefined ? undefined : { path: origin, ...(scope ?? { name }) };
   return { path, line: null, definition: null, reason: message, text: "", upstream };
 }
 

@@ -35,7 +35,7 @@ export async function upstreamCauses(branch: Branch, sha: string, { upstream }: 
   const { store, commit } = branch;
   const parent = await branch.parentOf(sha);
   if ("start" in upstream) return changesTo(new Tree(store, parent), commit, upstream);
-  const pickaxe = upstream.name ? ["-G", upstream.name] : [];
+  const pickaxe = upstream.name ? ["-G", `(^|[^[:alnum:]_])${upstream.name}([^[:alnum:]_]|$)`] : [];
   const search = async (options: string[]): Promise<string[]> =>
     hashesIn(await store.git(...LOG.slice(0, -1), "--follow", ...options, parent, `^${commit}`, "--", upstream.path));
   const found = await search(pickaxe);

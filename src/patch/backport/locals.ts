@@ -1,4 +1,4 @@
-import { within } from "../merge/align.js";
+import { type Range, within } from "../merge/align.js";
 import type { Block, Source } from "../merge/source.js";
 import { bareNames, localsOf } from "../merge/usage.js";
 
@@ -9,6 +9,8 @@ export interface Misfit {
   message: string;
   /** Upstream's file in whose history the name came or changed. */
   origin?: string | undefined;
+  /** The lines of that file, if the name is local to them. */
+  scope?: Range | undefined;
 }
 
 /** The changed files: in the branch and upstream, each before and after the commit. */
@@ -47,8 +49,9 @@ export function localMisfits(files: Files): Misfit[] {
       const isUndeclaredIn = (versions: string[][], name: string): boolean =>
         versions.some((version) => bareNames(version).has(name) && !localsOf(version).has(name));
       const add = (name: string, message: string): void => {
-        const origin = files.base.find((base) => functionsOf([base], block.name).length > 0)?.path;
-        misfits.push({ path: source.path, name, message, origin });
+        const base = files.base.find((other) => functionsOf([other], block.name).length > 0);
+        const scope = base?.blocks.find((other) => other.name === block.name);
+        misfits.push({ path: source.path, name, message, origin: base?.path, scope });
       };
       const [result, [theirs]] = [resultOf(tokens, block.name), upstream];
       const addsReturn = returnsOf(tokens).some((text) => !own.flatMap(returnsOf).includes(text));

@@ -2,7 +2,7 @@ import type { BackportAnswer, BackportResult, ShownConflict } from "../../contra
 import type { Branch } from "./branch.js";
 import { type Carried, carry, isOffered, obstaclesOf } from "./carry.js";
 import { MOST_EXPLAINED, withCauses } from "./causes.js";
-import { findPrerequisites } from "./prerequisites.js";
+import { findPrerequisites, MOST_FILES } from "./prerequisites.js";
 import { type Edits, Tree } from "./tree.js";
 
 /** A commit that does not fit, for someone to resolve. */
@@ -60,7 +60,8 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
     const most = options.maxPrerequisites;
     const found =
       most > 0 ? await findPrerequisites(branch, series.tree, { sha, applied: applied(), most }) : undefined;
-    if (!found) return most > 0 ? [`no set of up to ${most} upstream commits was found that makes it fit`] : [];
+    const failure = `no set of up to ${most} commits of up to ${MOST_FILES} files each was found that makes it fit`;
+    if (!found) return most > 0 ? [failure] : [];
     for (const needed of found.shas) {
       if (!series.prerequisites.some((other) => other.sha === needed))
         series.prerequisites.push({ ...(await branch.name(needed)), for: sha });
