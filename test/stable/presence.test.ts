@@ -81,6 +81,12 @@ test("a commit that takes back an earlier one of the series is needed with it", 
   expect(await present(takenBack, added)).toEqual([]);
 });
 
+test("a commit that a later one takes back says so, since that one has no row", async () => {
+  const { results } = await ask("missing-fixes", { rev: "stable", upstream: "main" });
+  expect(results.map(({ sha }) => sha)).not.toContain(takenBack);
+  expect(results.find(({ sha }) => sha === added)?.reasons.join()).toContain(`in part, by ${takenBack.slice(0, 12)}`);
+});
+
 test("an unknown commit is refused", async () => {
   await expect(present("0123456789ab")).rejects.toThrow('No commit "0123456789ab"');
 });

@@ -58,6 +58,10 @@ export class Reasons {
       reasons.push(`builds on ${this.#cite(first)}${more}, which the revision lacks`);
     }
     if (withdrawnBy !== undefined) reasons.push(`was reverted upstream by ${this.#short(withdrawnBy)}`);
+    // Such a commit has no row of its own, as the revision already reads as it leaves the code.
+    const undoing = withdrawnBy ?? upstream.buildingOn(candidate.header.id).find((id) => this.#presence.of(id));
+    if (undoing !== undefined && withdrawnBy === undefined)
+      reasons.push(`is undone, at least in part, by ${this.#cite(undoing)}`);
     if (takenSince > 0) reasons.push(`was passed over: the branch has taken ${counted(takenSince, "later commit")}`);
     else if (upstream.taken.size > 0) reasons.push("is newer than all that the branch has taken");
     return reasons;

@@ -3,7 +3,7 @@ import type { Change } from "../../data/index/history/reader.js";
 import { prefixOf, readIntent, type Sign } from "../../parse/commit/intent.js";
 import { termsOf } from "../../parse/commit/words.js";
 import type { Snapshot } from "../snapshot.js";
-import type { Header } from "./commit-table.js";
+import { append, type Header } from "./commit-table.js";
 import { Habits, type Traits } from "./habits.js";
 import { type Origins, traceOrigins } from "./line-origins.js";
 import { type NamedCommit, namedCommits } from "./named-commits.js";
@@ -33,6 +33,7 @@ export class UpstreamCommits {
   readonly candidates = new Map<number, Candidate>();
   /** The commits of which the revision has a copy. */
   readonly taken = new Set<number>();
+  #builders: Map<number, number[]> | undefined;
 
   constructor(snapshot: Snapshot, upstream: number) {
     const { history } = snapshot;
@@ -73,6 +74,17 @@ export class UpstreamCommits {
       this.candidates.set(candidate.header.id, candidate);
     }
     this.#markWithdrawn();
+  }
+
+  /** The candidates that change lines which this commit added. */
+  buildingOn(commit: number): number[] {
+    if (!this.#builders) {
+      this.#builders = new Map();
+      for (const [id, { origins }] of this.candidates) {
+        for (const origin of origins.added.keys()) append(this.#builders, origin, id);
+      }
+    }
+    return this.#builders.get(commit) ?? [];
   }
 
   /** Children come first, so that a revert that was reverted withdraws nothing. */
