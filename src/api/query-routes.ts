@@ -1,6 +1,7 @@
 import { Hono } from "hono";
+import { z } from "zod";
 import type { Endpoint } from "../contract/operation.js";
-import { type QueryName, queries, takesPatch } from "../contract/queries.js";
+import { type QueryName, queries } from "../contract/queries.js";
 import { type Address, addOperationRoute } from "./operation-route.js";
 
 /** Answers a checked query with JSON text, so that a large answer is serialised by the thread that made it. */
@@ -8,13 +9,18 @@ export type Answerer = (name: QueryName, input: Record<string, unknown>, signal:
 
 type QueryRoute = Address & { name: QueryName; operation: Endpoint };
 
-/** `GET /NAME` for each query, or `POST /NAME` where it takes a document. With a patch it is `POST /patched/NAME`. */
+/** The documents that a query may be given, each with the start of the path that takes it. */
+const OPTIONAL_BODIES = { patch: "patched", config: "configured" };
+
+/** `GET /NAME` for each query, or `POST /NAME` where it needs a document. An optional one has a route of its own. */
 export const QUERY_ROUTES: QueryRoute[] = (Object.keys(queries) as QueryName[]).flatMap((name): QueryRoute[] => {
   const operation: Endpoint = queries[name];
-  if (!takesPatch(name)) return [{ name, operation, path: name, method: operation.body ? "POST" : "GET" }];
+  const [body, prefix] = Object.entries(OPTIONAL_BODIES).find(([field]) => field in operation.input.shape) ?? [];
+  if (!body) return [{ name, operation, path: name, method: operation.body ? "POST" : "GET" }];
+  const { [body]: _, ...fields } = operation.input.shape;
   return [
-    { name, operation: { ...operation, input: operation.input.omit({ patch: true }) }, path: name, method: "GET" },
-    { name, operation: { ...operation, body: "patch" }, path: `patched/${name}`, method: "POST" },
+    { name, operation: { ...operation, input: z.object(fields) }, path: name, method: "GET" },
+    { name, operation: { ...operation, body }, path: `${prefix}/${name}`, method: "POST" },
   ];
 });
 

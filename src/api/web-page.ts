@@ -28,7 +28,7 @@ export function webPage(): Hono {
       },
     });
   for (const [file, type] of Object.entries(ASSETS)) routes.get(`/assets/${file}`, etag(), () => send(file, type));
-  for (const view of ["/", "/crash", "/search", "/symbol", "/file", "/commit", "/jobs", "/jobs/:id"]) {
+  for (const view of ["/", "/crash", "/search", "/symbol", "/file", "/commit", "/stable", "/jobs", "/jobs/:id"]) {
     routes.get(view, () => send("index.html", "text/html; charset=utf-8"));
   }
   return routes;

@@ -8,6 +8,7 @@ import type { Target } from "../contract/validation.js";
 import { type CaseRecord, savedMachineOptions } from "../data/cases/saved-case.js";
 import { findCommit } from "../data/git/repository.js";
 import { withDecodedReport } from "../debug/decode-report.js";
+import { reportWithLines } from "../debug/report-with-lines.js";
 
 /** Triages the report, and makes sure that the clone holds the commit that the index answered for. */
 export async function triageFor(
@@ -15,14 +16,16 @@ export async function triageFor(
   { client, repository, signal }: { client: Client; repository: string; signal?: AbortSignal | undefined },
   limit = 10,
 ): Promise<Triage> {
-  const triage = await client.query("triage", { report, crash, good, laterFixes, limit, repo, rev }, { signal });
-  // The index may be on another machine, which cannot read these files.
-  if (debug) {
-    await withDecodedReport(report, { debug, signal, strays: true }, async ({ crashes }, decode, notes) => {
-      triage.crash = await decode(crashes[crash - 1] ?? triage.crash);
-      triage.notes.push(...notes);
-    });
-  }
+  // The index may be on another machine, which cannot read these files, so it is sent the lines.
+  const decoded =
+    debug &&
+    (await withDecodedReport(report, { debug, signal, strays: true }, async ({ crashes }, decode, notes) => {
+      const chosen = crashes[crash - 1];
+      return chosen && { crash: await decode(chosen), notes };
+    }));
+  const asked = { report: decoded ? reportWithLines(report, decoded.crash) : report, crash, good, laterFixes };
+  const triage = await client.query("triage", { ...asked, limit, repo, rev }, { signal });
+  if (decoded) Object.assign(triage, { crash: decoded.crash, notes: [...triage.notes, ...decoded.notes] });
   if (await findCommit(repository, triage.commit)) return triage;
   const problem = `${repository} lacks commit ${triage.commit.slice(0, 12)}, which the index of ${triage.repo} answers for.`;
   throw new CallerError("not-found", problem, "Fetch it, or give --repo the right clone.");

@@ -125,8 +125,9 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
       get: (id, options) => requestJson(`runs/${encodeURIComponent(id)}`, {}, options),
     },
     query(name, input, options) {
-      // A patch would not fit an address.
+      // A patch or a config would not fit an address.
       if ("patch" in input && input.patch) return requestJson(`patched/${name}`, posting(input), options);
+      if ("config" in input && input.config) return requestJson(`configured/${name}`, posting(input), options);
       const bodyField: string = queries[name].body ?? "";
       const { [bodyField]: body, ...fields }: Record<string, unknown> = input;
       const init = bodyField ? { method: "POST", body: String(body ?? "") } : {};

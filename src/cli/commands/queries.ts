@@ -1,5 +1,5 @@
 import type { AnyOperation } from "../../contract/operation.js";
-import { type QueryInput, type QueryName, queries, takesPatch } from "../../contract/queries.js";
+import { type QueryInput, type QueryName, queries } from "../../contract/queries.js";
 import { type CommandDefinition, refuseLocalOptions } from "../command.js";
 
 function queryCommand(name: QueryName): CommandDefinition {
@@ -7,7 +7,7 @@ function queryCommand(name: QueryName): CommandDefinition {
   return {
     name,
     operation,
-    documents: takesPatch(name) ? ["patch"] : [],
+    documents: ["patch", "config"].filter((field) => field in operation.input.shape),
     remote: true,
     async run(input, session) {
       if (!session.server) return (await session.evidence()).ask(name, input as QueryInput<QueryName>);

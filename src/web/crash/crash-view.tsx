@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link, Redirect, useLocation } from "wouter";
 import type { Triage } from "../../contract/operations/crash.js";
+import { renderFault } from "../../contract/operations/crash-text.js";
 import { useAnswer } from "../api.js";
 import { ScopeContext, useChangedUrl, useParameters, useTitle, useUrl } from "../navigation.js";
 import { AsOf } from "../parts/answers.js";
@@ -49,6 +50,9 @@ function Triaged({ triage, report, editUrl }: { triage: Triage; report: string; 
             {crash.access && (
               <span>{`${crash.access.type}${crash.access.size ? ` of ${crash.access.size} bytes` : ""}`}</span>
             )}
+            {renderFault(crash).map((fact) => (
+              <span key={fact}>{fact}</span>
+            ))}
             {crash.task && <span>task {crash.task}</span>}
             {crash.release && <span>kernel {crash.release}</span>}
             <AsOf repo={triage.repo} commit={triage.commit} />

@@ -47,7 +47,8 @@ export function useFaultMarks(definition: DefinitionWithSource, { place }: Selec
   const { offset, size } = place.frame;
   const where =
     offset !== undefined && size ? ` It is ${Math.round((100 * offset) / size)}% into the compiled function.` : "";
-  const hint = !line && crash.source === "kernel" ? " decode_stacktrace.sh adds the lines." : "";
+  const hint =
+    !line && crash.source === "kernel" ? " Install the kernel's debug package beside the server to get lines." : "";
   return { marks: [], remark: `${why}.${where}${hint}` };
 }
 
