@@ -14,7 +14,10 @@ const { values, positionals } = parseArgs({
 const home = resolveHome(values.home);
 const evidence = createEvidence({ home });
 const requests = [];
-for (const item of evenSample(readCases(positionals), Number(values.cases))) {
+for (const item of evenSample(
+  readCases("given").filter(({ repo }) => positionals.includes(repo)),
+  Number(values.cases),
+)) {
   const { report } = await openCase(evidence.context(), item);
   // A text with no crash is refused, which says nothing of triage's speed.
   if (parseReport(report).length === 0) console.log(`Left out, with no crash: ${item.fix}`);

@@ -1,18 +1,20 @@
 /** What is known of one candidate, as numbers near 0 to 1. A feature that is left out is 0. */
-export type Features = Record<string, number>;
+export type Features<Name extends string = string> = Partial<Record<Name, number>>;
 
 /**
  * A linear score plus one small hidden layer. Each feature has its linear weight and then one weight for each hidden
- * unit; `bias` is a feature that is always 1.
+ * unit.
  */
-export interface Ranker {
-  weights: Record<string, number[]>;
+export interface Ranker<Name extends string = string> {
+  weights: Record<Name, number[]>;
+  /** The weights of a feature that is always 1. */
+  bias?: number[];
   /** The weight of each hidden unit in the score. */
   output: number[];
 }
 
-export function scoreOf({ weights, output }: Ranker, features: Features): number {
-  const sums = [...(weights.bias ?? [0])];
+export function scoreOf({ weights, bias = [0], output }: Ranker, features: Features): number {
+  const sums = [...bias];
   for (const name in features) {
     const row = weights[name];
     const value = features[name];
@@ -37,3 +39,6 @@ export function rank<Candidate extends { features: Features }>(
     .map((candidate, index) => ({ ...candidate, share: (odds[index] ?? 0) / total }))
     .sort((one, other) => other.share - one.share);
 }
+
+/** From 0 for a share of a ten-thousandth or less, to 1 for all. */
+export const logarithmic = (share: number): number => 1 + Math.log10(share + 1e-4) / 4;

@@ -1,40 +1,54 @@
-import type { Features } from "../evidence/ranker.js";
+import { type Features, type Ranker, scoreOf } from "../evidence/ranker.js";
+import type { FunctionFeature } from "./features/names.js";
 import type { Routine } from "./outlines.js";
 
-/** A reason that a person can check, and how telling it is from 0 to 1. */
-export interface Reason {
+interface Reason<Feature> {
   text: string;
-  weight: number;
+  /** Those that put what the text says into numbers. */
+  features: readonly Feature[];
+  strength: number;
 }
 
+/** A smaller gain of score changes a candidate's odds by under 2%. */
+const LEAST_GAIN = 0.02;
+
 /** What has been noticed about one function or commit. */
-export class Evidence {
-  readonly features: Features = {};
-  readonly #reasons = new Map<string, Reason>();
+export class Evidence<Feature extends string = FunctionFeature> {
+  readonly features: Features<Feature> = {};
+  readonly #reasons = new Map<Feature, Reason<Feature>>();
 
   /** Keeps the largest value that a feature is given. */
-  note(feature: string, value: number | boolean): void {
+  note(feature: Feature, value: number | boolean): void {
     if (Number(value) > (this.features[feature] ?? 0)) this.features[feature] = Number(value);
   }
 
-  add(feature: string, value: number): void {
+  add(feature: Feature, value: number): void {
     if (value) this.features[feature] = (this.features[feature] ?? 0) + value;
   }
 
-  /** Keeps the most telling reason of each topic. */
-  explain(topic: string, weight: number, text: string): void {
-    if (weight > (this.#reasons.get(topic)?.weight ?? 0)) this.#reasons.set(topic, { text, weight });
+  /** Says in words what some features mean. Of the texts for one first feature, the strongest is kept. */
+  explain(features: readonly [Feature, ...Feature[]], strength: number, text: string): void {
+    if (strength > (this.#reasons.get(features[0])?.strength ?? 0))
+      this.#reasons.set(features[0], { text, features, strength });
   }
 
-  reasons(): string[] {
-    return [...this.#reasons.values()].sort((one, other) => other.weight - one.weight).map(({ text }) => text);
+  /** The reasons without whose features the ranker would score this candidate lower, the largest gain first. */
+  reasons(ranker: Ranker): string[] {
+    const score = scoreOf(ranker, this.features);
+    const gainOf = ({ features }: Reason<Feature>): number =>
+      score - scoreOf(ranker, { ...this.features, ...Object.fromEntries(features.map((name) => [name, 0])) });
+    return [...this.#reasons.values()]
+      .map((reason) => ({ text: reason.text, gain: gainOf(reason) }))
+      .filter(({ gain }) => gain >= LEAST_GAIN)
+      .sort((one, other) => other.gain - one.gain)
+      .map(({ text }) => text);
   }
 }
 
-export class Candidates<Key = Routine> extends Map<Key, Evidence> {
+export class Candidates<Key = Routine, Feature extends string = FunctionFeature> extends Map<Key, Evidence<Feature>> {
   /** Makes it a candidate if it is not one yet. */
-  of(key: Key): Evidence {
-    const evidence = this.get(key) ?? new Evidence();
+  of(key: Key): Evidence<Feature> {
+    const evidence = this.get(key) ?? new Evidence<Feature>();
     this.set(key, evidence);
     return evidence;
   }

@@ -27,6 +27,7 @@ const MOST_NAMESAKES = 40;
 export class Outlines {
   readonly code: RevisionCode;
   readonly #routines = new Map<string, Routine[]>();
+  readonly #stored = new Map<string, Reference[]>();
   readonly #texts = new Map<string, string[]>();
   readonly #named = new Map<string, Map<string, Routine[]>>();
   readonly #homes = new Map<string, string[]>();
@@ -56,6 +57,12 @@ export class Outlines {
     return this.routinesIn(path).find((routine) => holds(routine, line));
   }
 
+  /** Where a file puts a function into a member, an array or an argument. */
+  storedIn(path: string): Reference[] {
+    this.routinesIn(path);
+    return this.#stored.get(path) ?? [];
+  }
+
   /** The files that define a function of this name. */
   homesOf(name: string): string[] {
     return remembered(this.#homes, name, () => {
@@ -74,11 +81,14 @@ export class Outlines {
 
   /** A function's source, from its first line. */
   linesOf({ path, startLine, endLine }: Routine): string[] {
-    const lines = remembered(this.#texts, path, () => {
+    return this.linesIn(path).slice(startLine - 1, endLine);
+  }
+
+  linesIn(path: string): string[] {
+    return remembered(this.#texts, path, () => {
       const file = this.code.file(path);
       return file ? this.code.lines(file) : [];
     });
-    return lines.slice(startLine - 1, endLine);
   }
 
   #read(path: string): Routine[] {
@@ -97,8 +107,13 @@ export class Outlines {
         };
         return { name, path, startLine, endLine, isStatic: linkage === "static", position, ...uses };
       });
+    const references = routines.length > 0 ? this.code.referencesIn(file) : [];
+    this.#stored.set(
+      path,
+      references.filter(({ kind }) => kind === "stored"),
+    );
     let at = 0;
-    for (const reference of routines.length > 0 ? this.code.referencesIn(file) : []) {
+    for (const reference of references) {
       while ((routines[at]?.endLine ?? reference.line) < reference.line) at++;
       const routine = routines[at];
       if (!routine || !holds(routine, reference.line)) continue;
@@ -115,6 +130,8 @@ export class Outlines {
 
 export const holds = ({ startLine, endLine }: Routine, line: number): boolean => line >= startLine && line <= endLine;
 export const lengthOf = ({ startLine, endLine }: Routine): number => endLine - startLine + 1;
+export const lineNumbersOf = (routine: Routine): number[] =>
+  Array.from({ length: lengthOf(routine) }, (_, at) => routine.startLine + at);
 
 export const wordsOf = (name: string): string[] => name.toLowerCase().match(/[a-z\d]+/g) ?? [];
 

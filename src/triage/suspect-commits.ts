@@ -1,39 +1,40 @@
-import type { Features } from "../evidence/ranker.js";
+import { type Features, logarithmic } from "../evidence/ranker.js";
 import { Candidates, type Evidence } from "./candidates.js";
 import { type Functions, noteBlame, noteTouches } from "./features/authorship.js";
 import { noteExtent, noteMessage, noteRemedies } from "./features/commit-traits.js";
 import { noteEdits } from "./features/edits.js";
+import type { CommitFeature } from "./features/names.js";
 import type { Seed } from "./features/stacks.js";
 import type { Outlines } from "./outlines.js";
 import { freshness, type Past } from "./past.js";
 
 export interface CommitSuspect {
   id: number;
-  evidence: Evidence;
-  features: Features;
-  /** It changed only comments or spacing, or it brought the whole tree: it goes last, whatever its score. */
-  unlikely: boolean;
+  evidence: Evidence<CommitFeature>;
+  features: Features<CommitFeature>;
+  /** Why it goes last whatever its score, as for a change to comments alone. */
+  unlikely: string | undefined;
 }
 
 const MOST_COMMITS = 100;
 const LATEST = 20;
 
 /** Sums of shares span orders of magnitude, and a linear ranker needs them spread evenly. */
-function rescale({ features }: Evidence): void {
+function rescale({ features }: Evidence<CommitFeature>): void {
   const { touched = 0, lines = 0, claim = 0 } = features;
-  const logarithmic = (share: number): number => 1 + Math.log10(share + 1e-4) / 4;
   features.touchedScale = logarithmic(touched + lines);
   features.claimScale = logarithmic(claim);
   features.linesScale = logarithmic(lines);
-  for (const name of ["touchedLast", "lines", "created", "claim", "evenClaim", "touchedFirst"])
+  for (const name of ["touchedLast", "lines", "created", "claim", "evenClaim", "touchedFirst"] as const)
     features[name] = Math.sqrt(features[name] ?? 0);
-  for (const name of ["touchedFrames", "createdFrames", "lineCount"]) features[name] = Math.log1p(features[name] ?? 0);
+  for (const name of ["touchedFrames", "createdFrames", "lineCount"] as const)
+    features[name] = Math.log1p(features[name] ?? 0);
 }
 
 /** The commits that may have brought the fault, given how likely each function is. */
 export function surveyCommits(outlines: Outlines, past: Past, seeds: Seed[], functions: Functions): CommitSuspect[] {
   if (functions.length === 0) return [];
-  const candidates = new Candidates<number>();
+  const candidates = new Candidates<number, CommitFeature>();
   const touched = noteTouches(past, functions, candidates);
   noteBlame(outlines, past, seeds, functions, candidates);
 
@@ -54,11 +55,11 @@ export function surveyCommits(outlines: Outlines, past: Past, seeds: Seed[], fun
     const evidence = candidates.of(id);
     const files = changed.filter(({ commits }) => commits.has(id));
     for (const { share } of files) evidence.add("touchedFiles", share);
-    if (files[0] && !touched.has(id)) evidence.explain("touch", 0.6, `changed ${files[0].path}`);
+    if (files[0] && !touched.has(id)) evidence.explain(["touchedFiles"], 1, `changed ${files[0].path}`);
     noteMessage(past, seeds, id, evidence);
     noteRemedies(past, id, evidence);
     noteExtent(past, id, evidence);
-    const unlikely = !noteEdits(outlines, past, seeds, id, evidence, touched.get(id) ?? []);
+    const unlikely = noteEdits(outlines, past, seeds, id, evidence, touched.get(id) ?? []);
     rescale(evidence);
     return { id, evidence, features: evidence.features, unlikely };
   });

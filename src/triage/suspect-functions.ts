@@ -3,11 +3,13 @@ import type { Features } from "../evidence/ranker.js";
 import { type Binding, bindFrames } from "./bind-frames.js";
 import { Candidates, type Evidence } from "./candidates.js";
 import { noteCallSites } from "./features/call-sites.js";
-import { noteCalls } from "./features/calls.js";
+import { noteCalls, noteCallsOfTop } from "./features/calls.js";
 import { addLatestChanges, noteChanges, noteFrameAges } from "./features/changes.js";
 import { noteFiles, noteLatestFolders } from "./features/files.js";
-import { addWriters, noteLikeness } from "./features/likeness.js";
+import { noteLikeness } from "./features/likeness.js";
 import { noteMentions } from "./features/mentions.js";
+import type { FunctionFeature } from "./features/names.js";
+import { addObjectUsers, findObjectMembers, noteObjectUses, type ObjectMember } from "./features/object.js";
 import { noteOwnership } from "./features/ownership.js";
 import { createRecords, notePastFixes, noteRecords } from "./features/past-crashes.js";
 import { noteRanks } from "./features/ranks.js";
@@ -20,12 +22,13 @@ import type { Past } from "./past.js";
 export interface FunctionSuspect {
   routine: Routine;
   evidence: Evidence;
-  features: Features;
+  features: Features<FunctionFeature>;
 }
 
 export interface Survey {
   binding: Binding;
   seeds: Seed[];
+  members: ObjectMember[];
   alike: LikeCrash[];
   suspects: FunctionSuspect[];
 }
@@ -52,7 +55,8 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
 
   noteCalls(outlines, seeds, candidates);
   addFileMates(outlines, seeds, candidates);
-  addWriters(outlines, seeds, candidates);
+  const members = findObjectMembers(crash, seeds);
+  addObjectUsers(outlines, members, candidates);
   // With no frame in the tree, the report is of something else, and recent changes are no evidence.
   if (past && seeds.length > 0) {
     addLatestChanges(outlines, past, candidates);
@@ -63,6 +67,8 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
     noteLatestFolders(past, candidates);
   }
   noteLikeness(seeds, candidates);
+  noteObjectUses(outlines, members, candidates);
+  noteCallsOfTop(crash, candidates);
   noteCallSites(outlines, crash, seeds, candidates);
   noteMentions(crash, candidates);
   noteOwnership(outlines, crash, seeds, candidates);
@@ -71,5 +77,5 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
   noteRanks(candidates);
 
   const suspects = [...candidates].map(([routine, evidence]) => ({ routine, evidence, features: evidence.features }));
-  return { binding, seeds, alike, suspects };
+  return { binding, seeds, members, alike, suspects };
 }

@@ -9,15 +9,15 @@ import type { Handler } from "../evidence/context.js";
 import type { Snapshot } from "../evidence/snapshot.js";
 import { maintainersOf } from "../parse/maintainers.js";
 import type { Reading } from "../parse/report/parse-report.js";
+import { describeSuspects } from "./describe-suspects.js";
 import { isKernelTree } from "./foreign-modules.js";
 import { findHeldFixes, quotesCrash } from "./held-fixes.js";
 import { findLaterFixes } from "./later-fixes.js";
 import { FOCUSED_FILES } from "./like-crashes.js";
 import { followersOf } from "./other-crashes.js";
-import { type FileSuspect, rankSuspects, type Suspects } from "./rank-suspects.js";
+import { rankSuspects, type Suspects } from "./rank-suspects.js";
 import { chooseSnapshot, compareTrees } from "./right-tree.js";
 
-const rounded = (share: number): number => Number(share.toFixed(3));
 /** Below this share for the first function, the order is little better than a guess. */
 const THIN_SHARE = 0.1;
 const SIMILAR_ENOUGH = 0.3;
@@ -43,10 +43,6 @@ function explainThinness(crash: Crash, { survey, functions }: Suspects): string 
   if (survey.binding.missing.some((frame) => frame.function === crash.function))
     return `${crash.function}, where it crashed, is not in this tree.`;
   return (functions[0]?.share ?? 0) < THIN_SHARE ? "No function stands out." : undefined;
-}
-
-function explainFile({ functions }: FileSuspect): string[] {
-  return functions.slice(0, 3).map(({ routine, evidence }) => `${routine.name}: ${evidence.reasons()[0]}`);
 }
 
 function listSimilar({ past, survey }: Suspects): Triage["similarCrashes"] {
@@ -99,7 +95,7 @@ export const triage: Handler<"triage"> = async (input, context) => {
   // A crash that was chosen by number is looked at alone.
   const others = input.crash === 1 ? followersOf(crashes, input.report, notes) : [];
   const suspects = rankSuspects(snapshot, crash, { others, good });
-  const { past, survey, files, functions, commits } = suspects;
+  const { past, survey, files } = suspects;
   const { linesOff, linesRight, missing } = survey.binding;
   const thinness = explainThinness(crash, suspects);
   if (thinness) notes.push(thinness);
@@ -116,20 +112,13 @@ export const triage: Handler<"triage"> = async (input, context) => {
   const quotesIt = ({ sha }: { sha: string }): boolean =>
     quotesCrash(snapshot.history.reader.message(snapshot.history.find(sha, true)), chosen);
 
-  const first = <Row>(rows: Row[]): Row[] => (input.limit > 0 ? rows.slice(0, input.limit) : rows);
   return {
     crash,
     crashes: crashes.map(({ title }, index) => ({ number: index + 1, title })),
-    files: first(files).map((file) => ({ path: file.path, score: rounded(file.share), reasons: explainFile(file) })),
-    functions: first(functions).map(({ routine: { name, path, startLine }, share, evidence }) => {
-      return { name, path, line: startLine, score: rounded(share), reasons: evidence.reasons() };
-    }),
-    commits: first(commits).map(({ id, share, evidence }) => {
-      return { ...snapshot.history.reader.summary(id), score: rounded(share), reasons: evidence.reasons() };
-    }),
+    ...describeSuspects(suspects, input.limit),
     laterFixes: heldFixes.length > 0 ? laterFixes.filter(quotesIt) : laterFixes,
     heldFixes,
-    similarCrashes: first(listSimilar(suspects)),
+    similarCrashes: listSimilar(suspects).slice(0, input.limit || undefined),
     missingFrames: missing,
     tree: { ...tree, linesOff },
     maintainers: listMaintainers(snapshot, files[0]?.path),

@@ -10,7 +10,7 @@ import { fileOf } from "../agent/stock.js";
 import { createHome } from "../support/evidence.js";
 import { createRepository } from "../support/repository.js";
 
-// An out-of-tree module on Debian's own kernel, which has neither fault injection nor a vmlinux.
+// An out-of-tree module on Debian's own kernel, which has no fault injection, and no vmlinux without its debug package.
 
 const kernel = readdirSync("/lib/modules").findLast((release) => release.endsWith("-cloud-amd64")) ?? "none";
 const TRAY = readFileSync(packageFile("test/fixtures/kernel/tray.c"), "utf8");

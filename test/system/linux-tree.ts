@@ -8,7 +8,7 @@ const TARBALL = "/usr/src/linux-source-6.1.tar.xz";
 const UNUSED = ["Documentation", "arch", "drivers", "fs/*", "net", "samples", "sound", "tools"];
 const USED = [
   "arch/x86",
-  ...["base", "char", "clocksource", "cpufreq", "hid", "input", "misc", "pci", "rtc", "thermal", "tty", "video"].map(
+  ...["base", "char", "clocksource", "cpufreq", "firmware", "misc", "pci", "rtc", "thermal", "tty", "video"].map(
     (name) => `drivers/${name}`,
   ),
   ...["debugfs", "devpts", "kernfs", "notify", "proc", "ramfs", "sysfs", "tracefs"].map((name) => `fs/${name}`),

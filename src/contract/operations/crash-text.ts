@@ -93,11 +93,18 @@ function renderRanking<Row extends { score: number; reasons: string[] }>(
     .slice(0, count)
     .flatMap((row) => [
       `${Math.round(100 * row.score)}%`.padStart(5).concat(" ", label(row)),
-      `      ${style.faint(fitted(row.reasons, "; ", WIDTH - 6).join("; "))}`,
+      ...(row.reasons.length > 0 ? [`      ${style.faint(fitted(row.reasons, "; ", WIDTH - 6).join("; "))}`] : []),
     ]);
   const rest = inOneLine("      then", rows.slice(count).map(brief), { ...style, strong: style.faint });
   return rows.length > 0 ? ["", style.strong(heading), ...lines, ...rest] : [];
 }
+
+/** An answer that an earlier release saved does not say which commits are strong. */
+export const commitsHeading = ([first]: Triage["commits"]): string =>
+  first?.strong === false ? "No strong suspect among the commits. The likeliest" : "Suspect commits";
+
+export const laterFixesHeading = ([first]: Triage["laterFixes"]): string =>
+  first && first.score < 0.5 ? "No later commit is a likely fix. The nearest" : "Already fixed? This revision lacks";
 
 function renderRankings({ functions, commits, laterFixes }: Triage, style: Style): string[] {
   const brief = ({ sha }: { sha: string }): string => sha.slice(0, 10);
@@ -107,7 +114,7 @@ function renderRankings({ functions, commits, laterFixes }: Triage, style: Style
     brief: ({ name }) => name,
   };
   const fixListing: Listing<Triage["laterFixes"][number]> = {
-    heading: "Already fixed? This revision lacks",
+    heading: laterFixesHeading(laterFixes),
     explained: 2,
     label: (fix) => `${renderCommit(fix, style)} ${style.faint(`[${fix.firstTag ?? "in no tag yet"}]`)}`,
     brief,
@@ -116,7 +123,7 @@ function renderRankings({ functions, commits, laterFixes }: Triage, style: Style
     ...renderRanking(functions, functionListing, style),
     ...renderRanking<Triage["commits"][number]>(
       commits,
-      { heading: "Suspect commits", label: (row) => renderCommit(row, style), brief },
+      { heading: commitsHeading(commits), label: (row) => renderCommit(row, style), brief },
       style,
     ),
     ...renderRanking(laterFixes, fixListing, style),

@@ -48,9 +48,12 @@ export const decode = defineOperation({
   render: ({ crashes }, style) => renderCrashes(crashes.map(fromDecoded), style),
 });
 
+/** The chance from which a commit is called a strong suspect. */
+export const STRONG_CHANCE = 0.7;
+
 const ranked = {
-  score: z.number().describe("Its share of the evidence among all candidates, from 0 to 1"),
-  reasons: z.array(z.string()),
+  score: z.number().describe("Its chance of being right, from 0 to 1"),
+  reasons: z.array(z.string()).describe("What raised its score, the weightiest first"),
 };
 
 const triageAnswer = z.object({
@@ -58,7 +61,14 @@ const triageAnswer = z.object({
   crashes: z.array(z.object({ number: z.number(), title: z.string() })).describe("Every crash in the report"),
   files: z.array(z.object({ path: z.string(), ...ranked })),
   functions: z.array(z.object({ name: z.string(), path: z.string(), line: z.number(), ...ranked })),
-  commits: z.array(commitSummary.extend(ranked)).describe("Ancestors of the revision that may have caused it"),
+  commits: z
+    .array(
+      commitSummary.extend({
+        ...ranked,
+        strong: z.boolean().optional().describe("Its chance is 70% or more"),
+      }),
+    )
+    .describe("Ancestors of the revision that may have caused it"),
   laterFixes: z
     .array(commitSummary.extend({ ...ranked, firstTag: z.string().nullable() }))
     .describe("Commits that the revision lacks and that may fix it"),

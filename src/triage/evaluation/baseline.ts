@@ -1,24 +1,34 @@
+import type { Crash } from "../../contract/crash.js";
+import type { Ranks } from "../../contract/operations/eval-triage.js";
 import { blameLines, versionAtTip } from "../../evidence/history/blame-lines.js";
-import type { Routine } from "../outlines.js";
-import { freshness } from "../past.js";
-import type { Suspects } from "../rank-suspects.js";
+import type { Snapshot } from "../../evidence/snapshot.js";
+import { bindFrames } from "../bind-frames.js";
+import { lineNumbersOf, Outlines } from "../outlines.js";
+import { freshness, Past } from "../past.js";
+import { ranksOf, type Truth } from "./measures.js";
 
 const BLAMED_FRAMES = 8;
 
 /** What a person does first: read the stacks from the top, and blame their functions, the top and the recent first. */
-export function rankPlainly({ survey, past, outlines }: Suspects): { routines: Routine[]; commits: number[] } {
-  const routines = [
-    ...new Set(survey.binding.bound.filter(({ part }) => part === "frames").map(({ routine }) => routine)),
-  ];
+export function baselineRanks({ code, history }: Snapshot, crash: Crash | undefined, truth: Truth): Ranks {
+  const outlines = new Outlines(code);
+  const past = new Past(history, outlines, undefined);
+  const frames = crash ? bindFrames(outlines, crash).bound.filter(({ part }) => part === "frames") : [];
+  const routines = [...new Set(frames.map(({ routine }) => routine))];
   const scores = new Map<number, number>();
-  for (const [depth, { path, startLine, endLine }] of routines.slice(0, BLAMED_FRAMES).entries()) {
-    const file = outlines.code.file(path);
-    if (!file || !past) continue;
-    const lines = Array.from({ length: endLine - startLine + 1 }, (_, at) => startLine + at);
-    for (const commit of new Set(blameLines(past.history, versionAtTip(past.history, file), lines))) {
+  for (const [depth, routine] of routines.slice(0, BLAMED_FRAMES).entries()) {
+    const file = code.file(routine.path);
+    if (!file) continue;
+    for (const commit of new Set(blameLines(history, versionAtTip(history, file), lineNumbersOf(routine)))) {
       if (commit !== undefined)
         scores.set(commit, (scores.get(commit) ?? 0) + freshness(past.daysAgo(commit), 30) / (1 + depth));
     }
   }
-  return { routines, commits: [...scores].sort((one, other) => other[1] - one[1]).map(([commit]) => commit) };
+  const commits = [...scores].sort((one, other) => other[1] - one[1]);
+  const answer = {
+    files: [...new Set(routines.map(({ path }) => path))],
+    functions: routines.map(({ name }) => name),
+    commits: commits.map(([id]) => history.reader.commit(id).sha),
+  };
+  return ranksOf(answer, truth);
 }

@@ -8,7 +8,7 @@ import { parseReport } from "../../parse/report/parse-report.js";
 import { findLaterFixes } from "../later-fixes.js";
 import { followersOf } from "../other-crashes.js";
 import { rankSuspects } from "../rank-suspects.js";
-import { rankPlainly } from "./baseline.js";
+import { baselineRanks } from "./baseline.js";
 import { measure, type Outcome, ranksOf, type Truth } from "./measures.js";
 import { type MinedCase, mineCases, truthOf } from "./mine-cases.js";
 
@@ -27,7 +27,6 @@ export function scoreCase(
   const { history } = base;
   const shaOf = (id: number): string => history.reader.commit(id).sha;
   const suspects = rankSuspects(base, crash, { others: followersOf(crashes, report) });
-  const plain = rankPlainly(suspects);
   const heads = (byQuotes: boolean): boolean =>
     findLaterFixes(history, crash, suspects, { limit: 1, byQuotes })[0]?.sha === fix;
   return {
@@ -39,14 +38,7 @@ export function scoreCase(
       },
       truth,
     ),
-    baseline: ranksOf(
-      {
-        files: [...new Set(plain.routines.map(({ path }) => path))],
-        functions: plain.routines.map(({ name }) => name),
-        commits: plain.commits.map(shaOf),
-      },
-      truth,
-    ),
+    baseline: baselineRanks(base, crash, truth),
     fixFirst: { quoted: heads(true), unquoted: heads(false) },
   };
 }

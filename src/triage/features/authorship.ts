@@ -2,10 +2,11 @@ import { counted } from "../../contract/wording.js";
 import { blameLines, versionAtTip } from "../../evidence/history/blame-lines.js";
 import type { Ranked } from "../../evidence/ranker.js";
 import type { Candidates } from "../candidates.js";
-import { lengthOf, type Outlines, type Routine, remembered } from "../outlines.js";
+import { lengthOf, lineNumbersOf, type Outlines, type Routine, remembered } from "../outlines.js";
 import { DEEP, freshness, type Past } from "../past.js";
 import type { Touch } from "../routine-changes.js";
 import type { FunctionSuspect } from "../suspect-functions.js";
+import type { CommitFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
 export type Functions = Ranked<FunctionSuspect>[];
@@ -20,9 +21,7 @@ function blameRoutines(outlines: Outlines, past: Past, routines: Routine[]): Map
     const file = outlines.code.file(path);
     if (!file) continue;
     const own = routines.filter((routine) => routine.path === path);
-    const lines = own.flatMap((routine) =>
-      Array.from({ length: lengthOf(routine) }, (_, at) => routine.startLine + at),
-    );
+    const lines = own.flatMap(lineNumbersOf);
     const origins = blameLines(past.history, versionAtTip(past.history, file), lines, { pastCleanups: true });
     for (const routine of own) blamed.set(routine, origins.splice(0, lengthOf(routine)));
   }
@@ -35,7 +34,7 @@ export function noteBlame(
   past: Past,
   seeds: Seed[],
   functions: Functions,
-  candidates: Candidates<number>,
+  candidates: Candidates<number, CommitFeature>,
 ): void {
   const likeliest = functions.slice(0, BLAMED_FUNCTIONS);
   const blamed = blameRoutines(
@@ -62,14 +61,18 @@ export function noteBlame(
         const place = index === 0 && stack.role === "access" ? "the fault" : `the frame in ${routine.name}`;
         const text =
           distance === 0 ? `wrote the line of ${place}` : `wrote a line ${counted(distance, "line")} from ${place}`;
-        evidence.explain("line", near, `${text} (${routine.path}:${line})`);
+        evidence.explain(["nearFrame", "wroteFrameLine"], near, `${text} (${routine.path}:${line})`);
       }
     }
   }
 }
 
 /** Notes every change to a suspect function, removals included. Each function's share is divided among its changes. */
-export function noteTouches(past: Past, functions: Functions, candidates: Candidates<number>): Map<number, Touched> {
+export function noteTouches(
+  past: Past,
+  functions: Functions,
+  candidates: Candidates<number, CommitFeature>,
+): Map<number, Touched> {
   const touched = new Map<number, Touched>();
   for (const { routine } of functions.slice(0, BLAMED_FUNCTIONS)) past.file(routine.path, DEEP);
   for (const suspect of functions) {

@@ -1,4 +1,5 @@
 import type { Crash } from "../../contract/crash.js";
+import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
 import type { BoundFrame } from "../bind-frames.js";
 import type { Candidates, Evidence } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
@@ -10,9 +11,6 @@ const READ_SEEDS = 20;
 const LONGEST_STATEMENT = 5;
 /** A crash within this many bytes of a function's start is at its first use of an argument. */
 const FIRST_BYTES = 0x30;
-const LOCKS = /(?<!un|b|c)lock(?:_|$)|(?:irq|bh|preempt)_(?:save|disable)|^down(?:_|$)/;
-const UNLOCKS = /unlock|(?:irq|bh|preempt)_(?:restore|enable)|^up(?:_|$)/;
-const FREES = /free|destroy|release|unref|_put$/;
 const VARIABLE = /(?<![\w.>"])[a-z_]\w*\b(?!\s*\()/g;
 const KEYWORDS = new Set(["return", "if", "else", "struct", "const", "int", "void", "unsigned", "true", "false"]);
 
@@ -60,13 +58,17 @@ export function noteCallSites(outlines: Outlines, crash: Crash, seeds: Seed[], c
       const isSure = exact || (inner !== undefined && routine.calls.has(inner.function));
       if (isSure) noteArguments(outlines.linesOf(routine), found, evidence);
 
-      const lock = lastCall(routine, line, LOCKS);
-      if (lock && lock.line > (lastCall(routine, line, UNLOCKS)?.line ?? 0)) {
+      const lock = lastCall(routine, line, CALL_EFFECTS.locks);
+      if (lock && lock.line > (lastCall(routine, line, CALL_EFFECTS.unlocks)?.line ?? 0)) {
         evidence.note(family === "locking" ? "lockingUnderLock" : "underLock", 1);
         if (family === "locking" && isSure)
-          evidence.explain("lock", 0.55, `calls ${lock.name} at line ${lock.line}, before its frame's line ${line}`);
+          evidence.explain(
+            ["lockingUnderLock"],
+            1,
+            `calls ${lock.name} at line ${lock.line}, before its frame's line ${line}`,
+          );
       }
-      const freed = lastCall(routine, line, FREES);
+      const freed = lastCall(routine, line, CALL_EFFECTS.frees);
       evidence.note("freedBefore", freed !== undefined && (family === "lifetime" || family === "pointer"));
       // A body that is far larger than its source holds inlined functions, and the fault may be in those.
       const bytesPerLine = (frame.size ?? 0) / (routine.endLine - routine.startLine + 1);

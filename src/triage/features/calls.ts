@@ -1,5 +1,8 @@
+import type { Crash } from "../../contract/crash.js";
+import { isReporting } from "../../parse/report/machinery.js";
 import type { Candidates } from "../candidates.js";
-import { nearness, type Outlines, type Routine } from "../outlines.js";
+import { nearness, type Outlines, type Routine, wordsOf } from "../outlines.js";
+import { rarities } from "./likeness.js";
 import type { Seed } from "./stacks.js";
 
 const FOLLOWED_SEEDS = 10;
@@ -7,6 +10,8 @@ const FOLLOWED_SEEDS = 10;
 const WIDELY_USED = 25;
 const MOST_CALLEE_FILES = 25;
 const MOST_CALLERS = 12;
+const TOP_FRAMES = 4;
+const CALLED = ["callee", "calleeOfFew", "secondCallee", "calledBefore", "calledNearFault", "calledNearFrame"] as const;
 
 /** Resolves calls while keeping the number of files that are read within bounds. */
 function createResolver(outlines: Outlines): (from: Routine, name: string, mayLeave: boolean) => Routine | undefined {
@@ -42,7 +47,7 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
       candidates.of(through).note("inlinedBetween", 0.5 + weight / 2);
       candidates
         .of(through)
-        .explain("inlined", 0.6 * weight, `lies between the frames ${routine.name} and ${target}, probably inlined`);
+        .explain(["inlinedBetween"], weight, `lies between the frames ${routine.name} and ${target}, probably inlined`);
     };
 
     for (const callee of callees) {
@@ -50,7 +55,7 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
       evidence.note("callee", weight);
       evidence.note("calleeOfFew", weight / Math.sqrt(callees.length));
       evidence.note("mayBeInlinedAtTop", isInnermost && callee.isStatic ? weight : 0);
-      if (!evidence.features.onStack) evidence.explain("call", 0.3 * weight, `is called by ${routine.name}`);
+      if (!evidence.features.onStack) evidence.explain(CALLED, 0.3 * weight, `is called by ${routine.name}`);
       for (const { line } of routine.references.filter(({ name }) => name === callee.name)) {
         for (const { line: at, exact } of frames) {
           if (at === undefined) continue;
@@ -59,7 +64,7 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
           evidence.note("calledBefore", weight / (1 + (at - line) / 10));
           if (exact)
             evidence.explain(
-              "call",
+              CALLED,
               0.4 * weight,
               `is called by ${routine.name} at line ${line}, before its frame's line ${at}`,
             );
@@ -70,7 +75,7 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
       for (const second of calleesOf(callee, false)) {
         candidates.of(second).note("secondCallee", weight / Math.sqrt(Math.sqrt(callees.length)));
         if (!candidates.of(second).features.onStack)
-          candidates.of(second).explain("call", 0.15 * weight, `is called by ${routine.name} through ${callee.name}`);
+          candidates.of(second).explain(CALLED, 0.15 * weight, `is called by ${routine.name} through ${callee.name}`);
         for (const target of unreached.filter((name) => second.calls.has(name) && !callee.calls.has(name))) {
           bridge(callee, target);
           bridge(second, target);
@@ -90,11 +95,42 @@ function noteCallers(outlines: Outlines, seeds: Seed[], candidates: Candidates):
       .filter((caller) => caller !== routine && caller.calls.has(routine.name));
     for (const caller of callers.slice(0, MOST_CALLERS)) {
       const stores = caller.references.some(({ name, kind }) => name === routine.name && kind === "stored");
-      candidates.of(caller).note(stores ? "registers" : "caller", weight / Math.sqrt(callers.length));
+      const feature = stores ? "registers" : "caller";
+      candidates.of(caller).note(feature, weight / Math.sqrt(callers.length));
       if (!stores && candidates.of(caller).features.onStack) continue;
-      candidates
-        .of(caller)
-        .explain("caller", 0.25 * weight, `${stores ? "sets up the callback" : "calls"} ${routine.name}`);
+      candidates.of(caller).explain([feature], weight, `${stores ? "sets up the callback" : "calls"} ${routine.name}`);
+    }
+  }
+}
+
+/** Callbacks in one table, such as a driver's probe and remove, handle the same object. */
+function noteTableMates(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
+  for (const { routine, weight } of seeds.slice(0, FOLLOWED_SEEDS)) {
+    const stored = outlines.storedIn(routine.path);
+    const tables = stored.filter(({ name }) => name === routine.name).map(({ from }) => from);
+    const mates = stored.filter(({ name, from }) => name !== routine.name && tables.includes(from));
+    for (const mate of mates.flatMap(({ name }) => outlines.routine(routine.path, name) ?? [])) {
+      candidates.of(mate).note("sameTable", (2 * weight) / Math.sqrt(3 + mates.length));
+      candidates.of(mate).explain(["sameTable"], weight, `is a callback beside ${routine.name}`);
+    }
+  }
+}
+
+/** The top frames say what was misused, such as a timer or a list, even where they are machinery or not in the tree. */
+export function noteCallsOfTop(crash: Crash, candidates: Candidates): void {
+  const routines = [...candidates.keys()];
+  const calledWords = new Map(routines.map((routine) => [routine, new Set([...routine.calls].flatMap(wordsOf))]));
+  const callRarity = rarities(routines, ({ calls }) => calls);
+  const wordRarity = rarities(routines, (routine) => calledWords.get(routine) ?? []);
+  for (const { machinery, frames } of crash.stacks.slice(0, TOP_FRAMES)) {
+    const top = [...machinery.filter((frame) => !isReporting(frame)), ...frames.slice(0, TOP_FRAMES)];
+    const names = top.map((frame) => frame.function);
+    const words = [...new Set(names.slice(0, TOP_FRAMES).flatMap(wordsOf))];
+    for (const [routine, evidence] of candidates) {
+      const called = names.filter((name) => routine.calls.has(name));
+      evidence.note("callsFrames", Math.max(0, ...called.map(callRarity)));
+      const shared = words.filter((word) => calledWords.get(routine)?.has(word));
+      evidence.note("callsLikeTop", Math.log1p(shared.reduce((sum, word) => sum + wordRarity(word), 0)));
     }
   }
 }
@@ -103,4 +139,5 @@ function noteCallers(outlines: Outlines, seeds: Seed[], candidates: Candidates):
 export function noteCalls(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
   noteCallees(outlines, seeds, candidates);
   noteCallers(outlines, seeds, candidates);
+  noteTableMates(outlines, seeds, candidates);
 }

@@ -41,7 +41,6 @@ export function noteChain(outlines: Outlines, peers: BoundFrame[], candidates: C
     evidence.note("outermost", outer === undefined);
     evidence.note("framesBelow", Math.log1p(below.length) / 2);
     evidence.note("height", (below.length + 1) / chain.length);
-    evidence.note("inlinedFrame", frame.inlined === true);
     // A helper inherits the standing of the widely used function that it works for.
     const served = below.slice(0, 3).filter((other) => other.path === routine.path);
     evidence.note("servesLibrary", Math.max(0, ...served.map((other) => generality(outlines, other))));

@@ -14,6 +14,7 @@ const LATEST = { open: 20, bounded: 100 };
 const MOST_LATEST_FILES = 40;
 const TIED_SEEDS = 8;
 const DATED_SEEDS = 8;
+const LATELY_DAYS = 365;
 const MENDS = /\b(?:fix|avoid|prevent|don.t|do not|revert)/i;
 
 /** From 1 today, by the logarithm of the age, to 0 after eight years. */
@@ -100,8 +101,8 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
       evidence.note("age", youth(days));
       evidence.note("latest", freshness(past.stepsAgo(newest), 10));
       evidence.explain(
-        "change",
-        0.55 * freshness(days, 120),
+        ["age", "fresh", "latest", "heat", "newLines", "shareOfHeat"],
+        Number(days <= LATELY_DAYS),
         `changed ${past.when(newest)}, by ${reader.commit(newest).sha.slice(0, 12)}`,
       );
     }

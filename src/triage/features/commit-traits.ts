@@ -3,30 +3,34 @@ import type { Evidence } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import { wordsOf } from "../outlines.js";
 import { freshness, type Past } from "../past.js";
+import type { CommitFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
-const SUBJECTS = {
-  cleanup:
+const SUBJECTS: [CommitFeature, RegExp][] = [
+  [
+    "cleanup",
     /\b(?:clean ?-?ups?|typos?|spelling|whitespace|style|renam\w+|comments?|checkpatch|sparse|warnings?|unused|cosmetic|constify|treewide|trivial)\b/i,
-  feature: /\b(?:add|adds|support|implement|introduce|new|allow|enable)\b/i,
-  rework: /\b(?:convert|rework|refactor|rewrite|replace|use|switch|move|split|simplify|optimi[sz]e)\b/i,
-  fix: /\bfix/i,
-};
+  ],
+  ["feature", /\b(?:add|adds|support|implement|introduce|new|allow|enable)\b/i],
+  ["rework", /\b(?:convert|rework|refactor|rewrite|replace|use|switch|move|split|simplify|optimi[sz]e)\b/i],
+  ["fix", /\bfix/i],
+];
 const NAMED_SEEDS = 8;
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** Notes a commit's age, its size, and what its message has in common with the stacks. */
-export function noteMessage(past: Past, seeds: Seed[], id: number, evidence: Evidence): void {
+export function noteMessage(past: Past, seeds: Seed[], id: number, evidence: Evidence<CommitFeature>): void {
   const { reader } = past.history;
   const subject = past.subjectOf(id);
   evidence.note("fresh", freshness(past.daysAgo(id), 30));
   evidence.note("young", 1 - Math.log1p(past.daysAgo(id)) / 9);
   evidence.note("recent", freshness(past.daysAgo(id), 365));
   evidence.note("latest", freshness(past.stepsAgo(id), 10));
+  evidence.explain(["young", "fresh", "recent", "latest"], 1, `committed ${past.when(id)}`);
   evidence.note("files", Math.log(Math.max(1, reader.changeCount(id))) / 4);
   evidence.note("sweeping", reader.changeCount(id) > 2 * FOCUSED_FILES);
-  for (const [name, pattern] of Object.entries(SUBJECTS)) evidence.note(name, pattern.test(subject));
+  for (const [name, pattern] of SUBJECTS) evidence.note(name, pattern.test(subject));
 
   const message = reader.message(id);
   const words = new Set(wordsOf(subject));
@@ -39,7 +43,7 @@ export function noteMessage(past: Past, seeds: Seed[], id: number, evidence: Evi
 }
 
 /** A commit that had one fault often has another. Only the revision's own history is asked. */
-export function noteRemedies(past: Past, id: number, evidence: Evidence): void {
+export function noteRemedies(past: Past, id: number, evidence: Evidence<CommitFeature>): void {
   const { reader, ancestors } = past.history;
   const links = reader.linksToHash(reader.commit(id).sha).filter(({ source }) => ancestors.has(source));
   const remedies = [...new Set(links.filter(({ kind }) => kind === "fixes").map(({ source }) => source))];
@@ -50,11 +54,11 @@ export function noteRemedies(past: Past, id: number, evidence: Evidence): void {
     reader.linksFrom(id).some(({ kind }) => kind === "fixes"),
   );
   if (remedies.length > 0)
-    evidence.explain("remedied", 0.2, `has had ${counted(remedies.length, "follow-up")} with a Fixes: tag`);
+    evidence.explain(["remedied"], 1, `has had ${counted(remedies.length, "follow-up")} with a Fixes: tag`);
 }
 
 /** Notes how much a commit wrote in all. */
-export function noteExtent({ history }: Past, id: number, evidence: Evidence): void {
+export function noteExtent({ history }: Past, id: number, evidence: Evidence<CommitFeature>): void {
   const changes = history.reader.changesOf(id, 2 * FOCUSED_FILES);
   const edits = changes.flatMap((change) => change.edits ?? []);
   const [added, removed] = [sum(edits.map(({ newCount }) => newCount)), sum(edits.map(({ oldCount }) => oldCount))];

@@ -5,6 +5,7 @@ import { FOCUSED_FILES } from "../like-crashes.js";
 import { nearness, type Outlines, remembered, wordsOf } from "../outlines.js";
 import { freshness, type Past } from "../past.js";
 import { generality } from "./chain.js";
+import type { FunctionFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 import { weighFiles } from "./traits.js";
 
@@ -12,13 +13,13 @@ const LATEST_COMMITS = 30;
 /** How many of a file's exported functions tell whether it is a library. */
 const SAMPLED_EXPORTS = 12;
 
-type FileFeatures = Record<string, number | boolean>;
+type FileFeatures = Partial<Record<FunctionFeature, number | boolean>>;
 
 function noteByFile(candidates: Candidates, describe: (path: string) => FileFeatures): void {
-  const known = new Map<string, [string, number | boolean][]>();
+  const known = new Map<string, [FunctionFeature, number | boolean][]>();
+  const entriesOf = (path: string) => Object.entries(describe(path)) as [FunctionFeature, number | boolean][];
   for (const [{ path }, evidence] of candidates) {
-    for (const [name, value] of remembered(known, path, () => Object.entries(describe(path))))
-      evidence.note(name, value);
+    for (const [name, value] of remembered(known, path, () => entriesOf(path))) evidence.note(name, value);
   }
 }
 
@@ -27,7 +28,7 @@ export function noteFiles(outlines: Outlines, crash: Crash, seeds: Seed[], candi
   const shares = weighFiles(seeds);
   const modules = crash.stacks.flatMap(({ frames }) => frames.flatMap(({ module, size }) => (size && module) || []));
   const owners = new Set([...modules, crash.task ?? ""].flatMap(wordsOf).filter((word) => word.length > 2));
-  const mostOf = (path: string, feature: string): number =>
+  const mostOf = (path: string, feature: FunctionFeature): number =>
     Math.max(
       0,
       ...seeds.map(({ routine }) => (routine.path === path ? (candidates.of(routine).features[feature] ?? 0) : 0)),

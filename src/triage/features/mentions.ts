@@ -6,14 +6,19 @@ import { rarities } from "./likeness.js";
 const FRAME_LINE = /\+0x|0x[0-9a-f]+ in |(?:at|by) 0x/i;
 const ABOUT_THE_MACHINE = /Modules linked|Hardware name|ainted/;
 
-/** Notes who uses what the report names: lockdep names the locks, an assertion its operands, a slab report the cache. */
-export function noteMentions(crash: Crash, candidates: Candidates): void {
-  const prose = crash.text
+/** The identifiers that a report prints outside its stacks: lockdep's locks, an assertion's operands, a slab cache. */
+export function namedIn({ text }: Crash): Set<string> {
+  const prose = text
     .split("\n")
     .filter((line) => (!FRAME_LINE.test(line) && !ABOUT_THE_MACHINE.test(line)) || line.includes("}, at:"))
     .join(" ")
     .replace(/\S+\+0x\S+/g, "");
-  const named = new Set(prose.match(/(?<=->|\.)[a-z]\w{2,}|\b[a-z]+_\w+|(?<=struct )\w+/g));
+  return new Set(prose.match(/(?<=->|\.)[a-z]\w{2,}|\b[a-z]+_\w+|(?<=struct )\w+/g));
+}
+
+/** Notes who uses what the report names. */
+export function noteMentions(crash: Crash, candidates: Candidates): void {
+  const named = namedIn(crash);
   const words = new Set([...named, crash.task ?? ""].flatMap(wordsOf));
   const routines = [...candidates.keys()];
   const memberRarity = rarities(routines, ({ members }) => members);
@@ -22,7 +27,7 @@ export function noteMentions(crash: Crash, candidates: Candidates): void {
   for (const [routine, evidence] of candidates) {
     for (const member of [...routine.members].filter((name) => named.has(name.slice(1)))) {
       evidence.note("usesNamedMember", 2 * memberRarity(member));
-      evidence.explain("named", 0.5 * memberRarity(member), `uses ${member}, which the report names`);
+      evidence.explain(["usesNamedMember"], memberRarity(member), `uses ${member}, which the report names`);
     }
     evidence.note(
       "usesNamedType",
@@ -35,7 +40,7 @@ export function noteMentions(crash: Crash, candidates: Candidates): void {
     for (const word of wordsOf(routine.name)) if (words.has(word)) evidence.note("hasNamedWord", 2 * wordRarity(word));
     if (named.has(routine.name) && !evidence.features.onStack) {
       evidence.note("namedInReport", 1);
-      evidence.explain("named", 0.6, "is named in the report");
+      evidence.explain(["namedInReport"], 1, "is named in the report");
     }
   }
 }

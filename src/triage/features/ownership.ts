@@ -8,7 +8,6 @@ import { familyOf } from "./traits.js";
 const MAKING = /^(?:init|create|new|z?alloc|add|open|setup|register|probe|start|get|insert|attach|enable|construct)$/;
 const UNMAKING =
   /^(?:uninit|deinit|fini|destroy|destruct|free|del|delete|remove|close|release|cleanup|clear|exit|unregister|stop|put|unref|detach|disable)$/;
-const FREES = /free|destroy|release|unref|_put$|uninit|_del/;
 const PAIRED_SEEDS = 8;
 const LIBRARY_SPREAD = 10;
 
@@ -48,36 +47,21 @@ export function noteOwnership(outlines: Outlines, crash: Crash, seeds: Seed[], c
     noteKeepers(outlines, allocation.toSorted((one, other) => one.index - other.index).slice(0, 16), candidates);
   }
 
-  const prefix = family === "leak" ? "leak" : "";
+  const counterpart = family === "leak" ? "leakCounterpart" : "counterpart";
   for (const { routine: source, weight, frames: own } of seeds.slice(0, PAIRED_SEEDS)) {
     const object = objectOf(source.name);
     const opposite = hasWord(source.name, UNMAKING) ? MAKING : UNMAKING;
     const lines = own.flatMap(({ line }) => line ?? []);
     const atFrame = source.references.filter(({ line }) => lines.includes(line));
-    const members = atFrame.map(({ name }) => name).filter((name) => source.members.has(name));
     const types = atFrame.flatMap(({ owner }) => owner ?? []);
     for (const [routine, evidence] of candidates) {
-      if (routine === source) continue;
-      if (hasWord(routine.name, opposite)) {
-        const other = objectOf(routine.name);
-        const shared = other.filter((word) => object.includes(word)).length;
-        const likeness = (shared / Math.max(1, other.length, object.length)) ** 2;
-        evidence.note(`${prefix}Counterpart`, Math.sqrt(weight) * likeness);
-        evidence.note(
-          `${prefix}CounterpartByType`,
-          types.some((type) => routine.types.has(type)) ? Math.sqrt(weight) : 0,
-        );
-        if (likeness === 1) evidence.explain("pair", 0.5 * weight, `is the counterpart of ${source.name}`);
-      }
-      for (const member of members.filter((name) => routine.members.has(name))) {
-        const uses = routine.references.filter(({ name }) => name === member).map(({ line }) => line);
-        const freeing = routine.references.find(
-          ({ kind, name, line }) => kind === "call" && uses.includes(line) && FREES.test(name),
-        );
-        if (!freeing) continue;
-        evidence.note("freesFaultMember", Math.sqrt(weight));
-        evidence.explain("frees", 0.5 * weight, `passes ${member}, which ${source.name} uses, to ${freeing.name}`);
-      }
+      if (routine === source || !hasWord(routine.name, opposite)) continue;
+      const other = objectOf(routine.name);
+      const shared = other.filter((word) => object.includes(word)).length;
+      const likeness = (shared / Math.max(1, other.length, object.length)) ** 2;
+      evidence.note(counterpart, Math.sqrt(weight) * likeness);
+      evidence.note(`${counterpart}ByType`, types.some((type) => routine.types.has(type)) ? Math.sqrt(weight) : 0);
+      if (likeness === 1) evidence.explain([counterpart], weight, `is the counterpart of ${source.name}`);
     }
   }
 }

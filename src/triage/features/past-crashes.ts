@@ -17,7 +17,7 @@ export function notePastFixes(outlines: Outlines, past: Past, alike: LikeCrash[]
       for (const routine of functions.flatMap((name) => outlines.routine(path, name) ?? [])) {
         candidates.of(routine).note("mendedLikeCrash", likeness);
         const text = `was changed by ${reader.commit(id).sha.slice(0, 12)}, which quotes a like trace`;
-        candidates.of(routine).explain("past fix", 0.6 * likeness, text);
+        candidates.of(routine).explain(["mendedLikeCrash"], likeness, text);
       }
     }
   }

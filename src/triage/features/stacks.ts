@@ -5,6 +5,7 @@ import { type BoundFrame, findPrintedFile } from "../bind-frames.js";
 import type { Candidates } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
 import { noteChain } from "./chain.js";
+import type { FunctionFeature } from "./names.js";
 import { handsObjectOn } from "./ownership.js";
 
 /** A function that the report points at, from which the search goes on through calls and members. */
@@ -15,16 +16,28 @@ export interface Seed {
   frames: BoundFrame[];
 }
 
-const ROLES: Record<StackRole, { weight: number; feature: string; deed: string; stack: string }> = {
-  access: { weight: 1, feature: "access", deed: "crashed here", stack: "the crash" },
-  freed: { weight: 0.8, feature: "freed", deed: "freed the object", stack: "the free" },
-  allocated: { weight: 0.6, feature: "made", deed: "allocated the object", stack: "the allocation" },
-  origin: { weight: 0.8, feature: "made", deed: "made the value", stack: "where the value was made" },
-  racer: { weight: 0.9, feature: "rival", deed: "made the other access of the race", stack: "the other access" },
-  "other-lock": { weight: 0.6, feature: "rival", deed: "took the other lock", stack: "the other lock" },
-  "related-work": { weight: 0.5, feature: "rival", deed: "queued work on the object", stack: "the related work" },
-  other: { weight: 0.4, feature: "other", deed: "tops another stack of the report", stack: "the top of another stack" },
+const ROLES: Record<StackRole, { weight: number; feature: FunctionFeature; deed: string; stack: string }> = {
+  access: { weight: 1, feature: "accessNear", deed: "crashed here", stack: "the crash" },
+  freed: { weight: 0.8, feature: "freedNear", deed: "freed the object", stack: "the free" },
+  allocated: { weight: 0.6, feature: "madeNear", deed: "allocated the object", stack: "the allocation" },
+  origin: { weight: 0.8, feature: "madeNear", deed: "made the value", stack: "where the value was made" },
+  racer: { weight: 0.9, feature: "rivalNear", deed: "made the other access of the race", stack: "the other access" },
+  "other-lock": { weight: 0.6, feature: "rivalNear", deed: "took the other lock", stack: "the other lock" },
+  "related-work": { weight: 0.5, feature: "rivalNear", deed: "queued work on the object", stack: "the related work" },
+  other: {
+    weight: 0.4,
+    feature: "otherNear",
+    deed: "tops another stack of the report",
+    stack: "the top of another stack",
+  },
 };
+
+/** What a function would lack if it were on no stack. */
+// biome-ignore format: one name a line would hide that they belong together
+const PLACE_ON_STACK = [
+  "onStack", "crashed", "accessShallow", "specificNear", "firstSpecific", "firstInFile", "fileNear", "seedWeight",
+  "seedRank", "guesses", "guessNear", "machinery",
+] as const;
 
 /** A function that few places call. One that is called from everywhere is seldom at fault itself. */
 const SPECIFIC_SPREAD = 6;
@@ -87,7 +100,7 @@ export function noteStacks(
         part === "frames" ? 1 / (1 + 0.6 * specificAbove + 0.1 * depth) : part === "guesses" ? 0.15 : 0.3;
       sow(routine, role.weight * standing * generality * outside, [found]);
       evidence.explain(
-        `stack ${role.feature}`,
+        [role.feature, ...PLACE_ON_STACK],
         part === "frames" ? role.weight * (0.5 + 0.5 / (1 + depth)) : 0.1,
         describe(found),
       );
@@ -103,7 +116,7 @@ export function noteStacks(
       if (isFirstInFile) files.push(routine.path);
       evidence.note("holdsLock", stack.role === "other-lock" && stack.frames.length === 1);
       evidence.note("onStack", 1);
-      evidence.note(`${role.feature}Near`, 1 / (1 + depth));
+      evidence.note(role.feature, 1 / (1 + depth));
       evidence.note("specificNear", isSpecific ? role.weight / (1 + specificAbove) : 0);
       evidence.note("firstOfModule", frame.size !== undefined && frame.module !== undefined && !moduleAbove);
       evidence.note("outsideModules", outside < 1);
@@ -115,7 +128,7 @@ export function noteStacks(
       } else if (!met && accessed.has(routine)) {
         met = true;
         evidence.note("stacksMeet", 1);
-        evidence.explain("meet", 0.45, `is where the paths to the crash and to ${role.stack} part`);
+        evidence.explain(["stacksMeet"], 1, `is where the paths to the crash and to ${role.stack} part`);
       }
       specificAbove += Number(isSpecific);
       moduleAbove ||= frame.module !== undefined;
@@ -130,7 +143,9 @@ export function noteStacks(
     const routine = path && outlines.routineAt(path, place.line ?? 0);
     if (!routine) continue;
     candidates.of(routine).note(seeds.has(routine) ? "holdsCheck" : "holdsCheckInlined", 1);
-    candidates.of(routine).explain("check", 0.7, `holds ${path}:${place.line}, which the report names`);
+    candidates
+      .of(routine)
+      .explain(["holdsCheck", "holdsCheckInlined"], 1, `holds ${path}:${place.line}, which the report names`);
     if (!seeds.has(routine)) sow(routine, routine.path.endsWith(".h") ? 0.2 : 0.6, []);
   }
 

@@ -1,10 +1,12 @@
 import type { Crash, CrashKind } from "../../contract/crash.js";
+import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
 import type { Candidates } from "../candidates.js";
 import { lengthOf, type Outlines } from "../outlines.js";
+import type { Family, FunctionFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
 /** Kinds whose faults lie in like places. A leak's is far down the stack; a bad access's is near the top. */
-const FAMILIES: Record<string, CrashKind[]> = {
+const FAMILIES: Record<Family, CrashKind[]> = {
   leak: ["memory-leak"],
   lifetime: ["use-after-free", "double-free", "invalid-free", "refcount", "list-corruption"],
   pointer: ["null-deref", "page-fault", "general-protection", "segv"],
@@ -14,26 +16,29 @@ const FAMILIES: Record<string, CrashKind[]> = {
   check: ["warning", "bug", "abort"],
 };
 
-/** What a function does, by the names of its callees or by its own. */
-const HABITS = [
-  { name: "Frees", pattern: /free|destroy|release|unref|_put$|uninit/, byCalls: true, families: ["leak", "lifetime"] },
-  {
-    name: "Locks",
-    pattern: /(?<!b)lock|mutex|irq_(?:save|disable)|^down/,
-    byCalls: true,
-    families: ["locking", "check"],
-  },
+interface Habit {
+  name: "Frees" | "Locks" | "SetsUp" | "TearsDown";
+  pattern: RegExp;
+  /** A habit with this feature shows in the function's own name, and any other in its callees' names. */
+  likeFrame?: FunctionFeature;
+  /** The families in whose crashes it matters. */
+  suits: Partial<Record<Family, FunctionFeature>>;
+}
+
+const HABITS: Habit[] = [
+  { name: "Frees", pattern: CALL_EFFECTS.frees, suits: { leak: "leakFrees", lifetime: "lifetimeFrees" } },
+  { name: "Locks", pattern: CALL_EFFECTS.locks, suits: { locking: "lockingLocks", check: "checkLocks" } },
   {
     name: "SetsUp",
     pattern: /(?<!un)(?:init|register)|probe|create|setup|open|alloc|_new/,
-    byCalls: false,
-    families: ["pointer", "leak"],
+    likeFrame: "alsoSetsUp",
+    suits: { pointer: "pointerSetsUp", leak: "leakSetsUp" },
   },
   {
     name: "TearsDown",
     pattern: /free|destr|release|remove|close|exit|unreg|_del|clean|stop|disconn/,
-    byCalls: false,
-    families: ["leak", "lifetime", "pointer"],
+    likeFrame: "alsoTearsDown",
+    suits: { leak: "leakTearsDown", lifetime: "lifetimeTearsDown", pointer: "pointerTearsDown" },
   },
 ];
 
@@ -41,8 +46,8 @@ const HABITS = [
 const REPORTS = /assert|abort|panic|fatal|backtrace|(?:^|_)(?:l?bug|dump|warn|v?log|report|die|error)(?:_|$)/;
 const CHECKS = /assert|BUG|WARN/i;
 
-export const familyOf = ({ kind }: Crash): string | undefined =>
-  Object.keys(FAMILIES).find((name) => FAMILIES[name]?.includes(kind));
+export const familyOf = ({ kind }: Crash): Family | undefined =>
+  (Object.keys(FAMILIES) as Family[]).find((name) => FAMILIES[name].includes(kind));
 
 const MOST_FILES = 8;
 /** Of a larger file, only the functions that something else points to. */
@@ -61,8 +66,14 @@ export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: Cand
     const routines = outlines.routinesIn(path);
     if (routines.length > MOST_FUNCTIONS) continue;
     const seed = seeds.find(({ routine }) => routine.path === path);
-    for (const routine of routines.filter((other) => other !== seed?.routine)) {
-      candidates.of(routine).explain("file", 0.01, `is in the file of ${seed?.routine.name}`);
+    for (const routine of routines.filter((other) => !seeds.some((known) => known.routine === other))) {
+      candidates
+        .of(routine)
+        .explain(
+          ["fileOnStack", "fileShare", "fileSeed", "fileCrashed", "fileFirstSpecific"],
+          1,
+          `is in the file of ${seed?.routine.name}`,
+        );
     }
   }
 }
@@ -70,9 +81,8 @@ export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: Cand
 /** Notes what each candidate is like in itself, and how that suits the kind of crash. */
 export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
   const family = familyOf(crash);
-  const habits = HABITS.filter(({ families }) => family && families.includes(family));
   const under = crash.frames.map((frame) => frame.function);
-  const phases = HABITS.filter(({ byCalls, pattern }) => !byCalls && under.some((name) => pattern.test(name)));
+  const phases = HABITS.filter(({ pattern }) => under.some((name) => pattern.test(name)));
   const seedFiles = weighFiles(seeds);
 
   for (const [routine, evidence] of candidates) {
@@ -93,11 +103,13 @@ export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], cand
     evidence.note(crash.source === "kernel" ? "kernelOnStack" : "programOnStack", onStack);
     evidence.note("fewFramesOnStack", onStack / Math.sqrt(seeds.length));
     evidence.note("fewFilesInFile", seedFiles.has(path) ? 1 / seedFiles.size : 0);
-    for (const { name: habit, pattern, byCalls } of HABITS) {
-      const has = (byCalls ? [...routine.calls] : [name]).some((other) => pattern.test(other));
-      evidence.note(`${onStack ? "frame" : "other"}${habit}`, has);
-      if (habits.some((other) => other.name === habit)) evidence.note(`${family}${habit}`, has);
-      if (!onStack && phases.some((other) => other.name === habit)) evidence.note(`also${habit}`, has);
+    for (const habit of HABITS) {
+      const { pattern, likeFrame, suits } = habit;
+      if (!(likeFrame ? [name] : [...routine.calls]).some((other) => pattern.test(other))) continue;
+      evidence.note(`${onStack ? "frame" : "other"}${habit.name}`, 1);
+      const suited = family && suits[family];
+      if (suited) evidence.note(suited, 1);
+      if (likeFrame && !onStack && phases.includes(habit)) evidence.note(likeFrame, 1);
     }
     if (!family) continue;
     evidence.note(family, 1);

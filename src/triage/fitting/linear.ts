@@ -15,7 +15,7 @@ export function trainLinear(lessons: Lesson[], { epochs, decay }: LinearSettings
     const entries = Object.entries(features).filter(([, value]) => value !== 0);
     return {
       held: Int32Array.from(entries, ([name]) => places.get(name) ?? 0),
-      values: Float64Array.from(entries, ([, value]) => value),
+      values: Float64Array.from(entries, ([, value]) => value ?? 0),
     };
   };
   const weights = new Float64Array(places.size);

@@ -123,7 +123,8 @@ export function trainNetwork(lessons: Lesson[], settings: NetworkSettings): Rank
     rounded(weights.slice(startOf(feature), startOf(feature + 1)), spread),
   ]);
   return {
-    weights: { bias: rounded(biasesWith([...scales.keys()], 1)), ...Object.fromEntries(rows) },
+    weights: Object.fromEntries(rows),
+    bias: rounded(biasesWith([...scales.keys()], 1)),
     output: rounded(weights.slice(1, width)),
   };
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Triage } from "../../contract/operations/crash.js";
+import { commitsHeading, laterFixesHeading } from "../../contract/operations/crash-text.js";
 import type { CommitSummary } from "../../contract/scope.js";
 import { FileLink, useChangedUrl } from "../navigation.js";
 import { Notes } from "../parts/answers.js";
@@ -23,8 +24,16 @@ export function Suspects({ triage, selected }: { triage: Triage; selected: strin
     <aside className="pane suspects" aria-label="Suspects">
       {triage.thin && <p className="note">The evidence is thin, so do not rely on this order.</p>}
       <Notes notes={triage.notes} />
-      <Ranking title="Later commits that may fix it" rows={triage.laterFixes.map(commitRow)} />
-      <Ranking title="Suspect commits" nothing="No commit stands out." rows={triage.commits.map(commitRow)} />
+      <Ranking
+        title="This revision already holds a fix, so the build that crashed is probably older"
+        rows={triage.heldFixes.map((commit) => <CommitRow key={commit.sha} commit={commit} focus={focus} />)}
+      />
+      <Ranking title={laterFixesHeading(triage.laterFixes)} rows={triage.laterFixes.map(commitRow)} />
+      <Ranking
+        title={commitsHeading(triage.commits)}
+        nothing="No commit stands out."
+        rows={triage.commits.map(commitRow)}
+      />
       <Ranking
         title="Suspect functions"
         nothing="No frame was found in this revision."
@@ -83,7 +92,7 @@ function Ranking({ title, rows, nothing }: { title: string; rows: ReactNode[]; n
 }
 
 function Share({ score }: { score: number }): ReactNode {
-  return <meter className="push" value={score} title={`${Math.round(score * 100)}% of the evidence`} />;
+  return <meter className="push" value={score} title={`${Math.round(score * 100)}% likely`} />;
 }
 
 function Reasons({ reasons }: { reasons: string[] }): ReactNode {

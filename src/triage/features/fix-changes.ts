@@ -1,0 +1,128 @@
+import type { Crash } from "../../contract/crash.js";
+import type { HistoryReader } from "../../data/index/history/reader.js";
+import { logarithmic } from "../../evidence/ranker.js";
+import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
+import type { Candidates, Evidence } from "../candidates.js";
+import { FOCUSED_FILES } from "../like-crashes.js";
+import { remembered } from "../outlines.js";
+import type { Suspects } from "../rank-suspects.js";
+import { changesCode, codeOf, countCalls } from "./edits.js";
+import { namedIn } from "./mentions.js";
+import type { Family, FixFeature } from "./names.js";
+import { familyOf } from "./traits.js";
+
+const SEARCHED_FILES = 12;
+const LIKELIEST_MEMBERS = 10;
+/** A change with more lines than this is no fix of one crash, and its text is not read. */
+const MOST_READ_LINES = 400;
+
+const count = (code: string, pattern: RegExp): number => code.match(pattern)?.length ?? 0;
+/** A brace or a bare `return` is in every version of a file. */
+const isTelling = (line: string): boolean => line.trim().length > 10;
+const frees = (code: string): number => countCalls(code, CALL_EFFECTS.frees);
+
+/** Whether an edit does what mends each family of crash. */
+const REMEDIES: Record<Family, (added: string, removed: string) => boolean> = {
+  pointer: (added, removed) => count(added, /\bif \(/g) > count(removed, /\bif \(/g) || /\bNULL\b|\(!\w/.test(added),
+  leak: (added, removed) => frees(added) > frees(removed) || /\bgoto\b/.test(added),
+  lifetime: (added, removed) => frees(`${added} ${removed}`) > 0 || /= NULL|_get\(|ref\w*\(|_del\w*\(/.test(added),
+  locking: (added, removed) => /lock|mutex|GFP_|irq|preempt|_work\b|resched/.test(`${added} ${removed}`),
+  unset: (added) => /memset|[zc]alloc|= *(?:0|NULL|false|\{)|init/.test(added),
+  value: (added) => /\s[<>]=?\s|sizeof|\bmin\w*\(|\(u\w+\)|\dU/i.test(added),
+  check: (added, removed) => /assert|BUG|WARN/i.test(removed) || count(added, /\bif \(/g) > count(removed, /\bif \(/g),
+};
+
+/** Adds the later commits that change the likeliest files, and notes how likely the functions are that they change. */
+export function addLaterChanges(
+  reader: HistoryReader,
+  isLater: (id: number) => boolean,
+  { files, outlines }: Suspects,
+  candidates: Candidates<number, FixFeature>,
+): void {
+  for (const file of files.slice(0, SEARCHED_FILES)) {
+    const byName = new Map(file.functions.map((suspect) => [suspect.routine.name, suspect]));
+    for (const { commit, functions } of reader.changesTo(file.path)) {
+      if (!isLater(commit) || reader.graph.parents(commit).length !== 1) continue;
+      const evidence = candidates.of(commit);
+      evidence.note("changesFile", Math.sqrt(file.share));
+      evidence.note("changesFileScale", logarithmic(file.share));
+      const absent = functions.filter((name) => name && !outlines.routine(file.path, name));
+      evidence.note("changesNewFunctions", absent.length / functions.length);
+      const changed = functions.flatMap((name) => byName.get(name) ?? []);
+      if (changed.length === 0)
+        evidence.explain(["changesFile", "changesFileScale"], file.share, `changes ${file.path}`);
+      for (const { routine, share, features } of changed) {
+        evidence.note("changesSuspect", Math.sqrt(share));
+        evidence.note("changesSuspectScale", logarithmic(share));
+        evidence.note("changesFrame", Math.sqrt(features.seedWeight ?? 0));
+        evidence.explain(["changesSuspect", "changesSuspectScale", "changesFrame"], share, `changes ${routine.name}`);
+      }
+    }
+  }
+}
+
+/** Makes the function that notes how large a later commit is, and what its lines have to do with the crash. */
+export function createDiffReader(
+  reader: HistoryReader,
+  crash: Crash,
+  { survey, outlines, files }: Suspects,
+): (id: number, evidence: Evidence<FixFeature>) => void {
+  const family = familyOf(crash);
+  const named = [...namedIn(crash)].filter((name) => name.includes("_"));
+  const suspectFiles = new Set(files.slice(0, SEARCHED_FILES).map(({ path }) => path));
+  const trimmed = new Map<string, Set<string>>();
+  const linesHere = (path: string): Set<string> =>
+    remembered(trimmed, path, () => new Set(outlines.linesIn(path).map((line) => line.trim())));
+
+  return (id, evidence) => {
+    const changes = reader.changesOf(id, FOCUSED_FILES).filter(({ path }) => /\.(?:[chS]|cc|cpp|rs)$/.test(path));
+    const ranges = changes.flatMap(({ edits }) => edits ?? []);
+    const more = ranges.reduce((sum, { newCount }) => sum + newCount, 0);
+    const size = ranges.reduce((sum, { oldCount }) => sum + oldCount, more);
+    evidence.note(
+      "files",
+      Math.log(reader.changeCount(id) > FOCUSED_FILES ? reader.changeCount(id) : changes.length || 1) / 2,
+    );
+    evidence.note("hunks", Math.log1p(ranges.length) / 3);
+    evidence.note("size", Math.log1p(size) / 4);
+    evidence.note("mostlyAdds", more / (size + 1));
+    if (size > MOST_READ_LINES) return;
+
+    const edits = changes.flatMap((change) =>
+      reader.editsWithText(change).map((edit) => ({ ...edit, path: change.oldPath })),
+    );
+    const areHere = edits
+      .filter(({ path }) => suspectFiles.has(path))
+      .flatMap(({ path, removed }) => removed.filter(isTelling).map((line) => linesHere(path).has(line.trim())));
+    evidence.note("removesLinesHere", areHere.filter(Boolean).length / areHere.length);
+    // A quoted trace settles it, however far the code has moved on since the revision.
+    if (!evidence.features.quotesSame)
+      evidence.note("removesOtherLines", areHere.filter((isHere) => !isHere).length / areHere.length);
+    evidence.explain(
+      ["removesLinesHere"],
+      Number(!areHere.includes(false)),
+      "the lines that it replaces are in this revision",
+    );
+    evidence.note("editsOnlyText", !changesCode(edits));
+    const added = codeOf(edits.flatMap((edit) => edit.added));
+    const removed = codeOf(edits.flatMap((edit) => edit.removed));
+    const words = new Set(`${added} ${removed}`.match(/\w+/g));
+    evidence.note("editSuitsKind", family !== undefined && REMEDIES[family](added, removed));
+    evidence.note(
+      "editsNamed",
+      named.some((name) => words.has(name)),
+    );
+    for (const { name, weight, user } of survey.members.slice(0, LIKELIEST_MEMBERS)) {
+      if (!words.has(name.slice(1))) continue;
+      evidence.note("editsObject", Math.sqrt(weight));
+      evidence.explain(["editsObject"], weight, `edits a use of ${name}, which ${user.name} uses`);
+    }
+    for (const { weight, frames } of survey.seeds) {
+      for (const name of frames.flatMap(({ frame, inner }) => [frame.function, inner?.function ?? ""])) {
+        if (!words.has(name)) continue;
+        evidence.note("editsFrameCall", Math.sqrt(weight));
+        evidence.explain(["editsFrameCall"], weight, `edits a line that names ${name}`);
+      }
+    }
+  };
+}
