@@ -1,7 +1,7 @@
 import type { Case } from "../case/case.js";
 import { checkText } from "../case/finish.js";
+import { describeStep } from "../case/steps.js";
 import { textOfReproducer } from "../case/target.js";
-import { describeStep } from "../case/view.js";
 import { PLAIN } from "../contract/operation.js";
 import type { Conclusion, TreeChecks } from "../contract/operations/case-finish.js";
 import { ORIGIN_WORDS } from "../contract/operations/research.js";

@@ -6,9 +6,11 @@ import { type QueryName, type QueryOutput, type QueryRequest, queries } from "..
 import type { WorkContext } from "../contract/work-context.js";
 import { findCase } from "../data/cases/find-case.js";
 import { choices, withTarget } from "../data/configured.js";
+import type { NewJob } from "../data/job-store.js";
 import { NONE, readUserConfig, repoConfig, type UserConfig } from "../data/user-config.js";
 import { VERSION } from "../data/version.js";
 import { connectTo } from "./in-process.js";
+import { factsOf } from "./jobs/job-facts.js";
 import { createJobQueue, type JobQueue, type QueueOptions } from "./jobs/job-queue.js";
 import { titleOf } from "./jobs/job-title.js";
 import { createQueryPool, type PoolOptions } from "./query-pool.js";
@@ -62,6 +64,8 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
     throw new CallerError("bad-input", `${kind} needs a target to build and run.`, choices(config.targets));
   }
 
+  const queue = async (job: NewJob): Promise<Job> => jobs.add(job, await factsOf(job, options.home));
+
   const client = connectTo(pool.answer);
   const context = (signal: AbortSignal): WorkContext => ({
     home: options.home,
@@ -85,7 +89,7 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
     async startJob(kind, input, signal) {
       if (typeof input.case === "string") {
         const { id, record } = findCase(options.home, input.case);
-        return jobs.add({
+        return queue({
           kind,
           title: record.triage.crash.title,
           repo: record.triage.repo,
@@ -95,11 +99,11 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
       const { report } = input;
       const title = titleOf(input, typeof report === "string" ? (await ask("parse", { report }, signal)).crashes : []);
       // With a folder to start from, the repository need not be indexed, and the job finds it.
-      if (options.cwd) return jobs.add({ kind, title, repo: String(input.repo ?? options.cwd), input });
+      if (options.cwd) return queue({ kind, title, repo: String(input.repo ?? options.cwd), input });
       const repo = await requireIndexed(input.repo, signal);
       if (["fix", "reproduce", "refute", "validate", "bisect", "backport"].includes(kind))
         await requireTarget(kind, repo, input.target as string);
-      return jobs.add({ kind, title, repo, input: { ...input, repo } });
+      return queue({ kind, title, repo, input: { ...input, repo } });
     },
     async settings(signal) {
       const config = await readServerConfig();

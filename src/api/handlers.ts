@@ -8,6 +8,7 @@ export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
   callees: async () => (await import("../evidence/symbols/call-lists.js")).callees,
   refs: async () => (await import("../evidence/symbols/refs.js")).refs,
   "call-paths": async () => (await import("../evidence/symbols/call-paths.js")).callPaths,
+  "find-files": async () => (await import("../evidence/search/find-files.js")).findFiles,
   outline: async () => (await import("../evidence/symbols/files.js")).outline,
   lines: async () => (await import("../evidence/symbols/files.js")).lines,
   at: async () => (await import("../evidence/symbols/files.js")).at,
@@ -16,6 +17,7 @@ export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
 
   commits: async () => (await import("../evidence/history/commits.js")).commits,
   show: async () => (await import("../evidence/history/show.js")).show,
+  "show-file": async () => (await import("../evidence/history/show-file.js")).showFile,
   history: async () => (await import("../evidence/history/line-queries.js")).history,
   blame: async () => (await import("../evidence/history/line-queries.js")).blame,
   similar: async () => (await import("../evidence/history/similar.js")).similar,

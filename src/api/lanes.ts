@@ -46,6 +46,8 @@ const FIRST_LANE: Record<QueryName, LaneName> = {
   grep: "short",
   commits: "short",
   show: "short",
+  "show-file": "short",
+  "find-files": "short",
   history: "short",
   blame: "short",
   quoting: "short",

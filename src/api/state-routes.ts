@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { type CaseRequestName, caseRequests, onlyReads } from "../contract/cases.js";
 import type { Endpoint } from "../contract/operation.js";
-import { cancelJob, listJobs, showJob } from "../contract/operations/jobs.js";
+import { cancelJob, listJobs, showJob, showJobInput } from "../contract/operations/jobs.js";
 import { runs, showRun } from "../contract/operations/runs.js";
 import { settings } from "../contract/operations/serving.js";
 import { listRuns, readRun } from "../data/runs/read-runs.js";
@@ -32,6 +32,7 @@ export const STATE_ROUTES = [
   stateRoute("settings", ["GET", "settings"], settings, (_input, backend, signal) => backend.settings(signal)),
   stateRoute("list-jobs", ["GET", "jobs"], listJobs, (page, { jobs }) => jobs.list(page)),
   stateRoute("show-job", ["GET", "jobs/:id"], showJob, ({ id }, { jobs }) => jobs.get(id)),
+  stateRoute("job-input", ["GET", "jobs/:id/input"], showJobInput, ({ id }, { jobs }) => ({ input: jobs.input(id) })),
   stateRoute("cancel-job", ["POST", "jobs/:id/cancel"], cancelJob, ({ id }, { jobs }) => jobs.cancel(id)),
   stateRoute("list-runs", ["GET", "runs"], runs, (page, { home }) => listRuns(home, page)),
   stateRoute("show-run", ["GET", "runs/:id"], showRun, (input, { home }) => readRun(home, input)),

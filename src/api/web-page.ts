@@ -9,6 +9,8 @@ const ASSETS = {
   "icon.svg": "image/svg+xml",
 };
 
+const VIEWS = ["/", "/crash", "/group", "/search", "/symbol", "/file", "/commit", "/stable"];
+
 /** Even if text from a report became markup, it could neither run nor load anything. */
 const POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -28,7 +30,7 @@ export function webPage(): Hono {
       },
     });
   for (const [file, type] of Object.entries(ASSETS)) routes.get(`/assets/${file}`, etag(), () => send(file, type));
-  for (const view of ["/", "/crash", "/search", "/symbol", "/file", "/commit", "/stable", "/jobs", "/jobs/:id"]) {
+  for (const view of [...VIEWS, "/jobs", "/jobs/:id", "/cases", "/cases/:id"]) {
     routes.get(view, () => send("index.html", "text/html; charset=utf-8"));
   }
   return routes;

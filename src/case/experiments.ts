@@ -1,4 +1,6 @@
 import { describeConditions, type Test } from "../contract/experiments.js";
+import { PLAIN } from "../contract/operation.js";
+import { renderConcerns } from "../contract/operations/validation.js";
 import type { Baseline, Compilation, RunResult } from "../contract/validation.js";
 import { portablePatch } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
@@ -12,6 +14,7 @@ export async function takeBaseline(current: Case, { trusted }: { trusted: boolea
     type: "experiment",
     summary: `baseline: ${baseline.summary}`,
     reproduced: baseline.reproduced,
+    console: current.saved.keepConsole(baseline.log),
   });
   return baseline;
 }
@@ -19,7 +22,12 @@ export async function takeBaseline(current: Case, { trusted }: { trusted: boolea
 export async function compileCase(current: Case): Promise<Compilation> {
   const request = { ...requestOf(current), patch: portablePatch(requireEdits(current)) };
   const compilation = await (await current.parts.lab()).compile(request, current.parts);
-  current.saved.append({ type: "experiment", summary: `compile: ${compilation.summary}` });
+  const printed = [...renderConcerns(compilation.warnings, PLAIN), compilation.log].join("\n").trim();
+  current.saved.append({
+    type: "experiment",
+    summary: `compile: ${compilation.summary}`,
+    console: current.saved.keepConsole(printed),
+  });
   return compilation;
 }
 
@@ -43,6 +51,8 @@ export async function runCase(
     reproduced: sameBug && !diff,
     source,
     probes: result.probes,
+    approach: result.approach,
+    console: current.saved.keepConsole(result.console, result.startsAt),
   });
   if (sameBug && diff) noteCrash(current, test, diff, result);
   return result;

@@ -80,7 +80,14 @@ export async function tryTest(
     summary: run.summary + (isAsBefore ? " It fails without the patch too." : ""),
     refutation,
   };
-  current.saved.append({ type: "trial", id: test.id, diff: digest(diff), passed, ...trial });
+  current.saved.append({
+    type: "trial",
+    id: test.id,
+    diff: digest(diff),
+    passed,
+    ...trial,
+    console: current.saved.keepConsole(run.console, run.startsAt),
+  });
   return { ...trial, run };
 }
 

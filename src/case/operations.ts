@@ -33,9 +33,9 @@ const briefingOf = async (current: Case): Promise<string> =>
 export const CASE_WORK: {
   [Name in WorkName]: (current: Case, input: CaseInput<Name>) => Promise<CaseOutput<Name>>;
 } = {
-  "case-show": async (current, { briefing }) => ({
-    ...viewOf(current.saved),
-    briefing: briefing ? `${crashOf(current)}\n\n${await briefingOf(current)}` : undefined,
+  "case-show": async (current, input) => ({
+    ...viewOf(current.saved, input),
+    briefing: input.briefing ? `${crashOf(current)}\n\n${await briefingOf(current)}` : undefined,
   }),
   "case-edit": editCase,
   "case-diff": diffCase,
@@ -121,7 +121,7 @@ export async function performOnCase(name: CaseOperationName, input: object, cont
   const given = input as CaseInput<WorkName> & Options;
   const saved = findCase(context.home, given.case);
   // The record can be read where the clone is gone.
-  if (name === "case-show" && !("briefing" in given && given.briefing)) return viewOf(saved);
+  if (name === "case-show" && !("briefing" in given && given.briefing)) return viewOf(saved, input);
   // Conditions belong to the experiment, and not to a target that comes with it.
   return withCase<unknown>(saved, { ...given, failAlloc: undefined, waitAt: undefined }, context, (current) =>
     CASE_WORK[name](current, given as never),

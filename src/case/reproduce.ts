@@ -128,7 +128,13 @@ export async function adopt(current: Case, found: Finding): Promise<Reproduction
   const reproducer = (target && textOfReproducer(target)) ?? null;
   const reproduced = target !== undefined;
   const logged = `reproduce${origin ? `, with ${origin}` : ""}: ${summary}`;
-  current.saved.append({ type: "experiment", summary: logged, reproduced, source: found.test?.source });
+  current.saved.append({
+    type: "experiment",
+    summary: logged,
+    reproduced,
+    source: found.test?.source,
+    console: current.saved.keepConsole(output ?? crash?.text),
+  });
   const conditions = { failAlloc: target?.failAlloc, waitAt: target?.waitAt };
   return { reproduced, summary, reproducer, origin, ...conditions, crashes, runs, crash, output, ...current.answer() };
 }

@@ -19,6 +19,12 @@ export function verdictOn(saved: SavedCase, diff: Bytes): Validation | undefined
   return validation && withTrials(saved, diff, validation);
 }
 
+/** The edits that a verdict was given on. It is empty if the case's target has changed since. */
+export function diffOfVerdict(saved: SavedCase, key: string): Bytes {
+  const diffs = saved.entries().flatMap(({ step }) => (step.type === "edit" ? step.diff : []));
+  return diffs.find((diff) => keyOf(saved, diff) === key) ?? "";
+}
+
 export const isFullyJudged = (saved: SavedCase, diff: Bytes): boolean =>
   verdictOn(saved, diff) !== undefined && untriedTests(saved, diff).length === 0;
 

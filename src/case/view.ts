@@ -1,16 +1,25 @@
 import type { CaseInput, CaseOutput } from "../contract/cases.js";
 import { FaultlineError } from "../contract/errors.js";
 import type { CaseSummary } from "../contract/operations/case.js";
-import { describeOutcome } from "../contract/run-events.js";
 import { foreignCursor } from "../contract/scope.js";
-import { caseIds, SavedCase, type Step } from "../data/cases/saved-case.js";
+import { hasReproducer, takesTests, type Validation } from "../contract/validation.js";
+import { type CaseRecord, caseIds, SavedCase } from "../data/cases/saved-case.js";
+import { textOf } from "../parse/diff/bytes.js";
 import { pathsOf } from "../patch/changes.js";
+import { detailOf, stepsOf } from "./steps.js";
 import { verdictOn } from "./validate.js";
+
+/** The verdict on the edits as they are, with the concerns that a review added to the lab's. */
+function standingVerdict(saved: SavedCase): Validation | undefined {
+  const validation = verdictOn(saved, saved.diff());
+  const ofReview = saved.standingFinish()?.provenance.concerns ?? [];
+  return validation && { ...validation, concerns: [...validation.concerns, ...ofReview] };
+}
 
 export function summaryOf(saved: SavedCase): CaseSummary {
   const { triage, openedAt } = saved.record;
   const diff = saved.diff();
-  const validation = verdictOn(saved, diff);
+  const validation = standingVerdict(saved);
   const outcome = saved.standingFinish()?.conclusion.outcome ?? null;
   return {
     case: saved.id,
@@ -25,37 +34,33 @@ export function summaryOf(saved: SavedCase): CaseSummary {
   };
 }
 
-export function describeStep(step: Step): string | undefined {
-  switch (step.type) {
-    case "edit":
-    case "experiment":
-      return step.summary;
-    case "verdict":
-      return `validate: ${describeOutcome(step.validation)}: ${step.validation.summary}`;
-    case "trial":
-      if (step.refutation) return `refute: ${step.refutation.message}`;
-      return step.passed ? `refute: ${step.test} passed` : undefined;
-    case "withdrawal":
-      return "withdrew a test, for a corrected one with the same claim";
-    case "test":
-      return "kept that test for every later patch";
-    case "finish":
-      return `finish: ${step.conclusion.outcome}`;
-    case "undo":
-      return "undo";
-    case "reset":
-    case "attempt":
-      return undefined;
-  }
+function targetOf({ target, targetName }: CaseRecord): CaseOutput<"case-show">["target"] {
+  if (!target) return null;
+  return {
+    name: targetName ?? null,
+    kind: target.kind,
+    hasReproducer: hasReproducer(target),
+    takesTests: takesTests(target),
+  };
 }
 
-export function viewOf(saved: SavedCase): CaseOutput<"case-show"> {
-  const steps = saved.entries().flatMap(({ at, trajectory, step }) => {
-    const text = describeStep(step);
-    const whose = trajectory === saved.trajectory ? "" : `(trajectory ${trajectory}) `;
-    return text && (saved.trajectory === 0 || !whose) ? { at, text: whose + text } : [];
-  });
-  return { ...summaryOf(saved), steps, patch: saved.standingFinish()?.patch ?? null, notes: [] };
+export function viewOf(
+  saved: SavedCase,
+  { step, triage }: Partial<CaseInput<"case-show">> = {},
+): CaseOutput<"case-show"> {
+  const finish = saved.standingFinish();
+  return {
+    ...summaryOf(saved),
+    target: targetOf(saved.record),
+    steps: stepsOf(saved),
+    diff: textOf(saved.diff()),
+    validation: standingVerdict(saved) ?? null,
+    explanation: finish?.conclusion.explanation ?? null,
+    patch: finish?.patch ?? null,
+    detail: step === undefined ? undefined : detailOf(saved, step),
+    triage: triage ? saved.record.triage : undefined,
+    notes: [],
+  };
 }
 
 /** A case that cannot be read is named in `notes`, and hides no other. */

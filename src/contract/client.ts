@@ -39,8 +39,10 @@ export interface Client {
   jobs: {
     start<Kind extends JobKind>(kind: Kind, input: JobRequest<Kind>, options?: CallOptions): Promise<Job<Kind>>;
     /** Newest first. */
-    list(page?: PageRequest, options?: CallOptions): Promise<JobPage>;
+    list(page?: PageRequest & { case?: string | undefined }, options?: CallOptions): Promise<JobPage>;
     get(id: string, options?: CallOptions): Promise<Job>;
+    /** What a job was started with, which starts it again. */
+    input(id: string, options?: CallOptions): Promise<{ input: Record<string, unknown> }>;
     cancel(id: string, options?: CallOptions): Promise<Job>;
     /** Every event from the first until the job ends. It reconnects by itself, so a restart of the server loses none. */
     follow(id: string, options?: CallOptions): AsyncGenerator<JobEvent>;
@@ -117,6 +119,7 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
       start: (kind, input, options) => requestJson(kind, posting(input), options),
       list: (page = {}, options) => requestJson(`jobs?${searchOf(page)}`, {}, options),
       get: (id, options) => requestJson(jobPath(id), {}, options),
+      input: (id, options) => requestJson(`${jobPath(id)}/input`, {}, options),
       cancel: (id, options) => requestJson(`${jobPath(id)}/cancel`, { method: "POST" }, options),
       follow,
     },

@@ -27,6 +27,17 @@ export type JobState = z.infer<typeof state>;
 
 export const hasEnded = (jobState: JobState): boolean => jobState !== "queued" && jobState !== "running";
 
+const jobFacts = z.object({
+  rev: z
+    .string()
+    .nullable()
+    .describe("The revision as it was named, or its hash once that is known; null for the default"),
+  target: z.string().nullable().describe("The name of its target in the config file"),
+  model: z.string().nullable(),
+  case: z.string().nullable().describe("The case that it works in; `fix` opens one as it starts"),
+});
+export type JobFacts = z.infer<typeof jobFacts>;
+
 const jobSummary = z.object({
   id: z.string(),
   kind: z.enum(JOB_KINDS),
@@ -37,6 +48,7 @@ const jobSummary = z.object({
   concernCount,
   createdAt: z.string(),
   endedAt: z.string().nullable(),
+  ...jobFacts.shape,
 });
 export type JobSummary = z.infer<typeof jobSummary>;
 

@@ -3,6 +3,7 @@ import type { RemoteRequest } from "./operation.js";
 import { introduced, introducedByDiff, links } from "./operations/causes.js";
 import { decode, parse, triage } from "./operations/crash.js";
 import { at, compare, lines, outline } from "./operations/files.js";
+import { findFiles, showFile } from "./operations/find-files.js";
 import { group } from "./operations/group.js";
 import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
 import { revisions } from "./operations/indexing.js";
@@ -17,6 +18,7 @@ export const queries = {
   callees,
   refs,
   "call-paths": callPaths,
+  "find-files": findFiles,
   outline,
   lines,
   at,
@@ -25,6 +27,7 @@ export const queries = {
 
   commits,
   show,
+  "show-file": showFile,
   similar,
   history,
   blame,

@@ -3,12 +3,25 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { EnvironmentError, type Failure } from "../contract/errors.js";
-import { hasEnded, type Job, type JobEvent, type JobKind, type JobState, type JobSummary } from "../contract/jobs.js";
+import {
+  hasEnded,
+  type Job,
+  type JobEvent,
+  type JobFacts,
+  type JobKind,
+  type JobState,
+  type JobSummary,
+} from "../contract/jobs.js";
 import { migrate } from "./sqlite-format.js";
 
 const KEPT_JOBS = 1000;
+/** An input may be megabytes, and is kept only so that its job can be started again. */
+const KEPT_INPUTS = 100;
 
-const MIGRATIONS: string[] = [];
+const MIGRATIONS = [
+  `ALTER TABLE jobs ADD rev TEXT; ALTER TABLE jobs ADD target TEXT;
+   ALTER TABLE jobs ADD model TEXT; ALTER TABLE jobs ADD caseId TEXT;`,
+];
 
 const SCHEMA = `
   CREATE TABLE jobs (
@@ -16,7 +29,7 @@ const SCHEMA = `
     id TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL, repo TEXT NOT NULL, title TEXT NOT NULL, state TEXT NOT NULL,
     verdict TEXT, concernCount INTEGER NOT NULL DEFAULT 0, createdAt TEXT NOT NULL, endedAt TEXT,
-    result TEXT, failure TEXT
+    result TEXT, failure TEXT, rev TEXT, target TEXT, model TEXT, caseId TEXT
   );
   -- A row for each job that has not ended. It is small, since a lease is renewed every second.
   CREATE TABLE leases (
@@ -30,13 +43,13 @@ const SCHEMA = `
   );
   CREATE INDEX events_by_job ON events (job, number);`;
 
-const SUMMARY = "id, kind, repo, title, state, verdict, concernCount, createdAt, endedAt";
+const SUMMARY = `id, kind, repo, title, state, verdict, concernCount, createdAt, endedAt, rev, target, model, caseId AS "case"`;
 
 export interface NewJob {
   kind: JobKind;
   repo: string;
   title: string;
-  input: unknown;
+  input: Record<string, unknown>;
 }
 
 export interface HeldJob {
@@ -73,17 +86,26 @@ export class JobStore {
     }
   }
 
-  add({ kind, repo, title, input }: NewJob, leaseUntil: number): string {
+  add({ kind, repo, title, input }: NewJob, facts: JobFacts, leaseUntil: number): string {
     const id = randomBytes(6).toString("hex");
     this.#atomically(() => {
       const insert = "INSERT INTO jobs (id, kind, repo, title, state, createdAt) VALUES (?, ?, ?, ?, 'queued', ?)";
       this.#run(insert, id, kind, repo, title, new Date().toISOString());
+      this.amend(id, facts);
       this.#run("INSERT INTO inputs VALUES (?, ?)", id, JSON.stringify(input));
       this.#run("INSERT INTO leases (job, owner, expires) VALUES (?, ?, ?)", id, this.#owner, leaseUntil);
       this.addEvent(id, { type: "state", state: "queued" });
       this.#run("DELETE FROM jobs WHERE endedAt NOTNULL AND number <= (SELECT max(number) FROM jobs) - ?", KEPT_JOBS);
+      const old = "SELECT id FROM jobs WHERE endedAt NOTNULL AND number <= (SELECT max(number) FROM jobs) - ?";
+      this.#run(`DELETE FROM inputs WHERE job IN (${old})`, KEPT_INPUTS);
     });
     return id;
+  }
+
+  /** Sets the facts that are given, and leaves the others. */
+  amend(id: string, { rev, target, model, case: caseId }: Partial<JobFacts>): void {
+    const assignments = ["rev", "target", "model", "caseId"].map((column) => `${column} = coalesce(?, ${column})`);
+    this.#run(`UPDATE jobs SET ${assignments.join(", ")} WHERE id = ?`, rev, target, model, caseId, id);
   }
 
   /** Moves a job to a new state, unless it has ended. */
@@ -97,9 +119,7 @@ export class JobStore {
         ...[state, verdict, concerns.length, endedAt, JSON.stringify(result), JSON.stringify(failure), id],
       );
       this.addEvent(id, { type: "state", state });
-      if (!endedAt) return;
-      this.#run("DELETE FROM leases WHERE job = ?", id);
-      this.#run("DELETE FROM inputs WHERE job = ?", id);
+      if (endedAt) this.#run("DELETE FROM leases WHERE job = ?", id);
     });
   }
 
@@ -131,7 +151,7 @@ export class JobStore {
     return this.#all("SELECT 1 FROM leases").length;
   }
 
-  input(id: string): unknown {
+  input(id: string): NewJob["input"] | undefined {
     const [row] = this.#all<{ input: string }>("SELECT input FROM inputs WHERE job = ?", id);
     return row && JSON.parse(row.input);
   }
@@ -142,11 +162,12 @@ export class JobStore {
     return row && { ...row, result: JSON.parse(row.result ?? "null"), failure: JSON.parse(row.failure ?? "null") };
   }
 
-  /** Newest first, from the job after `afterId`. A `limit` of -1 gives all. */
-  list(limit: number, afterId: string | undefined): JobSummary[] {
+  /** Newest first, from the job after `afterId`. A `limit` of -1 gives all. A case's jobs include its trajectories'. */
+  list(limit: number, afterId: string | undefined, caseId?: string): JobSummary[] {
     const older = "@afterId ISNULL OR number < (SELECT number FROM jobs WHERE id = @afterId)";
-    const page = `SELECT ${SUMMARY} FROM jobs WHERE ${older} ORDER BY number DESC LIMIT @limit`;
-    return this.#all(page, { limit, afterId: afterId ?? null });
+    const ofCase = "@caseId ISNULL OR caseId = @caseId OR caseId GLOB @caseId || '.*'";
+    const page = `SELECT ${SUMMARY} FROM jobs WHERE (${older}) AND (${ofCase}) ORDER BY number DESC LIMIT @limit`;
+    return this.#all(page, { limit, afterId: afterId ?? null, caseId: caseId ?? null });
   }
 
   eventsAfter(id: string, after: number): { number: number; event: JobEvent }[] {

@@ -1,5 +1,6 @@
 import { type Crash, MAX_REPORT_BYTES } from "../contract/crash.js";
 import { CallerError } from "../contract/errors.js";
+import { splitLogs } from "../contract/named-logs.js";
 import type { CrashGroup } from "../contract/operations/group.js";
 import type { Scope } from "../contract/scope.js";
 import { filesBelow } from "../data/files-below.js";
@@ -22,7 +23,7 @@ const MOST_NAMED = 10;
 /** The crashes that share a key, or are joined through others. Only the first of each title is kept whole. */
 interface Bug {
   keys: string[];
-  titles: Map<string, { crash: Crash; count: number }>;
+  titles: Map<string, { crash: Crash; example: CrashGroup["example"]; count: number }>;
   sources: Set<string>;
   versions: Set<string>;
 }
@@ -30,12 +31,12 @@ interface Bug {
 class Bugs {
   private readonly byKey = new Map<string, Bug>();
 
-  add(crash: Crash, source: string): void {
+  add(crash: Crash, example: CrashGroup["example"]): void {
     const keys = bugKeys(crash);
     const fresh: Bug = {
       keys,
-      titles: new Map([[crash.title, { crash, count: 1 }]]),
-      sources: new Set([source]),
+      titles: new Map([[crash.title, { crash, example, count: 1 }]]),
+      sources: new Set([example.source]),
       versions: new Set(crash.version ? [crash.version] : []),
     };
     const known = [...new Set(keys.flatMap((key) => this.byKey.get(key) ?? []))].sort(
@@ -43,9 +44,9 @@ class Bugs {
     );
     const [bug = fresh, ...others] = [...known, fresh];
     for (const other of others) {
-      for (const [title, { crash: first, count }] of other.titles) {
+      for (const [title, seen] of other.titles) {
         const same = bug.titles.get(title);
-        bug.titles.set(title, { crash: same?.crash ?? first, count: count + (same?.count ?? 0) });
+        bug.titles.set(title, { ...(same ?? seen), count: seen.count + (same?.count ?? 0) });
       }
       for (const each of other.sources) bug.sources.add(each);
       for (const version of other.versions) bug.versions.add(version);
@@ -114,10 +115,10 @@ export const group: Handler<"group"> = async ({ path = [], report, ...scope }, c
       const before = crashes[index - 1];
       const isConsequence = before && before.title !== crash.title && isAftermath(before, crash, lines);
       if (isConsequence) aftermaths++;
-      else bugs.add(crash, source);
+      else bugs.add(crash, { source, crash: index + 1 });
     }
   }
-  if (report !== undefined) read(report, "report");
+  for (const { name, text } of report === undefined ? [] : splitLogs(report)) read(text, name);
   for (const file of new Set((await Promise.all(path.map(logsBelow))).flat())) {
     context.signal?.throwIfAborted();
     try {
@@ -148,6 +149,7 @@ export const group: Handler<"group"> = async ({ path = [], report, ...scope }, c
       otherTitles,
       count,
       sources: [...sources].sort(),
+      example: commonest[0]?.example ?? { source: "", crash: 1 },
       firstVersion: ordered[0] ?? null,
       lastVersion: ordered.at(-1) ?? null,
     };

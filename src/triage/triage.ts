@@ -57,6 +57,14 @@ function listSimilar({ past, survey }: Suspects): Triage["similarCrashes"] {
   });
 }
 
+function listBound({ stacks }: Crash, { survey }: Suspects): Triage["boundFrames"] {
+  return survey.binding.bound.flatMap(({ part, stack, index, routine: { name, path, startLine } }) =>
+    part === "frames" && stacks.includes(stack)
+      ? { stack: stacks.indexOf(stack), frame: index, name, path, line: startLine }
+      : [],
+  );
+}
+
 function listMaintainers({ code }: Snapshot, path: string | undefined): Triage["maintainers"] {
   const file = code.file("MAINTAINERS");
   return file && path ? maintainersOf(code.lines(file), path) : [];
@@ -119,6 +127,7 @@ export const triage: Handler<"triage"> = async (input, context) => {
     laterFixes: heldFixes.length > 0 ? laterFixes.filter(quotesIt) : laterFixes,
     heldFixes,
     similarCrashes: listSimilar(suspects).slice(0, input.limit || undefined),
+    boundFrames: listBound(crash, suspects),
     missingFrames: missing,
     tree: { ...tree, linesOff },
     maintainers: listMaintainers(snapshot, files[0]?.path),

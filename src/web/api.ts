@@ -1,8 +1,11 @@
 import { QueryClient, type UseQueryResult, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { createClient } from "../contract/client.js";
 import type { ServerSettings } from "../contract/operations/serving.js";
 import type { QueryName, QueryOutput, QueryRequest } from "../contract/queries.js";
-import { useScope } from "./navigation.js";
+import type { Scope } from "../contract/scope.js";
+import { recall, remember } from "./browser/history-entry.js";
+import { shortHash, useScope, type ViewScope } from "./navigation.js";
 
 const TOKEN_KEY = "faultline-token";
 
@@ -16,9 +19,19 @@ export function rememberToken(token: string | undefined): void {
   location.reload();
 }
 
-export const answers = new QueryClient({
-  defaultOptions: { queries: { retry: false, staleTime: 60_000, refetchOnWindowFocus: false, networkMode: "always" } },
+// Another tab has changed the token or forgotten it. Reloading also drops all that was read with the old one.
+addEventListener("storage", ({ key }) => {
+  if (key === TOKEN_KEY || key === null) location.reload();
 });
+
+export const answers = new QueryClient({
+  defaultOptions: {
+    queries: { retry: false, staleTime: 60_000, refetchOnWindowFocus: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export const queryScopeOf = ({ repo, rev, commit }: ViewScope): Scope => ({ repo, rev: commit ?? rev });
 
 /** A query about the revision in view. */
 export function useAnswer<Name extends QueryName>(
@@ -26,10 +39,16 @@ export function useAnswer<Name extends QueryName>(
   input: QueryRequest<Name>,
   enabled = true,
 ): UseQueryResult<QueryOutput<Name>> {
-  const request = { ...useScope(), ...input };
+  const request = { ...queryScopeOf(useScope()), ...input };
   return useQuery({
     queryKey: [name, request],
-    queryFn: ({ signal }) => client.query(name, request, { signal }),
+    async queryFn({ signal }) {
+      const answer = await client.query(name, request, { signal });
+      // A view that now pins this commit need not ask again.
+      const { commit } = answer as { commit?: string };
+      if (commit) answers.setQueryData<unknown>([name, { ...request, rev: shortHash(commit) }], answer);
+      return answer;
+    },
     enabled,
   });
 }
@@ -40,21 +59,29 @@ export type PagedName = {
 
 export type Pages<Page> = ReturnType<typeof useInfiniteQuery<Page>>;
 
-/** The same, for an answer that comes a page at a time. */
+/** The same, for an answer that comes a page at a time. After a reload it gets as many pages as it had. */
 export function usePages<Name extends PagedName>(name: Name, input: QueryRequest<Name>): Pages<QueryOutput<Name>> {
-  const request = { ...useScope(), ...input };
-  return useInfiniteQuery({
+  const request = { ...queryScopeOf(useScope()), ...input };
+  const pages = useInfiniteQuery({
     queryKey: ["pages", name, request],
     queryFn: ({ pageParam: cursor, signal }) => client.query(name, { ...request, cursor }, { signal }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => (page as { next: string | null }).next,
   });
+  const { data, hasNextPage, isFetching, isError, fetchNextPage } = pages;
+  useEffect(() => {
+    if (!data || isFetching) return;
+    const had = recall<number>(`pages ${name}`) ?? 1;
+    if (data.pages.length > had) remember(`pages ${name}`, data.pages.length);
+    else if (data.pages.length < had && hasNextPage && !isError) fetchNextPage();
+  }, [name, data, hasNextPage, isFetching, isError, fetchNextPage]);
+  return pages;
 }
 
 export type Revision = QueryOutput<"revisions">["results"][number];
 
 export const nameOf = ({ names, commit }: Revision): string =>
-  names.find((name) => name !== "HEAD") ?? commit.slice(0, 12);
+  names.find((name) => name !== "HEAD") ?? shortHash(commit);
 
 /** Asked again now and then, so that a tag indexed meanwhile appears by itself. */
 export function useRevisions(): UseQueryResult<Revision[]> {
@@ -65,6 +92,9 @@ export function useRevisions(): UseQueryResult<Revision[]> {
   });
 }
 
-export function useSettings(): UseQueryResult<ServerSettings> {
-  return useQuery({ queryKey: ["settings"], queryFn: () => client.settings(), staleTime: 0 });
+/** The targets and the model that the server has for the repository in view. */
+export function useRepoSettings(): { settings: ServerSettings["repos"][number] | undefined; error: Error | null } {
+  const { repo } = useScope();
+  const { data, error } = useQuery({ queryKey: ["settings"], queryFn: () => client.settings(), staleTime: 0 });
+  return { settings: data?.repos.find(({ name }) => name === repo), error };
 }

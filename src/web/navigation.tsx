@@ -1,10 +1,20 @@
-import { createContext, type ReactNode, useContext, useEffect } from "react";
-import { Link, useSearchParams } from "wouter";
-import type { Scope } from "../contract/scope.js";
+import { createContext, type ReactNode, useContext, useEffect, useLayoutEffect } from "react";
+import { Link } from "wouter";
+import { navigate, useLocationProperty } from "wouter/use-browser-location";
+
+export interface ViewScope {
+  repo?: string | undefined;
+  /** As it was chosen. A branch or the default may come to mean another commit. */
+  rev?: string | undefined;
+  /** What `rev` meant when the view was opened. It wins over `rev`. */
+  commit?: string | undefined;
+}
 
 /** The repository and revision that every query and link below it is about. */
-export const ScopeContext = createContext<Scope>({});
-export const useScope = (): Scope => useContext(ScopeContext);
+export const ScopeContext = createContext<ViewScope>({});
+export const useScope = (): ViewScope => useContext(ScopeContext);
+
+export const shortHash = (sha: string): string => sha.slice(0, 12);
 
 export type Parameters = Record<string, string | number | undefined>;
 
@@ -18,11 +28,13 @@ export function urlOf(path: string, parameters: Parameters): string {
 /** Makes the URL of another view of the same revision. */
 export function useUrl(): (path: string, parameters?: Parameters) => string {
   const scope = useScope();
-  return (path, parameters) => urlOf(path, { ...parameters, ...scope });
+  return (path, parameters) => urlOf(path, { ...scope, ...parameters });
 }
 
+/** The router's own hook decodes twice, which would turn a search for `%02x` into another. */
 export function useParameters(): Record<string, string | undefined> {
-  return Object.fromEntries([...useSearchParams()[0]].filter(([, value]) => value));
+  const search = useLocationProperty(() => location.search);
+  return Object.fromEntries([...new URLSearchParams(search)].filter(([, value]) => value));
 }
 
 /** Makes the URL of this view with some parameters changed. */
@@ -31,15 +43,35 @@ export function useChangedUrl(): (changes: Parameters) => string {
   return (changes) => urlOf(location.pathname, { ...parameters, ...changes }) + location.hash;
 }
 
+/** Holds all below it to one commit, and writes that into the URL, so that a copied link shows the same later. */
+export function Pinned({ repo, commit: sha, children }: Omit<ViewScope, "rev"> & { children: ReactNode }): ReactNode {
+  const inUrl = useParameters();
+  const scope = { repo, rev: inUrl.repo === repo ? inUrl.rev : undefined, commit: sha && shortHash(sha) };
+  const pinnedUrl = useChangedUrl()(scope);
+  const isPinned = inUrl.repo === scope.repo && inUrl.commit === scope.commit;
+  useLayoutEffect(() => {
+    if (!isPinned) navigate(pinnedUrl, { replace: true });
+  }, [isPinned, pinnedUrl]);
+  return <ScopeContext value={scope}>{children}</ScopeContext>;
+}
+
 export function useTitle(title: string | undefined): void {
   useEffect(() => {
     document.title = title ? `${title} · Faultline` : "Faultline";
   }, [title]);
 }
 
-export function FileLink({ path, line, children }: { path: string; line?: number; children?: ReactNode }): ReactNode {
+interface FileLinkProps {
+  path: string;
+  line?: number | undefined;
+  /** The commit to read it from, in place of the revision. */
+  sha?: string | undefined;
+  children?: ReactNode;
+}
+
+export function FileLink({ path, line, sha, children }: FileLinkProps): ReactNode {
   return (
-    <Link href={useUrl()("/file", { path, line })} className="mono">
+    <Link href={useUrl()("/file", { path, line, sha })} className="mono">
       {children ?? (line ? `${path}:${line}` : path)}
     </Link>
   );

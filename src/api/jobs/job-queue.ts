@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CallerError, EnvironmentError, failureOf } from "../../contract/errors.js";
-import { hasEnded, type Job, type JobEvent, type JobKind, type JobPage } from "../../contract/jobs.js";
+import { hasEnded, type Job, type JobEvent, type JobFacts, type JobKind, type JobPage } from "../../contract/jobs.js";
 import { foreignCursor } from "../../contract/scope.js";
 import { type HeldJob, hasJobStore, JobStore, type NewJob } from "../../data/job-store.js";
 import type { Log } from "../log.js";
+import { factsOfResult, factsOfRun } from "./job-facts.js";
 import { type RunningJob, spawnJob } from "./spawn-job.js";
 
 export interface QueueOptions {
@@ -17,9 +18,10 @@ export interface QueueOptions {
 }
 
 export interface JobQueue {
-  add(job: NewJob): Job;
+  add(job: NewJob, facts: JobFacts): Job;
   get(id: string): Job;
-  list(page: { limit: number; cursor?: string | undefined }): JobPage;
+  input(id: string): NewJob["input"];
+  list(page: { limit: number; cursor?: string | undefined; case?: string | undefined }): JobPage;
   cancel(id: string): Job;
   /** The events after number `after`, until the job ends, the signal aborts or the queue closes. */
   follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<{ number: number; event: JobEvent }>;
@@ -82,7 +84,10 @@ export function createJobQueue({ home, cwd, parallelJobs, durable, log }: QueueO
     store.move(id, "running");
     log("job", { id, kind, state: "running" });
     const job = spawnJob({ home, cwd, kind, input: store.input(id) }, (event) =>
-      inBackground(() => store.addEvent(id, event)),
+      inBackground(() => {
+        if (event.type === "run" && event.event.type === "started") store.amend(id, factsOfRun(kind, event.event));
+        store.addEvent(id, event);
+      }),
     );
     let stopped = false;
     const stop = (): void => {
@@ -92,6 +97,7 @@ export function createJobQueue({ home, cwd, parallelJobs, durable, log }: QueueO
     const finished = job.ended.then((outcome) =>
       inBackground(() => {
         running.delete(id);
+        store.amend(id, factsOfResult(outcome.result));
         if (!stopped) store.move(id, outcome.failure ? "failed" : "done", outcome);
         else if (closing) store.move(id, "queued");
         const { state, failure } = get(id);
@@ -119,18 +125,23 @@ export function createJobQueue({ home, cwd, parallelJobs, durable, log }: QueueO
 
   return {
     get,
-    add(job) {
+    input(id) {
+      const input = existingStore()?.input(get(id).id);
+      if (input) return input;
+      throw new CallerError("not-found", `Job ${id} is too old to have kept its input.`, "Start a new one.");
+    },
+    add(job, facts) {
       opened ??= new JobStore(home);
       if (opened.unfinished() >= MOST_UNFINISHED) {
         throw new EnvironmentError("busy", `${MOST_UNFINISHED} jobs are already waiting.`, "Wait, or cancel some.");
       }
-      const id = opened.add(job, Date.now() + LEASE_MS);
+      const id = opened.add(job, facts, Date.now() + LEASE_MS);
       schedule();
       return get(id);
     },
-    list({ limit, cursor }) {
+    list({ limit, cursor, case: inCase }) {
       if (cursor !== undefined && !existingStore()?.get(cursor)) throw foreignCursor();
-      const found = existingStore()?.list(limit ? limit + 1 : -1, cursor) ?? [];
+      const found = existingStore()?.list(limit ? limit + 1 : -1, cursor, inCase) ?? [];
       const results = limit ? found.slice(0, limit) : found;
       const truncated = found.length > results.length;
       return { results, truncated, next: (truncated && results.at(-1)?.id) || null };

@@ -1,11 +1,13 @@
 import { z } from "zod";
+import { approach, probeResult } from "../experiments.js";
 import { defineOperation, type Style } from "../operation.js";
 import { answerFields, caseField, nameField, pageEndFields, pageFields, pathField, scopeFields } from "../scope.js";
-import { concernCount, verdict } from "../validation.js";
+import { concernCount, validation, verdict } from "../validation.js";
 import { minuteOf } from "../wording.js";
 import { OUTCOMES } from "./case-finish.js";
-import { crashFields } from "./crash.js";
-import { LOCAL_TARGET_FIELDS, renderOutcome, targetFields } from "./validation.js";
+import { crashFields, triage } from "./crash.js";
+import { renderProbes } from "./run.js";
+import { LOCAL_TARGET_FIELDS, renderOutcome, renderValidation, targetFields } from "./validation.js";
 
 const caseSummary = z.object({
   case: z.string().describe("Its id"),
@@ -59,6 +61,35 @@ export const listCases = defineOperation({
   render: ({ results }, style) => results.map((listed) => renderSummary(listed, style)).join("\n") || "No cases.",
 });
 
+const caseStep = z.object({
+  number: z.number(),
+  at: z.string(),
+  type: z.string().describe("Such as edit, experiment, trial, verdict or finish"),
+  trajectory: z.number().describe("The attempt of `fix` that made it; 0 for the case's own"),
+  text: z.string(),
+});
+export type CaseStep = z.infer<typeof caseStep>;
+
+const stepDetail = z.object({
+  diff: z.string().optional().describe("All the edits after an edit, or those that a verdict is on"),
+  source: z.string().optional().describe("The test"),
+  approach: approach.optional(),
+  probes: z.array(probeResult).optional(),
+  validation: validation.optional(),
+  explanation: z.string().optional(),
+  console: z.string().optional().describe("What the run or the build printed"),
+  startsAt: z.number().optional().describe("Where in `console` the boot ends"),
+});
+export type StepDetail = z.infer<typeof stepDetail>;
+
+function renderDetail(detail: StepDetail, style: Style): string {
+  const { diff, source, explanation, console: printed, startsAt } = detail;
+  const judged = detail.validation && renderValidation(detail.validation, style);
+  const probes = renderProbes(detail, style).join("\n");
+  const parts = [diff, source, judged, detail.approach?.summary, probes, explanation, printed?.slice(startsAt)];
+  return parts.flatMap((part) => part?.trimEnd() || []).join("\n\n") || "Nothing more was kept of this step.";
+}
+
 export const showCase = defineOperation({
   summary: "Show what was done in a case",
   description: "Every edit, experiment and verdict so far. The id of a saved run of `fix` is a case's id too.",
@@ -67,19 +98,38 @@ export const showCase = defineOperation({
   input: z.object({
     case: caseField,
     briefing: z.boolean().default(false).describe("Also the crash, and what opening the case gave"),
+    step: z.number().int().min(1).optional().describe("A step's number: its console, its test or its diff"),
+    triage: z.boolean().default(false).describe("In JSON, also the triage that the case was opened with"),
   }),
   output: caseSummary.extend({
-    steps: z.array(z.object({ at: z.string(), text: z.string() })),
+    target: z
+      .object({
+        name: z.string().nullable().describe("In the config file"),
+        kind: z.enum(["kernel", "program"]),
+        hasReproducer: z.boolean(),
+        takesTests: z.boolean(),
+      })
+      .nullable(),
+    steps: z.array(caseStep),
+    diff: z.string().describe("The edits as they are now"),
+    validation: validation.nullable().describe("Of those edits"),
+    explanation: z.string().nullable().describe("What the case was finished with"),
     patch: z.string().nullable().describe("The mail, if the case is finished with one"),
     briefing: briefing.optional(),
+    detail: stepDetail.optional().describe("Of `step`"),
+    triage: triage.output.optional(),
     notes: answerFields.notes,
   }),
   render: (shown, style) =>
-    [
-      renderSummary(shown, style),
-      ...shown.steps.map(({ at, text }) => `  ${style.faint(minuteOf(at))} ${text}`),
-      ...[shown.briefing, shown.patch].flatMap((text) => (text ? ["", text] : [])),
-    ].join("\n"),
+    shown.detail
+      ? renderDetail(shown.detail, style)
+      : [
+          renderSummary(shown, style),
+          ...shown.steps.map(
+            ({ number, at, text }) => `${String(number).padStart(3)} ${style.faint(minuteOf(at))} ${text}`,
+          ),
+          ...[shown.briefing, shown.patch].flatMap((text) => (text ? ["", text] : [])),
+        ].join("\n"),
 });
 
 const sourceText = z.string().max(1_000_000);

@@ -35,6 +35,9 @@ export const links = defineOperation({
         firstTag,
       }),
     ),
+    mentions: z
+      .array(z.object({ hash: z.string(), sha: z.string().nullable() }))
+      .describe("Each hash in the message, and the commit that it stands for here; null if there is none"),
     revisions: z.array(
       z.object({
         rev: z.string(),

@@ -79,6 +79,10 @@ const triageAnswer = z.object({
   similarCrashes: z
     .array(commitSummary.extend({ shared: z.array(z.string()), changed: z.array(z.string()) }))
     .describe("Ancestors that quote a like trace, with the frames shared and the functions that they changed"),
+  boundFrames: z
+    .array(z.object({ stack: z.number(), frame: z.number(), name: z.string(), path: z.string(), line: z.number() }))
+    .optional()
+    .describe("The definition that each frame was bound to. `stack` and `frame` are places in `crash.stacks`, from 0"),
   missingFrames: z
     .array(z.object({ function: z.string(), reason: z.string() }))
     .describe("Frames that were bound to no definition in the tree"),

@@ -9,6 +9,9 @@ const crashGroup = z.object({
   otherTitles: z.array(z.string()),
   count: z.number(),
   sources: z.array(z.string()).describe("The logs that hold it"),
+  example: z
+    .object({ source: z.string(), crash: z.number() })
+    .describe("A log that holds it under `title`, and which of that log's crashes it is, from 1"),
   firstVersion: z.string().nullable(),
   lastVersion: z.string().nullable(),
   status: z.enum(["fixed-here", "fixed-later", "unknown"]),
@@ -27,7 +30,10 @@ export const group = defineOperation({
   local: ["path"],
   input: z.object({
     path: z.array(z.string().min(1)).optional().describe("Logs, or folders of them"),
-    report: z.string().optional().describe("One text that holds any number of logs"),
+    report: z
+      .string()
+      .optional()
+      .describe("One text that holds any number of logs; a line `==> NAME <==` starts one, as `tail` prints it"),
     ...scopeFields,
   }),
   output: z.object({

@@ -85,6 +85,7 @@ export const show = defineOperation({
         path: z.string(),
         oldPath: z.string().optional().describe("Set for a rename"),
         status: z.enum(["added", "deleted", "modified", "renamed"]),
+        binary: z.boolean().optional().describe("Its contents changed, and have no lines"),
         added: z.number(),
         removed: z.number(),
       }),
@@ -106,7 +107,8 @@ export const show = defineOperation({
   }),
   render(commit, style) {
     const files = commit.files.map(
-      ({ path, oldPath, added, removed }) => `  ${oldPath ? `${oldPath} -> ` : ""}${path} +${added} -${removed}`,
+      ({ path, oldPath, binary, added, removed }) =>
+        `  ${oldPath ? `${oldPath} -> ` : ""}${path} ${binary ? "binary" : `+${added} -${removed}`}`,
     );
     const hunks = commit.hunks.flatMap((hunk) => [
       `${style.location(`@@ ${hunk.path}:${hunk.newStart}`)} ${hunk.function}`,

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { errorOf } from "../errors.js";
 import { type JobSummary, job, jobOperations, jobPage } from "../jobs.js";
-import { type AnyOperation, defineOperation, type Style } from "../operation.js";
-import { pageFields } from "../scope.js";
+import { type AnyOperation, defineOperation, type Endpoint, type Style } from "../operation.js";
+import { caseField, pageFields } from "../scope.js";
 import { minuteOf } from "../wording.js";
 import { renderOutcome } from "./validation.js";
 
@@ -19,7 +19,10 @@ export const listJobs = defineOperation({
   description: "Queued, running and finished jobs, newest first.",
   example: "--server http://build-host:7421",
   positional: [],
-  input: z.object(pageFields(50)),
+  input: z.object({
+    case: caseField.optional().describe("Only those of this case, by its whole id"),
+    ...pageFields(50),
+  }),
   output: jobPage,
   render: ({ results }, style) => results.map((listed) => renderJob(listed, style)).join("\n") || "No jobs.",
 });
@@ -41,6 +44,13 @@ export const showJob = defineOperation({
     return [renderJob(shown, style), outcome].filter(Boolean).join("\n\n");
   },
 });
+
+export const showJobInput = {
+  summary: "Show what a job was started with",
+  description: "Post it to the route of the job's kind to start the job again. Only the newest jobs keep theirs.",
+  input: jobInput,
+  output: z.object({ input: z.record(z.string(), z.unknown()) }),
+} satisfies Endpoint;
 
 export const followJob = defineOperation({
   summary: "Watch a server's job, and print its result",

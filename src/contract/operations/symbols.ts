@@ -115,6 +115,7 @@ export const callees = defineOperation({
   positional: ["name"],
   input: z.object({
     name: nameField.describe("A function or macro"),
+    line: z.number().int().min(1).optional().describe("Its first line, where `file` defines the name twice"),
     direct: directField,
     ...viewpointFields,
     ...codeScopeFields,

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { EnvironmentError } from "../../contract/errors.js";
-import { probeResult } from "../../contract/experiments.js";
+import { approach, probeResult } from "../../contract/experiments.js";
 import { conclusion } from "../../contract/operations/case-finish.js";
 import { challenge, check } from "../../contract/operations/case-lab.js";
 import { triage } from "../../contract/operations/crash.js";
@@ -50,6 +50,10 @@ const provenance = z.object({
 });
 export type Provenance = z.infer<typeof provenance>;
 
+/** The log is read at every step, so a console lies in a file of its own, named by its digest. */
+const savedConsole = z.object({ file: z.string().regex(/^\w+$/), startsAt: z.number().optional() });
+type SavedConsole = z.infer<typeof savedConsole>;
+
 const step = z.discriminatedUnion("type", [
   /** `diff` holds all edits so far, with one character for each byte. */
   z.object({ type: z.literal("edit"), diff: z.string(), summary: z.string() }),
@@ -61,6 +65,8 @@ const step = z.discriminatedUnion("type", [
     reproduced: z.boolean().optional(),
     source: z.string().optional(),
     probes: z.array(probeResult).optional(),
+    approach: approach.optional(),
+    console: savedConsole.optional(),
   }),
   /** A test that every patch has to pass from here on. */
   z.object({ type: z.literal("test"), id: z.string(), check, crashed: z.boolean() }),
@@ -72,6 +78,7 @@ const step = z.discriminatedUnion("type", [
     id: z.string(),
     diff: z.string(),
     passed: z.boolean(),
+    console: savedConsole.optional(),
   }),
   /** `key` stands for the diff and the target. */
   z.object({ type: z.literal("attempt"), key: z.string() }),
@@ -129,6 +136,20 @@ export class SavedCase {
     const logged: Entry = { at: new Date().toISOString(), trajectory: this.trajectory, step: added };
     mkdirSync(this.folder, { recursive: true });
     appendRecord(join(this.folder, "log.jsonl"), logged);
+  }
+
+  /** Saves what an experiment printed, and returns what its step has to hold. */
+  keepConsole(text: string | undefined, startsAt?: number): SavedConsole | undefined {
+    if (!text) return undefined;
+    const file = digest(text);
+    mkdirSync(join(this.folder, "consoles"), { recursive: true });
+    writeFileSync(join(this.folder, "consoles", file), text);
+    return { file, startsAt };
+  }
+
+  readConsole(kept: SavedConsole | undefined): { console?: string; startsAt?: number | undefined } {
+    const path = kept && join(this.folder, "consoles", kept.file);
+    return path && existsSync(path) ? { console: readFileSync(path, "utf8"), startsAt: kept.startsAt } : {};
   }
 
   /** Does the work while no other process or call does work under that name in this case. */

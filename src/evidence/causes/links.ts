@@ -2,6 +2,7 @@ import type { LinkKind } from "../../contract/history-facts.js";
 import { RELATIONS, type Relation } from "../../contract/operations/causes.js";
 import type { QueryOutput } from "../../contract/queries.js";
 import type { Bitmap } from "../../data/index/bitmap.js";
+import type { Link } from "../../data/index/history/reader.js";
 import type { Handler } from "../context.js";
 import type { RevisionHistory } from "../history/revision-history.js";
 import { CommitLinks } from "./commit-links.js";
@@ -45,10 +46,12 @@ export const links: Handler<"links"> = async ({ sha, all, ...scope }, context) =
     const held = tip === history.tip ? history.ancestors : reader.graph.ancestors(tip);
     return { rev: names.label(revision.sha), ...standingIn(history, graph, commit, held) };
   });
+  const shaOf = (link: Link): string | null => graph.resolve([link]).map(({ id }) => reader.commit(id).sha)[0] ?? null;
   return {
     ...reader.summary(commit),
     firstTag: history.firstTag(commit, all),
     results: found.map(({ id, ...link }) => ({ ...reader.summary(id), ...link, firstTag: history.firstTag(id, all) })),
+    mentions: reader.linksFrom(commit).flatMap((link) => (link.hash ? { hash: link.hash, sha: shaOf(link) } : [])),
     revisions,
     ...snapshot.answer(history.notes()),
   };

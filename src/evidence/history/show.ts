@@ -8,6 +8,8 @@ import { withContext } from "./hunk-context.js";
 type Shown = QueryOutput<"show">;
 
 const MOST_FILES = 2000;
+/** The keys of no file, and of the empty file under SHA-1 and SHA-256. */
+const NO_CONTENTS = [0, 0xe69de29bb2d1, 0x473a0f4c3be8];
 /** A longer hunk, such as a new file, is served in pieces, so that a page stays a page. */
 const LINES_PER_HUNK = 100;
 
@@ -34,13 +36,20 @@ export const show: Handler<"show"> = async (input, context) => {
     authorDate: isoDate(commit.authorDate),
     parents: parents.map((parent) => reader.commit(parent).sha),
     message: reader.message(id),
-    files: changes.slice(0, MOST_FILES).map(describeFile),
+    files: changes
+      .slice(0, MOST_FILES)
+      .map((change) => ({ ...describeFile(change), ...(parents.length < 2 && isBinary(change) && { binary: true }) })),
     hunks: page.hunks,
     focused,
     ...paging,
     ...snapshot.answer([...notes, ...page.notes]),
   };
 };
+
+/** git gives no hunks for a binary file, and none either for a change of mode or for an empty file. */
+function isBinary({ blob, oldBlob, edits }: Change): boolean {
+  return edits?.length === 0 && blob !== oldBlob && [blob, oldBlob].some((key) => !NO_CONTENTS.includes(key));
+}
 
 function describeFile({ path, oldPath, blob, oldBlob, edits = [] }: Change): Shown["files"][number] {
   const counts = {

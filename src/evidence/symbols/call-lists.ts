@@ -90,7 +90,9 @@ function definedIn(defined: readonly Found[], name: string, file: string): Found
 
 export const callees: Handler<"callees"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
-  const definition = await requireDefinition(snapshot, input.name, input);
+  const isChosen = ({ path, startLine }: Found): boolean => path === input.file && startLine === input.line;
+  const definition =
+    findSymbols(snapshot, input.name, input).find(isChosen) ?? (await requireDefinition(snapshot, input.name, input));
   const page = pageOf(calleesOf(snapshot, definition, input), input);
   const notes = describeUntyped(page.results);
   const count = callablesNamed(snapshot, definition.name).length;

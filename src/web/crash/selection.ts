@@ -1,12 +1,19 @@
 import type { Frame, Stack } from "../../contract/crash.js";
 import type { Triage } from "../../contract/operations/crash.js";
 
+/** A function of the tree. Its name alone may be that of several. */
+export interface Home {
+  name: string;
+  path: string;
+  line?: number | undefined;
+}
+
 /** The function whose source is shown. Its `key` is kept in the URL. */
 export interface Selection {
   key: string;
   name: string;
-  /** The file that triage found it in. */
-  path: string | undefined;
+  /** Where triage found it. */
+  home: Home | undefined;
   /** Why triage found it in no file. A function of the same name is then another one. */
   absence?: string | undefined;
   /** Chosen from the suspects, and not from a stack. */
@@ -15,30 +22,43 @@ export interface Selection {
   place: { stack: Stack; frame: Frame; inner: Frame | undefined } | undefined;
 }
 
-export const frameKey = (stack: number, frame: number): string => `${stack}.${frame}`;
-export const suspectKey = (rank: number): string => `suspect-${rank + 1}`;
+/** A rank would come to name another function once more is indexed. */
+export const suspectKey = ({ name, path }: Home): string => `${name}@${path}`;
 
-/** The frame or suspect with this key; failing that, the frame that crashed. */
-export function selectionOf(
-  { crash, functions, missingFrames }: Triage,
-  key: string | undefined,
-): Selection | undefined {
-  const frames = crash.stacks.flatMap((stack, stackIndex) =>
-    stack.frames.map((frame, index) => ({
-      key: frameKey(stackIndex, index),
-      name: frame.function,
-      path: functions.find(({ name }) => name === frame.function)?.path,
-      absence: missingFrames.find((missing) => missing.function === frame.function)?.reason,
-      place: { stack, frame, inner: stack.frames[index - 1] ?? stack.machinery.at(-1) },
-    })),
+export const isSame = (one: Home | undefined, other: Home): boolean =>
+  one?.name === other.name && one.path === other.path;
+
+/** Every frame of every stack, in order. */
+export function framesOf({ crash, boundFrames = [], missingFrames }: Triage): Selection[] {
+  return crash.stacks.flatMap((stack, stackIndex) =>
+    stack.frames.map((frame, index) => {
+      const home = boundFrames.find((bound) => bound.stack === stackIndex && bound.frame === index);
+      return {
+        key: `${stackIndex}.${index}`,
+        name: frame.function,
+        home,
+        absence: home ? undefined : missingFrames.find((missing) => missing.function === frame.function)?.reason,
+        place: { stack, frame, inner: stack.frames[index - 1] ?? stack.machinery.at(-1) },
+      };
+    }),
   );
-  const suspects = functions.map(({ name, path }, rank) => ({
-    key: suspectKey(rank),
-    name,
-    path,
-    isSuspect: true,
-    place: frames.find((frame) => frame.name === name)?.place,
-  }));
-  const all = [...frames, ...suspects];
-  return all.find((selection) => selection.key === key) ?? all[0];
+}
+
+function suspectWithKey({ functions }: Triage, key: string): Home | undefined {
+  // Links of release 0.1.0 name a rank.
+  const [, rank] = /^suspect-(\d+)$/.exec(key) ?? [];
+  if (rank) return functions[Number(rank) - 1];
+  const [, name, path] = /^(.+?)@(.+)$/.exec(key) ?? [];
+  return name && path ? (functions.find((home) => isSame(home, { name, path })) ?? { name, path }) : undefined;
+}
+
+/** The frame or suspect with this key; failing that, the first frame that the repository has. */
+export function selectionOf(triage: Triage, key = ""): Selection | undefined {
+  const frames = framesOf(triage);
+  const home = suspectWithKey(triage, key);
+  if (home) {
+    const place = frames.find((frame) => isSame(frame.home, home))?.place;
+    return { key: suspectKey(home), name: home.name, home, isSuspect: true, place };
+  }
+  return frames.find((frame) => frame.key === key) ?? frames.find((frame) => frame.home) ?? frames[0];
 }

@@ -2,8 +2,10 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Frame, StackRole } from "../../contract/crash.js";
 import type { Triage } from "../../contract/operations/crash.js";
+import { counted } from "../../contract/wording.js";
 import { useChangedUrl } from "../navigation.js";
-import { frameKey } from "./selection.js";
+import { usePane } from "../parts/pane.js";
+import { framesOf, isSame } from "./selection.js";
 
 const ROLE_TITLES: Record<StackRole, string> = {
   access: "Crashed",
@@ -16,43 +18,47 @@ const ROLE_TITLES: Record<StackRole, string> = {
   other: "Other stack",
 };
 
+const printedPlace = ({ file, line }: Partial<Frame>): string | undefined =>
+  file && `${file.split("/").at(-1)}${line ? `:${line}` : ""}`;
+
 export function Stacks({ triage, selected }: { triage: Triage; selected: Frame | undefined }): ReactNode {
   const changed = useChangedUrl();
-  const missing = new Set(triage.missingFrames.map((frame) => frame.function));
+  const frames = framesOf(triage);
   return (
-    <nav className="pane stacks" aria-label="Stacks">
-      {triage.crash.stacks.map(({ role, heading, frames, machinery }, stackIndex) => (
+    <nav className="pane stacks" aria-label="Stacks" {...usePane("stacks", selected)}>
+      {triage.crash.stacks.map((stack, stackIndex) => (
         <section key={stackIndex}>
-          <h2 title={heading}>{ROLE_TITLES[role]}</h2>
-          {machinery.length > 0 && (
+          <h2 title={stack.heading}>{ROLE_TITLES[stack.role]}</h2>
+          {stack.machinery.length > 0 && (
             <details className="machinery">
-              <summary>{machinery.length} reporting or library frames</summary>
-              {machinery.map((frame, index) => (
+              <summary>{counted(stack.machinery.length, "reporting or library frame")}</summary>
+              {stack.machinery.map((frame, index) => (
                 <div key={index} className="mono">
                   {frame.function}
                 </div>
               ))}
             </details>
           )}
-          {frames.map((frame, index) => {
-            const key = frameKey(stackIndex, index);
-            const rank = triage.functions.findIndex(({ name }) => name === frame.function) + 1;
-            const place = frame.file && `${frame.file.split("/").at(-1)}${frame.line ? `:${frame.line}` : ""}`;
-            return (
-              <Link
-                key={key}
-                href={changed({ at: key })}
-                aria-current={frame === selected}
-                className="choice"
-                replace
-                data-row
-              >
-                <span className={missing.has(frame.function) ? "mono faint" : "mono"}>{frame.function}</span>
-                {rank >= 1 && rank <= 3 && <span className="badge accent">suspect {rank}</span>}
-                {place && <span className="faint small">{place}</span>}
-              </Link>
-            );
-          })}
+          {frames
+            .filter(({ place }) => place?.stack === stack)
+            .map(({ key, name, home, absence, place }) => {
+              const rank = triage.functions.findIndex((suspect) => isSame(home, suspect)) + 1;
+              const printed = printedPlace(place?.frame ?? {});
+              return (
+                <Link
+                  key={key}
+                  href={changed({ at: key })}
+                  aria-current={place?.frame === selected}
+                  className="choice"
+                  replace
+                  data-row
+                >
+                  <span className={absence ? "mono faint" : "mono"}>{name}</span>
+                  {rank >= 1 && rank <= 3 && <span className="badge accent">suspect {rank}</span>}
+                  {printed && <span className="faint small push">{printed}</span>}
+                </Link>
+              );
+            })}
         </section>
       ))}
     </nav>

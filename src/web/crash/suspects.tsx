@@ -5,8 +5,9 @@ import { commitsHeading, laterFixesHeading } from "../../contract/operations/cra
 import type { CommitSummary } from "../../contract/scope.js";
 import { FileLink, useChangedUrl } from "../navigation.js";
 import { Notes } from "../parts/answers.js";
-import { Linked } from "../parts/linked.js";
-import { CommitRow } from "../parts/lists.js";
+import { Disclosure } from "../parts/controls.js";
+import { CommitRow, Reasons } from "../parts/lists.js";
+import { usePane } from "../parts/pane.js";
 import { suspectKey } from "./selection.js";
 
 const FIRST_SHOWN = 3;
@@ -21,7 +22,7 @@ export function Suspects({ triage, selected }: { triage: Triage; selected: strin
   );
 
   return (
-    <aside className="pane suspects" aria-label="Suspects">
+    <aside className="pane suspects" aria-label="Suspects" {...usePane("suspects", selected)}>
       {triage.thin && <p className="note">The evidence is thin, so do not rely on this order.</p>}
       <Notes notes={triage.notes} />
       <Ranking
@@ -37,10 +38,11 @@ export function Suspects({ triage, selected }: { triage: Triage; selected: strin
       <Ranking
         title="Suspect functions"
         nothing="No frame was found in this revision."
+        current={triage.functions.findIndex((suspect) => suspectKey(suspect) === selected)}
         rows={triage.functions.map(({ name, path, line, score, reasons }, rank) => (
-          <li key={suspectKey(rank)} aria-current={suspectKey(rank) === selected}>
+          <li key={rank} aria-current={suspectKey({ name, path }) === selected}>
             <div className="row-title">
-              <Link href={changed({ at: suspectKey(rank) })} className="mono" replace data-row>
+              <Link href={changed({ at: suspectKey({ name, path }) })} className="mono" replace data-row>
                 {name}
               </Link>
               <span className="small quiet">
@@ -73,8 +75,16 @@ export function Suspects({ triage, selected }: { triage: Triage; selected: strin
   );
 }
 
+interface RankingProps {
+  title: string;
+  rows: ReactNode[];
+  nothing?: string;
+  /** The place of the selected row, which is never folded away. */
+  current?: number;
+}
+
 /** A ranking with no rows is left out, unless it has something to say about that. */
-function Ranking({ title, rows, nothing }: { title: string; rows: ReactNode[]; nothing?: string }): ReactNode {
+function Ranking({ title, rows, nothing, current = 0 }: RankingProps): ReactNode {
   if (rows.length === 0 && !nothing) return null;
   return (
     <section>
@@ -82,10 +92,9 @@ function Ranking({ title, rows, nothing }: { title: string; rows: ReactNode[]; n
       {rows.length === 0 && <p className="faint">{nothing}</p>}
       <ol className="rows">{rows.slice(0, FIRST_SHOWN)}</ol>
       {rows.length > FIRST_SHOWN && (
-        <details>
-          <summary>{rows.length - FIRST_SHOWN} more</summary>
+        <Disclosure name={title} summary={`${rows.length - FIRST_SHOWN} more`} startsOpen={current >= FIRST_SHOWN}>
           <ol className="rows">{rows.slice(FIRST_SHOWN)}</ol>
-        </details>
+        </Disclosure>
       )}
     </section>
   );
@@ -93,16 +102,4 @@ function Ranking({ title, rows, nothing }: { title: string; rows: ReactNode[]; n
 
 function Share({ score }: { score: number }): ReactNode {
   return <meter className="push" value={score} title={`${Math.round(score * 100)}% likely`} />;
-}
-
-function Reasons({ reasons }: { reasons: string[] }): ReactNode {
-  return (
-    <ul className="reasons">
-      {reasons.map((reason, index) => (
-        <li key={index}>
-          <Linked text={reason} />
-        </li>
-      ))}
-    </ul>
-  );
 }

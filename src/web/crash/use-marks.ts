@@ -23,12 +23,18 @@ export interface Marked {
 export const holds = ({ startLine, endLine }: DefinitionWithSource, line = 0): boolean =>
   line >= startLine && line <= endLine;
 
+/** Whether a report's file may be this one. It may have a build folder before it, or only the end of its path. */
+export function isPrintedAs(path: string, printed: string | undefined): boolean {
+  const [own, other] = [`/${path}`, `/${printed?.replace(/^(\.+\/)+/, "")}`];
+  return printed !== undefined && (other.endsWith(own) || own.endsWith(other));
+}
+
 /** The line that the report names; if it names none in this function, the calls that could have led to the next frame. */
 export function useFaultMarks(definition: DefinitionWithSource, { place }: Selection, { crash, tree }: Triage): Marked {
   const innermost = place !== undefined && place.frame === place.stack.frames[0];
   const failedCheck = innermost && place.stack.role === "access" && !place.frame.line ? crash.location : undefined;
   const { file, line }: Partial<Frame> = failedCheck ?? place?.frame ?? {};
-  const sameFile = !file || file.endsWith(definition.path) || definition.path.endsWith(file);
+  const sameFile = !file || isPrintedAs(definition.path, file);
   const isExact = line !== undefined && sameFile && holds(definition, line);
   const inner = place?.inner?.function ?? "";
   const calls = useCallsLeadingTo(definition, isExact ? "" : inner);
@@ -54,8 +60,8 @@ export function useFaultMarks(definition: DefinitionWithSource, { place }: Selec
 
 /** undefined while it is being asked. */
 function useCallsLeadingTo(definition: DefinitionWithSource, to: string): Mark[] | undefined {
-  const { name, path } = definition;
-  const callees = useAnswer("callees", { name, file: path, limit: 0 }, to !== "");
+  const { name, path, startLine } = definition;
+  const callees = useAnswer("callees", { name, file: path, line: startLine, limit: 0 }, to !== "");
   const own = (callees.data?.results ?? []).filter((call) => call.name === to && holds(definition, call.line));
   const isFurther = callees.isSuccess && own.length === 0 && to !== "";
   const chains = useAnswer("call-paths", { from: name, to, depth: INLINED_DEPTH, limit: 20 }, isFurther);

@@ -5,8 +5,9 @@ import type { JobPage } from "../../contract/jobs.js";
 import { client } from "../api.js";
 import { urlOf, useTitle } from "../navigation.js";
 import { More } from "../parts/answers.js";
-import { Empty, Loaded } from "../parts/states.js";
-import { OutcomeBadge } from "./outcome-badge.js";
+import { OutcomeBadge } from "../parts/outcome-badge.js";
+import { Empty, Loaded, Outage } from "../parts/states.js";
+import { JobFacts } from "./job-facts.js";
 
 export function JobListView(): ReactNode {
   const pages = useInfiniteQuery<JobPage>({
@@ -27,19 +28,21 @@ export function JobListView(): ReactNode {
         return (
           <div className="page">
             <h1>Jobs</h1>
+            <Outage error={pages.error} />
             <ul className="rows card">
-              {jobs.map(({ id, kind, repo, title, state, verdict, concernCount, createdAt }) => (
-                <li key={id}>
+              {jobs.map((job) => (
+                <li key={job.id}>
                   <div className="row-title">
-                    <Link href={urlOf(`/jobs/${id}`, { repo })} data-row>
-                      {title}
+                    <Link href={urlOf(`/jobs/${job.id}`, { repo: job.repo })} data-row>
+                      {job.title}
                     </Link>
                     <span className="push">
-                      <OutcomeBadge outcome={verdict ?? state} concerns={concernCount} />
+                      <OutcomeBadge outcome={job.verdict ?? job.state} concerns={job.concernCount} />
                     </span>
                   </div>
-                  <div className="faint small">
-                    {kind} · {repo} · {new Date(createdAt).toLocaleString()}
+                  <div className="facts small">
+                    <JobFacts job={job} />
+                    <span>{new Date(job.createdAt).toLocaleString()}</span>
                   </div>
                 </li>
               ))}

@@ -2,15 +2,22 @@ import type { ReactNode } from "react";
 import { type Job, jobOperations } from "../../contract/jobs.js";
 import { type AnyOperation, PLAIN } from "../../contract/operation.js";
 import { type FixAnswer, ORIGIN_WORDS } from "../../contract/operations/research.js";
-import { renderConcerns } from "../../contract/operations/validation.js";
-import type { Concern } from "../../contract/validation.js";
+import { download } from "../browser/files.js";
+import { Caution, Concerns, Reached, Verdict } from "../cases/verdict.js";
 import { Notes } from "../parts/answers.js";
 import { Patch } from "../parts/diff.js";
-import { Linked } from "../parts/linked.js";
-import { OutcomeBadge } from "./outcome-badge.js";
+import { Linked, Prose } from "../parts/linked.js";
+import { OutcomeBadge } from "../parts/outcome-badge.js";
+import { Findings } from "./findings.js";
 
 export function JobResult({ job }: { job: Job }): ReactNode {
   if (!job.result) return null;
+  if (job.kind === "validate" || job.kind === "case-validate")
+    return (
+      <section aria-label="Result">
+        <Verdict validation={job.result} />
+      </section>
+    );
   const operation: AnyOperation = jobOperations[job.kind];
   return (
     <section aria-label="Result">
@@ -26,12 +33,8 @@ export function JobResult({ job }: { job: Job }): ReactNode {
   );
 }
 
-export function Concerns({ concerns }: { concerns: Concern[] }): ReactNode {
-  return <Notes notes={renderConcerns(concerns, PLAIN).map((line) => line.trim())} />;
-}
-
 function Fix({ answer }: { answer: FixAnswer }): ReactNode {
-  const { verdict, summary, concerns, patch, origin, candidates, findings, checkpatch, run } = answer;
+  const { verdict, summary, concerns, patch, origin, candidates, findings, checkpatch, reach, run } = answer;
   const body = patch?.slice(patch.indexOf("\n\n"), patch.search(/^(---$|diff --git )/m)).trim();
   return (
     <>
@@ -45,11 +48,16 @@ function Fix({ answer }: { answer: FixAnswer }): ReactNode {
             </button>
           )}
         </div>
-        <p>{summary}</p>
+        <p>
+          <Prose text={summary} />
+        </p>
         <Concerns concerns={concerns} />
-        {verdict === "crash-gone" && (
-          <p className="faint">A patch that stops a crash may still be wrong. Review it before you send it.</p>
+        {reach && (
+          <dl>
+            <Reached reach={reach} />
+          </dl>
         )}
+        {verdict === "crash-gone" && <Caution />}
       </div>
       {patch && <Patch diff={candidates[0]?.diff ?? ""} />}
       {body && (
@@ -65,16 +73,8 @@ function Fix({ answer }: { answer: FixAnswer }): ReactNode {
       {checkpatch && <Notes notes={[`checkpatch.pl: ${checkpatch}`]} />}
       <details>
         <summary>The findings</summary>
-        <pre className="card message">
-          <Linked text={findings} />
-        </pre>
+        <Findings markdown={findings} />
       </details>
     </>
   );
-}
-
-function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/x-patch" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,106 +1,113 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useEffect, useState } from "react";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
 import { errorOf } from "../../contract/errors.js";
-import { hasEnded, type JobEvent } from "../../contract/jobs.js";
-import type { Progress } from "../../contract/progress.js";
-import { describeUsage, type RunEvent } from "../../contract/run-events.js";
+import { hasEnded, type Job, type JobKind, type JobRequest } from "../../contract/jobs.js";
+import { describeUsage } from "../../contract/run-events.js";
 import { answers, client } from "../api.js";
-import { ScopeContext, useTitle } from "../navigation.js";
-import { AsOf } from "../parts/answers.js";
-import { Failed, Loaded, Loading } from "../parts/states.js";
-import { Candidates } from "./candidates.js";
+import { crashUrl } from "../crash/report-in-url.js";
+import { Pinned, urlOf, useScope, useTitle, useUrl } from "../navigation.js";
+import { ActionButton } from "../parts/controls.js";
+import { OutcomeBadge } from "../parts/outcome-badge.js";
+import { Failed, Loaded, Outage } from "../parts/states.js";
+import { Activity } from "./activity.js";
+import { Candidates, Salvaged } from "./candidates.js";
+import { commitOf, JobFacts } from "./job-facts.js";
 import { JobResult } from "./job-result.js";
-import { OutcomeBadge } from "./outcome-badge.js";
 import { Steps } from "./steps.js";
-
-interface Followed {
-  run: RunEvent[];
-  progress?: Progress | undefined;
-  error?: Error;
-}
-
-function withEvent(followed: Followed, event: JobEvent): Followed {
-  if (event.type === "progress") return { ...followed, progress: event };
-  if (event.type !== "run") return followed;
-  // A resumed run tells its story again from the start.
-  return { run: event.event.type === "started" ? [event.event] : [...followed.run, event.event] };
-}
-
-function useFollowed(id: string): Followed {
-  const [followed, setFollowed] = useState<Followed>({ run: [] });
-  useEffect(() => {
-    const leave = new AbortController();
-    async function follow(): Promise<void> {
-      for await (const event of client.jobs.follow(id, { signal: leave.signal })) {
-        setFollowed((before) => withEvent(before, event));
-        if (event.type === "state") answers.invalidateQueries({ queryKey: ["job", id] });
-      }
-    }
-    follow().catch((error) => leave.signal.aborted || setFollowed((before) => ({ ...before, error })));
-    return () => leave.abort();
-  }, [id]);
-  return followed;
-}
+import { useFollowed, useJob, useJobInput } from "./use-job.js";
 
 export function JobView({ id }: { id: string }): ReactNode {
-  const job = useQuery({
-    queryKey: ["job", id],
-    queryFn: ({ signal }) => client.jobs.get(id, { signal }),
-    refetchInterval: ({ state }) => state.data !== undefined && !hasEnded(state.data.state) && 2000,
-  });
-  const { run, progress, error } = useFollowed(id);
-  const cancel = useMutation({ mutationFn: () => client.jobs.cancel(id) });
-  const started = run.find((event) => event.type === "started");
-  const usage = run.findLast((event) => event.type === "usage");
-  const trouble = error ?? cancel.error;
+  const job = useJob(id);
   useTitle(job.data?.title);
-
   return (
     <Loaded query={job}>
       {(data) => (
         // Links in the steps and the findings must lead to the revision that the job worked on.
-        <ScopeContext value={{ repo: data.repo, rev: started?.commit.slice(0, 12) }}>
-          <div className="page wide">
-            <div className="controls">
-              <h1>{data.title}</h1>
-              {!hasEnded(data.state) && (
-                <button type="button" className="push" onClick={() => cancel.mutate()}>
-                  Cancel
-                </button>
-              )}
-            </div>
-            <p className="facts">
-              <OutcomeBadge outcome={data.verdict ?? data.state} concerns={data.concernCount} />
-              <span>{data.kind}</span>
-              {started ? <AsOf repo={started.repo} commit={started.commit} /> : <span>{data.repo}</span>}
-              {started && <span>{started.model ?? "no model"}</span>}
-              {usage && <span>{describeUsage(usage)}</span>}
-            </p>
-            {trouble && <Failed error={trouble} />}
-            {data.failure && <Failed error={errorOf(data.failure)} />}
-            <div className={run.length > 0 ? "halves run" : undefined}>
-              {run.length > 0 && <Steps events={run} />}
-              <div>
-                {!hasEnded(data.state) && <Activity queued={data.state === "queued"} progress={progress} />}
-                <JobResult job={data} />
-                <Candidates events={run} ended={hasEnded(data.state)} />
-              </div>
-            </div>
-          </div>
-        </ScopeContext>
+        <Pinned repo={data.repo} commit={commitOf(data)}>
+          <ShownJob job={data} outage={job.error} />
+        </Pinned>
       )}
     </Loaded>
   );
 }
 
-function Activity({ queued, progress }: { queued: boolean; progress: Progress | undefined }): ReactNode {
-  if (queued) return <Loading>Waiting for its turn</Loading>;
-  const { stage = "Working", message, done, total } = progress ?? {};
+function ShownJob({ job, outage }: { job: Job; outage: Error | null }): ReactNode {
+  const { id, kind, repo, state } = job;
+  const { run, progress } = useFollowed(id);
+  const input = useJobInput(id).data;
+  const [, navigate] = useLocation();
+  const url = useUrl();
+  const started = run.find((event) => event.type === "started");
+  const usage = run.findLast((event) => event.type === "usage");
+  const isCutShort = hasEnded(state) && state !== "done";
+
+  const cancel = async (): Promise<unknown> => answers.setQueryData(["job", id], await client.jobs.cancel(id));
+  async function startAgain(fresh: boolean): Promise<void> {
+    await cancel();
+    // A retry of a job that started anew goes on with that job's run.
+    const again = { ...input, ...(input && "fresh" in input && { fresh }) } as JobRequest<JobKind>;
+    navigate(urlOf(`/jobs/${(await client.jobs.start(kind, again)).id}`, { repo }));
+  }
+
   return (
-    <Loading>
-      {[stage, message].filter(Boolean).join(": ")}
-      {done !== undefined && total ? <progress value={done} max={total} /> : null}
-      {done !== undefined && `${done.toLocaleString()}${total ? ` of ${total.toLocaleString()}` : ""}`}
-    </Loading>
+    <div className="page wide">
+      <div className="controls">
+        <h1 className="grow">{job.title}</h1>
+        {!hasEnded(state) && <ActionButton work={cancel}>Cancel</ActionButton>}
+        {isCutShort && input && (
+          <ActionButton work={() => startAgain(false)} className="primary">
+            Retry
+          </ActionButton>
+        )}
+      </div>
+      <p className="facts">
+        <OutcomeBadge outcome={job.verdict ?? state} concerns={job.concernCount} />
+        <JobFacts job={job} />
+        {usage && <span>{describeUsage(usage)}</span>}
+        <CrashLink job={job} />
+        {job.case && <Link href={url(`/cases/${job.case}`)}>The case, with its experiments</Link>}
+      </p>
+      <Outage error={outage} />
+      {job.failure && <Failed error={errorOf(job.failure)} />}
+      {started?.resumed && (
+        <div className="note controls">
+          <span className="grow">
+            This job resumes run {started.run}, which had stopped. What that run did is replayed, and not paid for
+            again.
+          </span>
+          {input && <ActionButton work={() => startAgain(true)}>Start anew</ActionButton>}
+        </div>
+      )}
+      <div className={run.length > 0 ? "halves run" : undefined}>
+        {run.length > 0 && <Steps events={run} />}
+        <div>
+          {!hasEnded(state) && !outage && <Activity queued={state === "queued"} progress={progress} />}
+          <JobResult job={job} />
+          {isCutShort && job.case && <Salvaged id={job.case} events={run} />}
+          <Candidates events={run} ended={hasEnded(state)} />
+        </div>
+      </div>
+    </div>
   );
+}
+
+/** Leads to the report that the job was given, or else to the triage that its case has saved. */
+function CrashLink({ job }: { job: Job }): ReactNode {
+  const scope = useScope();
+  const input = useJobInput(job.id);
+  const { report, crash = 1 } = input.data ?? {};
+  const ofReport = useQuery({
+    queryKey: ["job-crash", job.id, scope],
+    queryFn: () =>
+      crashUrl(
+        String(report),
+        { rev: job.rev ?? undefined, ...(scope.commit ? scope : { repo: job.repo }) },
+        Number(crash),
+      ),
+    enabled: typeof report === "string",
+  });
+  if (input.isPending || ofReport.isLoading) return null;
+  const href = ofReport.data ?? (job.case && urlOf("/crash", { ...scope, case: job.case }));
+  return href && <Link href={href}>The crash</Link>;
 }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { describeEvent, type RunEvent } from "../../contract/run-events.js";
-import { Linked } from "../parts/linked.js";
-import { OutcomeBadge } from "./outcome-badge.js";
+import { Prose } from "../parts/linked.js";
+import { OutcomeBadge } from "../parts/outcome-badge.js";
 
 const MEMORY_REASONS = { budget: "to fit its budget", closed: "as the model closed items", filter: "for the patch" };
 
@@ -25,7 +25,7 @@ function Step({ event }: { event: RunEvent }): ReactNode {
       return (
         event.thought.trim() && (
           <p>
-            <strong>Step {event.step}.</strong> <Linked text={event.thought} />
+            <strong>Step {event.step}.</strong> <Prose text={event.thought} />
           </p>
         )
       );
@@ -49,7 +49,7 @@ function Step({ event }: { event: RunEvent }): ReactNode {
     case "hypothesis":
       return (
         <p className="hypothesis">
-          <strong>Hypothesis.</strong> <Linked text={event.text} />
+          <strong>Hypothesis.</strong> <Prose text={event.text} />
         </p>
       );
     case "candidate":
@@ -62,7 +62,9 @@ function Step({ event }: { event: RunEvent }): ReactNode {
       return (
         <p>
           Candidate {event.candidate}: <OutcomeBadge outcome={event.verdict} concerns={event.concerns.length} />{" "}
-          <span className="faint">{event.summary}</span>
+          <span className="faint">
+            <Prose text={event.summary} />
+          </span>
         </p>
       );
     case "review":
@@ -71,12 +73,18 @@ function Step({ event }: { event: RunEvent }): ReactNode {
           <strong>
             Candidate {event.candidate}: {event.judgement.replace("-", " ")}.
           </strong>{" "}
-          <Linked text={event.reasoning} />
+          <Prose text={event.reasoning} />
         </p>
       );
     default: {
       const line = describeEvent(event);
-      return line && <p>{line.trim()}</p>;
+      return (
+        line && (
+          <p>
+            <Prose text={line.trim()} />
+          </p>
+        )
+      );
     }
   }
 }

@@ -1,24 +1,26 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { nameOf, type Pages, useRevisions } from "../api.js";
-import { Linked } from "./linked.js";
-import { Empty, Loaded } from "./states.js";
+import { allRows } from "../browser/shortcuts.js";
+import { shortHash } from "../navigation.js";
+import { Prose } from "./linked.js";
+import { Empty, Failed, Loaded } from "./states.js";
 
 export function Notes({ notes }: { notes: string[] }): ReactNode {
   return [...new Set(notes)].map((note) => (
     <p key={note} className="note">
-      <Linked text={note} />
+      <Prose text={note} />
     </p>
   ));
 }
 
 /** The revision that an answer came from. */
 export function AsOf({ repo, commit }: { repo: string; commit: string }): ReactNode {
-  const revision = useRevisions().data?.find((known) => known.repo === repo && known.commit === commit);
+  const revision = useRevisions().data?.find((known) => known.repo === repo && known.commit.startsWith(commit));
   const name = revision && nameOf(revision);
   return (
     <span className="as-of">
-      {repo} at {name && !commit.startsWith(name) && `${name} `}
-      <span className="mono">{commit.slice(0, 12)}</span>
+      {repo} at {name && !name.startsWith(shortHash(commit)) && `${name} `}
+      <span className="mono">{shortHash(commit)}</span>
     </span>
   );
 }
@@ -58,14 +60,32 @@ export function Results<Answer extends Page>({ pages, nothing, children }: Resul
   );
 }
 
+/** Gets the next page, and hands the focus to its first row. */
 export function More<Answer>({ pages }: { pages: Pages<Answer> }): ReactNode {
+  const { data, hasNextPage, isFetchingNextPage, error, fetchNextPage } = pages;
+  const earlierRows = useRef<Set<HTMLElement>>(undefined);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the new rows are drawn when the data changes
+  useEffect(() => {
+    const earlier = earlierRows.current;
+    earlierRows.current = undefined;
+    if (earlier)
+      allRows()
+        .find((row) => !earlier.has(row))
+        ?.focus();
+  }, [data]);
+
+  function showMore(): void {
+    earlierRows.current = new Set(allRows());
+    fetchNextPage({ cancelRefetch: false });
+  }
+
   return (
-    pages.hasNextPage && (
+    hasNextPage && (
       <>
-        <button type="button" data-row disabled={pages.isFetchingNextPage} onClick={() => pages.fetchNextPage()}>
-          {pages.isFetchingNextPage ? "Loading" : "Show more"}
+        <button type="button" data-row aria-busy={isFetchingNextPage} onClick={showMore}>
+          {isFetchingNextPage ? "Loading" : "Show more"}
         </button>
-        {pages.error && <span role="alert">{pages.error.message}</span>}
+        {error && <Failed error={error} />}
       </>
     )
   );

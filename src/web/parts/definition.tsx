@@ -1,15 +1,38 @@
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import { type DefinitionSummary, remarksOn } from "../../contract/operations/symbols.js";
-import { FileLink, SymbolLink } from "../navigation.js";
+import { FileLink, type Parameters, useUrl } from "../navigation.js";
 
-export function DefinitionHeading({ definition }: { definition: DefinitionSummary }): ReactNode {
+/** A member is known by its struct. */
+export const fullNameOf = ({ name, kind, parent }: DefinitionSummary): string =>
+  kind === "member" && parent ? `${parent}.${name}` : name;
+
+/** What makes the symbol view show this definition, and none of its namesakes. */
+export const choiceOf = (definition: DefinitionSummary): Parameters => ({
+  name: fullNameOf(definition),
+  file: definition.path,
+  line: definition.startLine,
+});
+
+interface HeadingProps {
+  definition: DefinitionSummary;
+  /** Where its name leads; default its own symbol view. */
+  href?: string;
+  children?: ReactNode;
+}
+
+export function DefinitionHeading({ definition, href, children }: HeadingProps): ReactNode {
   const { name, kind, path, startLine } = definition;
+  const url = useUrl();
   return (
     <header className="card-heading">
       <strong>
-        <SymbolLink name={name} file={path} />
+        <Link href={href ?? url("/symbol", choiceOf(definition))} className="mono">
+          {name}
+        </Link>
       </strong>
       <span className="faint">{[kind, ...remarksOn(definition)].join(", ")}</span>
+      {children}
       <span className="push">
         <FileLink path={path} line={startLine} />
       </span>

@@ -1,34 +1,44 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { hasToken, nameOf, type Revision, rememberToken } from "../api.js";
-import { useChangedUrl, useParameters, useScope, useUrl } from "../navigation.js";
-import { guessedUrl, searchUrl } from "../views/search-kinds.js";
+import { hasToken, type Revision, rememberToken } from "../api.js";
+import { useParameters, useUrl } from "../navigation.js";
+import { SearchBox } from "../search/search-box.js";
+import { ScopePicker } from "./scope-picker.js";
+
+/** Each with the path that it opens, and then those of its other views. */
+const SECTIONS = {
+  Crash: ["/", "/crash"],
+  Group: ["/group"],
+  Search: ["/search", "/symbol", "/file", "/commit"],
+  Stable: ["/stable"],
+  Cases: ["/cases"],
+  Jobs: ["/jobs"],
+} as const;
+
+/** A case or a job has its own repository and revision. */
+export const hasOwnScope = (path: string): boolean => /^\/(cases|jobs)/.test(path);
 
 export function Header({ revisions }: { revisions: Revision[] }): ReactNode {
   const [path] = useLocation();
   const url = useUrl();
+  const isFixed = useParameters().case !== undefined || hasOwnScope(path);
+  // The next report may be of another version, which triage can choose only if no commit is pinned.
+  const anew = (to: string): string => url(to, { commit: undefined });
   return (
     <header className="top">
-      <Link href={url("/")} className="brand">
+      <Link href={anew("/")} className="brand">
         <img src="/assets/icon.svg" alt="" width="22" height="22" />
         Faultline
       </Link>
       <nav>
-        <Link href={url("/")} aria-current={path === "/" || path === "/crash"}>
-          Crash
-        </Link>
-        <Link href={url("/search")} aria-current={["/search", "/symbol", "/file", "/commit"].includes(path)}>
-          Search
-        </Link>
-        <Link href={url("/stable")} aria-current={path === "/stable"}>
-          Stable
-        </Link>
-        <Link href={url("/jobs")} aria-current={path.startsWith("/jobs")}>
-          Jobs
-        </Link>
+        {Object.entries(SECTIONS).map(([name, paths]) => (
+          <Link key={name} href={anew(paths[0])} aria-current={paths.some((own) => own === `/${path.split("/")[1]}`)}>
+            {name}
+          </Link>
+        ))}
       </nav>
       <SearchBox />
-      {revisions.length > 0 && <ScopePicker revisions={revisions} />}
+      {revisions.length > 0 && !isFixed && <ScopePicker revisions={revisions} />}
       <ThemePicker />
       {hasToken() && (
         <button type="button" onClick={() => rememberToken(undefined)}>
@@ -36,69 +46,6 @@ export function Header({ revisions }: { revisions: Revision[] }): ReactNode {
         </button>
       )}
     </header>
-  );
-}
-
-function SearchBox(): ReactNode {
-  const [path, navigate] = useLocation();
-  const parameters = useParameters();
-  const scope = useScope();
-  const shown = (path === "/symbol" ? parameters.name : parameters.q) ?? "";
-
-  function submit(form: FormData): void {
-    const text = String(form.get("q"));
-    if (path === "/search" && parameters.in) navigate(searchUrl(parameters.in, text, { ...parameters, ...scope }));
-    else navigate(guessedUrl(text, { ...scope }));
-    (document.activeElement as HTMLElement).blur();
-  }
-  return (
-    <search>
-      <form action={submit}>
-        <input
-          key={shown}
-          id="search"
-          name="q"
-          type="search"
-          defaultValue={shown}
-          placeholder="Search symbols, code and commits, or go to a hash or path:line"
-          aria-label="Search"
-          autoComplete="off"
-          spellCheck={false}
-          required
-        />
-        <kbd>/</kbd>
-      </form>
-    </search>
-  );
-}
-
-function ScopePicker({ revisions }: { revisions: Revision[] }): ReactNode {
-  const { repo, rev = "" } = useScope();
-  const [, navigate] = useLocation();
-  const changed = useChangedUrl();
-  const repos = [...new Set([...revisions.map((revision) => revision.repo), repo])];
-  const own = revisions.filter((revision) => revision.repo === repo);
-  const current = rev && own.find(({ names, commit }) => names.includes(rev) || commit.startsWith(rev));
-  const chosen = current ? nameOf(current) : rev;
-
-  return (
-    <div className="scope">
-      <select
-        aria-label="Repository"
-        value={repo}
-        onChange={({ target }) => navigate(changed({ repo: target.value, rev: undefined }))}
-      >
-        {repos.map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
-      <select aria-label="Revision" value={chosen} onChange={({ target }) => navigate(changed({ rev: target.value }))}>
-        <option value="">default revision</option>
-        {[...new Set([...own.map(nameOf), chosen])].filter(Boolean).map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
-    </div>
   );
 }
 

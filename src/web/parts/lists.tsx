@@ -1,32 +1,47 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { CommitSummary } from "../../contract/scope.js";
-import { FileLink, SymbolLink, useUrl } from "../navigation.js";
-import { highlight } from "./highlight.js";
+import { FileLink, SymbolLink, shortHash, useUrl } from "../navigation.js";
+import { Prose } from "./linked.js";
+import { type Finder, MatchedLine } from "./matches.js";
 
 interface CommitRowProps {
   commit: CommitSummary;
   /** Names or paths whose hunks the commit's page shows first. */
   focus?: string;
   tag?: ReactNode;
+  /** What to mark in its subject. */
+  find?: Finder | undefined;
   children?: ReactNode;
 }
 
-export function CommitRow({ commit, focus, tag, children }: CommitRowProps): ReactNode {
+export function CommitRow({ commit, focus, tag, find, children }: CommitRowProps): ReactNode {
   const { sha, subject, date, author } = commit;
   return (
     <li>
       <div className="row-title">
         <Link href={useUrl()("/commit", { sha, focus })} data-row>
-          {subject || "(no subject)"}
+          {subject ? <MatchedLine text={subject} find={find} /> : "(no subject)"}
         </Link>
         {tag}
       </div>
       <div className="faint small">
-        <span className="mono">{sha.slice(0, 12)}</span> · {date.slice(0, 10)} · {author.replace(/ <.*/, "")}
+        <span className="mono">{shortHash(sha)}</span> · {date.slice(0, 10)} · {author.replace(/ <.*/, "")}
       </div>
       {children}
     </li>
+  );
+}
+
+export function Reasons({ reasons }: { reasons: string[] }): ReactNode {
+  return (
+    <ul className="reasons">
+      {reasons.map((reason, index) => (
+        <li key={index}>
+          <Prose text={reason} />
+        </li>
+      ))}
+    </ul>
   );
 }
 
@@ -34,13 +49,13 @@ interface Hit {
   path: string;
   line: number;
   text: string;
-  /** The definition that the line stands in, or that it calls. */
+  /** The definition that the line stands in. */
   name?: string;
   remark?: string;
 }
 
 /** Lines of code, under the names of their files. */
-export function HitList({ hits }: { hits: Hit[] }): ReactNode {
+export function HitList({ hits, find }: { hits: Hit[]; find: Finder }): ReactNode {
   const url = useUrl();
   const files = new Map<string, Hit[]>();
   for (const hit of hits) files.set(hit.path, [...(files.get(hit.path) ?? []), hit]);
@@ -55,11 +70,7 @@ export function HitList({ hits }: { hits: Hit[] }): ReactNode {
           <Link href={url("/file", { path, line })} data-row>
             <span className="line-number">{line}</span>
             <code>
-              {highlight(text.trim().slice(0, 400), path)[0]?.map(({ types, content }, position) => (
-                <span key={position} className={types.join(" ")}>
-                  {content}
-                </span>
-              ))}
+              <MatchedLine text={text} path={path} find={find} />
             </code>
           </Link>
           {remark && <span className="badge">{remark}</span>}

@@ -1,6 +1,7 @@
 import type { Token } from "prism-react-renderer";
-import { type MouseEvent, type ReactNode, useEffect, useMemo, useRef } from "react";
+import { type MouseEvent, type ReactNode, useLayoutEffect, useMemo, useRef } from "react";
 import { useLocation } from "wouter";
+import { reveal } from "../browser/places.js";
 import { useUrl } from "../navigation.js";
 import { highlight } from "./highlight.js";
 
@@ -13,18 +14,33 @@ export interface Mark {
 
 export interface SourceProps {
   path: string;
+  /** The commit that it was read from, in place of the revision. */
+  sha?: string | undefined;
   text: string;
   firstLine: number;
   /** Of several on one line, the last is shown. */
   marks?: Mark[];
   /** The line to scroll into view. */
   showLine?: number | undefined;
+  /** It is what its view is built around, and scrolls by itself. */
+  fillsPane?: boolean;
+  /** Stands below the last line. */
+  children?: ReactNode;
 }
 
 const NOT_A_NAME = ["comment", "string", "char", "keyword", "number", "directive"];
 
 /** Numbered, highlighted lines in which every name leads to its definition. */
-export function Source({ path, text, firstLine, marks = [], showLine }: SourceProps): ReactNode {
+export function Source({
+  path,
+  sha,
+  text,
+  firstLine,
+  marks = [],
+  showLine,
+  fillsPane,
+  children,
+}: SourceProps): ReactNode {
   const url = useUrl();
   const [, navigate] = useLocation();
   const element = useRef<HTMLDivElement>(null);
@@ -32,14 +48,14 @@ export function Source({ path, text, firstLine, marks = [], showLine }: SourcePr
   const markOn = new Map(marks.map((mark) => [mark.line, mark]));
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: new text moves the marked line
-  useEffect(() => {
-    if (showLine) element.current?.querySelector(`[data-line="${showLine}"]`)?.scrollIntoView({ block: "center" });
+  useLayoutEffect(() => {
+    reveal(element.current?.querySelector(`[data-line="${showLine}"]`), "middle");
   }, [showLine, text]);
 
   // One handler for all links, since a file has tens of thousands.
   function follow(event: MouseEvent): void {
     const href = (event.target as HTMLElement).closest("a")?.getAttribute("href");
-    if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!href || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     navigate(href);
   }
@@ -59,14 +75,14 @@ export function Source({ path, text, firstLine, marks = [], showLine }: SourcePr
 
   return (
     // biome-ignore lint/a11y: it only routes the clicks, by mouse or key, of the links inside it
-    <div className="source" ref={element} onClick={follow} tabIndex={0}>
+    <div className="source" data-scroll={fillsPane ? "source" : undefined} ref={element} onClick={follow} tabIndex={0}>
       <div>
         {lines.map((tokens, index) => {
           const line = firstLine + index;
           const mark = markOn.get(line);
           return (
             <div key={line} data-line={line} className={mark ? `line ${mark.tone}` : "line"}>
-              <a className="line-number" href={url("/file", { path, line })} tabIndex={-1}>
+              <a className="line-number" href={url("/file", { path, line, sha })} tabIndex={-1}>
                 {line}
               </a>
               <code>
@@ -80,6 +96,7 @@ export function Source({ path, text, firstLine, marks = [], showLine }: SourcePr
             </div>
           );
         })}
+        {children}
       </div>
     </div>
   );

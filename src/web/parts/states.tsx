@@ -1,5 +1,6 @@
 import { Component, type ReactNode } from "react";
 import { FaultlineError } from "../../contract/errors.js";
+import { Prose } from "./linked.js";
 
 export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {
   return (
@@ -22,13 +23,28 @@ export function Failed({ error, retry }: { error: Error; retry?: () => void }): 
   const known = error instanceof FaultlineError;
   return (
     <div className="failure" role="alert">
-      <strong>{known ? error.problem : error.message}</strong> {known && error.remedy}
+      <strong>
+        <Prose text={known ? error.problem : error.message} />
+      </strong>{" "}
+      {known && <Prose text={error.remedy} />}
       {retry && (
         <button type="button" onClick={() => retry()}>
           Try again
         </button>
       )}
     </div>
+  );
+}
+
+/** For a view that asks again and again, while the last request has failed. */
+export function Outage({ error }: { error: Error | null }): ReactNode {
+  return (
+    error && (
+      <p className="note" role="alert">
+        <Prose text={error instanceof FaultlineError ? error.problem : error.message} /> What is shown may be out of
+        date. The page keeps trying, and catches up by itself.
+      </p>
+    )
   );
 }
 

@@ -1,23 +1,20 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useLocation } from "wouter";
+import type { NamedText } from "../../contract/named-logs.js";
 import type { QueryRequest } from "../../contract/queries.js";
 import { usePages } from "../api.js";
+import { useStored } from "../browser/stored.js";
 import { useChangedUrl, useParameters, useTitle } from "../navigation.js";
 import { Results } from "../parts/answers.js";
-import { Linked } from "../parts/linked.js";
-import { CommitRow } from "../parts/lists.js";
-
-interface Config {
-  name: string;
-  text: string;
-}
+import { FileChooser, useField } from "../parts/controls.js";
+import { CommitRow, Reasons } from "../parts/lists.js";
 
 export function StableView(): ReactNode {
-  const { upstream, path } = useParameters();
+  const { repo, upstream, path } = useParameters();
   const [, navigate] = useLocation();
   const changed = useChangedUrl();
-  // A config is too long for a URL.
-  const [config, setConfig] = useState<Config>();
+  // A config is too long for a URL, so the tab keeps it.
+  const [config, setConfig] = useStored<NamedText>(sessionStorage, `faultline-config ${repo}`);
   useTitle("Missing fixes");
   const submit = (form: FormData): void =>
     navigate(changed({ upstream: String(form.get("upstream")).trim(), path: String(form.get("path")).trim() }));
@@ -30,11 +27,11 @@ export function StableView(): ReactNode {
           ? `Every commit of ${upstream} that it has no copy of, the most needed first.`
           : "Commits on any branch that say they fix or revert something in it. Name its upstream to rank all that it lacks."}
       </p>
-      <form key={`${upstream} ${path}`} className="controls" action={submit}>
-        <input name="upstream" defaultValue={upstream} placeholder="Upstream, such as master" aria-label="Upstream" />
+      <form className="controls" action={submit}>
+        <input name="upstream" {...useField(upstream)} placeholder="Upstream, such as master" aria-label="Upstream" />
         <input
           name="path"
-          defaultValue={path}
+          {...useField(path)}
           placeholder="Only in paths, such as: fs net/**/*.c !drivers"
           aria-label="Paths"
           className="grow"
@@ -44,18 +41,22 @@ export function StableView(): ReactNode {
         </button>
       </form>
       <ConfigPicker config={config} choose={setConfig} />
-      <MissingFixes upstream={upstream} path={path?.trim().split(/\s+/)} config={config?.text} />
+      <MissingFixes upstream={upstream} path={path?.match(/\S+/g) ?? undefined} config={config?.text} />
     </div>
   );
 }
 
-function ConfigPicker({ config, choose }: { config: Config | undefined; choose(config?: Config): void }): ReactNode {
-  async function read(file: File | undefined): Promise<void> {
-    if (file) choose({ name: file.name, text: await file.text() });
-  }
+function ConfigPicker({
+  config,
+  choose,
+}: {
+  config: NamedText | undefined;
+  choose(config?: NamedText): void;
+}): ReactNode {
   return (
-    <p className="controls small">
-      {config ? (
+    <div className="controls small">
+      <FileChooser label="Choose a kernel's .config" take={([file]) => choose(file)} />
+      {config && (
         <>
           <span>
             Only what <span className="mono">{config.name}</span> builds
@@ -64,12 +65,8 @@ function ConfigPicker({ config, choose }: { config: Config | undefined; choose(c
             Remove
           </button>
         </>
-      ) : (
-        <label>
-          Only what a kernel's .config builds <input type="file" onChange={({ target }) => read(target.files?.[0])} />
-        </label>
       )}
-    </p>
+    </div>
   );
 }
 
@@ -84,13 +81,7 @@ function MissingFixes(request: QueryRequest<"missing-fixes">): ReactNode {
               commit={commit}
               tag={<span className="badge push">{commit.branch ?? commit.firstTag ?? "no branch"}</span>}
             >
-              <ul className="reasons">
-                {commit.reasons.map((reason) => (
-                  <li key={reason}>
-                    <Linked text={reason} />
-                  </li>
-                ))}
-              </ul>
+              <Reasons reasons={commit.reasons} />
             </CommitRow>
           ))}
         </ul>

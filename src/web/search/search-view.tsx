@@ -1,11 +1,13 @@
-import type { ReactNode } from "react";
-import { useLocation } from "wouter";
+import type { ChangeEvent, ReactNode } from "react";
 import { usePages } from "../api.js";
-import { useChangedUrl, useParameters, useTitle } from "../navigation.js";
+import { useParameters, useTitle } from "../navigation.js";
 import { Results } from "../parts/answers.js";
+import { useField } from "../parts/controls.js";
 import { CommitRow, HitList } from "../parts/lists.js";
+import { finderOf, MatchedLine } from "../parts/matches.js";
 import { Empty } from "../parts/states.js";
 import { Tabs } from "../parts/tabs.js";
+import { SEARCH_FORM } from "./search-box.js";
 import { SEARCH_KINDS, searchUrl } from "./search-kinds.js";
 
 const HINTS: Record<string, string> = {
@@ -19,12 +21,12 @@ export function SearchView(): ReactNode {
   const parameters = useParameters();
   const { q: text, in: kind = "symbols", path, fold } = parameters;
   useTitle(text ?? "Search");
-  const pattern = { pattern: text ?? "", path: path?.trim().split(/\s+/), ignoreCase: Boolean(fold) };
+  const pattern = { pattern: text ?? "", path: path?.match(/\S+/g) ?? undefined, ignoreCase: Boolean(fold) };
 
   return (
     <div className="page">
       <Tabs labels={SEARCH_KINDS} current={kind} urlOf={(other) => searchUrl(other, text, parameters)} />
-      {(kind === "code" || kind === "commits") && <Filters />}
+      {(kind === "code" || kind === "commits") && <Filters ofCommits={kind === "commits"} />}
       {!text && <Empty title="Press / to search">{HINTS[kind]}</Empty>}
       {text && kind === "meaning" && <ByMeaning text={text} />}
       {text && kind === "commits" && <Commits {...pattern} />}
@@ -33,29 +35,32 @@ export function SearchView(): ReactNode {
   );
 }
 
-function Filters(): ReactNode {
-  const { path, fold } = useParameters();
-  const [, navigate] = useLocation();
-  const changed = useChangedUrl();
+function Filters({ ofCommits }: { ofCommits: boolean }): ReactNode {
+  const { path, fold, part } = useParameters();
+  const apply = ({ currentTarget }: ChangeEvent<HTMLInputElement | HTMLSelectElement>): void =>
+    currentTarget.form?.requestSubmit();
   return (
-    <form className="controls" action={(form) => navigate(changed({ path: String(form.get("path")) }))}>
+    <div className="controls">
       <input
-        key={path}
+        form={SEARCH_FORM}
         name="path"
-        defaultValue={path}
+        {...useField(path)}
         placeholder="Only in paths, such as: fs net/**/*.c !drivers"
         aria-label="Paths"
         className="grow"
       />
+      {ofCommits && (
+        <select form={SEARCH_FORM} name="part" aria-label="Part of a commit" value={part ?? ""} onChange={apply}>
+          <option value="">Messages and diffs</option>
+          <option value="message">Only messages</option>
+          <option value="diff">Only diffs</option>
+        </select>
+      )}
       <label>
-        <input
-          type="checkbox"
-          checked={Boolean(fold)}
-          onChange={({ target }) => navigate(changed({ fold: target.checked ? 1 : undefined }))}
-        />
+        <input form={SEARCH_FORM} name="fold" value="1" type="checkbox" checked={Boolean(fold)} onChange={apply} />
         Ignore case
       </label>
-    </form>
+    </div>
   );
 }
 
@@ -68,14 +73,17 @@ interface Pattern {
 function Code(pattern: Pattern): ReactNode {
   return (
     <Results pages={usePages("grep", pattern)} nothing="No line matches">
-      {(hits) => <HitList hits={hits} />}
+      {(hits) => <HitList hits={hits} find={finderOf(pattern.pattern, pattern.ignoreCase)} />}
     </Results>
   );
 }
 
 function Commits(pattern: Pattern): ReactNode {
+  const parameters = useParameters();
+  const part = (["message", "diff"] as const).find((known) => known === parameters.part);
+  const find = finderOf(pattern.pattern, pattern.ignoreCase);
   return (
-    <Results pages={usePages("commits", pattern)} nothing="No commit matches">
+    <Results pages={usePages("commits", { ...pattern, in: part })} nothing="No commit matches">
       {(commits) => (
         <ul className="rows card">
           {commits.map((commit) => (
@@ -83,12 +91,17 @@ function Commits(pattern: Pattern): ReactNode {
               key={commit.sha}
               commit={commit}
               focus={commit.matches.find(({ path }) => path)?.path ?? undefined}
+              find={part === "diff" ? undefined : find}
             >
               {commit.matches
                 .filter(({ text }) => text !== commit.subject)
                 .map(({ path, text }, index) => (
                   <div key={index} className="match" data-sign={path && text[0]}>
-                    <span className="faint">{path ?? "message"}</span> <code>{text}</code>
+                    <span className="faint">{path ?? "message"}</span>{" "}
+                    <code>
+                      {path && `${text[0]} `}
+                      <MatchedLine text={path ? text.slice(1) : text} find={find} />
+                    </code>
                   </div>
                 ))}
             </CommitRow>

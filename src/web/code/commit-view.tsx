@@ -4,22 +4,24 @@ import { CallerError } from "../../contract/errors.js";
 import type { QueryOutput } from "../../contract/queries.js";
 import { counted } from "../../contract/wording.js";
 import { useAnswer, usePages } from "../api.js";
-import { FileLink, useParameters, useTitle, useUrl } from "../navigation.js";
+import { FileLink, shortHash, useParameters, useTitle, useUrl } from "../navigation.js";
 import { AsOf, More, Notes } from "../parts/answers.js";
+import { Disclosure } from "../parts/controls.js";
 import { FileDiff } from "../parts/diff.js";
 import { Linked } from "../parts/linked.js";
 import { CommitRow } from "../parts/lists.js";
-import { Empty, Loaded } from "../parts/states.js";
+import { Empty, Failed, Loaded } from "../parts/states.js";
 import { joinHunks } from "./join-hunks.js";
 
 type Commit = QueryOutput<"show">;
+type ChangedFile = Commit["files"][number];
 
 const FEW_FILES = 20;
 
 export function CommitView(): ReactNode {
   const { sha = "", focus } = useParameters();
   const pages = usePages("show", { sha, focus, all: true, context: 4, limit: 60 });
-  const links = useAnswer("links", { sha, all: true }).data;
+  const { data: links, error: linksError, refetch } = useAnswer("links", { sha, all: true });
   // Without `all`, only an ancestor of the revision is found.
   const isElsewhere = useAnswer("show", { sha, limit: 1 }).error instanceof CallerError;
   const url = useUrl();
@@ -32,7 +34,7 @@ export function CommitView(): ReactNode {
         const hunks = data.pages.flatMap((page) => page.hunks);
         const body = commit.message.replace(commit.subject, "").trim();
         return (
-          <article className="page wide">
+          <article key={commit.sha} className="page wide">
             <h1>{commit.subject}</h1>
             <p className="facts">
               <span>{commit.author}</span>
@@ -46,25 +48,31 @@ export function CommitView(): ReactNode {
               )}
               {commit.parents.map((parent) => (
                 <Link key={parent} href={url("/commit", { sha: parent })}>
-                  parent <span className="mono">{parent.slice(0, 12)}</span>
+                  parent <span className="mono">{shortHash(parent)}</span>
                 </Link>
               ))}
             </p>
             <div className="halves commit">
-              <div className="beside">
+              <div className="beside" data-scroll="beside">
                 {body && (
                   <pre className="card message">
-                    <Linked text={body} />
+                    <Linked text={body} mentions={links?.mentions} />
                   </pre>
                 )}
                 {links && <Relations links={links} />}
-                <Files files={commit.files} />
+                {linksError && (
+                  <section aria-label="Related commits">
+                    <h2>What fixes it, and what it fixes, is not known</h2>
+                    <Failed error={linksError} retry={refetch} />
+                  </section>
+                )}
+                <Files commit={commit} />
               </div>
               <div>
                 <Notes notes={data.pages.flatMap((page) => page.notes)} />
                 {hunks.length === 0 && <Empty title="No changed lines to show" />}
                 {[...new Set(hunks.map(({ path }) => path))].map((path) => (
-                  <ChangedFile
+                  <FileHunks
                     key={path}
                     path={path}
                     commit={commit}
@@ -104,29 +112,59 @@ function Relations({ links: { results, revisions } }: { links: QueryOutput<"link
   );
 }
 
-function Files({ files }: Pick<Commit, "files">): ReactNode {
+/** A file without changed lines may be binary, empty, renamed, or have another mode. */
+function sizeOf({ binary, added, removed }: ChangedFile): string {
+  if (binary) return "binary";
+  return added + removed > 0 ? `+${added} −${removed}` : "no lines";
+}
+
+/** Leads to the file as the commit left it, or as it was last if the commit deleted it. */
+function ChangedFileLink({ commit, file, line }: { commit: Commit; file: ChangedFile; line?: number }): ReactNode {
+  const isGone = file.status === "deleted";
+  const place = { path: file.path, sha: isGone ? commit.parents[0] : commit.sha, line: isGone ? undefined : line };
   return (
-    <details open={files.length <= FEW_FILES}>
-      <summary>{counted(files.length, "file")} changed</summary>
-      {files.map(({ path, oldPath, added, removed }) => (
-        <div key={path} className="mono file-change">
-          {oldPath && `${oldPath} → `}
-          {path}
-          <span className="push faint">{`+${added} −${removed}`}</span>
-        </div>
-      ))}
-    </details>
+    <Link href={useUrl()("/file", place)} className="mono" data-row>
+      {file.path}
+    </Link>
   );
 }
 
-function ChangedFile({ path, commit, hunks }: { path: string; commit: Commit; hunks: Commit["hunks"] }): ReactNode {
+function Files({ commit }: { commit: Commit }): ReactNode {
+  const { files } = commit;
+  return (
+    <Disclosure
+      name="files"
+      summary={`${counted(files.length, "file")} changed`}
+      startsOpen={files.length <= FEW_FILES}
+    >
+      {() =>
+        files.map((file) => (
+          <div key={file.path} className="mono file-change">
+            <span>
+              {file.oldPath && `${file.oldPath} → `}
+              <ChangedFileLink commit={commit} file={file} />
+            </span>
+            <span className="push faint">{sizeOf(file)}</span>
+          </div>
+        ))
+      }
+    </Disclosure>
+  );
+}
+
+function FileHunks({ path, commit, hunks }: { path: string; commit: Commit; hunks: Commit["hunks"] }): ReactNode {
   const file = commit.files.find((changed) => changed.path === path);
-  const heading = (
+  const line = Math.min(
+    ...hunks.flatMap(({ added, after, newStart }) => (added.length || after?.length ? newStart : [])),
+  );
+  const heading = file ? (
     <>
-      <FileLink path={path} />
-      {file && file.status !== "modified" && <span className="badge">{file.status}</span>}
-      <span className="push faint">{file && `+${file.added} −${file.removed}`}</span>
+      <ChangedFileLink commit={commit} file={file} line={Number.isFinite(line) ? line : undefined} />
+      {file.status !== "modified" && <span className="badge">{file.status}</span>}
+      <span className="push faint">{sizeOf(file)}</span>
     </>
+  ) : (
+    <FileLink path={path} sha={commit.sha} />
   );
   return <FileDiff path={path} heading={heading} hunks={joinHunks(hunks)} />;
 }

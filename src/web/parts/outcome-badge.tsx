@@ -8,9 +8,11 @@ const TONES: Record<string, string> = {
   running: "accent",
   queued: "",
   cancelled: "",
+  open: "",
+  edited: "accent",
 };
 
-/** A verdict or a job's state. A verdict is never shown without the fact that there are concerns about it. */
+/** A verdict, or the state of a job or a case. A verdict is never shown without the fact that there are concerns about it. */
 export function OutcomeBadge({ outcome, concerns = 0 }: { outcome: string; concerns?: number }): ReactNode {
   const tone = TONES[outcome] ?? "bad";
   return (

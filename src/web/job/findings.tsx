@@ -1,0 +1,27 @@
+import type { ReactNode } from "react";
+import { Prose } from "../parts/linked.js";
+
+/** A run's write-up. It uses only headings, bold, backticks, lists and indented blocks, and all else stays text. */
+export function Findings({ markdown }: { markdown: string }): ReactNode {
+  return (
+    <div className="card message findings">
+      {markdown.split(/\n{2,}/).map((block, index) => (
+        <Block key={index} text={block.trimEnd()} />
+      ))}
+    </div>
+  );
+}
+
+function Block({ text }: { text: string }): ReactNode {
+  if (/^#+ .*$/.test(text)) return <h2>{text.replace(/^#+ /, "")}</h2>;
+  if (/^( {4}|```)/.test(text)) return <pre className="console">{text.replace(/^( {4}|```.*\n?)/gm, "")}</pre>;
+  return (
+    <p>
+      {text
+        .split(/(?<!\S)\*\*(\w[^*\n]*)\*\*/)
+        .map((part, index) =>
+          index % 2 === 0 ? <Prose key={index} text={part} /> : <strong key={index}>{part}</strong>,
+        )}
+    </p>
+  );
+}
