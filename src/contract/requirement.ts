@@ -1,2 +1,8 @@
 /** Text that must be present for a pattern to match, ASCII case aside. `{ all: [] }` asks for nothing. */
-export type Requirement = string | { all: Requirement[] } | { any: Requirement[] };
+export type Requirement = string | OneApart | { all: Requirement[] } | { any: Requirement[] };
+
+/** Two texts with one character of any kind between them. */
+export interface OneApart {
+  before: string;
+  after: string;
+}

@@ -1,18 +1,21 @@
 import type { Language } from "../contract/source-facts.js";
+import { shiftLines } from "../data/index/code/chunks.js";
+import { buildFilter } from "../data/index/code/filters.js";
 import type { BlobRecord, ChunkRecord } from "../data/index/code/writer.js";
 import { compress } from "../data/index/compression.js";
 import { definitionKey, encodeFacts, referenceKey } from "../data/index/fact-codec.js";
 import { distinctNameKeys, trigramKeys } from "../data/index/postings/keys.js";
 import type { Extractor } from "../parse/source/extract.js";
+import { cutIntoChunks } from "./cut-into-chunks.js";
 
-/** A lookup reads one chunk, so this bounds its cost even in a 24 MB header. */
-const CHUNK_BYTES = 32 * 1024;
+/** From this size on, a file's versions share the chunks that an edit leaves alone. */
+const LARGE_FILE_BYTES = 256 * 1024;
 /** git takes a file for binary if it has a NUL this early. */
 const BINARY_PROBE_BYTES = 8000;
 const LINE_FEED = 0x0a;
 
 export function emptyRecord(oid: string, language: string): BlobRecord {
-  return { oid, language, lineCount: 0, unparsed: 0, definitionCount: 0, chunks: [] };
+  return { oid, language, lineCount: 0, unparsed: 0, definitionCount: 0, chunks: [], sharesChunks: false };
 }
 
 /** All that the index keeps of one file version. */
@@ -22,20 +25,19 @@ export function blobRecord(oid: string, language: Language, content: Buffer, ext
   const takeDefinitions = takeBefore(definitions, ({ startLine }) => startLine);
   const takeReferences = takeBefore(references, ({ line }) => line);
 
+  const sharesChunks = content.length >= LARGE_FILE_BYTES;
   const chunks: ChunkRecord[] = [];
   let line = 1;
-  for (let start = 0; start < content.length; ) {
-    const end = content.indexOf(LINE_FEED, start + CHUNK_BYTES) + 1 || content.length;
-    const text = content.subarray(start, end);
+  for (const text of cutIntoChunks(content, sharesChunks)) {
     const firstLine = line;
     line += countLines(text);
-    start = end;
-
     const [defined, referenced] = [takeDefinitions(line), takeReferences(line)];
+    if (sharesChunks) shiftLines(defined, referenced, 1 - firstLine);
     chunks.push({
       firstLine,
       text: compress(text),
       facts: defined.length + referenced.length > 0 ? compress(encodeFacts(defined, referenced)) : undefined,
+      filter: buildFilter(text),
       keys: {
         "code-trigrams": trigramKeys(text, { joints: true }),
         definitions: distinctNameKeys(defined.map(definitionKey)),
@@ -43,7 +45,7 @@ export function blobRecord(oid: string, language: Language, content: Buffer, ext
       },
     });
   }
-  return { oid, language, lineCount: line - 1, unparsed, definitionCount: definitions.length, chunks };
+  return { oid, language, lineCount: line - 1, unparsed, definitionCount: definitions.length, chunks, sharesChunks };
 }
 
 function countLines(text: Buffer): number {

@@ -27,8 +27,7 @@ function changeRecord({ parent, path, oldPath, oid, oldOid, edits, functions, te
     oldBlob: blobKey(oldOid),
     edits: edits ? encodeEdits(edits) : null,
     functions: functions.join("\n"),
-    text: text.length > 0 ? compress(text as Buffer) : undefined,
-    trigrams: text.length > 0 ? trigramKeys(text) : undefined,
+    text: text.length > 0 ? { data: compress(text as Buffer), trigrams: trigramKeys(text) } : undefined,
   };
 }
 

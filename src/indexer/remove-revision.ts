@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { remove } from "../contract/operations/indexing.js";
 import { findCommit } from "../data/git/repository.js";
-import { sweepCode } from "../data/index/code/writer.js";
+import { sweepCode } from "../data/index/code/sweep.js";
 import { findIndex } from "../data/index/find-index.js";
 import { RevisionNames } from "../data/index/revision-names.js";
 import { deleteRevision } from "../data/index/revisions.js";

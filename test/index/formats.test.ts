@@ -3,6 +3,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { migrateRecord, type RecordMigration } from "../../src/data/formats.js";
+import { Database } from "../../src/data/index/database.js";
 import { INDEX_FORMAT } from "../../src/data/index/schema.js";
 import { JobStore } from "../../src/data/job-store.js";
 import { packageFile } from "../../src/data/package-file.js";
@@ -10,6 +11,7 @@ import { listRuns, readRun } from "../../src/data/runs/read-runs.js";
 import { faultline } from "../support/command-line.js";
 import { createHome } from "../support/evidence.js";
 import { copyOfHome, damageOf, expectIntact } from "../support/releases.js";
+import { createRepository } from "../support/repository.js";
 
 const FIXTURES = packageFile("test/fixtures/formats");
 const homes = readdirSync(FIXTURES, { withFileTypes: true }).flatMap((entry) =>
@@ -59,20 +61,52 @@ describe("migrations", () => {
     onTestFinished(() => void migrations.splice(length));
   }
 
-  test("the first query migrates an index, once, and its checksums follow", async () => {
-    withMigrations(
-      "ALTER TABLE commits ADD COLUMN note TEXT DEFAULT ''",
-      "UPDATE commits SET subject = 'new ' || subject",
-    );
+  const formatOf = (home: string) => {
+    const sqlite = new Sqlite(databaseOf(home), { readonly: true });
+    onTestFinished(() => void sqlite.close());
+    return sqlite.pragma("user_version", { simple: true });
+  };
+  const migrate = (home: string) => new Database(databaseOf(home), "write").close();
+
+  test("a query leaves an older index as it is, so that it works on a read-only volume", async () => {
     const { home, ask } = createHome(copyOf());
-    await expectIntact(home);
-    expect((await ask("commits", { pattern: "one sweep" })).results[0]!.subject).toMatch(/^new (?!new)/);
+    expect((await ask("grep", { pattern: "void drop_old" })).results).toHaveLength(1);
+    expect(formatOf(home)).toBe(1);
   });
 
-  test("one that fails changes nothing", async () => {
+  test("indexing migrates it, and a reader that had it open finds what is added", async () => {
+    const { home, ask, index } = createHome(copyOf());
+    const before = await ask("commits", { pattern: "drop_oldest", in: "diff" });
+    const repository = createRepository("lru");
+    repository.git("am", "-q", "--committer-date-is-author-date", packageFile("examples/lru.mbox"));
+    writeFileSync(join(home, "indexes/lru/repository-path"), repository.path);
+    await ask("revisions", {});
+    const header = Array.from({ length: 20_000 }, (_, n) => `#define REGISTER_${n} ${n}\n`).join("");
+    repository.commit("add two headers", { "one.h": header, "two.h": `\n${header}`, "three.txt": header });
+    await index(repository.path);
+
+    expect(formatOf(home)).toBe(2);
+    expect((await ask("def", { name: "REGISTER_19000" })).results).toMatchObject([
+      { path: "one.h", startLine: 19_001 },
+      { path: "two.h", startLine: 19_002 },
+    ]);
+    expect((await ask("commits", { pattern: "REGISTER_19000" })).results[0]!.matches).toHaveLength(3);
+    const old = await ask("commits", { pattern: "drop_oldest", in: "diff", rev: before.commit });
+    expect(old.results).toEqual(before.results);
+    await expectIntact(home);
+  });
+
+  test("damage from before it is still found", async () => {
     const home = copyOf();
-    withMigrations("DELETE FROM commits", "NOT SQL");
-    await expect(damageOf(home)).rejects.toThrow("syntax error");
+    new Sqlite(databaseOf(home)).exec("UPDATE commits SET subject = 'invented'").close();
+    migrate(home);
+    expect(await damageOf(home)).toMatchObject([{ problem: expect.stringContaining("changed in commits") }]);
+  });
+
+  test("one that fails changes nothing", () => {
+    const home = copyOf();
+    withMigrations("NOT SQL");
+    expect(() => migrate(home)).toThrow("syntax error");
     expect(readFileSync(databaseOf(home)).equals(readFileSync(databaseOf(join(FIXTURES, "0.1.0"))))).toBe(true);
   });
 

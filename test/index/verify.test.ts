@@ -81,7 +81,9 @@ describe("SQLite", () => {
 
   test.each([0, 50, 8192, -8192, -1])("a file cut at byte %i is found", async (length) => {
     const file = databaseOf(copyOfHome(home));
-    truncateSync(file, length < 0 ? statSync(file).size + length : length);
+    // SQLite reads what a file lacks as zeros, so a cut that takes only zeros is no damage.
+    const end = readFileSync(file).findLastIndex((byte) => byte !== 0) + 1;
+    truncateSync(file, length < 0 ? end + length : length);
     expect(await damageOf(join(file, "../../.."))).toMatchObject([{ part: "database" }]);
   });
 

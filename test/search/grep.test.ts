@@ -3,6 +3,7 @@ import { RE2JS } from "re2js";
 import { beforeAll, describe, expect, test } from "vitest";
 import { PLAIN } from "../../src/contract/operation.js";
 import { grep } from "../../src/contract/operations/search.js";
+import { buildFilter, compileFilterTest } from "../../src/data/index/code/filters.js";
 import { LineMatcher } from "../../src/evidence/search/line-matcher.js";
 import { createHome } from "../support/evidence.js";
 import { patterns, texts } from "../support/patterns.js";
@@ -68,6 +69,23 @@ describe("on generated trees", () => {
     });
     fc.assert(property, { seed: 4, numRuns: 1000 });
     expect(Math.min(seen.matching, seen.turnedAway)).toBeGreaterThan(200);
+  });
+
+  test("a chunk's filter turns away most texts with another word, and none that matches", () => {
+    const character = fc.constantFrom(..."abKS_ (~é\u212a\u{1f600}");
+    const word = fc.array(character, { minLength: 7, maxLength: 12 });
+    let turnedAway = 0;
+    const property = fc.property(word, word, fc.nat(11), fc.boolean(), (held, other, unknown, ignoreCase) => {
+      const filter = buildFilter(Buffer.from(`${"#\n".repeat(600)}${held.join("")}\n`))!;
+      const passes = (characters: string[]) => {
+        const pattern = characters.map((each, at) => (at === unknown ? "." : each.replace("(", "\\("))).join("");
+        return compileFilterTest(new LineMatcher({ pattern, ignoreCase }).requirement)?.(filter) ?? true;
+      };
+      expect(passes(held)).toBe(true);
+      turnedAway += Number(!passes(other));
+    });
+    fc.assert(property, { seed: 5, numRuns: 500 });
+    expect(turnedAway).toBeGreaterThan(400);
   });
 });
 

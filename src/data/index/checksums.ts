@@ -50,19 +50,13 @@ export function keepChecksums(sqlite: Sqlite.Database): void {
 }
 
 export function dropTable(sqlite: Sqlite.Database, name: string): void {
-  sqlite.exec(`DROP TABLE ${name}; DELETE FROM checksums WHERE name = '${name}'`);
+  sqlite.exec(`DROP TABLE IF EXISTS ${name}; DELETE FROM checksums WHERE name = '${name}'`);
 }
 
 /** The checksum goes with the table. Summing it anew would read every row, and vouch for any damage. */
 export function renameTable(sqlite: Sqlite.Database, from: string, to: string): void {
   for (const event of ["INSERT", "DELETE", "UPDATE"]) sqlite.exec(`DROP TRIGGER ${from}_${event}`);
   sqlite.exec(`ALTER TABLE ${from} RENAME TO ${to}; UPDATE checksums SET name = '${to}' WHERE name = '${from}'`);
-  keepChecksums(sqlite);
-}
-
-/** For after a migration, which may change any row and any column. */
-export function restartChecksums(sqlite: Sqlite.Database): void {
-  sqlite.exec("DROP TABLE IF EXISTS checksums");
   keepChecksums(sqlite);
 }
 

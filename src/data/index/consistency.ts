@@ -5,8 +5,9 @@ import { listRevisions, readManifest } from "./revisions.js";
 
 /** Each query finds a row if a batch was stored only in part. */
 const PARTIAL_BATCHES: Record<string, string> = {
-  "a file version lacks its text": `SELECT 1 WHERE (SELECT total(chunk_count) FROM blobs) != (SELECT count(*) FROM chunk_text)
-    OR (SELECT count(*) FROM chunks) != (SELECT count(*) FROM chunk_text)`,
+  "a file version lacks its text": `SELECT 1 WHERE (SELECT total(chunk_count) FROM blobs) != (SELECT count(*) FROM chunks)
+    UNION SELECT 1 FROM chunks LEFT JOIN shared_chunks USING (id) WHERE coalesce(content, id) NOT IN (SELECT id FROM chunk_text)`,
+  "a change lacks its text": "SELECT 1 FROM change_copies WHERE original NOT IN (SELECT id FROM change_text)",
   "a file lacks its version": "SELECT 1 FROM files WHERE blob NOT IN (SELECT id FROM blobs)",
   "a commit lacks its message": "SELECT 1 WHERE (SELECT count(*) FROM commits) != (SELECT count(*) FROM messages)",
 };

@@ -2,7 +2,7 @@ import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
 import { migrate, pendingScripts, storedFormat } from "../sqlite-format.js";
-import { alteredTables, dropTable, keepChecksums, renameTable, restartChecksums } from "./checksums.js";
+import { alteredTables, dropTable, keepChecksums, renameTable } from "./checksums.js";
 import { INDEX_FORMAT } from "./schema.js";
 import { damagedIndex, explainStorageError } from "./storage-errors.js";
 
@@ -14,7 +14,10 @@ export class Database {
   readonly #sqlite: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
 
-  /** Writing makes the file if there is none, and needs the index's write lock. Either mode migrates an older one. */
+  /** The file is of an older format, and empty temporary tables stand in for those that it lacks. */
+  #hasStandIns = false;
+
+  /** Writing makes the file if there is none, migrates an older one, and needs the index's write lock. */
   constructor(file: string, mode: "read" | "write") {
     this.file = file;
     let sqlite: Sqlite.Database | undefined;
@@ -22,9 +25,12 @@ export class Database {
       if (mode === "write" && !existsSync(file)) createFile(file);
       sqlite = new Sqlite(file, { readonly: mode === "read", timeout: 30_000 });
       if (storedFormat(sqlite) < 1) throw damagedIndex(dirname(file), "index.db is empty, or is not an index");
-      const outdated = pendingScripts(sqlite, INDEX_FORMAT).length > 0;
+      const pending = pendingScripts(sqlite, INDEX_FORMAT);
       if (mode === "write") prepareForWriting(sqlite);
-      else if (outdated) new Database(file, "write").close();
+      else if (pending.length > 0) {
+        sqlite.exec(`PRAGMA temp_store = MEMORY; ${pending.join("").replaceAll("CREATE TABLE", "CREATE TEMP TABLE")}`);
+        this.#hasStandIns = true;
+      }
       this.#sqlite = sqlite;
     } catch (error) {
       sqlite?.close();
@@ -85,9 +91,16 @@ export class Database {
     if (logBytes > 4 * LOG_LIMIT_BYTES) this.#sqlite.pragma("wal_checkpoint(TRUNCATE)");
   }
 
-  /** Changes whenever another connection commits. */
+  /** Changes whenever another connection commits. A reader must ask before it reads what was written since. */
   version(): number {
-    return this.value<number>("PRAGMA data_version") ?? 0;
+    const version = this.value<number>("PRAGMA data_version") ?? 0;
+    if (this.#hasStandIns && pendingScripts(this.#sqlite, INDEX_FORMAT).length === 0) {
+      for (const table of this.column<string>("SELECT name FROM temp.sqlite_schema WHERE type = 'table'")) {
+        this.#sqlite.exec(`DROP TABLE temp.${table}`);
+      }
+      this.#hasStandIns = false;
+    }
+    return version;
   }
 
   /** Drops free pages. The file shrinks at the next checkpoint. */
@@ -155,7 +168,7 @@ function prepareForWriting(sqlite: Sqlite.Database): void {
   // The triggers make SQLite keep a journal for each statement, which is slow in a file.
   sqlite.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;
     PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = ${LOG_LIMIT_BYTES}`);
-  migrate(sqlite, INDEX_FORMAT, () => restartChecksums(sqlite));
+  migrate(sqlite, INDEX_FORMAT, () => keepChecksums(sqlite));
   sqlite.transaction(() => keepChecksums(sqlite)).immediate();
 }
 

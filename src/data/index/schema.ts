@@ -1,12 +1,6 @@
 import type { SqliteFormat } from "../sqlite-format.js";
 
-/**
- * Every change to the tables, or to how their blobs and posting keys are encoded, adds one. A stopped run may have left
- * a draft of the history (see history/draft.ts), which a migration of those tables must drop.
- */
-const MIGRATIONS: string[] = [];
-
-const SCHEMA = `
+const FORMAT_1 = `
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 -- Branches, tags and HEAD as last seen, so that names still work without the repository.
@@ -96,4 +90,24 @@ CREATE INDEX links_by_hash ON links (hash) WHERE hash IS NOT NULL;
 CREATE INDEX links_by_subject ON links (subject_key) WHERE subject_key IS NOT NULL;
 `;
 
-export const INDEX_FORMAT: SqliteFormat = { schema: SCHEMA, migrations: MIGRATIONS };
+const FORMAT_2 = `
+-- The chunks of large files. Equal ones share the text, facts, filter and postings of the first, whose id is their
+-- content. So their facts count lines from the chunk's start.
+CREATE TABLE shared_chunks (id INTEGER PRIMARY KEY, content INTEGER NOT NULL);
+CREATE INDEX chunk_copies ON shared_chunks (content) WHERE id != content;
+CREATE TABLE chunk_hashes (hash INTEGER PRIMARY KEY, content INTEGER NOT NULL);
+CREATE TABLE chunk_filters (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+-- One row: about how many chunks hold each trigram.
+CREATE TABLE trigram_counts (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- A change with the same lines as an earlier one shares its text and postings.
+CREATE TABLE change_copies (id INTEGER PRIMARY KEY, original INTEGER NOT NULL);
+CREATE INDEX copies_by_original ON change_copies (original);
+CREATE TABLE change_hashes (hash INTEGER PRIMARY KEY, original INTEGER NOT NULL);
+`;
+
+/**
+ * Every change to the tables, or to how their blobs and posting keys are encoded, adds a migration. These only add
+ * tables, which may be empty: `Database` relies on that to read an older index without writing to it.
+ */
+export const INDEX_FORMAT: SqliteFormat = { schema: FORMAT_1 + FORMAT_2, migrations: [FORMAT_2] };

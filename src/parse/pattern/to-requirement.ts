@@ -10,6 +10,7 @@ const NOTHING: Requirement = { all: [] };
 
 /** A part of a pattern matches exactly one of a few strings, or is known only by what it requires. */
 type Knowledge = { exact: string[] } | { requires: Requirement };
+const ANY_CHARACTER: Knowledge = { requires: NOTHING };
 
 /** What a text must hold for the pattern to match in it. It may ask too little, and never too much. */
 export function toRequirement(node: PatternNode): Requirement {
@@ -57,11 +58,11 @@ function unroll(node: PatternNode): PatternNode[] {
 
 function analyseSet({ negated, ranges, parts, property }: CharacterSet, foldCase: boolean): Knowledge {
   const size = ranges.reduce((sum, [low, high]) => sum + high - low + 1, 0);
-  if (negated || property || parts.length > 0 || size > MOST_STRINGS / 2) return { requires: NOTHING };
+  if (negated || property || parts.length > 0 || size > MOST_STRINGS / 2) return ANY_CHARACTER;
   const codes = (foldCase ? foldRanges(ranges) : ranges).flatMap(([low, high]) =>
     Array.from({ length: high - low + 1 }, (_, step) => low + step),
   );
-  if (codes.includes(REPLACEMENT)) return { requires: NOTHING };
+  if (codes.includes(REPLACEMENT)) return ANY_CHARACTER;
   const characters = codes.map((code) =>
     code < 0x80 ? String.fromCharCode(code).toLowerCase() : String.fromCodePoint(code),
   );
@@ -71,13 +72,18 @@ function analyseSet({ negated, ranges, parts, property }: CharacterSet, foldCase
 function analyseSequence(items: Knowledge[]): Knowledge {
   const all: Requirement[] = [];
   let run = [""];
+  /** The run before this one, if one character of any kind stands between them. */
+  let previous: string[] | undefined;
   const endRun = (): void => {
     all.push(requirementOf({ exact: run }));
+    if (previous) all.push(oneApart(previous, run));
+    previous = undefined;
   };
   for (const item of items) {
     if ("requires" in item) {
       endRun();
       all.push(item.requires);
+      if (item === ANY_CHARACTER) previous = run;
       run = [""];
       continue;
     }
@@ -91,4 +97,9 @@ function analyseSequence(items: Knowledge[]): Knowledge {
   if (all.length === 0) return { exact: run };
   endRun();
   return { requires: { all } };
+}
+
+function oneApart(befores: string[], afters: string[]): Requirement {
+  if ([...befores, ...afters].includes("") || befores.length * afters.length > MOST_STRINGS) return NOTHING;
+  return { any: befores.flatMap((before) => afters.map((after) => ({ before, after }))) };
 }

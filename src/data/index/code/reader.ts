@@ -1,14 +1,18 @@
 import type { Requirement } from "../../../contract/requirement.js";
 import type { Definition, Reference } from "../../../contract/source-facts.js";
 import { Bitmap } from "../bitmap.js";
-import { decompress, decompressText } from "../compression.js";
 import type { Database } from "../database.js";
-import { decodeDefinitions, decodeReferences } from "../fact-codec.js";
 import { candidatesFor, documentsWith } from "../postings/reader.js";
 import type { Manifest } from "../revisions.js";
+import { chunkDefinitions, chunkReferences, readChunk, withCopies } from "./chunks.js";
+import { compileFilterTest, passingFilters } from "./filters.js";
+import { trigramCounts } from "./trigram-counts.js";
+
+export { chunkBytes, readChunk } from "./chunks.js";
 
 /** Past this many chunks, walking the revision's sorted file list beats asking SQLite for each one's path. */
 const FEW_CHUNKS = 1500;
+const FILTERS_AT_ONCE = 128;
 
 export interface SourceFile {
   id: number;
@@ -36,20 +40,6 @@ export type Located<Fact> = Fact & { path: string };
 
 const FILE_COLUMNS = `files.id, path, oid, language, first_chunk AS firstChunk, chunk_count AS chunkCount,
   line_count AS lineCount, unparsed FROM files JOIN blobs ON blobs.id = files.blob`;
-
-export function chunkBytes(database: Database, id: number): Buffer {
-  const data = database.value<Buffer>("SELECT data FROM chunk_text WHERE id = ?", id);
-  return data ? decompress(data) : Buffer.alloc(0);
-}
-
-export function readChunk(
-  database: Database,
-  id: number,
-  bytes = chunkBytes(database, id),
-): { firstLine: number; text: string } {
-  const firstLine = database.value<number>("SELECT first_line FROM chunks WHERE id = ?", id) ?? 1;
-  return { firstLine, text: bytes.toString() };
-}
 
 /** The code of one revision. Lists come in path order, then line order. */
 export class RevisionCode {
@@ -80,32 +70,31 @@ export class RevisionCode {
 
   /** The definitions of a name (for members, of a `definitionKey`), read only as far as they are taken. */
   *definitions(name: string): Generator<Located<Definition>> {
-    for (const { id, path } of this.#locate(documentsWith(this.database, "definitions", name))) {
-      for (const definition of decodeDefinitions(this.#facts(id), name)) yield { ...definition, path };
+    for (const { id, path } of this.#locate(this.#held(documentsWith(this.database, "definitions", name)))) {
+      for (const definition of chunkDefinitions(this.database, id, name)) yield { ...definition, path };
     }
   }
 
   /** The references under a `referenceKey`, read only as far as they are taken. */
   *references(name: string, inPath?: (path: string) => boolean): Generator<Located<Reference>> {
-    for (const { id, path } of this.#locate(documentsWith(this.database, "references", name))) {
+    for (const { id, path } of this.#locate(this.#held(documentsWith(this.database, "references", name)))) {
       if (inPath && !inPath(path)) continue;
-      for (const reference of decodeReferences(this.#facts(id), name)) yield { ...reference, path };
+      for (const reference of chunkReferences(this.database, id, name)) yield { ...reference, path };
     }
   }
 
   /** About how many chunks refer to a name: a cheap measure of how common it is. */
   referenceSpread(name: string): number {
-    const chunks = documentsWith(this.database, "references", name);
-    return chunks.reduce((count, chunk) => count + Number(this.manifest.chunks.has(chunk)), 0);
+    return this.#held(documentsWith(this.database, "references", name)).length;
   }
 
   /** The definitions that start in the chunks that hold these lines: all in the range, and some outside it. */
   definitionsIn(file: SourceFile, first = 1, last = file.lineCount): Definition[] {
-    return this.#chunksOf(file, first, last).flatMap((id) => decodeDefinitions(this.#facts(id)));
+    return this.#chunksOf(file, first, last).flatMap((id) => chunkDefinitions(this.database, id));
   }
 
   referencesIn(file: SourceFile, first = 1, last = file.lineCount): Reference[] {
-    const near = this.#chunksOf(file, first, last).flatMap((id) => decodeReferences(this.#facts(id)));
+    const near = this.#chunksOf(file, first, last).flatMap((id) => chunkReferences(this.database, id));
     return near.filter(({ line }) => line >= first && line <= last);
   }
 
@@ -127,14 +116,30 @@ export class RevisionCode {
   }
 
   /** Every chunk that could meet the requirement. */
-  chunksMeeting(requirement: Requirement): Iterable<Chunk> {
-    const candidates = candidatesFor(this.database, "code-trigrams", requirement);
-    return candidates ? this.#locate(candidates) : this.#walk(this.manifest.chunks);
+  *chunksMeeting(requirement: Requirement): Iterable<Chunk> {
+    const { database } = this;
+    const candidates = candidatesFor(database, "code-trigrams", requirement, trigramCounts(database));
+    if (!candidates) return yield* this.#walk(this.manifest.chunks);
+    const held = this.#held(candidates);
+    const test = compileFilterTest(requirement);
+    if (!test) return yield* this.#locate(held);
+    if (held.length <= FEW_CHUNKS) return yield* this.#locate(passingFilters(database, held, test));
+    // A page of results is often found among the first few, so the others' filters are read only when needed.
+    for (const batch of batchesOf(this.#locate(held))) {
+      const passing = new Set(
+        passingFilters(
+          database,
+          batch.map(({ id }) => id),
+          test,
+        ),
+      );
+      yield* batch.filter(({ id }) => passing.has(id));
+    }
   }
 
-  #facts(chunk: number): string {
-    const data = this.database.value<Buffer>("SELECT data FROM chunk_facts WHERE id = ?", chunk);
-    return data ? decompressText(data) : "";
+  /** The chunks of this revision among those that a posting list names, or that share their content. */
+  #held(listed: Uint32Array): Uint32Array {
+    return withCopies(this.database, listed).filter((chunk) => this.manifest.chunks.has(chunk));
   }
 
   #chunksOf({ firstChunk, chunkCount }: SourceFile, first: number, last: number): number[] {
@@ -147,8 +152,7 @@ export class RevisionCode {
     );
   }
 
-  #locate(candidates: Uint32Array): Iterable<Chunk> {
-    const held = candidates.filter((chunk, at) => this.manifest.chunks.has(chunk) && chunk !== candidates[at - 1]);
+  #locate(held: Uint32Array | number[]): Iterable<Chunk> {
     if (held.length === 0) return [];
     // A process that asks one question should not read the whole file list for a few thousand chunks.
     if (held.length > (this.#files ? FEW_CHUNKS : 20 * FEW_CHUNKS)) return this.#walk(Bitmap.of(held));
@@ -168,4 +172,10 @@ export class RevisionCode {
       for (let id = firstChunk; id < firstChunk + chunkCount; id++) if (wanted.has(id)) yield { id, path };
     }
   }
+}
+
+function* batchesOf(chunks: Iterable<Chunk>): Generator<Chunk[]> {
+  const batch: Chunk[] = [];
+  for (const chunk of chunks) if (batch.push(chunk) === FILTERS_AT_ONCE) yield batch.splice(0);
+  yield batch;
 }

@@ -1,8 +1,9 @@
-import { Bitmap } from "../bitmap.js";
+import { contentHash } from "../content-hash.js";
 import type { Database } from "../database.js";
 import { CODE_LISTS, type CodeList } from "../postings/keys.js";
-import { PostingsWriter, removeDocuments } from "../postings/writer.js";
-import { listRevisions, type Manifest, readManifest, recordErasure } from "../revisions.js";
+import { PostingsWriter } from "../postings/writer.js";
+import type { Manifest } from "../revisions.js";
+import { TrigramCounter } from "./trigram-counts.js";
 
 /** Why a file has no text in the index. It is stored in place of the language. */
 export const UNREAD_REASONS = ["missing", "too-large"] as const;
@@ -13,6 +14,7 @@ export interface ChunkRecord {
   text: Uint8Array;
   /** Compressed; undefined where no fact starts in the chunk. */
   facts: Uint8Array | undefined;
+  filter: Uint8Array | undefined;
   keys: Record<CodeList, Uint32Array>;
 }
 
@@ -24,6 +26,8 @@ export interface BlobRecord {
   definitionCount: number;
   /** None for a binary, an empty or an unread file. */
   chunks: ChunkRecord[];
+  /** Whether its chunks may be shared with other versions. Their facts then count lines from the chunk's start. */
+  sharesChunks: boolean;
 }
 
 export interface StoredBlob {
@@ -37,11 +41,13 @@ export class CodeWriter {
   readonly #database: Database;
   readonly #extractor: string;
   readonly #postings: (readonly [CodeList, PostingsWriter])[];
+  readonly #trigramCounts: TrigramCounter;
 
   constructor(database: Database, extractor: string) {
     this.#database = database;
     this.#extractor = extractor;
     this.#postings = CODE_LISTS.map((list) => [list, new PostingsWriter(database, list)] as const);
+    this.#trigramCounts = new TrigramCounter(database);
   }
 
   findBlob(oid: string, language: string): StoredBlob | undefined {
@@ -54,20 +60,42 @@ export class CodeWriter {
     );
   }
 
-  addBlob({ oid, language, lineCount, unparsed, chunks }: BlobRecord): void {
+  addBlob({ oid, language, lineCount, unparsed, chunks, sharesChunks }: BlobRecord): void {
     const database = this.#database;
     if (this.findBlob(oid, language)) return;
     database.begin();
     const firstChunk = (database.value<number>("SELECT seq FROM sqlite_sequence WHERE name = 'chunks'") ?? 0) + 1;
     const row = [oid, language, this.#extractor, firstChunk, chunks.length, lineCount, unparsed];
     const blob = database.run("INSERT INTO blobs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", ...row);
-    for (const { firstLine, text, facts, keys } of chunks) {
-      const id = database.run("INSERT INTO chunks VALUES (NULL, ?, ?)", blob, firstLine);
-      database.run("INSERT INTO chunk_text VALUES (?, ?)", id, text);
-      if (facts) database.run("INSERT INTO chunk_facts VALUES (?, ?)", id, facts);
-      for (const [list, postings] of this.#postings) postings.add(id, keys[list]);
+    for (const chunk of chunks) {
+      const id = database.run("INSERT INTO chunks VALUES (NULL, ?, ?)", blob, chunk.firstLine);
+      const content = sharesChunks ? this.#share(id, chunk) : id;
+      if (content === id) this.#addContent(id, chunk);
     }
     if (this.#postings.some(([, postings]) => postings.full)) this.commit();
+  }
+
+  /** Returns the first chunk with this text and these facts, which may be this one. */
+  #share(id: number, { text, facts }: ChunkRecord): number {
+    const hash = contentHash(text, facts);
+    const earlier = this.#database.value<number>(
+      `SELECT content FROM chunk_hashes JOIN chunk_text ON chunk_text.id = content
+       LEFT JOIN chunk_facts ON chunk_facts.id = content WHERE hash = ? AND chunk_text.data = ? AND chunk_facts.data IS ?`,
+      hash,
+      text,
+      facts,
+    );
+    if (earlier === undefined) this.#database.run("INSERT OR IGNORE INTO chunk_hashes VALUES (?, ?)", hash, id);
+    this.#database.run("INSERT INTO shared_chunks VALUES (?, ?)", id, earlier ?? id);
+    return earlier ?? id;
+  }
+
+  #addContent(id: number, { text, facts, filter, keys }: ChunkRecord): void {
+    this.#database.run("INSERT INTO chunk_text VALUES (?, ?)", id, text);
+    if (facts) this.#database.run("INSERT INTO chunk_facts VALUES (?, ?)", id, facts);
+    if (filter) this.#database.run("INSERT INTO chunk_filters VALUES (?, ?)", id, filter);
+    for (const [list, postings] of this.#postings) postings.add(id, keys[list]);
+    this.#trigramCounts.add(keys["code-trigrams"]);
   }
 
   addFile(manifest: Manifest, path: string, blob: StoredBlob): void {
@@ -92,25 +120,7 @@ export class CodeWriter {
 
   commit(): void {
     for (const [, postings] of this.#postings) postings.flush();
+    this.#trigramCounts.flush();
     this.#database.commit();
   }
-}
-
-/** Deletes every file version that no revision holds. Call inside a transaction. */
-export function sweepCode(database: Database): void {
-  const held = new Bitmap();
-  for (const { sha } of listRevisions(database)) {
-    for (const file of readManifest(database, sha)?.files ?? []) held.add(file);
-  }
-  for (const file of database.column<number>("SELECT id FROM files")) {
-    if (!held.has(file)) database.run("DELETE FROM files WHERE id = ?", file);
-  }
-  database.run("DELETE FROM blobs WHERE id NOT IN (SELECT blob FROM files)");
-  const chunks = database.column<number>("DELETE FROM chunks WHERE blob NOT IN (SELECT id FROM blobs) RETURNING id");
-  for (const chunk of chunks) {
-    database.run("DELETE FROM chunk_text WHERE id = ?", chunk);
-    database.run("DELETE FROM chunk_facts WHERE id = ?", chunk);
-  }
-  for (const list of CODE_LISTS) removeDocuments(database, list, new Set(chunks));
-  recordErasure(database);
 }

@@ -10,17 +10,28 @@ import { recordShallowEnds, startEpoch } from "./epoch.js";
 /** What the names of a draft's tables and posting lists start with. */
 export const DRAFT = "draft_";
 
-const TABLES = ["commits", "messages", "graph_pages", "paths", "changes", "change_text", "links"];
-/** Holds the shallow ends for which the draft was begun. */
+const TABLES = [
+  "commits",
+  "messages",
+  "graph_pages",
+  "paths",
+  "changes",
+  "change_text",
+  "change_copies",
+  "change_hashes",
+  "links",
+];
+/** Holds the tables that the draft has, and the shallow ends for which it was begun. */
 const SETTING = "history-draft";
 
 /** Keeps the draft that a stopped run left, if the clone still ends where it did then. Else it begins one. */
 export function openDraft(database: Database, ends: string[]): void {
-  if (database.setting(SETTING) === ends.join(" ")) return;
+  const description = [...TABLES, ...ends].join(" ");
+  if (database.setting(SETTING) === description) return;
   database.transaction(() => {
     dropDraft(database);
     for (const table of TABLES) database.createTableLike(DRAFT + table, table);
-    database.setSetting(SETTING, ends.join(" "));
+    database.setSetting(SETTING, description);
   });
 }
 

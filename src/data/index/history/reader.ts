@@ -3,7 +3,7 @@ import type { Requirement } from "../../../contract/requirement.js";
 import type { CommitSummary } from "../../../contract/scope.js";
 import { decompressText } from "../compression.js";
 import type { Database } from "../database.js";
-import { candidatesFor, documentsWith } from "../postings/reader.js";
+import { candidatesFor, documentsWith, unite } from "../postings/reader.js";
 import { decodeEdits, plainSubject, subjectKey } from "./encoding.js";
 import { CommitGraph } from "./graph.js";
 
@@ -51,6 +51,8 @@ const PACKED_CHANGES = `SELECT json_group_array(json_array(changes.id, commit_id
   iif(old_path = changes.path, NULL, (SELECT path FROM paths WHERE id = old_path)), blob, old_blob,
   iif(hunks ISNULL, NULL, hex(hunks)), functions)) FROM json_each(?) AS wanted
   CROSS JOIN changes ON changes.id = wanted.value CROSS JOIN paths ON paths.id = changes.path`;
+const CHANGE_TEXT =
+  "SELECT data FROM change_text WHERE id = coalesce((SELECT original FROM change_copies WHERE id = @id), @id)";
 const ROWS_AT_ONCE = 10_000;
 const LINKS = "SELECT source, kind, hash, subject FROM links";
 
@@ -112,7 +114,13 @@ export class HistoryReader {
 
   /** Commits (for messages) or changes (for diffs) that could meet the requirement; undefined means any. */
   candidates(place: "message" | "diff", requirement: Requirement): Uint32Array | undefined {
-    return candidatesFor(this.database, `${place}-trigrams`, requirement);
+    const found = candidatesFor(this.database, `${place}-trigrams`, requirement);
+    if (!found || place === "message") return found;
+    const copies = this.database.column<number>(
+      `SELECT id FROM change_copies WHERE original ${AMONG}`,
+      `[${found.join()}]`,
+    );
+    return unite([found, Uint32Array.from(copies)]);
   }
 
   changeCount(commit: number): number {
@@ -179,7 +187,7 @@ export class HistoryReader {
 
   /** Each edit's removed lines, then its added ones. Empty for a merge. */
   changeText(id: number): string {
-    const data = this.database.value<Buffer>("SELECT data FROM change_text WHERE id = ?", id);
+    const data = this.database.value<Buffer>(CHANGE_TEXT, { id });
     return data ? decompressText(data) : "";
   }
 

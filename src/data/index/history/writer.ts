@@ -1,5 +1,6 @@
 import type { Mention, UnreadDiff } from "../../../contract/history-facts.js";
 import type { CommitHeader } from "../../git/log.js";
+import { contentHash } from "../content-hash.js";
 import type { Database } from "../database.js";
 import type { HistoryList } from "../postings/keys.js";
 import { PostingsWriter } from "../postings/writer.js";
@@ -7,6 +8,15 @@ import { VarintWriter } from "../varint.js";
 import type { DRAFT } from "./draft.js";
 import { subjectKey } from "./encoding.js";
 import { writeGraphNode } from "./graph.js";
+
+/** Sharing a shorter text would save fewer bytes than its hash takes. */
+const SHORTEST_SHARED_TEXT = 200;
+
+export interface ChangeText {
+  /** Compressed. */
+  data: Uint8Array;
+  trigrams: Uint32Array;
+}
 
 export interface ChangeRecord {
   parent: number;
@@ -16,9 +26,7 @@ export interface ChangeRecord {
   oldBlob: number;
   edits: Uint8Array | null;
   functions: string;
-  /** Compressed. */
-  text: Uint8Array | undefined;
-  trigrams: Uint32Array | undefined;
+  text: ChangeText | undefined;
 }
 
 export interface CommitRecord extends CommitHeader {
@@ -92,8 +100,26 @@ export class HistoryWriter {
     const oldPath = change.oldPath === change.path ? path : this.#pathId(change.oldPath);
     const row = [id, commit, change.parent, path, oldPath, change.blob, change.oldBlob, change.edits, change.functions];
     this.#database.run(`INSERT INTO ${this.#prefix}changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, ...row);
-    if (change.text) this.#database.run(`INSERT INTO ${this.#prefix}change_text VALUES (?, ?)`, id, change.text);
-    if (change.trigrams) this.#postings["diff-trigrams"].add(id, change.trigrams);
+    if (change.text) this.#addText(id, change.text);
+  }
+
+  #addText(change: number, { data, trigrams }: ChangeText): void {
+    const [database, prefix] = [this.#database, this.#prefix];
+    if (data.length >= SHORTEST_SHARED_TEXT) {
+      const hash = contentHash(data);
+      const original = database.value<number>(
+        `SELECT id FROM ${prefix}change_hashes JOIN ${prefix}change_text ON id = original WHERE hash = ? AND data = ?`,
+        hash,
+        data,
+      );
+      if (original !== undefined) {
+        database.run(`INSERT INTO ${prefix}change_copies VALUES (?, ?)`, change, original);
+        return;
+      }
+      database.run(`INSERT OR IGNORE INTO ${prefix}change_hashes VALUES (?, ?)`, hash, change);
+    }
+    database.run(`INSERT INTO ${prefix}change_text VALUES (?, ?)`, change, data);
+    this.#postings["diff-trigrams"].add(change, trigrams);
   }
 
   #pathId(path: string): number {

@@ -18,11 +18,14 @@ export function distinctNameKeys(names: Iterable<string>): Uint32Array {
 
 // Bytes fall into 64 classes, without case, so that a trigram is 18 bits and its tables stay in the processor's cache.
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789_ \t()[]{}<>-+*/=!&|.,;:#"%\\';
+export const CLASS_BITS = 6;
+/** A character of each class. Every byte outside the alphabet is in the class of the first. */
+export const CLASS_SAMPLES = `~${ALPHABET}`;
 const BYTE_CLASS = Uint8Array.from({ length: 256 }, (_, byte) =>
   byte < 0x80 ? ALPHABET.indexOf(String.fromCharCode(byte).toLowerCase()) + 1 : 0,
 );
-const classAt = (text: Uint8Array, at: number): number => BYTE_CLASS[text[at] ?? 0] ?? 0;
-const TRIGRAM_COUNT = 1 << 18;
+export const classAt = (text: Uint8Array, at: number): number => BYTE_CLASS[text[at] ?? 0] ?? 0;
+export const TRIGRAM_COUNT = 1 << 18;
 const UNDERSCORE = 0x5f;
 
 const seen = new Uint8Array(TRIGRAM_COUNT);

@@ -6,6 +6,8 @@ import { findEntry, KEY_SPACE } from "./segment.js";
 
 /** Checking one more document costs about as much as decoding this many postings. */
 const POSTINGS_PER_CHECK = 4000;
+/** The same for a chunk with a filter. It allows for a further list removing only some of the candidates. */
+const POSTINGS_PER_FILTER = Number(process.env.PPF ?? 200);
 const MOST_TRIGRAMS = 32;
 
 type Encoded = Uint8Array[];
@@ -49,7 +51,8 @@ function intersect(left: Uint32Array, right: Uint32Array): Uint32Array {
   return shared.subarray(0, count);
 }
 
-function unite(lists: Uint32Array[]): Uint32Array {
+/** Ascending, and each once. */
+export function unite(lists: Uint32Array[]): Uint32Array {
   const all = new Uint32Array(lists.reduce((sum, list) => sum + list.length, 0));
   let count = 0;
   for (const list of lists) {
@@ -64,42 +67,49 @@ export function documentsWith(database: Database, list: ListName, name: string):
   return decode(fetchKey(database, list, nameKey(name)));
 }
 
-/** Every document that could meet the requirement, ascending, or undefined if the trigrams rule out none. */
-export function candidatesFor(database: Database, list: ListName, requirement: Requirement): Uint32Array | undefined {
+/**
+ * Every document that could meet the requirement, ascending, or undefined if the trigrams rule out none. With `counts`
+ * of each trigram's documents, the long lists are not even fetched.
+ */
+export function candidatesFor(
+  database: Database,
+  list: ListName,
+  requirement: Requirement,
+  counts?: Uint32Array,
+): Uint32Array | undefined {
   const joints = list === "code-trigrams";
+  const postingsPerCheck = counts ? POSTINGS_PER_FILTER : POSTINGS_PER_CHECK;
   const fetched = new Map<number, Encoded>();
   const fetchOnce = (key: number): Encoded => {
     const encoded = fetched.get(key) ?? fetchKey(database, list, key);
     fetched.set(key, encoded);
     return encoded;
   };
+  const lengthOf = (key: number): number => counts?.[key] ?? sizeOf(fetchOnce(key));
 
-  function evaluate(node: Requirement): Uint32Array | undefined {
+  /** Those of `among` that could meet the node. */
+  function narrow(among: Uint32Array | undefined, node: Requirement): Uint32Array | undefined {
+    if (among?.length === 0) return among;
     if (typeof node !== "string" && "any" in node) {
-      const options = node.any.map(evaluate);
-      return options.every((option) => option !== undefined) ? unite(options) : undefined;
+      const options = node.any.map((option) => narrow(among, option));
+      return options.includes(among) ? among : unite(options.filter((option) => option !== undefined));
     }
+    // The texts on either side of an unknown character are required on their own too.
+    if (typeof node !== "string" && "before" in node) return among;
     const parts = typeof node === "string" ? [node] : node.all;
-    const keys = [
-      ...new Set(
-        parts.flatMap((part) => (typeof part === "string" ? [...trigramKeys(Buffer.from(part), { joints })] : [])),
-      ),
-    ];
-    const step = Math.ceil(keys.length / MOST_TRIGRAMS);
-    const rarestFirst = keys.filter((_, at) => at % step === 0).map(fetchOnce);
-    rarestFirst.sort((a, b) => sizeOf(a) - sizeOf(b));
+    const texts = parts.filter((part) => typeof part === "string");
+    const keys = [...new Set(texts.flatMap((text) => [...trigramKeys(Buffer.from(text), { joints })]))];
+    const step = counts ? 1 : Math.ceil(keys.length / MOST_TRIGRAMS);
+    const rarestFirst = keys.filter((_, at) => at % step === 0).sort((a, b) => lengthOf(a) - lengthOf(b));
 
-    let candidates: Uint32Array | undefined;
-    for (const encoded of rarestFirst) {
-      if (candidates && candidates.length * POSTINGS_PER_CHECK < sizeOf(encoded)) break;
-      candidates = candidates ? intersect(candidates, decode(encoded)) : decode(encoded);
+    let candidates = among;
+    for (const key of rarestFirst.slice(0, MOST_TRIGRAMS)) {
+      if (candidates && candidates.length * postingsPerCheck <= lengthOf(key)) break;
+      const documents = decode(fetchOnce(key));
+      candidates = candidates ? intersect(candidates, documents) : documents;
     }
-    for (const part of parts) {
-      const narrower = typeof part === "string" || candidates?.length === 0 ? undefined : evaluate(part);
-      if (narrower) candidates = candidates ? intersect(candidates, narrower) : narrower;
-    }
-    return candidates;
+    return parts.filter((part) => typeof part !== "string").reduce(narrow, candidates);
   }
 
-  return evaluate(requirement);
+  return narrow(undefined, requirement);
 }

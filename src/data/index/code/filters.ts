@@ -1,0 +1,93 @@
+// Each chunk has a Bloom filter of its runs of five bytes. Trigrams say that a chunk has the pieces of a text, and the
+// filter that they follow one another. Reading it costs a tenth as much as searching the chunk.
+import type { OneApart, Requirement } from "../../../contract/requirement.js";
+import type { Database } from "../database.js";
+import { CLASS_BITS, CLASS_SAMPLES, classAt } from "../postings/keys.js";
+import { contentOf } from "./chunks.js";
+
+export type FilterTest = (filter: Uint8Array) => boolean;
+
+const RUN_BYTES = 5;
+const RUN_MASK = 2 ** (RUN_BYTES * CLASS_BITS) - 1;
+const HASH_BITS = 17;
+/** The share of set bits that a filter may reach. It is how often a run that is absent seems present. */
+const FULLEST = 0.5;
+/** A shorter text is searched as quickly as its filter would be read. */
+const SHORTEST_TEXT = 1024;
+/** One character of each kind that the index tells apart: every class of bytes, and every length in UTF-8. */
+const CHARACTERS = [...CLASS_SAMPLES, "\u0080", "\u0800", "\u{10000}"];
+
+const hashOf = (run: number): number => Math.imul(run, 0x9e3779b1) >>> (32 - HASH_BITS);
+
+export function buildFilter(text: Uint8Array): Uint8Array | undefined {
+  if (text.length < SHORTEST_TEXT) return undefined;
+  const size = 2 ** Math.min(Math.ceil(Math.log2(2 * text.length)), HASH_BITS);
+  let filter = new Uint8Array(size / 8);
+  let run = 0;
+  for (let at = 0; at < text.length; at++) {
+    run = ((run << CLASS_BITS) | classAt(text, at)) & RUN_MASK;
+    const bit = hashOf(run) & (size - 1);
+    filter[bit >>> 3] = (filter[bit >>> 3] ?? 0) | (1 << (bit & 7));
+  }
+  // Laying one half over the other gives the filter that half the size would have given.
+  for (let clear = shareClear(filter); filter.length > 8 && 1 - clear ** 2 <= FULLEST; clear **= 2) {
+    const half = filter.length / 2;
+    for (let at = 0; at < half; at++) filter[at] = (filter[at] ?? 0) | (filter[half + at] ?? 0);
+    filter = filter.subarray(0, half);
+  }
+  return filter.slice();
+}
+
+function shareClear(filter: Uint8Array): number {
+  let set = 0;
+  for (let at = 0; at < filter.length; at++) for (let bits = filter[at] ?? 0; bits !== 0; bits &= bits - 1) set++;
+  return 1 - set / (8 * filter.length);
+}
+
+/** A test that every chunk which meets the requirement passes, or undefined if all chunks would. */
+export function compileFilterTest(requirement: Requirement): FilterTest | undefined {
+  if (typeof requirement === "string") return testOfTexts([Buffer.from(requirement)]);
+  if ("before" in requirement) return testOfTexts(bridges(requirement));
+  const parts = ("all" in requirement ? requirement.all : requirement.any).map(compileFilterTest);
+  const tests = parts.filter((test) => test !== undefined);
+  if ("all" in requirement) return tests.length > 0 ? (filter) => tests.every((test) => test(filter)) : undefined;
+  return tests.length === parts.length ? (filter) => tests.some((test) => test(filter)) : undefined;
+}
+
+/** The ways to get from the end of one text to the start of the other. */
+function bridges({ before, after }: OneApart): Buffer[] {
+  const [end, start] = [Buffer.from(before).subarray(1 - RUN_BYTES), Buffer.from(after).subarray(0, RUN_BYTES - 1)];
+  return CHARACTERS.map((character) => Buffer.concat([end, Buffer.from(character), start]));
+}
+
+/** Passes a filter that has every run of one of the texts. */
+function testOfTexts(texts: Uint8Array[]): FilterTest | undefined {
+  if (texts.some(({ length }) => length < RUN_BYTES)) return undefined;
+  const options = texts.map(hashesOf);
+  return (filter) => {
+    const mask = 8 * filter.length - 1;
+    return options.some((hashes) => hashes.every((hash) => (filter[(hash & mask) >>> 3] ?? 0) & (1 << (hash & 7))));
+  };
+}
+
+function hashesOf(text: Uint8Array): number[] {
+  const hashes: number[] = [];
+  let run = 0;
+  for (let at = 0; at < text.length; at++) {
+    run = ((run << CLASS_BITS) | classAt(text, at)) & RUN_MASK;
+    if (at >= RUN_BYTES - 1) hashes.push(hashOf(run));
+  }
+  return hashes;
+}
+
+/** The chunks whose filter passes the test, or that have none. */
+export function passingFilters(database: Database, chunks: Uint32Array | number[], test: FilterTest): number[] {
+  const filters = database.column<Buffer | null>(
+    `SELECT (SELECT data FROM chunk_filters WHERE id = ${contentOf("wanted.value")}) FROM json_each(?) AS wanted`,
+    `[${chunks.join()}]`,
+  );
+  return [...chunks].filter((_, at) => {
+    const filter = filters[at];
+    return !filter || test(filter);
+  });
+}
