@@ -1,7 +1,7 @@
 // Prints the held-out figures of a fit.
 import { STRONG_CHANCE } from "../../src/contract/operations/crash.js";
 import { renderMeasures } from "../../src/contract/operations/eval-triage.js";
-import { measure, type Outcome } from "../../src/triage/evaluation/measures.js";
+import { type CaseRanks, measure } from "../../src/triage/evaluation/measures.js";
 import { mean } from "../measure.js";
 import type { Case } from "./cases.js";
 
@@ -17,7 +17,7 @@ const BANDS = [0.1, 0.3, 0.5, 0.7, 0.9];
 const percent = (values: (boolean | number)[]): string =>
   values.length > 0 ? (100 * mean(values.map(Number))).toFixed(1) : "-";
 
-export function printRanks(outcomes: Map<Case, Outcome>, isCandidate: (item: Case) => boolean): void {
+export function printRanks(outcomes: Map<Case, CaseRanks>, isCandidate: (item: Case) => boolean): void {
   const all = [...outcomes.keys()];
   const given = all.filter(({ list }) => list === "given");
   const print = (title: string, cases: Case[]): void => {

@@ -10,7 +10,7 @@ import { NO_CHECKS } from "../patch/tree-scripts.js";
 import { type Candidate, concernsOf, reviewConcerns, summaryOf } from "./candidates.js";
 import { methodOf } from "./method.js";
 import { reportOf } from "./report.js";
-import type { Run } from "./run.js";
+import type { AgentRun } from "./run.js";
 
 export interface Findings {
   /** Best first. */
@@ -22,7 +22,7 @@ export interface Findings {
 }
 
 /** Finishes the case with the best that was found, which it then holds, so that anyone can go on from there. */
-export async function answerOf(run: Run, current: Case, input: FixInput, findings: Findings): Promise<FixAnswer> {
+export async function answerOf(run: AgentRun, current: Case, input: FixInput, findings: Findings): Promise<FixAnswer> {
   const { candidates, explored, baseline } = findings;
   const [first] = candidates;
   // A model that finds no patch needed has withdrawn its own.

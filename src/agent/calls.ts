@@ -2,7 +2,7 @@ import { z } from "zod";
 import { abridge } from "../case/prompts.js";
 import { CallerError } from "../contract/errors.js";
 import { digest } from "../data/digest.js";
-import type { Conversation, Speaker } from "./conversation.js";
+import type { Agent, Conversation } from "./conversation.js";
 import type { Task } from "./loop.js";
 import { numbered } from "./memory.js";
 import { CHARACTERS_IN_A_TOKEN, type ToolCall } from "./model/model.js";
@@ -10,7 +10,7 @@ import { type Answer, labelOf, readCall } from "./tool.js";
 
 export const CALLS_IN_A_STEP = 12;
 
-const evidence = z.object({
+const toolAnswer = z.object({
   text: z.string(),
   excerpts: z.array(z.object({ path: z.string(), name: z.string().exactOptional() })).optional(),
   commits: z.array(z.string()).optional(),
@@ -18,7 +18,7 @@ const evidence = z.object({
 
 /** Answers the calls of one step, in order. Whatever the model got wrong comes back to it as the call's result. */
 export async function answerCalls<Result>(
-  { run, trajectory }: Speaker,
+  { run, trajectory }: Agent,
   conversation: Conversation,
   { tools, finish, memory, numbersResults }: Task<Result>,
   calls: ToolCall[],
@@ -43,7 +43,7 @@ export async function answerCalls<Result>(
     requireTurn(call, index);
     const { tool, input } = readCall(call, [...tools, finish]);
     if (tool === finish || tool.hasEffects) return tool.answer(input);
-    return run.once([position, index], evidence, () => tool.answer(input));
+    return run.once([position, index], toolAnswer, () => tool.answer(input));
   }
 
   for (const [index, call] of calls.entries()) {

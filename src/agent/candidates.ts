@@ -9,7 +9,7 @@ import { digest } from "../data/digest.js";
 import { type Bytes, textOf } from "../parse/diff/bytes.js";
 import { essenceOf } from "../patch/changes.js";
 import type { Source } from "../patch/message.js";
-import type { Run } from "./run.js";
+import type { AgentRun } from "./run.js";
 
 export interface Candidate {
   number: number;
@@ -108,7 +108,7 @@ export class Candidates {
   readonly all: Candidate[] = [];
   private readonly byDiff = new Map<Bytes, Promise<Candidate>>();
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: AgentRun) {}
 
   /** Validates a case's edits as they are. One that has a `source` is the repository's own code. */
   async submit(current: Case, known: { subject?: string; source?: Source } = {}): Promise<Candidate> {

@@ -7,9 +7,9 @@ import { hasReproducer, type Target } from "../contract/validation.js";
 import { caseIds, SavedCase } from "../data/cases/saved-case.js";
 import { digest } from "../data/digest.js";
 import type { RunTask } from "../data/runs/saved-run.js";
-import type { Speaker } from "./conversation.js";
+import type { Agent } from "./conversation.js";
 import type { FixParts } from "./parts.js";
-import type { Run } from "./run.js";
+import type { AgentRun } from "./run.js";
 import { inRun } from "./start-run.js";
 
 const rigour = (target: Target | undefined): number => (target ? 1 + Number(hasReproducer(target)) : 0);
@@ -19,7 +19,7 @@ export async function inCaseRun<Answer extends RunAnswer>(
   { kind, suspects = 10, subject }: { kind: RunTask["kind"]; suspects?: number; subject?: string },
   input: ReproduceInput,
   parts: FixParts,
-  work: (run: Run, current: Case) => Promise<Answer>,
+  work: (run: AgentRun, current: Case) => Promise<Answer>,
 ): Promise<Answer> {
   const found = await triageFor(input, parts, suspects);
   const { repo, commit, crash } = found;
@@ -51,6 +51,6 @@ export async function inCaseRun<Answer extends RunAnswer>(
 }
 
 /** A wrong model or key is better known before a kernel's build than after it. */
-export async function checkModels(run: Run, speakers: Pick<Speaker, "model">[]): Promise<void> {
-  for (const { model } of speakers) for (const note of await model.check({ signal: run.signal })) run.note(note);
+export async function checkModels(run: AgentRun, agents: Pick<Agent, "model">[]): Promise<void> {
+  for (const { model } of agents) for (const note of await model.check({ signal: run.signal })) run.note(note);
 }

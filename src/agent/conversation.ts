@@ -1,9 +1,9 @@
 import type { Message, Model, ModelReply, ToolCall, ToolSpecification } from "./model/model.js";
-import type { Run } from "./run.js";
+import type { AgentRun } from "./run.js";
 import { argumentsOf } from "./tool.js";
 
-export interface Speaker {
-  run: Run;
+export interface Agent {
+  run: AgentRun;
   model: Model;
   modelName: string;
   trajectory: number;
@@ -32,7 +32,7 @@ export class Conversation {
   private readonly messages: Message[] = [];
 
   constructor(
-    private readonly speaker: Speaker,
+    private readonly agent: Agent,
     private readonly instructions: string,
     private readonly tools: ToolSpecification[],
   ) {}
@@ -52,11 +52,11 @@ export class Conversation {
 
   /** What tells this point of this conversation from any other. */
   position(): unknown {
-    return [this.speaker.modelName, this.speaker.trajectory, this.instructions, this.messages];
+    return [this.agent.modelName, this.agent.trajectory, this.instructions, this.messages];
   }
 
   async next(): Promise<Turn> {
-    const { run, model, modelName, trajectory } = this.speaker;
+    const { run, model, modelName, trajectory } = this.agent;
     const request = { instructions: this.instructions, messages: [...this.messages], tools: this.tools };
     const reply = await run.complete(model, [modelName, trajectory], request);
     const flaw = flawOf(reply);

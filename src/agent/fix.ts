@@ -7,7 +7,7 @@ import type { FixAnswer, FixInput } from "../contract/operations/research.js";
 import { answerOf, type Findings } from "./answer.js";
 import { Candidates, ranked } from "./candidates.js";
 import { checkModels, inCaseRun } from "./case-run.js";
-import type { Speaker } from "./conversation.js";
+import type { Agent } from "./conversation.js";
 import { reproduceOnce } from "./flows/experiment-tools.js";
 import { tryHistory } from "./flows/history.js";
 import { ownFlow } from "./flows/own.js";
@@ -15,41 +15,46 @@ import { paperFlow } from "./flows/paper.js";
 import { Memory } from "./memory.js";
 import { methodOf } from "./method.js";
 import type { FixParts } from "./parts.js";
-import type { Run } from "./run.js";
+import type { AgentRun } from "./run.js";
 import { modelNamed } from "./start-run.js";
 
-type Voice = Pick<Speaker, "model" | "modelName">;
-interface Voices {
-  analyst: Voice;
-  author: Voice;
+type NamedModel = Pick<Agent, "model" | "modelName">;
+interface ModelRoles {
+  analyst: NamedModel;
+  author: NamedModel;
 }
 
 /** Opens a case for the report, lets models or history work on it, and finishes it with the best patch. */
 export async function runFix(input: FixInput, parts: FixParts): Promise<FixAnswer> {
-  const voices = voicesOf(input, parts);
-  const task = { kind: "fix" as const, suspects: Math.max(10, voices ? 0 : input.maxCandidates) };
+  const models = modelsOf(input, parts);
+  const task = { kind: "fix" as const, suspects: Math.max(10, models ? 0 : input.maxCandidates) };
   return inCaseRun(task, input, parts, async (run, current) =>
-    answerOf(run, current, input, await search(run, current, input, voices)),
+    answerOf(run, current, input, await search(run, current, input, models)),
   );
 }
 
-function voicesOf(input: FixInput, parts: FixParts): Voices | undefined {
-  const voice = (modelName: string): Voice => ({ modelName, model: modelNamed(modelName, input, parts) });
+function modelsOf(input: FixInput, parts: FixParts): ModelRoles | undefined {
+  const named = (modelName: string): NamedModel => ({ modelName, model: modelNamed(modelName, input, parts) });
   if (input.model) {
-    const analyst = voice(input.model);
-    return { analyst, author: input.synthesisModel ? voice(input.synthesisModel) : analyst };
+    const analyst = named(input.model);
+    return { analyst, author: input.synthesisModel ? named(input.synthesisModel) : analyst };
   }
   if (!input.synthesisModel) return undefined;
   throw new CallerError("bad-input", "--synthesis-model needs --model.", "Name the model for Analysis too.");
 }
 
-async function search(run: Run, current: Case, input: FixInput, voices: Voices | undefined): Promise<Findings> {
+async function search(
+  run: AgentRun,
+  current: Case,
+  input: FixInput,
+  models: ModelRoles | undefined,
+): Promise<Findings> {
   const nothing = { candidates: [], explored: [] };
   const baseline = await run.withinLimits(async () => {
     if (!canReproduce(current) && !(current.saved.record.target && methodOf(input).experiments)) return undefined;
-    await checkModels(run, [...new Set(voices && [voices.analyst, voices.author])]);
+    await checkModels(run, [...new Set(models && [models.analyst, models.author])]);
     run.emit({ type: "phase", trajectory: 0, phase: "validation" });
-    if (canReproduce(current)) return takeBaseline(current, { trusted: !voices });
+    if (canReproduce(current)) return takeBaseline(current, { trusted: !models });
     await reproduceOnce(run, current, {}, "");
     return undefined;
   });
@@ -59,16 +64,16 @@ async function search(run: Run, current: Case, input: FixInput, voices: Voices |
   if (baseline?.reproduced === false || run.outcome().stopped) return { ...nothing, baseline };
 
   const candidates = new Candidates(run);
-  if (voices) return askModels(run, current, input, voices, candidates);
+  if (models) return askModels(run, current, input, models, candidates);
   await run.withinLimits(() => tryHistory(run, current, input, candidates));
   return { ...nothing, candidates: ranked(candidates.all) };
 }
 
 async function askModels(
-  run: Run,
+  run: AgentRun,
   shared: Case,
   input: FixInput,
-  voices: Voices,
+  models: ModelRoles,
   candidates: Candidates,
 ): Promise<Findings> {
   const method = methodOf(input);
@@ -78,11 +83,11 @@ async function askModels(
   ): Promise<Pick<Findings, "conclusion"> & { explored: Findings["explored"][number] }> => {
     const current = new Case(shared.saved.ofTrajectory(number), shared.parts);
     current.saved.append({ type: "reset" });
-    const [analyst, author] = [voices.analyst, voices.author].map((voice) => ({
-      ...voice,
+    const [analyst, author] = [models.analyst, models.author].map((named) => ({
+      ...named,
       run,
       trajectory: number,
-    })) as [Speaker, Speaker];
+    })) as [Agent, Agent];
     const crash = [crashOf(current), reproducerOf(current)].filter(Boolean).join("\n\n");
     const leads = await leadsOf(current, method.leads);
     const memory = new Memory(author, leads);

@@ -1,6 +1,6 @@
 import { prompt, quoted } from "../case/prompts.js";
 import { answerCalls, CALLS_IN_A_STEP } from "./calls.js";
-import { Conversation, type Speaker } from "./conversation.js";
+import { type Agent, Conversation } from "./conversation.js";
 import { type Memory, tokensOf } from "./memory.js";
 import { specificationOf, type Tool } from "./tool.js";
 
@@ -33,11 +33,11 @@ export interface Ending<Result> {
 }
 
 /** The one loop: the model calls tools, step by step, until one of them gives a result. */
-export async function runLoop<Result>(speaker: Speaker, task: Task<Result>): Promise<Ending<Result>> {
-  const { run, trajectory } = speaker;
+export async function runLoop<Result>(agent: Agent, task: Task<Result>): Promise<Ending<Result>> {
+  const { run, trajectory } = agent;
   const { finish, steps, memory } = task;
   const thoughts: string[] = [];
-  let conversation = converse(speaker, task, thoughts, steps);
+  let conversation = converse(agent, task, thoughts, steps);
   let shown = tokensOf(memory.held());
   let [idle, onlyTalked] = [0, false];
 
@@ -53,7 +53,7 @@ export async function runLoop<Result>(speaker: Speaker, task: Task<Result>): Pro
     if (thought) thoughts.push(thought);
 
     const known = memory.all.length;
-    const result = await answerCalls(speaker, conversation, task, calls, last);
+    const result = await answerCalls(agent, conversation, task, calls, last);
     const talked = calls.length === 0 && !broken;
     if (result !== undefined || last || (talked && onlyTalked)) return { result, thought: thoughts.at(-1) ?? "" };
     if (talked) conversation.tell(`Call a tool, or ${finish.name} if you have finished.`);
@@ -63,7 +63,7 @@ export async function runLoop<Result>(speaker: Speaker, task: Task<Result>): Pro
     shown += tokensOf(memory.all.slice(known));
     if (shown <= memory.budget) continue;
     memory.makeRoom(known + 1);
-    conversation = converse(speaker, task, thoughts, left - 1);
+    conversation = converse(agent, task, thoughts, left - 1);
     shown = tokensOf(memory.held());
   }
   return { thought: thoughts.at(-1) ?? "" };
@@ -73,11 +73,11 @@ const countdown = (steps: number, finish: { name: string }): string =>
   `From here you have ${steps} steps, the last of them for ${finish.name}.`;
 
 /** Starts a conversation, or one that takes over from a full one. */
-function converse<Result>(speaker: Speaker, task: Task<Result>, thoughts: string[], steps: number): Conversation {
+function converse<Result>(agent: Agent, task: Task<Result>, thoughts: string[], steps: number): Conversation {
   const { instructions, opening, tools, finish, memory } = task;
   const working = tools.length > 0 ? prompt("using-tools", { calls: CALLS_IN_A_STEP }) : "";
   const specifications = [...tools, finish].map(specificationOf);
-  const conversation = new Conversation(speaker, `${instructions}\n\n${working}`.trim(), specifications);
+  const conversation = new Conversation(agent, `${instructions}\n\n${working}`.trim(), specifications);
   const parts = [
     opening,
     quoted("your-notes", thoughts.join("\n\n")),

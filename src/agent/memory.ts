@@ -1,9 +1,9 @@
-import type { Evidence } from "../case/tools/tool.js";
+import type { ToolAnswer } from "../case/tools/tool.js";
 import type { RunEvent } from "../contract/run-events.js";
-import type { Speaker } from "./conversation.js";
+import type { Agent } from "./conversation.js";
 import { estimateTokens } from "./model/model.js";
 
-export interface MemoryItem extends Evidence {
+export interface MemoryItem extends ToolAnswer {
   id: number;
   /** The action that found it. */
   label: string;
@@ -26,18 +26,18 @@ export class Memory {
 
   /** `given` is what the first message showed. */
   constructor(
-    private readonly speaker: Pick<Speaker, "run" | "trajectory">,
-    private readonly given?: Evidence,
+    private readonly agent: Pick<Agent, "run" | "trajectory">,
+    private readonly given?: ToolAnswer,
   ) {
-    this.budget = speaker.run.settings.memoryTokens;
+    this.budget = agent.run.settings.memoryTokens;
   }
 
   held(): MemoryItem[] {
     return this.all.filter(({ id }) => !this.dropped.has(id));
   }
 
-  add(label: string, evidence: Evidence): MemoryItem {
-    const item = { ...evidence, id: this.all.length + 1, label, tokens: estimateTokens(label + evidence.text) };
+  add(label: string, toolAnswer: ToolAnswer): MemoryItem {
+    const item = { ...toolAnswer, id: this.all.length + 1, label, tokens: estimateTokens(label + toolAnswer.text) };
     this.all.push(item);
     return item;
   }
@@ -46,7 +46,7 @@ export class Memory {
     const going = this.held().filter(({ id }) => ids.includes(id));
     for (const { id } of going) this.dropped.add(id);
     if (going.length > 0 || reason === "filter") {
-      const { run, trajectory } = this.speaker;
+      const { run, trajectory } = this.agent;
       run.emit({ type: "memory", trajectory, reason, kept: this.held().map(summarise), dropped: going.map(summarise) });
     }
     return going;

@@ -11,9 +11,9 @@ import type { SavedCase } from "../data/cases/saved-case.js";
 import { missingFrom } from "../patch/citations.js";
 import { testingOf } from "../patch/message.js";
 import { type Candidate, concernsOf, summaryOf } from "./candidates.js";
-import type { Run } from "./run.js";
+import type { AgentRun } from "./run.js";
 
-interface Outcome extends TreeChecks {
+interface ReportContent extends TreeChecks {
   verdict: string;
   summary: string;
   best: Candidate | undefined;
@@ -40,9 +40,9 @@ function observationsOf(saved: SavedCase): string[] {
 
 /** What models wrote about the outcome, and about no earlier patch, with each citation checked. */
 async function reasoningOf(
-  run: Run,
+  run: AgentRun,
   current: Case,
-  { best, conclusion = best?.conclusion }: Outcome,
+  { best, conclusion = best?.conclusion }: ReportContent,
 ): Promise<string[]> {
   const { source, review } = best ?? {};
   if (source) return section("Why this commit", conclusion?.findings);
@@ -65,7 +65,7 @@ async function reasoningOf(
 }
 
 /** The report that lies beside the patch, as Markdown. */
-export async function reportOf(run: Run, current: Case, outcome: Outcome): Promise<string> {
+export async function reportOf(run: AgentRun, current: Case, outcome: ReportContent): Promise<string> {
   const { triage, saved } = current;
   const { target, reproducerOrigin } = saved.record;
   const { best, checkpatch, maintainers } = outcome;

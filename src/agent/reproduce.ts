@@ -8,7 +8,7 @@ import type { Reproduction } from "../contract/operations/case-lab.js";
 import type { ReproduceAnswer, ReproduceInput } from "../contract/operations/experiments.js";
 import { INPUT_VARIABLE } from "../contract/validation.js";
 import { checkModels, inCaseRun } from "./case-run.js";
-import type { Speaker } from "./conversation.js";
+import type { Agent } from "./conversation.js";
 import { experimentTools, reproduceOnce, reproduceTool } from "./flows/experiment-tools.js";
 import { runLoop } from "./loop.js";
 import { Memory } from "./memory.js";
@@ -26,7 +26,7 @@ const giveUp = defineTool({
 });
 
 /** Gives the model's reason if it gave up. */
-async function writeTest(author: Speaker, current: Case): Promise<Reproduction | string | undefined> {
+async function writeTest(author: Agent, current: Case): Promise<Reproduction | string | undefined> {
   const { settings } = author.run;
   const method = methodOf(settings);
   const leads = await leadsOf(current, method.leads);

@@ -8,7 +8,7 @@ import type { ResearchParts } from "./parts.js";
 
 export type ResearchSettings = Omit<AskInput, "question">;
 type Limit = NonNullable<AskAnswer["stopped"]>;
-type Outcome = Pick<AskAnswer & FixAnswer, "run" | "stopped" | "usage" | "seconds" | "repo" | "commit" | "notes">;
+type RunTotals = Pick<AskAnswer & FixAnswer, "run" | "stopped" | "usage" | "seconds" | "repo" | "commit" | "notes">;
 
 class LimitReached extends Error {}
 
@@ -16,7 +16,7 @@ class LimitReached extends Error {}
  * One run of `fix` or `ask`. Every reply of a model and every answer to its calls passes through the journal, keyed by
  * the question. So a stopped run resumes by starting over: it asks the same questions and pays for none of them.
  */
-export class Run {
+export class AgentRun {
   readonly usage: Usage = { calls: 0, inputTokens: 0, outputTokens: 0 };
   /** Aborted by the caller, by the time limit, or when a trajectory fails. */
   readonly signal: AbortSignal;
@@ -80,9 +80,9 @@ export class Run {
     return values as Value[];
   }
 
-  /** `speaker` keeps equal requests apart: trajectories must not share replies. */
-  async complete(model: Model, speaker: unknown, request: ModelRequest): Promise<ModelReply> {
-    const reply = await this.once([speaker, request], modelReply, async () => {
+  /** `agent` keeps equal requests apart: trajectories must not share replies. */
+  async complete(model: Model, agent: unknown, request: ModelRequest): Promise<ModelReply> {
+    const reply = await this.once([agent, request], modelReply, async () => {
       // The first call goes alone: it fills the provider's cache for the others, and a refusal is then sent only once.
       const sending = this.firstCall?.then(() => this.send(model, request)) ?? this.send(model, request);
       this.firstCall ??= sending;
@@ -130,7 +130,7 @@ export class Run {
     }
   }
 
-  outcome(): Outcome {
+  outcome(): RunTotals {
     const seconds = (performance.now() - this.started) / 1000;
     const { stopped, usage, scope, notes } = this;
     return { run: this.saved.id, stopped, usage, seconds, ...scope, notes: [...notes] };

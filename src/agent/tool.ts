@@ -3,13 +3,13 @@ import type { Case } from "../case/case.js";
 import { CASE_WORK } from "../case/operations.js";
 import { READING_TOOLS, type WorkTool } from "../case/tools/index.js";
 import { toolText } from "../case/tools/text.js";
-import type { Evidence, Reader, ToolDefinition } from "../case/tools/tool.js";
+import type { Reader, ToolAnswer, ToolDefinition } from "../case/tools/tool.js";
 import { caseOperations } from "../contract/cases.js";
 import { CallerError } from "../contract/errors.js";
 import type { ToolCall, ToolSpecification } from "./model/model.js";
 
 /** A tool's answer. One that has a `result` ends the loop. */
-export interface Answer<Result> extends Evidence {
+export interface Answer<Result> extends ToolAnswer {
   result?: Result | undefined;
 }
 

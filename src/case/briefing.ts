@@ -9,7 +9,7 @@ import type { Case } from "./case.js";
 import { abridge, guidanceFor, quoted } from "./prompts.js";
 import { canReproduce, textOfReproducer } from "./target.js";
 import { viewDefinitions } from "./tools/source-view.js";
-import type { Evidence } from "./tools/tool.js";
+import type { ToolAnswer } from "./tools/tool.js";
 
 const SUSPECTS_OPENED = 3;
 /** A suspect with a smaller share of the evidence is named, and not opened. */
@@ -76,7 +76,7 @@ function triageText({ triage }: Case, history: boolean): string {
 }
 
 /** Triage has bound these to their files, so no namesake is shown. */
-async function firstSuspects(current: Case): Promise<Evidence> {
+async function firstSuspects(current: Case): Promise<ToolAnswer> {
   const { functions, crash } = current.triage;
   const likeliest = functions.slice(0, SUSPECTS_OPENED).filter(({ score }) => score >= WORTH_OPENING);
   const crashed = functions.filter(({ name }) => name === crash.function).slice(0, 1);
@@ -102,7 +102,7 @@ export async function subjectPrefixes(current: Case, paths: string[]): Promise<s
 export async function leadsOf(
   current: Case,
   { triage, guidance, history }: Leads = { triage: true, guidance: true, history: true },
-): Promise<Evidence> {
+): Promise<ToolAnswer> {
   const { kind } = current.triage.crash;
   const source = triage ? await firstSuspects(current) : { text: "" };
   const parts = [

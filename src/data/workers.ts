@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { errorOf } from "../contract/errors.js";
 import { packageFile } from "./package-file.js";
-import type { Outcome } from "./worker-task.js";
+import type { TaskReply } from "./worker-task.js";
 
 /** One worker thread for each core, running the `workerTask` that a module under `dist/` exports. */
 export class Workers<Task, Result> {
@@ -23,9 +23,9 @@ export class Workers<Task, Result> {
   }
 
   async run(task: Task): Promise<Result> {
-    const outcome: Outcome<Result> = await this.#pool.run(task);
-    if ("failure" in outcome) throw errorOf(outcome.failure);
-    return outcome.result;
+    const reply: TaskReply<Result> = await this.#pool.run(task);
+    if ("failure" in reply) throw errorOf(reply.failure);
+    return reply.result;
   }
 
   /** The results in the order of the tasks, with only a few running ahead, so that memory stays bounded. */

@@ -3,13 +3,13 @@ import { EnvironmentError } from "../contract/errors.js";
 import { buildNumberIn, type Dump, isSameAddress, readDump } from "../parse/report/dump.js";
 import type { Binary } from "./binary.js";
 import { disassemble } from "./binutils.js";
-import { Candidates } from "./candidates.js";
 import { markedInstruction } from "./code-line.js";
+import { DebugFiles } from "./debug-files.js";
 import { type Fault, operandOf } from "./faulted-access.js";
 import { findFaultedMember } from "./faulted-member.js";
 import { type FindBinaries, KERNEL, nameOf } from "./find-binaries.js";
 import { type Located, locateFrames } from "./locate-frames.js";
-import { type Evidence, releaseOf, type Sighting } from "./right-build.js";
+import { type ReportedBuild, releaseOf, type Sighting } from "./right-build.js";
 import type { RunTool } from "./tools.js";
 import { withPlaces } from "./with-places.js";
 
@@ -41,7 +41,7 @@ function sightingsOf(crash: Crash, { counters }: Dump): Sighting[] {
 /** Turns the offsets of crashes into lines. Each binary is read once, however many crashes need it. */
 export class Decoder {
   readonly notes = new Set<string>();
-  private readonly candidates: Candidates;
+  private readonly files: DebugFiles;
 
   /** Installed debug packages are tried after what `find` gives. `top` is where the source was built, if that is known. */
   constructor(
@@ -50,7 +50,7 @@ export class Decoder {
     private readonly top?: string,
     unpack?: (path: string) => Promise<string>,
   ) {
-    this.candidates = new Candidates(run, find, unpack);
+    this.files = new DebugFiles(run, find, unpack);
   }
 
   private ignore({ label }: Binary, objection: string): void {
@@ -59,7 +59,7 @@ export class Decoder {
 
   /** The file of a program whose frames have only offsets, so that nothing but a build id can vouch for it. */
   async program(name: string, buildId: string | undefined): Promise<Binary | undefined> {
-    for await (const binary of this.candidates.of(name, { buildId, release: null, kind: "program" })) {
+    for await (const binary of this.files.of(name, { buildId, release: null, kind: "program" })) {
       if (!buildId)
         this.notes.add(`The report has no build id, so nothing shows that ${binary.label} is the build that crashed.`);
       if (!buildId || binary.buildId === buildId) return binary;
@@ -69,17 +69,17 @@ export class Decoder {
   }
 
   /** The frames of one binary, from the first candidate that is the right build and has lines. */
-  private async locate(name: string, evidence: Evidence, refused: Binary[]): Promise<Located[]> {
-    const { crash, dump, buildId, sightings } = evidence;
+  private async locate(name: string, reported: ReportedBuild, refused: Binary[]): Promise<Located[]> {
+    const { crash, dump, buildId, sightings } = reported;
     const kind = crash.source === "program" ? "program" : name === KERNEL ? "kernel" : "module";
     const [wrong, bare]: [Binary[], Binary[]] = [[], []];
-    for await (const binary of this.candidates.of(name, { buildId, release: crash.release, kind })) {
+    for await (const binary of this.files.of(name, { buildId, release: crash.release, kind })) {
       // A kernel's own modules say only its release, which a rebuilt or updated kernel may share.
       const kernel =
         !buildId && binary.modinfo.has("intree") && refused.find((each) => releaseOf(each) === releaseOf(binary));
       const found = kernel
         ? { objection: `it belongs with ${kernel.label}` }
-        : await locateFrames(binary, evidence, this.top);
+        : await locateFrames(binary, reported, this.top);
       if ("objection" in found) this.ignore(binary, found.objection);
       if (
         "objection" in found ||
@@ -110,14 +110,14 @@ export class Decoder {
     const sightings = sightingsOf(crash, dump);
     const refused: Binary[] = [];
     const locate = (name: string): Promise<Located[]> => {
-      const evidence: Evidence = {
+      const reported: ReportedBuild = {
         crash,
         dump,
         buildId: dump.buildIds.get(name === KERNEL ? "" : name),
         sightings: sightings.filter(({ frame }) => ownerOf(frame) === name),
         guesses: crash.stacks.flatMap(({ guesses }) => guesses).filter((frame) => ownerOf(frame) === name),
       };
-      return this.locate(name, evidence, refused);
+      return this.locate(name, reported, refused);
     };
     const owners = [...new Set(sightings.map(({ frame }) => ownerOf(frame)))].filter(Boolean);
     const ofKernel = owners.includes(KERNEL) ? await locate(KERNEL) : [];

@@ -1,7 +1,7 @@
 import { isSameAddress } from "../parse/report/dump.js";
 import type { Binary } from "./binary.js";
 import { type ElfSymbol, placesAt, type SourcePlace } from "./binutils.js";
-import { type Evidence, fitBuild, objectToLine, type Sighting } from "./right-build.js";
+import { fitBuild, objectToLine, type ReportedBuild, type Sighting } from "./right-build.js";
 import { pathsOf } from "./source-paths.js";
 import type { Place } from "./with-places.js";
 
@@ -37,12 +37,12 @@ async function placesOf(binary: Binary, points: { section: string; address: bigi
 /** Where a report's frames lie in one binary and in its source, or why that is not the build that crashed. */
 export async function locateFrames(
   binary: Binary,
-  evidence: Evidence,
+  reported: ReportedBuild,
   top: string | undefined,
 ): Promise<{ objection: string } | { located: Located[] }> {
-  const fit = await fitBuild(binary, evidence);
+  const fit = await fitBuild(binary, reported);
   if ("objection" in fit) return fit;
-  const bound = evidence.sightings.flatMap((sighting) => {
+  const bound = reported.sightings.flatMap((sighting) => {
     const symbol = fit.symbols.get(sighting.frame);
     // A return address may already belong to the next line.
     const offset = Math.max(0, (sighting.frame.offset ?? 0) - (sighting.isRunning ? 0 : 1));
@@ -52,9 +52,9 @@ export async function locateFrames(
   // It lies in init/main.c, which shows the top of a kernel's source.
   const places = await placesOf(binary, [...points, ...binary.symbols.named("start_kernel")]);
 
-  const failed = evidence.dump.counters[0]?.frame ?? evidence.crash.frames[0];
+  const failed = reported.dump.counters[0]?.frame ?? reported.crash.frames[0];
   const running = places[bound.findIndex(({ frame, isRunning }) => isRunning && isSameAddress(frame, failed))];
-  const objection = running && !fit.isProven ? await objectToLine(binary, evidence.crash, running) : undefined;
+  const objection = running && !fit.isProven ? await objectToLine(binary, reported.crash, running) : undefined;
   if (objection) return { objection };
 
   const files = [...new Set(places.flat().map(({ file }) => file))];

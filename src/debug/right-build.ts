@@ -21,7 +21,7 @@ export interface Sighting {
 }
 
 /** What a report says of one binary. */
-export interface Evidence {
+export interface ReportedBuild {
   crash: Crash;
   dump: Dump;
   buildId: string | undefined;
@@ -36,7 +36,7 @@ export type Fit = { objection: string } | { symbols: Map<Frame, ElfSymbol>; isPr
 export const releaseOf = ({ banner, modinfo }: Binary): string | undefined =>
   /^(?:Linux version )?(\S+) /.exec(banner || (modinfo.get("vermagic") ?? ""))?.[1];
 
-function objectToVersion(binary: Binary, { crash: { release, modules }, dump }: Evidence): string | undefined {
+function objectToVersion(binary: Binary, { crash: { release, modules }, dump }: ReportedBuild): string | undefined {
   const isReplaced = modules.some(({ name, outOfTree }) => outOfTree && name === binary.modinfo.get("name"));
   if (isReplaced && binary.modinfo.has("intree"))
     return "it is the kernel's own, and the report's is from outside the tree";
@@ -111,12 +111,12 @@ async function symbolOf(
 }
 
 /** Binds frames to the symbols of a binary, unless that is another build. A build id settles it. */
-export async function fitBuild(binary: Binary, evidence: Evidence): Promise<Fit> {
-  const { buildId, sightings, guesses } = evidence;
+export async function fitBuild(binary: Binary, reported: ReportedBuild): Promise<Fit> {
+  const { buildId, sightings, guesses } = reported;
   const isProven = buildId !== undefined && binary.buildId !== undefined;
   if (isProven && buildId !== binary.buildId)
     return { objection: `its build id is ${binary.buildId}, and the report's is ${buildId}` };
-  const objection = isProven ? undefined : (objectToVersion(binary, evidence) ?? objectToNames());
+  const objection = isProven ? undefined : (objectToVersion(binary, reported) ?? objectToNames());
   if (objection) return { objection };
 
   function objectToNames(): string | undefined {

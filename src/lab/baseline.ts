@@ -5,9 +5,9 @@ import { CallerError, EnvironmentError } from "../contract/errors.js";
 import type { Baseline } from "../contract/validation.js";
 import { readRecord, writeRecord } from "./cache/records.js";
 import { baselineIsSettled, runsNeeded } from "./confidence.js";
+import { type PastRun, type ReproducerRun, run as runSchema } from "./harness.js";
 import { differsByInlining } from "./reach/inlining.js";
 import { recordTrail, trail as trailSchema } from "./reach/trail.js";
-import { type PastRun, type Run, run as runSchema } from "./rig.js";
 import { runMany } from "./run-many.js";
 import { isSameCrash } from "./same-crash.js";
 import type { Session } from "./session.js";
@@ -43,14 +43,14 @@ export async function recallBaseline(session: Session): Promise<MeasuredBaseline
 /** Builds the unpatched tree and runs the reproducer until its crash rate is known, or the attempts are used up. */
 export async function measureBaseline(session: Session): Promise<MeasuredBaseline> {
   await session.buildUnpatched();
-  const fromSnapshot = await session.rig.prepare(session.supervision.signal);
+  const fromSnapshot = await session.harness.prepare(session.supervision.signal);
   let measured = await runUntilSettled(session, false);
   if (fromSnapshot && (await dependsOnBoot(session, measured))) measured = await runUntilSettled(session, true);
 
   const { baseline, runs, ownBoot, shows } = measured;
   if (!baseline.reproduced || !baseline.crash) {
     await rm(session.baselinePath, { force: true });
-    baseline.summary = [baseline.summary, ...(await session.rig.shortcomings())].join(" ");
+    baseline.summary = [baseline.summary, ...(await session.harness.shortcomings())].join(" ");
     return measured;
   }
   // These runs are not counted, since breakpoints change the timing.
@@ -71,8 +71,8 @@ async function runUntilSettled(session: Session, ownBoot: boolean): Promise<Meas
   do {
     const before = progress.runs.length;
     const attemptsLeft = target.attempts - before;
-    const count = Math.min(session.rig.parallel, attemptsLeft > 0 ? attemptsLeft : Number.POSITIVE_INFINITY);
-    const stopAt = (run: Run): boolean => run.outcome === "not-started";
+    const count = Math.min(session.harness.parallel, attemptsLeft > 0 ? attemptsLeft : Number.POSITIVE_INFINITY);
+    const stopAt = (run: ReproducerRun): boolean => run.outcome === "not-started";
     const batch = await runMany(session, { stage: "baseline", count, before, ownBoot, stopAt });
     await requireStarted(session, batch);
     progress.aliases.push(...(await findAliases(session, batch, progress)));
@@ -83,8 +83,8 @@ async function runUntilSettled(session: Session, ownBoot: boolean): Promise<Meas
 }
 
 async function findAliases(
-  { rig, binutils, request }: Session,
-  batch: Run[],
+  { harness, binutils, request }: Session,
+  batch: ReproducerRun[],
   { runs }: BaselineRecord,
 ): Promise<Crash[]> {
   const reported = request.crash;
@@ -94,7 +94,7 @@ async function findAliases(
   for (const seen of batch.flatMap(({ crashes }) => crashes)) {
     if (known.some((crash) => isSameCrash(crash, seen))) continue;
     known.push(seen);
-    if (await differsByInlining(binutils, await rig.binaries([seen], batch), reported, seen)) aliases.push(seen);
+    if (await differsByInlining(binutils, await harness.binaries([seen], batch), reported, seen)) aliases.push(seen);
   }
   return aliases;
 }
@@ -102,11 +102,12 @@ async function findAliases(
 /** Runs of one snapshot share all that was drawn while booting. If they all ended alike, that may be why. */
 async function dependsOnBoot(session: Session, { baseline, shows }: MeasuredBaseline): Promise<boolean> {
   if (baseline.reproduced && baseline.crashes < baseline.runs) return false;
-  const differs = (run: Run): boolean => shows(run) !== baseline.reproduced;
+  const differs = (run: ReproducerRun): boolean => shows(run) !== baseline.reproduced;
   const count = baseline.reproduced ? CHECKING_BOOTS : Math.ceil(session.request.target.attempts / 2);
   const order = { stage: "baseline", count, before: baseline.runs, ownBoot: true };
-  const crashesUnnamed = (run: Run): boolean => !session.request.crash && !baseline.crash && run.crashes.length > 0;
-  const disagrees = (run: Run): boolean => differs(run) || crashesUnnamed(run);
+  const crashesUnnamed = (run: ReproducerRun): boolean =>
+    !session.request.crash && !baseline.crash && run.crashes.length > 0;
+  const disagrees = (run: ReproducerRun): boolean => differs(run) || crashesUnnamed(run);
   return (await runMany(session, { ...order, stopAt: disagrees })).some(disagrees);
 }
 
@@ -122,13 +123,13 @@ export async function stillReproduces(
 }
 
 /** A missing command is the target's fault, also where only a repaired kernel gets as far as to call it. */
-export function requireCommands({ missingCommand, problem }: Run): void {
+export function requireCommands({ missingCommand, problem }: ReproducerRun): void {
   if (!missingCommand) return;
   const remedy = "If it is a program of this machine, name it with --with.";
   throw new CallerError("bad-reproducer", `The reproducer does not run: ${problem}.`, remedy);
 }
 
-async function requireStarted(session: Session, runs: Run[]): Promise<void> {
+async function requireStarted(session: Session, runs: ReproducerRun[]): Promise<void> {
   const failed = runs.find(({ outcome }) => outcome === "not-started");
   if (!failed) return;
   const { commit, target } = session.request;

@@ -2,9 +2,9 @@ import { CallerError } from "../contract/errors.js";
 import { describeConditions, failedAllocationOf, waitOf } from "../contract/experiments.js";
 import type { FileDiff } from "../parse/diff/parse-diff.js";
 import { type Location, locate } from "./debugger/locate.js";
+import type { Breakpoint, Harness } from "./harness.js";
 import { readCode } from "./reach/code.js";
 import { lineAfter } from "./reach/moved-lines.js";
-import type { Breakpoint, Rig } from "./rig.js";
 import type { Session } from "./session.js";
 
 /** A line that runs often must not hold a run up for longer than this. */
@@ -65,8 +65,8 @@ export interface Built {
   changes(): Promise<FileDiff[]>;
 }
 
-/** The rig's runs under the target's conditions, so that no run of any build can be without them. */
-export function runUnderConditions(rig: Rig, session: () => Session, built: () => Built): Rig["run"] {
+/** The harness's runs under the target's conditions, so that no run of any build can be without them. */
+export function runUnderConditions(harness: Harness, session: () => Session, built: () => Built): Harness["run"] {
   const placed = new Map<string, Promise<Map<string, Breakpoint[]>>>();
   async function place({ changes }: Built): Promise<Map<string, Breakpoint[]>> {
     const files = await changes();
@@ -84,7 +84,7 @@ export function runUnderConditions(rig: Rig, session: () => Session, built: () =
     placed.set(source, placed.get(source) ?? place(built()));
     const conditions = [...((await placed.get(source)) ?? [])];
     const breakpoints = [...(options.breakpoints ?? []), ...conditions.flatMap(([, own]) => own)];
-    const run = await rig.run({ ...options, breakpoints }, signal);
+    const run = await harness.run({ ...options, breakpoints }, signal);
     const unmet = conditions.map(([key]) => key).filter((key) => !run.hits?.some((hit) => hit.key === key));
     const hits = options.breakpoints && run.hits?.filter((hit) => !conditions.some(([key]) => key === hit.key));
     return { ...run, hits, unmet };

@@ -44,7 +44,7 @@ export function createLocalValidator(machine: Machine): Validator {
     }
     return withSetup(request, supervision, (setup) =>
       withSession(setup, async (session) => {
-        const recalled = session.rig.dependsOnHost ? undefined : await recallBaseline(session);
+        const recalled = session.harness.dependsOnHost ? undefined : await recallBaseline(session);
         return (recalled ?? (await measureBaseline(session))).baseline;
       }),
     );
@@ -104,6 +104,6 @@ async function examine(setup: SessionSetup, text: string): Promise<Finding> {
   const masking = findMasking(parseDiff(patch.diff));
   return withSession(setup, async (session) => {
     const finding = await tryPatch(session, patch);
-    return { ...finding, concerns: [...masking, ...(finding.concerns ?? [])], notes: session.rig.notes };
+    return { ...finding, concerns: [...masking, ...(finding.concerns ?? [])], notes: session.harness.notes };
   });
 }

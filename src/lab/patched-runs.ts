@@ -3,6 +3,7 @@ import type { FileDiff } from "../parse/diff/parse-diff.js";
 import { type MeasuredBaseline, requireCommands } from "./baseline.js";
 import { confidenceOf, percent, runsNeeded } from "./confidence.js";
 import { withResults } from "./debugger/void-functions.js";
+import type { Breakpoint, ReproducerRun } from "./harness.js";
 import { planWatch, type Watch } from "./reach/watch.js";
 import {
   changedInputs,
@@ -16,7 +17,6 @@ import {
 } from "./review/doubts.js";
 import { switchesSanitizerOff } from "./review/masking.js";
 import { findWorkarounds } from "./review/workarounds.js";
-import type { Breakpoint, Run } from "./rig.js";
 import { type RunOrder, runMany } from "./run-many.js";
 import type { Session } from "./session.js";
 
@@ -26,22 +26,25 @@ export type Finding = Pick<Validation, "verdict" | "summary"> & Partial<Validati
 /** Runs the reproducer on the patched build, and says whether the crash is gone and the work still done. */
 export async function runPatched(session: Session, measured: MeasuredBaseline, files: FileDiff[]): Promise<Finding> {
   const { baseline, trail, ownBoot, shows } = measured;
-  const { rig, request, supervision } = session;
+  const { harness, request, supervision } = session;
   if (!trail || !baseline.crash) throw new Error("The baseline did not crash.");
   const { crash } = baseline;
   const count = request.target.runs ?? runsNeeded(baseline, request.target.confidence);
-  const fails = (run: Run): boolean => run.outcome !== "clean" || shows(run);
-  const all: Run[] = [];
-  async function runAlso(order: Partial<RunOrder>, suffices = (_: Run[]): boolean => false): Promise<Run[]> {
+  const fails = (run: ReproducerRun): boolean => run.outcome !== "clean" || shows(run);
+  const all: ReproducerRun[] = [];
+  async function runAlso(
+    order: Partial<RunOrder>,
+    suffices = (_: ReproducerRun[]): boolean => false,
+  ): Promise<ReproducerRun[]> {
     if (all.some(fails)) return [];
-    const stopAt = (run: Run, runs: Run[]): boolean => fails(run) || suffices(runs);
+    const stopAt = (run: ReproducerRun, runs: ReproducerRun[]): boolean => fails(run) || suffices(runs);
     const runs = await runMany(session, { stage: "watch", count, baseline: measured.runs, ownBoot, stopAt, ...order });
     all.push(...runs);
     return runs;
   }
 
   // Reading the binaries and booting the guest do not wait for each other.
-  const preparing = ownBoot ? undefined : rig.prepare(supervision.signal);
+  const preparing = ownBoot ? undefined : harness.prepare(supervision.signal);
   preparing?.catch(() => {});
   let watch = await planWatch(session, trail, crash, files, measured.runs).finally(() => preparing);
   // Breakpoints change the timing, so they are in the runs that count only if the crash does not depend on it.
@@ -52,7 +55,7 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
   // A command such as `make check` builds its program only when it runs.
   if (watch.breakpoints.length === 0) watch = await planWatch(session, trail, crash, files, counted);
   const crashing = measured.runs.filter(shows);
-  const isComplete = (runs: Run[]): boolean =>
+  const isComplete = (runs: ReproducerRun[]): boolean =>
     describeLoss(watch.shortfall(runs), unreadInputs(crashing, [...counted, ...runs])) === undefined;
   const needsWatching = !breakpoints && (watch.breakpoints.length > 0 || !isComplete([]));
   const watched = needsWatching
@@ -68,7 +71,7 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
   if (failed) return describeFailure(failed, shows(failed), patched);
 
   const reach = watch.reach(watched);
-  const voided = (await rig.voidsRuns()) ?? watch.blindness ?? switchesSanitizerOff(files);
+  const voided = (await harness.voidsRuns()) ?? watch.blindness ?? switchesSanitizerOff(files);
   if (voided) {
     const concerns: Concern[] = watch.blindness ? [{ kind: "masking", message: `With it, ${watch.blindness}.` }] : [];
     const summary = `The patched build's runs were clean, but prove nothing: ${voided}.`;
@@ -88,8 +91,8 @@ const unlessEmpty = (breakpoints: Breakpoint[]): Breakpoint[] | undefined =>
 async function examineWork(
   session: Session,
   measured: MeasuredBaseline,
-  { watch, files, watched, all }: { watch: Watch; files: FileDiff[]; watched: Run[]; all: Run[] },
-  runAlso: (order: Partial<RunOrder>) => Promise<Run[]>,
+  { watch, files, watched, all }: { watch: Watch; files: FileDiff[]; watched: ReproducerRun[]; all: ReproducerRun[] },
+  runAlso: (order: Partial<RunOrder>) => Promise<ReproducerRun[]>,
 ): Promise<Concern[]> {
   const { request } = session;
   const crashing = measured.runs.filter(measured.shows);
@@ -113,7 +116,11 @@ async function examineWork(
   return observed.length === 0 && crash ? findWorkarounds(files, crash) : observed;
 }
 
-function describeFailure({ outcome, problem, log }: Run, isSame: boolean, patched: Validation["patched"]): Finding {
+function describeFailure(
+  { outcome, problem, log }: ReproducerRun,
+  isSame: boolean,
+  patched: Validation["patched"],
+): Finding {
   if (outcome === "not-started")
     return { verdict: "boot-failed", summary: `The patched build did not run the reproducer: ${problem}.`, log };
   const what = patched?.crash?.title ?? problem;

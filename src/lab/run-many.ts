@@ -1,4 +1,4 @@
-import type { Run, RunOptions } from "./rig.js";
+import type { ReproducerRun, RunOptions } from "./harness.js";
 import type { Session } from "./session.js";
 
 export interface RunOrder extends RunOptions {
@@ -9,15 +9,15 @@ export interface RunOrder extends RunOptions {
   /** One at a time, where the first will probably settle the matter. */
   serial?: boolean;
   /** A run that settles the matter, given all so far. Those still going are then dropped. */
-  stopAt(run: Run, runs: Run[]): boolean;
+  stopAt(run: ReproducerRun, runs: ReproducerRun[]): boolean;
 }
 
 /** Runs the reproducer on the current build, several at once. Nothing is still running when it returns or throws. */
-export async function runMany({ rig, supervision }: Session, order: RunOrder): Promise<Run[]> {
+export async function runMany({ harness, supervision }: Session, order: RunOrder): Promise<ReproducerRun[]> {
   const { stage, count, before, serial, stopAt, ...options } = order;
   const settled = new AbortController();
   const signal = AbortSignal.any([settled.signal, ...(supervision.signal ? [supervision.signal] : [])]);
-  const runs: Run[] = [];
+  const runs: ReproducerRun[] = [];
   const errors: unknown[] = [];
   let started = 0;
   const report = (): void =>
@@ -31,7 +31,7 @@ export async function runMany({ rig, supervision }: Session, order: RunOrder): P
     try {
       while (started < count && !signal.aborted) {
         started++;
-        const run = await rig.run(options, signal);
+        const run = await harness.run(options, signal);
         runs.push(run);
         report();
         if (stopAt(run, runs)) settled.abort();
@@ -43,7 +43,7 @@ export async function runMany({ rig, supervision }: Session, order: RunOrder): P
   }
 
   report();
-  await Promise.all(Array.from({ length: serial ? 1 : Math.min(rig.parallel, count) }, lane));
+  await Promise.all(Array.from({ length: serial ? 1 : Math.min(harness.parallel, count) }, lane));
   supervision.signal?.throwIfAborted();
   if (errors.length > 0) throw errors[0];
   return runs;

@@ -13,12 +13,12 @@ import type { AppliedPatch } from "./apply-patch.js";
 import { digest } from "./cache/records.js";
 import { acquireTree, cacheFolder, diskUsage, type Tree } from "./cache/trees.js";
 import { compilerCache, evictTrees } from "./cache/upkeep.js";
-import { chooseRig } from "./choose-rig.js";
+import { chooseHarness } from "./choose-harness.js";
 import { type Built, runUnderConditions } from "./conditions.js";
+import type { BuildStep, Compiled, Harness } from "./harness.js";
 import type { Machine } from "./machine.js";
 import { type Binutils, openBinutils } from "./reach/binutils.js";
 import { firstError, knownWarnings } from "./review/diagnostics.js";
-import type { BuildStep, Compiled, Rig } from "./rig.js";
 import type { Sources } from "./sources.js";
 import { type Confinement, openWorkspace } from "./workspace.js";
 
@@ -26,7 +26,7 @@ import { type Confinement, openWorkspace } from "./workspace.js";
 export interface Session {
   request: BaselineRequest;
   supervision: Supervision;
-  rig: Rig;
+  harness: Harness;
   binutils: Binutils;
   /** Gives the work a gdb of its own. */
   withGdb<Result>(work: (gdb: Gdb) => Promise<Result>): Promise<Result>;
@@ -67,7 +67,7 @@ export async function withSession<Result>(
 ): Promise<Result> {
   const { machine, confinement, request, sources, supervision } = setup;
   const { repo, commit } = request;
-  const { recipe, name, makeRig } = await chooseRig(setup);
+  const { recipe, name, makeHarness } = await chooseHarness(setup);
   // A tree that held sandboxed builds is never used outside the sandbox, since they could have planted anything in it.
   const key = digest(recipe, confinement.sandboxed, confinement.inheritsEnvironment);
   const label = `${basename(repo)}: ${name}`;
@@ -77,16 +77,16 @@ export async function withSession<Result>(
     await mkdir(ccache.folder, { recursive: true });
     const workspace = openWorkspace(tree.folder, ccache, confinement);
     let checkedOut = commit;
-    const rig = makeRig(workspace, async () => {
+    const harness = makeHarness(workspace, async () => {
       await rm(workspace.hostPath("src"), { recursive: true, force: true });
       await mkdir(workspace.hostPath("src"));
       await sources.checkout(tree.folder, checkedOut);
     });
 
-    const stampOf = (source: string): string => digest(source, rig.reuse?.identity);
+    const stampOf = (source: string): string => digest(source, harness.reuse?.identity);
     async function reuses(source: string): Promise<boolean> {
-      if (!rig.reuse || tree.state.built !== stampOf(source)) return false;
-      await rig.reuse.adopt();
+      if (!harness.reuse || tree.state.built !== stampOf(source)) return false;
+      await harness.reuse.adopt();
       checkedOut = source;
       return true;
     }
@@ -113,7 +113,7 @@ export async function withSession<Result>(
 
     async function build(source: string, patched: string[]): Promise<ProcessResult & { changed: string[] }> {
       const { changed, ...step } = await checkOut(source, patched);
-      const result = await rig.build(step, supervision);
+      const result = await harness.build(step, supervision);
       await tree.save({
         ...(result.status === 0 && { stale: [], moved: [], built: stampOf(source) }),
         building: result.status === null,
@@ -157,12 +157,12 @@ export async function withSession<Result>(
     }
 
     async function compile(patch: AppliedPatch): Promise<ProcessResult & Partial<Compiled>> {
-      if (!rig.compile) return buildPatched(patch);
+      if (!harness.compile) return buildPatched(patch);
       if (tree.state.commit !== commit) await buildUnpatched();
       const paths = patch.changes.map(({ path }) => path);
       const { interrupted } = await checkOut(patch.tree, paths);
       await tree.save({ building: interrupted });
-      const compiled = await rig.compile(paths, supervision);
+      const compiled = await harness.compile(paths, supervision);
       return compiled ? { ...compiled, output: fromTop(compiled.output) } : buildPatched(patch);
     }
 
@@ -182,15 +182,22 @@ export async function withSession<Result>(
     const baselinePath = join(
       cacheFolder(machine.home),
       "baselines",
-      `${digest(key, commit, rig.identity, reported)}.json`,
+      `${digest(key, commit, harness.identity, reported)}.json`,
     );
-    const binutils = openBinutils(workspace, rig.crossPrefix, supervision.signal);
+    const binutils = openBinutils(workspace, harness.crossPrefix, supervision.signal);
     const builds = { reuses, buildUnpatched, buildPatched, buildTree, compile };
     const runTool: RunTool = (argv, options) =>
-      workspace.run(argv, { signal: supervision.signal, ...options, cwd: "src", writable: [], readable: rig.readable });
-    const decoder = (): Decoder => new Decoder(runTool, async (name) => rig.binariesNamed(name), workspace.path("src"));
+      workspace.run(argv, {
+        signal: supervision.signal,
+        ...options,
+        cwd: "src",
+        writable: [],
+        readable: harness.readable,
+      });
+    const decoder = (): Decoder =>
+      new Decoder(runTool, async (name) => harness.binariesNamed(name), workspace.path("src"));
     async function withGdb<Value>(use: (gdb: Gdb) => Promise<Value>): Promise<Value> {
-      const gdb = await openGdb(runTool, rig.crossPrefix ? "gdb-multiarch" : "gdb");
+      const gdb = await openGdb(runTool, harness.crossPrefix ? "gdb-multiarch" : "gdb");
       return use(gdb).finally(gdb.close);
     }
     const built = (): Built => ({
@@ -211,7 +218,7 @@ export async function withSession<Result>(
         saveLog,
         ...builds,
       },
-      rig: hasConditions ? { ...rig, run: runUnderConditions(rig, () => session, built) } : rig,
+      harness: hasConditions ? { ...harness, run: runUnderConditions(harness, () => session, built) } : harness,
     };
     return await work(session);
   } finally {

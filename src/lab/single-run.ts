@@ -1,13 +1,13 @@
 import { asDecoded, type DecodedCrash } from "../contract/crash.js";
 import type { Attendance, RunRequest, RunResult } from "../contract/validation.js";
 import { type Probing, withProbes } from "./debugger/probes.js";
+import type { Breakpoint, ReproducerRun } from "./harness.js";
 import { compareWithReport } from "./reach/approach.js";
 import { requirePatch } from "./require-patch.js";
 import { errorExcerpt, firstError } from "./review/diagnostics.js";
-import type { Breakpoint, Run } from "./rig.js";
 import { type Session, type SessionSetup, withSession } from "./session.js";
 
-type Observed = Pick<RunResult, "approach" | "probes"> & { run: Run };
+type Observed = Pick<RunResult, "approach" | "probes"> & { run: ReproducerRun };
 
 /** Builds the commit with the patches laid over it, and runs the reproducer once. */
 export async function runOnce(setup: SessionSetup, request: RunRequest, attendance: Attendance): Promise<RunResult> {
@@ -38,7 +38,7 @@ export async function runOnce(setup: SessionSetup, request: RunRequest, attendan
       crashes: await decodeCrashes(session, run),
       commit: request.commit,
       seconds: Math.round(performance.now() - startedAt) / 1000,
-      notes: session.rig.notes,
+      notes: session.harness.notes,
       ...observed,
       unmet: run.unmet,
     };
@@ -46,7 +46,7 @@ export async function runOnce(setup: SessionSetup, request: RunRequest, attendan
 }
 
 /** Each keeps the title under which it was compared, though its top function may turn out to be an inlined one. */
-function decodeCrashes({ decoder }: Session, { crashes, report = "" }: Run): Promise<DecodedCrash[]> {
+function decodeCrashes({ decoder }: Session, { crashes, report = "" }: ReproducerRun): Promise<DecodedCrash[]> {
   const [decoding, lines] = [decoder(), report.split("\n")];
   const decoded = crashes.map(async (crash, index) =>
     index > 0 ? crash : { ...(await decoding.decode(crash, lines)), title: crash.title },
@@ -60,28 +60,28 @@ async function observe(
   attendance: Attendance,
   probing: Probing | undefined,
 ): Promise<Observed> {
-  const { rig, supervision } = session;
-  if (!crash && !probing) return { run: await rig.run({ attendance }, supervision.signal) };
+  const { harness, supervision } = session;
+  if (!crash && !probing) return { run: await harness.run({ attendance }, supervision.signal) };
   const comparison = crash && (await compareWithReport(session, crash));
   const breakpoints = [
-    ...(await rig.crashStops()),
+    ...(await harness.crashStops()),
     ...(comparison?.breakpoints ?? []),
     ...(probing?.breakpoints ?? []),
   ];
-  const run = await rig.run({ attendance, breakpoints, onStop: probing?.onStop }, supervision.signal);
-  const again = (others: Breakpoint[]): Promise<Run> =>
-    rig.run({ attendance, breakpoints: others }, supervision.signal);
+  const run = await harness.run({ attendance, breakpoints, onStop: probing?.onStop }, supervision.signal);
+  const again = (others: Breakpoint[]): Promise<ReproducerRun> =>
+    harness.run({ attendance, breakpoints: others }, supervision.signal);
   const approach = await comparison?.approach(run, explainsMiss ? again : undefined);
   return { run, approach, probes: probing?.results(run) };
 }
 
-function notBuilt(output: string): Run {
+function notBuilt(output: string): ReproducerRun {
   const problem = `the patched tree does not build: ${firstError(output)}`;
   const log = errorExcerpt(output);
   return { outcome: "not-started", problem, crashes: [], status: null, log, console: log, output: "" };
 }
 
-function describe({ crashes, problem, missingCommand, status }: Run): string {
+function describe({ crashes, problem, missingCommand, status }: ReproducerRun): string {
   if (crashes.length > 0) return `${crashes.map(({ title }) => title).join("; ")}.`;
   const remedy = missingCommand ? " If it is a program of this machine, name it with --with." : "";
   if (problem) return `${problem.charAt(0).toUpperCase()}${problem.slice(1)}.${remedy}`;

@@ -2,9 +2,9 @@ import { type Concern, hasReproducer, passes } from "../contract/validation.js";
 import { parseDiff } from "../parse/diff/parse-diff.js";
 import type { AppliedPatch } from "./apply-patch.js";
 import { type MeasuredBaseline, measureBaseline, recallBaseline, stillReproduces } from "./baseline.js";
+import { lastLines } from "./harness.js";
 import { type Finding, runPatched } from "./patched-runs.js";
 import { errorExcerpt, firstError, newWarnings } from "./review/diagnostics.js";
-import { lastLines } from "./rig.js";
 import type { Session } from "./session.js";
 
 /** Takes a patch that applies to its verdict. */
@@ -14,7 +14,7 @@ export async function tryPatch(session: Session, patch: AppliedPatch): Promise<F
   const recalled = await recallBaseline(session);
   if (recalled) {
     const finding = await buildAndRun(session, patch, recalled);
-    const needsControl = finding.verdict === "crash-gone" && session.rig.dependsOnHost;
+    const needsControl = finding.verdict === "crash-gone" && session.harness.dependsOnHost;
     if (!needsControl || (await stillReproduces(session, recalled))) return finding;
   }
   const measured = await measureBaseline(session);
@@ -23,7 +23,7 @@ export async function tryPatch(session: Session, patch: AppliedPatch): Promise<F
     return { verdict: "not-reproduced", summary: baseline.summary, log: baseline.log, baseline };
 
   const finding = await buildAndRun(session, patch, measured);
-  if (finding.verdict !== "crash-gone" || !session.rig.dependsOnHost) return finding;
+  if (finding.verdict !== "crash-gone" || !session.harness.dependsOnHost) return finding;
   if (await stillReproduces(session, measured)) return finding;
   const summary =
     "The unpatched build crashed at first, but not when it was built and run again after the patched one, so the " +
@@ -44,7 +44,7 @@ async function buildAndRun(
   }
   const ofBuild = [
     ...newWarnings(session.tree.state.warnings, output),
-    ...(await session.rig.concerns(patch.changes.map(({ path }) => path))),
+    ...(await session.harness.concerns(patch.changes.map(({ path }) => path))),
   ];
 
   const built: Finding = { verdict: "unvalidated", summary: "The patch builds. With no reproducer, it was not run." };
@@ -54,18 +54,18 @@ async function buildAndRun(
 }
 
 async function runTests(session: Session): Promise<Partial<Finding>> {
-  const { rig, request, supervision } = session;
+  const { harness, request, supervision } = session;
   const command = request.target.test;
   if (command === undefined) return {};
   supervision.onProgress?.({ stage: "test", message: command });
   // The command may write to the build.
   await session.tree.save({ built: null });
-  const { status, output } = await rig.test(command, supervision.signal);
+  const { status, output } = await harness.test(command, supervision.signal);
   if (status === 0) return { tests: "passed" };
 
   await session.buildUnpatched();
   await session.tree.save({ built: null });
-  const before = await rig.test(command, supervision.signal);
+  const before = await harness.test(command, supervision.signal);
   const already: Concern = { kind: "tests-already-fail", message: "The tests fail on the unpatched build too." };
   return {
     verdict: "tests-failed",

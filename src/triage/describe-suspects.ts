@@ -19,18 +19,20 @@ export function describeSuspects(
       score: rounded(chanceOf(CALIBRATIONS.files, share, functionScore)),
       reasons: own
         .slice(0, FUNCTIONS_OF_A_FILE)
-        .map(({ routine, evidence }) => [routine.name, ...evidence.reasons(FUNCTION_RANKER).slice(0, 1)].join(": ")),
+        .map(({ routine, featureSet }) =>
+          [routine.name, ...featureSet.reasons(FUNCTION_RANKER).slice(0, 1)].join(": "),
+        ),
     })),
-    functions: first(functions).map(({ routine: { name, path, startLine }, share, evidence }) => ({
+    functions: first(functions).map(({ routine: { name, path, startLine }, share, featureSet }) => ({
       name,
       path,
       line: startLine,
       score: rounded(chanceOf(CALIBRATIONS.functions, share, functionScore)),
-      reasons: evidence.reasons(FUNCTION_RANKER),
+      reasons: featureSet.reasons(FUNCTION_RANKER),
     })),
-    commits: first(commits).flatMap(({ id, share, evidence, unlikely }) => {
+    commits: first(commits).flatMap(({ id, share, featureSet, unlikely }) => {
       const score = rounded(chanceOf(CALIBRATIONS.commits, share, commitScore));
-      const reasons = unlikely ? [unlikely] : evidence.reasons(COMMIT_RANKER);
+      const reasons = unlikely ? [unlikely] : featureSet.reasons(COMMIT_RANKER);
       return past ? { ...past.history.reader.summary(id), score, strong: score >= STRONG_CHANCE, reasons } : [];
     }),
   };

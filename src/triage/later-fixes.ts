@@ -39,7 +39,10 @@ export function findLaterFixes(
 
   const fixes: Triage["laterFixes"] = [];
   const listed = new Set<number>();
-  for (const { id, evidence, share } of rankFixes(FIX_RANKER, byQuotes ? surveyed : surveyed.flatMap(withoutQuotes))) {
+  for (const { id, featureSet, share } of rankFixes(
+    FIX_RANKER,
+    byQuotes ? surveyed : surveyed.flatMap(withoutQuotes),
+  )) {
     if (limit > 0 && fixes.length >= limit) break;
     if (listed.has(id) || links.inEffect(id, ancestors)) continue;
     const copies = links.copies(id);
@@ -50,7 +53,7 @@ export function findLaterFixes(
     fixes.push({
       ...reader.summary(shown),
       score: rounded(share),
-      reasons: evidence.reasons(FIX_RANKER),
+      reasons: featureSet.reasons(FIX_RANKER),
       firstTag: history.firstTag(shown, true),
     });
   }

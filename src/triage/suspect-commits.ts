@@ -1,5 +1,4 @@
 import { type Features, logarithmic } from "../evidence/ranker.js";
-import { Candidates, type Evidence } from "./candidates.js";
 import { type Functions, noteBlame, noteTouches } from "./features/authorship.js";
 import { noteExtent, noteMessage, noteRemedies } from "./features/commit-traits.js";
 import { noteEdits } from "./features/edits.js";
@@ -7,10 +6,11 @@ import type { CommitFeature } from "./features/names.js";
 import type { Seed } from "./features/stacks.js";
 import type { Outlines } from "./outlines.js";
 import { freshness, type Past } from "./past.js";
+import { type FeatureSet, SuspectTable } from "./suspect-table.js";
 
 export interface CommitSuspect {
   id: number;
-  evidence: Evidence<CommitFeature>;
+  featureSet: FeatureSet<CommitFeature>;
   features: Features<CommitFeature>;
   /** Why it goes last whatever its score, as for a change to comments alone. */
   unlikely: string | undefined;
@@ -20,7 +20,7 @@ const MOST_COMMITS = 100;
 const LATEST = 20;
 
 /** Sums of shares span orders of magnitude, and a linear ranker needs them spread evenly. */
-function rescale({ features }: Evidence<CommitFeature>): void {
+function rescale({ features }: FeatureSet<CommitFeature>): void {
   const { touched = 0, lines = 0, claim = 0 } = features;
   features.touchedScale = logarithmic(touched + lines);
   features.claimScale = logarithmic(claim);
@@ -34,7 +34,7 @@ function rescale({ features }: Evidence<CommitFeature>): void {
 /** The commits that may have brought the fault, given how likely each function is. */
 export function surveyCommits(outlines: Outlines, past: Past, seeds: Seed[], functions: Functions): CommitSuspect[] {
   if (functions.length === 0) return [];
-  const candidates = new Candidates<number, CommitFeature>();
+  const candidates = new SuspectTable<number, CommitFeature>();
   const touched = noteTouches(past, functions, candidates);
   noteBlame(outlines, past, seeds, functions, candidates);
 
@@ -52,15 +52,15 @@ export function surveyCommits(outlines: Outlines, past: Past, seeds: Seed[], fun
   for (const { routine, share } of functions) fileShares.set(routine.path, (fileShares.get(routine.path) ?? 0) + share);
   const changed = [...fileShares].map(([path, share]) => ({ path, share, commits: new Set(past.file(path).commits) }));
   return ids.map((id) => {
-    const evidence = candidates.of(id);
+    const featureSet = candidates.of(id);
     const files = changed.filter(({ commits }) => commits.has(id));
-    for (const { share } of files) evidence.add("touchedFiles", share);
-    if (files[0] && !touched.has(id)) evidence.explain(["touchedFiles"], 1, `changed ${files[0].path}`);
-    noteMessage(past, seeds, id, evidence);
-    noteRemedies(past, id, evidence);
-    noteExtent(past, id, evidence);
-    const unlikely = noteEdits(outlines, past, seeds, id, evidence, touched.get(id) ?? []);
-    rescale(evidence);
-    return { id, evidence, features: evidence.features, unlikely };
+    for (const { share } of files) featureSet.add("touchedFiles", share);
+    if (files[0] && !touched.has(id)) featureSet.explain(["touchedFiles"], 1, `changed ${files[0].path}`);
+    noteMessage(past, seeds, id, featureSet);
+    noteRemedies(past, id, featureSet);
+    noteExtent(past, id, featureSet);
+    const unlikely = noteEdits(outlines, past, seeds, id, featureSet, touched.get(id) ?? []);
+    rescale(featureSet);
+    return { id, featureSet, features: featureSet.features, unlikely };
   });
 }

@@ -2,17 +2,17 @@ import type { Crash } from "../contract/crash.js";
 import { CommitLinks } from "../evidence/causes/commit-links.js";
 import type { RevisionHistory } from "../evidence/history/revision-history.js";
 import type { Features } from "../evidence/ranker.js";
-import { Candidates, type Evidence } from "./candidates.js";
 import { addLaterChanges, createDiffReader } from "./features/fix-changes.js";
 import { createMessageReader } from "./features/fix-message.js";
 import type { FixFeature } from "./features/names.js";
 import { quotesCrash } from "./held-fixes.js";
 import { findLikeCrashes } from "./like-crashes.js";
 import type { Suspects } from "./rank-suspects.js";
+import { type FeatureSet, SuspectTable } from "./suspect-table.js";
 
 export interface FixSuspect {
   id: number;
-  evidence: Evidence<FixFeature>;
+  featureSet: FeatureSet<FixFeature>;
   features: Features<FixFeature>;
 }
 
@@ -25,14 +25,14 @@ const MOST_NAMERS = 40;
 const FULL_LIKENESS = 0.7;
 export const QUOTES = ["quotesSame", "quotesLike"] as const;
 
-type FixCandidates = Candidates<number, FixFeature>;
+type FixTable = SuspectTable<number, FixFeature>;
 
 function addRemedies(
   { reader }: RevisionHistory,
   links: CommitLinks,
   isLater: (id: number) => boolean,
   { commits }: Suspects,
-  candidates: FixCandidates,
+  candidates: FixTable,
 ): void {
   for (const suspect of commits.slice(0, 10).filter(({ share }) => share > 0)) {
     const remedies = links.remedies(suspect.id).filter(({ id }) => isLater(id));
@@ -56,7 +56,7 @@ export function surveyFixes(history: RevisionHistory, crash: Crash, suspects: Su
   const everything = history.visible(true);
   const isLater = (id: number): boolean => everything.has(id) && !ancestors.has(id);
   const links = new CommitLinks(reader, everything);
-  const candidates: FixCandidates = new Candidates();
+  const candidates: FixTable = new SuspectTable();
   const readMessage = createMessageReader(crash, seeds);
   const readDiff = createDiffReader(reader, crash, suspects);
 
@@ -78,10 +78,10 @@ export function surveyFixes(history: RevisionHistory, crash: Crash, suspects: Su
   });
   const alike = findLikeCrashes(reader, { has: isLater }, seeds, history.newerFirst).slice(0, READ_QUOTERS);
   for (const { id, likeness, shared } of alike) {
-    const evidence = candidates.of(id);
-    evidence.note("quotesLike", Math.min(1, likeness / FULL_LIKENESS) ** 2);
-    evidence.note("quotesSame", quotesCrash(reader.message(id), crash));
-    evidence.explain(QUOTES, 1, `quotes a trace with ${shared.slice(0, 4).join(", ")}`);
+    const featureSet = candidates.of(id);
+    featureSet.note("quotesLike", Math.min(1, likeness / FULL_LIKENESS) ** 2);
+    featureSet.note("quotesSame", quotesCrash(reader.message(id), crash));
+    featureSet.explain(QUOTES, 1, `quotes a trace with ${shared.slice(0, 4).join(", ")}`);
   }
 
   const found = new Map<string, FixSuspect>();
@@ -89,13 +89,13 @@ export function surveyFixes(history: RevisionHistory, crash: Crash, suspects: Su
     const { subject, authorDate } = reader.commit(id);
     const key = `${authorDate} ${subject}`;
     if (found.has(key) || reader.graph.parents(id).length !== 1) continue;
-    const evidence = candidates.of(id);
-    readMessage(reader.message(id), evidence);
-    readDiff(id, evidence);
+    const featureSet = candidates.of(id);
+    readMessage(reader.message(id), featureSet);
+    readDiff(id, featureSet);
     const causes = links.from(id).filter(({ kind }) => kind === "fixes" || kind === "reverts");
     const isHeld = ({ id: cause }: { id: number }): boolean => links.copies(cause).some((copy) => ancestors.has(copy));
-    if (causes.length > 0) evidence.note(causes.some(isHeld) ? "remediesHeld" : "remediesAbsent", 1);
-    found.set(key, { id, evidence, features: evidence.features });
+    if (causes.length > 0) featureSet.note(causes.some(isHeld) ? "remediesHeld" : "remediesAbsent", 1);
+    found.set(key, { id, featureSet, features: featureSet.features });
   }
   return [...found.values()].filter(({ features }) => isCandidate(features));
 }

@@ -1,7 +1,6 @@
 import type { Crash } from "../contract/crash.js";
 import type { Features } from "../evidence/ranker.js";
 import { type Binding, bindFrames } from "./bind-frames.js";
-import { Candidates, type Evidence } from "./candidates.js";
 import { noteCallSites } from "./features/call-sites.js";
 import { noteCalls, noteCallsOfTop } from "./features/calls.js";
 import { addLatestChanges, noteChanges, noteFrameAges } from "./features/changes.js";
@@ -18,10 +17,11 @@ import { addFileMates, noteTraits } from "./features/traits.js";
 import { findLikeCrashes, type LikeCrash } from "./like-crashes.js";
 import type { Outlines, Routine } from "./outlines.js";
 import type { Past } from "./past.js";
+import { type FeatureSet, SuspectTable } from "./suspect-table.js";
 
 export interface FunctionSuspect {
   routine: Routine;
-  evidence: Evidence;
+  featureSet: FeatureSet;
   features: Features<FunctionFeature>;
 }
 
@@ -46,7 +46,7 @@ function withOtherCrashes(crash: Crash, others: Crash[]): Crash {
 export function surveyFunctions(outlines: Outlines, past: Past | undefined, chosen: Crash, others: Crash[]): Survey {
   const crash = withOtherCrashes(chosen, others);
   const binding = bindFrames(outlines, crash);
-  const candidates = new Candidates();
+  const candidates = new SuspectTable();
   const recordOf = createRecords(past);
   const seeds = noteStacks(outlines, crash, binding.bound, (routine) => recordOf(routine).innocence, candidates);
   const alike = past
@@ -76,6 +76,10 @@ export function surveyFunctions(outlines: Outlines, past: Past | undefined, chos
   noteTraits(outlines, crash, seeds, candidates);
   noteRanks(candidates);
 
-  const suspects = [...candidates].map(([routine, evidence]) => ({ routine, evidence, features: evidence.features }));
+  const suspects = [...candidates].map(([routine, featureSet]) => ({
+    routine,
+    featureSet,
+    features: featureSet.features,
+  }));
   return { binding, seeds, members, alike, suspects };
 }

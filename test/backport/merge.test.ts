@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createExtractor } from "../../src/parse/source/extract.js";
-import { mergeFile, withOutcomes } from "../../src/patch/merge/merge-file.js";
+import { mergeFile, withHunks } from "../../src/patch/merge/merge-file.js";
 import { Source, tokensOf } from "../../src/patch/merge/source.js";
 import { localsOf } from "../../src/patch/merge/usage.js";
 
@@ -11,7 +11,7 @@ const extract = await createExtractor();
 async function merge(base: string, theirs: string, ours: string) {
   const [old, now, own] = [base, theirs, ours].map((text) => new Source("a.c", text, extract));
   const outcomes = await mergeFile(old!, now!, own, { findMoved: async () => undefined, lack: async () => true });
-  return outcomes.every(({ placements }) => placements) ? withOutcomes(own!, outcomes) : null;
+  return outcomes.every(({ placements }) => placements) ? withHunks(own!, outcomes) : null;
 }
 
 const named = (name: string, ...lines: string[]) =>

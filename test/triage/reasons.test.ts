@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { requireCrashes } from "../../src/parse/report/parse-report.js";
-import { Evidence } from "../../src/triage/candidates.js";
 import { rankSuspects } from "../../src/triage/rank-suspects.js";
+import { FeatureSet } from "../../src/triage/suspect-table.js";
 import { createHome } from "../support/evidence.js";
 import { createKernel, FAULTY, RING_FILE, report } from "./kernel.js";
 
@@ -27,7 +27,9 @@ test("a commit that only reorders statements has changed the code", () => {
 
 test("a removed call is laid to the commit that removed it, and not to one that moved it", async () => {
   const snapshot = await evidence.context().snapshot({});
-  const dropping = rankSuspects(snapshot, requireCrashes(report())[0]).commits.filter(({ features }) => features.dropsCall);
+  const dropping = rankSuspects(snapshot, requireCrashes(report())[0]).commits.filter(
+    ({ features }) => features.dropsCall,
+  );
   expect(dropping.map(({ id }) => snapshot.history.reader.commit(id).sha)).toEqual([drops]);
   expect(dropping[0].evidence.reasons({ weights: { dropsCall: [1] }, output: [] })).toEqual([
     "removed the call from ring_drop to ring_trace",
@@ -39,7 +41,7 @@ test("a commit that needed mending before is said to have", () => {
 });
 
 test("a reason is shown only if it raised the score, and the largest gain comes first", () => {
-  const noted = new Evidence();
+  const noted = new FeatureSet();
   for (const feature of ["small", "harmful", "large", "idle"]) {
     noted.note(feature, 1);
     noted.explain([feature], 1, feature);

@@ -22,7 +22,7 @@ const EXCLUDED = /fuzz|\bafl|\bCVE-|\bGHSA-|securit|vulnerab|advisor|exploit|\bp
 const MOST_TESTS = 3;
 
 const tried = z.object({ key: z.string(), title: z.string().nullable(), reason: z.string() });
-type Outcome = Omit<z.infer<typeof tried>, "key">;
+type MiningResult = Omit<z.infer<typeof tried>, "key">;
 
 async function listCommits(repository: string, input: EvalMineInput): Promise<string[]> {
   const resolveAll = (names: string[] = []): Promise<string[]> =>
@@ -43,7 +43,7 @@ async function tryTask(
   target: ProgramTarget,
   lab: Validator,
   context: WorkContext,
-): Promise<Outcome> {
+): Promise<MiningResult> {
   const { problem, solution } = await expandTask(repo, task);
   const request = { repo, commit: problem.rev, target: { ...target, input: problem.input }, trusted: false };
   try {

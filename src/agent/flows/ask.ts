@@ -7,12 +7,12 @@ import type { AskAnswer, AskInput } from "../../contract/operations/research.js"
 import { digest } from "../../data/digest.js";
 import { checkCitations, missingFrom } from "../../patch/citations.js";
 import { orAbsent } from "../../patch/revision.js";
-import type { Speaker } from "../conversation.js";
+import type { Agent } from "../conversation.js";
 import { runLoop } from "../loop.js";
 import { Memory } from "../memory.js";
 import { methodOf } from "../method.js";
 import type { ResearchParts } from "../parts.js";
-import type { Run } from "../run.js";
+import type { AgentRun } from "../run.js";
 import { inRun, modelNamed } from "../start-run.js";
 import { defineTool, readingTools } from "../tool.js";
 import { strategies } from "./trajectory.js";
@@ -20,7 +20,7 @@ import { strategies } from "./trajectory.js";
 type Found = Pick<AskAnswer, "answer" | "citations">;
 
 /** A question needs no clone, so all is read from the index. */
-function readerOf({ scope, settings: { laterFixes } }: Run, client: Client): Reader {
+function readerOf({ scope, settings: { laterFixes } }: AgentRun, client: Client): Reader {
   const query: Reader["query"] = (name, input) => client.query(name, { ...input, repo: scope.repo, rev: scope.commit });
   return {
     query,
@@ -34,10 +34,10 @@ function readerOf({ scope, settings: { laterFixes } }: Run, client: Client): Rea
   };
 }
 
-async function research(speaker: Speaker, reader: Reader, input: AskInput): Promise<Found | undefined> {
-  const { run } = speaker;
+async function research(agent: Agent, reader: Reader, input: AskInput): Promise<Found | undefined> {
+  const { run } = agent;
   const method = methodOf(input);
-  const memory = new Memory(speaker);
+  const memory = new Memory(agent);
   async function check(written: string): Promise<Found> {
     const { text, citations } = await checkCitations(reader, written, {
       files: memory.explored().files,
@@ -65,7 +65,7 @@ async function research(speaker: Speaker, reader: Reader, input: AskInput): Prom
   });
   run.emit({ type: "phase", trajectory: 1, phase: "analysis" });
   const ending = await run.withinLimits(() =>
-    runLoop(speaker, {
+    runLoop(agent, {
       instructions: prompt("ask", { strategies: strategies(method) }),
       opening: quoted("question", input.question),
       tools: readingTools(reader, method.withheld),

@@ -5,9 +5,9 @@ import { WORK_TOOLS } from "../../case/tools/index.js";
 import { toolText } from "../../case/tools/text.js";
 import type { Test } from "../../contract/experiments.js";
 import { type Reproduction, reproduceCase } from "../../contract/operations/case-lab.js";
-import type { Speaker } from "../conversation.js";
+import type { Agent } from "../conversation.js";
 import type { Method } from "../method.js";
-import type { Run } from "../run.js";
+import type { AgentRun } from "../run.js";
 import { type Tool, workTool } from "../tool.js";
 
 /** The tools that run something and change nothing, as far as the target and the method allow them. */
@@ -18,14 +18,14 @@ export function experimentTools(current: Case, { experiments }: Pick<Method, "ex
 }
 
 /** A resumed run takes what the lab found from its journal, and gives that to its case again. */
-export async function reproduceOnce(run: Run, current: Case, test: Test, author: string): Promise<Reproduction> {
+export async function reproduceOnce(run: AgentRun, current: Case, test: Test, author: string): Promise<Reproduction> {
   const origin = `a test that ${author} wrote from the report`;
   const question = ["reproduce", test, current.saved.record.target];
   return adopt(current, await run.once(question, finding, () => establish(current, test, origin)));
 }
 
 export function reproduceTool<Result>(
-  { run, modelName }: Speaker,
+  { run, modelName }: Agent,
   current: Case,
   resultOf: (reproduction: Reproduction) => Result | undefined = () => undefined,
 ): Tool<Result> {

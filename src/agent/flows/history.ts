@@ -11,7 +11,7 @@ import { diffOf } from "../../patch/changes.js";
 import type { Source } from "../../patch/message.js";
 import { transplant } from "../../patch/transplant.js";
 import { type Candidates, flawsOf } from "../candidates.js";
-import type { Run } from "../run.js";
+import type { AgentRun } from "../run.js";
 
 const NEWEST_COMMITS = 200;
 const OBSTACLES_NOTED = 5;
@@ -42,7 +42,7 @@ async function leadsOf(current: Case, input: FixInput): Promise<Lead[]> {
 }
 
 /** With no model: applies later fixes and reverts suspects, until one passes with no objection. */
-export async function tryHistory(run: Run, current: Case, input: FixInput, candidates: Candidates): Promise<void> {
+export async function tryHistory(run: AgentRun, current: Case, input: FixInput, candidates: Candidates): Promise<void> {
   const { repository, commit } = current.clone;
   run.emit({ type: "phase", trajectory: 0, phase: "history" });
   const obstacles: string[] = [];

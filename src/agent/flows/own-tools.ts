@@ -13,10 +13,10 @@ import { adopt, type Candidate, ranked } from "../candidates.js";
 import { type Answer, type Tool, workTool } from "../tool.js";
 import { experimentTools, reproduceTool } from "./experiment-tools.js";
 import { reviewPatch } from "./review.js";
-import type { Outcome, Trajectory } from "./trajectory.js";
+import type { Trajectory, TrajectoryResult } from "./trajectory.js";
 
 /** null ends the trajectory with what it has. */
-export type Result = NonNullable<Outcome> | null;
+export type Result = NonNullable<TrajectoryResult> | null;
 
 /** The case's tools, held to a trajectory's limits. */
 export class Work {
@@ -113,7 +113,7 @@ export class Work {
   }
 
   /** The best patch of a model that did not finish. Edits that it left behind count too. */
-  async salvage(): Promise<Outcome> {
+  async salvage(): Promise<TrajectoryResult> {
     const { run, current, author } = this.trajectory;
     const isWorthTrying = this.hasTryLeft && !run.signal.aborted && (await current.changes()).some(changesBehaviour);
     const last = isWorthTrying ? await run.withinLimits(() => this.submit()) : undefined;

@@ -6,7 +6,7 @@ import { runLoop } from "../loop.js";
 import { readingTools } from "../tool.js";
 import { analyse } from "./analysis.js";
 import { type Result, Work } from "./own-tools.js";
-import { enter, type Outcome, strategies, type Trajectory } from "./trajectory.js";
+import { enter, strategies, type Trajectory, type TrajectoryResult } from "./trajectory.js";
 
 /** To edit, to read the verdict, and to finish. */
 const STEPS_OF_A_TRY = 3;
@@ -15,7 +15,7 @@ const STEPS_TO_REPRODUCE = 8;
 const SHARE = 0.85;
 
 /** Our flow: one conversation reads, edits, validates and finishes, and another reviews what it would send. */
-export async function ownFlow(trajectory: Trajectory): Promise<Outcome> {
+export async function ownFlow(trajectory: Trajectory): Promise<TrajectoryResult> {
   const { run, current, method, analyst, author, crash, leads, memory } = trajectory;
   const reading = readingTools(current, method.withheld);
   const work = new Work(trajectory);

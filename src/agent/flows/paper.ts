@@ -5,7 +5,7 @@ import { checkText, subjectFor } from "../../case/finish.js";
 import { prompt } from "../../case/prompts.js";
 import { grep, read } from "../../case/tools/code-tools.js";
 import { commits, show } from "../../case/tools/history-tools.js";
-import type { Evidence, Reader } from "../../case/tools/tool.js";
+import type { Reader, ToolAnswer } from "../../case/tools/tool.js";
 import { CallerError } from "../../contract/errors.js";
 import { conclusion } from "../../contract/operations/case-finish.js";
 import { changesBehaviour } from "../../patch/changes.js";
@@ -14,7 +14,7 @@ import { runLoop } from "../loop.js";
 import type { Memory } from "../memory.js";
 import { defineTool, type Tool } from "../tool.js";
 import { analyse } from "./analysis.js";
-import { enter, type Outcome, type Trajectory } from "./trajectory.js";
+import { enter, type Trajectory, type TrajectoryResult } from "./trajectory.js";
 
 const HITS = 5;
 /** Replies that hold no well-formed proposal are asked for again. */
@@ -38,7 +38,7 @@ const proposal = z.object({
 });
 
 /** Code Researcher: Analysis, Synthesis from the filtered memory, and Validation, from which nothing is fed back. */
-export async function paperFlow(trajectory: Trajectory): Promise<Outcome> {
+export async function paperFlow(trajectory: Trajectory): Promise<TrajectoryResult> {
   const { run, current, method, author, crash, memory, candidates } = trajectory;
   const findings = await analyse(trajectory, actions(current, memory, method.leads.history));
 
@@ -90,8 +90,8 @@ async function rewrite({ current }: Trajectory, edits: z.infer<typeof proposal>[
 }
 
 /** The paper's searches have no second page. */
-function firstPage(evidence: Evidence): Evidence {
-  return { ...evidence, text: evidence.text.replace(/^\[There is more: .*\]$/m, "[There are more hits.]") };
+function firstPage(answer: ToolAnswer): ToolAnswer {
+  return { ...answer, text: answer.text.replace(/^\[There is more: .*\]$/m, "[There are more hits.]") };
 }
 
 /** The paper's actions, which are the reading tools with fewer arguments. Its searches start from the open files. */

@@ -20,7 +20,7 @@ import { checkModels } from "../case-run.js";
 import { runLoop } from "../loop.js";
 import { Memory } from "../memory.js";
 import type { FixParts } from "../parts.js";
-import type { Run } from "../run.js";
+import type { AgentRun } from "../run.js";
 import { inRun, modelNamed } from "../start-run.js";
 import { type Answer, defineTool, readingTools, type Tool, workTool } from "../tool.js";
 
@@ -74,7 +74,7 @@ function finishTool(current: Case, unresolved: Unresolved, branch: Branch): Tool
 }
 
 async function workInCase(
-  run: Run,
+  run: AgentRun,
   unresolved: Unresolved,
   input: Input,
   branch: Branch,
@@ -128,7 +128,7 @@ export async function resolveConflicts(
   const { repo, model } = input;
   const title = `Backport of ${sha.slice(0, 12)} ("${(await branch.name(sha)).subject}")`;
   const fingerprint = digest(["backport", repo, branch.commit, sha, model, [...tree.edits]]);
-  const task = { kind: "ask" as const, title, repo, commit: branch.commit, model, fingerprint };
+  const task = { kind: "backport" as const, title, repo, commit: branch.commit, model, fingerprint };
   let ending: Ending | undefined;
   const { run: id, notes } = await inRun(
     task,

@@ -2,18 +2,18 @@ import type { Case } from "../../case/case.js";
 import { prompt } from "../../case/prompts.js";
 import type { Conclusion } from "../../contract/operations/case-finish.js";
 import type { Candidate, Candidates } from "../candidates.js";
-import type { Speaker } from "../conversation.js";
+import type { Agent } from "../conversation.js";
 import type { Memory } from "../memory.js";
 import type { Method } from "../method.js";
-import type { Run } from "../run.js";
+import type { AgentRun } from "../run.js";
 
 /** One independent attempt, with edits of its own. */
 export interface Trajectory {
-  run: Run;
+  run: AgentRun;
   current: Case;
   method: Method;
-  analyst: Speaker;
-  author: Speaker;
+  analyst: Agent;
+  author: Agent;
   /** The crash and its reproducer. */
   crash: string;
   leads: string;
@@ -22,7 +22,7 @@ export interface Trajectory {
 }
 
 /** A patch, a reason why none is needed, or nothing. */
-export type Outcome = Candidate | Conclusion | undefined;
+export type TrajectoryResult = Candidate | Conclusion | undefined;
 
 export function enter(
   { run, author }: Pick<Trajectory, "run" | "author">,

@@ -5,10 +5,10 @@ import { type QueryOutput, queries } from "../../contract/queries.js";
 import { gitName, nameField, pathField } from "../../contract/scope.js";
 import { pageFields, pathsField, patternField } from "./fields.js";
 import { toolText } from "./text.js";
-import { defineReadingTool, type Evidence } from "./tool.js";
+import { defineReadingTool, type ToolAnswer } from "./tool.js";
 import { ringsAround, widen } from "./widening.js";
 
-function listing(operation: AnyOperation, answer: { results: { sha: string | null }[] }): Evidence {
+function listing(operation: AnyOperation, answer: { results: { sha: string | null }[] }): ToolAnswer {
   return { text: toolText(operation, answer), commits: answer.results.flatMap(({ sha }) => sha ?? []) };
 }
 
@@ -61,7 +61,14 @@ export const show = defineReadingTool({
   async answer(input, reader) {
     const ask = (limit: number): Promise<QueryOutput<"show">> =>
       reader.query("show", { ...input, limit, all: reader.laterFixes });
-    const whole = await ask(input.limit);
+    const whole = await ask(input.limit).catch((error: unknown) => {
+      if (reader.laterFixes || !(error instanceof CallerError) || error.code !== "not-found") throw error;
+      throw new CallerError(
+        "not-found",
+        error.problem,
+        "Check the hash. Commits that the revision lacks are hidden here.",
+      );
+    });
     const isPadded = !input.cursor && whole.focused > 0 && whole.focused < whole.hunks.length;
     return { text: toolText(queries.show, isPadded ? await ask(whole.focused) : whole), commits: [whole.sha] };
   },

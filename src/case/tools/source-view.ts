@@ -3,7 +3,7 @@ import { PLAIN } from "../../contract/operation.js";
 import { type DefinitionWithSource, renderHeading } from "../../contract/operations/symbols.js";
 import { abridge } from "../prompts.js";
 import { TOOL_TEXT_LIMIT } from "./text.js";
-import type { Evidence, Excerpt } from "./tool.js";
+import type { Excerpt, ToolAnswer } from "./tool.js";
 
 /** Once this many lines are shown, namesakes in other files are only listed. */
 const LINES_BEFORE_LISTING = 60;
@@ -29,7 +29,7 @@ export function numberLines(lines: string[], first: number, marked = new Set<num
 export function viewDefinitions(
   definitions: DefinitionWithSource[],
   crashIn: (path: string) => Crash | undefined,
-): Evidence {
+): ToolAnswer {
   const blocks: string[] = [];
   const excerpts: Excerpt[] = [];
   let [linesShown, left] = [0, TOOL_TEXT_LIMIT - DOC_CHARACTERS];

@@ -9,7 +9,7 @@ export interface Excerpt {
 }
 
 /** A tool's answer, and what it showed. */
-export interface Evidence {
+export interface ToolAnswer {
   text: string;
   excerpts?: Excerpt[] | undefined;
   commits?: string[] | undefined;
@@ -36,7 +36,7 @@ export interface ToolDefinition {
 
 export interface ReadingTool<Input extends z.ZodObject = z.ZodObject> extends ToolDefinition {
   input: Input;
-  answer(input: z.output<Input>, reader: Reader): Promise<Evidence>;
+  answer(input: z.output<Input>, reader: Reader): Promise<ToolAnswer>;
 }
 
 export const defineReadingTool = <Input extends z.ZodObject>(tool: ReadingTool<Input>): ReadingTool<Input> => tool;

@@ -6,10 +6,10 @@ import { firstTag } from "./causes.js";
 import { renderCommit } from "./history.js";
 import { pathFilter } from "./search.js";
 
-export const COPY_EVIDENCE = ["ancestor", "trailer", "patch-id", "author-subject", "lines"] as const;
-export type CopyEvidence = (typeof COPY_EVIDENCE)[number];
+export const COPY_MATCHES = ["ancestor", "trailer", "patch-id", "author-subject", "lines"] as const;
+export type CopyMatch = (typeof COPY_MATCHES)[number];
 
-export const HOW_PRESENT: Record<CopyEvidence, string> = {
+export const HOW_PRESENT: Record<CopyMatch, string> = {
   ancestor: "it is in the revision's history",
   trailer: "a trailer says so",
   "patch-id": "the same patch",
@@ -52,7 +52,7 @@ export const missingFixes = defineOperation({
         z.object({
           sha: z.string(),
           as: z.string().nullable().describe("The revision's copy; null if only the lines are there"),
-          how: z.enum(COPY_EVIDENCE),
+          how: z.enum(COPY_MATCHES),
         }),
       )
       .describe("Those of `commit` that the revision already holds"),

@@ -11,7 +11,7 @@ import { renderOutcome } from "./validation.js";
 /** These are stored in `run.json`, so a change here is a change of its format. */
 export const runRecord = z.object({
   id: z.string(),
-  kind: z.enum(["fix", "ask", "reproduce", "refute"]),
+  kind: z.enum(["fix", "ask", "reproduce", "refute", "backport"]),
   title: z.string().describe("The crash or the question"),
   repo: z.string(),
   commit: z.string(),
@@ -31,7 +31,7 @@ function renderSummary(saved: RunSummary, style: Style): string {
 }
 
 export const runs = defineOperation({
-  summary: "List the saved runs of fix, ask, reproduce and refute",
+  summary: "List the saved runs of fix, ask, reproduce, refute and backport",
   description: "Every saved run, newest first, with its status and verdict.",
   example: "--limit 5",
   positional: [],

@@ -28,7 +28,7 @@ interface Hit {
 }
 
 /** What the trigrams leave of messages or of changes. */
-interface Candidates {
+interface IdSet {
   has(id: number): boolean;
 }
 
@@ -74,7 +74,7 @@ function findCandidates(
   requirement: Requirement,
   place: QueryInput<"commits">["in"],
   filter: CommitFilter,
-): { ids: number[]; messages: Candidates; changes: Candidates } {
+): { ids: number[]; messages: IdSet; changes: IdSet } {
   const { graph } = reader;
   const messages = place === "diff" ? new Uint32Array() : reader.candidates("message", requirement);
   const changes = place === "message" ? new Uint32Array() : reader.candidates("diff", requirement);
@@ -82,15 +82,15 @@ function findCandidates(
     messages && changes
       ? Bitmap.of([...messages, ...changes.map((change) => graph.commitOfChange(change))]).toArray()
       : [...graph.dates.keys()];
-  const asSet = (listed: Uint32Array | undefined): Candidates => (listed ? Bitmap.of(listed) : { has: () => true });
+  const asSet = (listed: Uint32Array | undefined): IdSet => (listed ? Bitmap.of(listed) : { has: () => true });
   return { ids: ids.filter(filter.accepts), messages: asSet(messages), changes: asSet(changes) };
 }
 
 function* piecesOf(
   reader: HistoryReader,
   ids: Iterable<number>,
-  messages: Candidates,
-  changes: Candidates,
+  messages: IdSet,
+  changes: IdSet,
   filter: CommitFilter,
 ): Generator<Piece> {
   const { firstChanges } = reader.graph;

@@ -1,4 +1,4 @@
-import type { CopyEvidence } from "../../contract/operations/missing-fixes.js";
+import type { CopyMatch } from "../../contract/operations/missing-fixes.js";
 import { Bitmap } from "../../data/index/bitmap.js";
 import type { CommitGraph } from "../../data/index/history/graph.js";
 import type { Link } from "../../data/index/history/reader.js";
@@ -18,7 +18,7 @@ const SHORTEST_TELLING_BODY = 80;
 /** A commit of the revision that makes the same change as another. */
 export interface Copy {
   id: number;
-  how: Exclude<CopyEvidence, "lines">;
+  how: Exclude<CopyMatch, "lines">;
   revertedBy: number | undefined;
 }
 

@@ -2,7 +2,7 @@ import type { LineEdit } from "../../contract/history-facts.js";
 import type { Change } from "../../data/index/history/reader.js";
 
 /** Lines from `start` up to `end` that one commit added. */
-interface Run {
+interface AddedLines {
   start: number;
   end: number;
   commit: number;
@@ -20,7 +20,7 @@ export interface Origins {
  * changes, parents first.
  */
 export function traceOrigins(commits: ReadonlyMap<number, readonly Change[]>): Map<number, Origins> {
-  const versions = new Map<number, Run[]>();
+  const versions = new Map<number, AddedLines[]>();
   const readers = new Map<number, number>();
   for (const changes of commits.values()) {
     for (const { oldBlob } of changes) readers.set(oldBlob, (readers.get(oldBlob) ?? 0) + 1);
@@ -45,7 +45,7 @@ export function traceOrigins(commits: ReadonlyMap<number, readonly Change[]>): M
   return found;
 }
 
-function count(origins: Origins, runs: readonly Run[], edits: readonly LineEdit[]): void {
+function count(origins: Origins, runs: readonly AddedLines[], edits: readonly LineEdit[]): void {
   let first = 0;
   for (const { oldStart, oldCount } of edits) {
     const [start, end] = oldCount > 0 ? [oldStart, oldStart + oldCount] : [oldStart - 1, oldStart + 1];
@@ -59,8 +59,8 @@ function count(origins: Origins, runs: readonly Run[], edits: readonly LineEdit[
 }
 
 /** The runs after the edits, whose new lines are `commit`'s if it is given. */
-function carry(runs: readonly Run[], edits: readonly LineEdit[], commit: number | undefined): Run[] {
-  const after: Run[] = [];
+function carry(runs: readonly AddedLines[], edits: readonly LineEdit[], commit: number | undefined): AddedLines[] {
+  const after: AddedLines[] = [];
   let [at, from, shift] = [0, 0, 0];
   const keepUpTo = (limit: number): void => {
     for (let run = runs[at]; run && run.start < limit; run = runs[++at]) {
@@ -80,8 +80,8 @@ function carry(runs: readonly Run[], edits: readonly LineEdit[], commit: number 
 }
 
 /** What a merge takes from each parent. Both have the lines from before they parted. */
-function join(one: readonly Run[], other: readonly Run[]): Run[] {
-  const joined: Run[] = [];
+function join(one: readonly AddedLines[], other: readonly AddedLines[]): AddedLines[] {
+  const joined: AddedLines[] = [];
   for (const run of [...one, ...other].sort((a, b) => a.start - b.start)) {
     const start = Math.max(run.start, joined.at(-1)?.end ?? 0);
     if (start < run.end) joined.push({ ...run, start });

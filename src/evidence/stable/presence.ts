@@ -1,4 +1,4 @@
-import type { CopyEvidence } from "../../contract/operations/missing-fixes.js";
+import type { CopyMatch } from "../../contract/operations/missing-fixes.js";
 import type { Snapshot } from "../snapshot.js";
 import { AppliedLines } from "./applied-lines.js";
 import { BranchFiles } from "./branch-files.js";
@@ -8,7 +8,7 @@ import { OldLines } from "./old-lines.js";
 export interface Held {
   /** The revision's copy; undefined if only the lines are there. */
   id: number | undefined;
-  how: CopyEvidence;
+  how: CopyMatch;
 }
 
 /** Tells which of some commits a revision already holds, from its own ancestors and theirs alone. */

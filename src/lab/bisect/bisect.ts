@@ -5,7 +5,7 @@ import type { Supervision } from "../../contract/progress.js";
 import type { Baseline, Target, Validator } from "../../contract/validation.js";
 import { git, tryGit } from "../../data/git/git.js";
 import { runsNeeded } from "../confidence.js";
-import { type Graph, type Outcome, searchHistory } from "./search.js";
+import { type Graph, type StepResult, searchHistory } from "./search.js";
 
 type Step = Bisection["steps"][number];
 
@@ -39,7 +39,7 @@ export async function findCulprit(
     supervision.onProgress?.({ stage: "bisect", message: commit.slice(0, 12), done: steps.length });
     return validator.baseline({ repo, commit, target: { ...target, attempts }, crash, trusted: true }, supervision);
   }
-  async function record(sha: string, reason: Step["reason"], outcome: Outcome, detail: string): Promise<Outcome> {
+  async function record(sha: string, reason: Step["reason"], outcome: StepResult, detail: string): Promise<StepResult> {
     steps.push({ ...(await describe(sha)), reason, outcome, detail: detail.replace("The unpatched", "The") });
     return outcome;
   }
@@ -60,7 +60,7 @@ export async function findCulprit(
   const crash = atBad.crash ?? undefined;
   const verdicts = Math.ceil(Math.log2(graph.size)) + 1;
   const attempts = target.runs ?? runsNeeded(atBad, 1 - (1 - target.confidence) / verdicts);
-  async function test(sha: string, reason: Step["reason"]): Promise<Outcome> {
+  async function test(sha: string, reason: Step["reason"]): Promise<StepResult> {
     try {
       const result = await measure(sha, crash, attempts);
       return await record(sha, reason, outcomeOf(result), result.summary);
@@ -82,7 +82,7 @@ export async function findCulprit(
 }
 
 /** A commit that fails in another way may never reach the crash, so it says nothing about it. */
-function outcomeOf({ reproduced, cleanRuns, runs }: Baseline): Outcome {
+function outcomeOf({ reproduced, cleanRuns, runs }: Baseline): StepResult {
   if (reproduced) return "bad";
   return cleanRuns === runs ? "good" : "skipped";
 }

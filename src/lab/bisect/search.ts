@@ -1,7 +1,7 @@
 import type { Bisection } from "../../contract/operations/validation.js";
 
 type Step = Bisection["steps"][number];
-export type Outcome = Step["outcome"];
+export type StepResult = Step["outcome"];
 
 /** Each commit in GOOD..BAD with its parents, children before parents. */
 export type Graph = Map<string, string[]>;
@@ -18,7 +18,7 @@ const MOST_WEIGHED = 200;
 export async function searchHistory(
   graph: Graph,
   suspects: string[],
-  test: (sha: string, reason: Step["reason"]) => Promise<Outcome>,
+  test: (sha: string, reason: Step["reason"]) => Promise<StepResult>,
 ): Promise<string[]> {
   let remaining = new Set(graph.keys());
   const skipped = new Set<string>();

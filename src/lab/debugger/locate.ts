@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Gdb, gdbPath } from "../../debug/gdb.js";
+import type { Binary, Place } from "../harness.js";
 import { readCode } from "../reach/code.js";
-import type { Binary, Place } from "../rig.js";
 import type { Session } from "../session.js";
 
 /** An inline function of a header may have thousands of copies. */
@@ -60,14 +60,16 @@ async function inlinedOn({ binutils }: Session, path: string, line: number, next
 
 /** Where each `FUNCTION` or `PATH:LINE` starts in the current build. A line with no code stands for the next, with a note. */
 export async function locate(session: Session, places: string[]): Promise<Location[][]> {
-  const binaries = await session.rig.binariesWith(places.map((place) => posix.basename(lineOf(place)?.path ?? place)));
+  const binaries = await session.harness.binariesWith(
+    places.map((place) => posix.basename(lineOf(place)?.path ?? place)),
+  );
   const found = binaries.length > 0 ? await session.withGdb((gdb) => askGdb(gdb, binaries, places)) : [];
   const located = places.map(async (place, index) => {
     const [wanted, locations = []] = [lineOf(place), found[index]];
     if (!wanted || locations.every(({ line }) => line === wanted.line)) return locations;
     const inlined = await inlinedOn(session, wanted.path, wanted.line, locations);
     if (inlined.length === 0)
-      session.rig.notes.push(`${place} has no code, so line ${locations[0]?.line} stood for it.`);
+      session.harness.notes.push(`${place} has no code, so line ${locations[0]?.line} stood for it.`);
     return inlined.length > 0 ? inlined : locations;
   });
   return Promise.all(located);

@@ -5,7 +5,7 @@ import { counted } from "../../contract/wording.js";
 import { createInspector, type Inspector } from "../../debug/inspector.js";
 import type { Stop } from "../../debug/remote.js";
 import { firstOwnFrame } from "../../parse/report/machinery.js";
-import { type Breakpoint, CRASH_KEY, type Run } from "../rig.js";
+import { type Breakpoint, CRASH_KEY, type ReproducerRun } from "../harness.js";
 import { ownFrames } from "../same-crash.js";
 import type { Session } from "../session.js";
 import { lineOf, locate } from "./locate.js";
@@ -28,7 +28,7 @@ interface Probe {
 export interface Probing {
   breakpoints: Breakpoint[];
   onStop(stop: Stop): Promise<void>;
-  results(run: Run): ProbeResult[];
+  results(run: ReproducerRun): ProbeResult[];
 }
 
 function probeOf(text: string): Probe {
@@ -91,7 +91,7 @@ async function look(
   return { values: values.slice(0, MOST_VALUES).map(shorten), stack: stack.slice(frame) };
 }
 
-function summarise(probe: Probe, { crashes: [crash] }: Run): ProbeResult {
+function summarise(probe: Probe, { crashes: [crash] }: ReproducerRun): ProbeResult {
   // A kernel also prints stacks that are no crash, and prints more after one.
   const ofCrash =
     probe.records.find(({ stack }) => stack.some((frame) => frame.function === crash?.function)) ?? probe.records[0];

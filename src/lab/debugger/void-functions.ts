@@ -1,6 +1,6 @@
 import { EnvironmentError } from "../../contract/errors.js";
 import { gdbPath } from "../../debug/gdb.js";
-import type { Hit } from "../rig.js";
+import type { Hit } from "../harness.js";
 import type { Session } from "../session.js";
 
 /** Without the returns of functions that return nothing, whose register holds whatever was left in it. */
@@ -8,7 +8,7 @@ export async function withResults(session: Session, returns: Hit[]): Promise<Hit
   const names = [...new Set(returns.map(({ key }) => key))].filter((name) => /^\w+$/.test(name));
   const isVoid = new Set<string>();
   const asking = async (): Promise<void> => {
-    const binaries = await session.rig.binariesWith(names);
+    const binaries = await session.harness.binariesWith(names);
     await session.withGdb(async (gdb) => {
       for (const { path } of binaries) {
         await gdb.ask(`file ${gdbPath(path)}`);

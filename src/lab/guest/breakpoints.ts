@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Image } from "../../debug/remote.js";
+import type { Breakpoint, Hit, RunOptions } from "../harness.js";
 import type { Debugging } from "../kernel/architectures.js";
-import type { Breakpoint, Hit, RunOptions } from "../rig.js";
 import type { Transcript } from "./console.js";
 import { openGdbStub } from "./gdb-stub.js";
 import { MODULE_LOADER, readModuleName, readSections } from "./loaded-modules.js";

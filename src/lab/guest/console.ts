@@ -1,6 +1,6 @@
 import type { Crash } from "../../contract/crash.js";
 import { parseReport } from "../../parse/report/parse-report.js";
-import { lastLines, type Run } from "../rig.js";
+import { lastLines, type ReproducerRun } from "../harness.js";
 import { STALLS } from "../same-crash.js";
 
 /** The taint bits for a machine check, a bad page, an oops, a warning and a soft lockup. */
@@ -93,11 +93,16 @@ export function judgeConsole(
   { kernel, output, console: whole, step }: Transcript,
   ending: string,
   reported?: Crash,
-): Run {
+): ReproducerRun {
   const booted = step("booted");
   const exited = step("exited");
   const common = { status: exited ? Number(exited.value) : null, log: lastLines(whole), console: whole, output };
-  const failed = (outcome: Run["outcome"], problem: string): Run => ({ outcome, problem, crashes: [], ...common });
+  const failed = (outcome: ReproducerRun["outcome"], problem: string): ReproducerRun => ({
+    outcome,
+    problem,
+    crashes: [],
+    ...common,
+  });
 
   // A report while booting also switches off KASAN's or lockdep's later ones, so the run would prove nothing.
   const [early] = crashesIn(kernel.slice(0, booted?.at));
@@ -138,6 +143,6 @@ export function judgeConsole(
 }
 
 /** A host that is suspended or starved sets the guest's watchdogs off, which says nothing about the kernel. */
-export function stalledWhileBooting({ outcome, log }: Run): boolean {
+export function stalledWhileBooting({ outcome, log }: ReproducerRun): boolean {
   return outcome === "not-started" && crashesIn(log).some(({ kind }) => STALLS.includes(kind));
 }

@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { KernelTarget } from "../../contract/validation.js";
+import type { ReproducerRun } from "../harness.js";
 import { hashFiles, type KernelProducts } from "../kernel/products.js";
 import type { Toolchain } from "../kernel/toolchain.js";
-import type { Run } from "../rig.js";
 import type { Confinement, Workspace } from "../workspace.js";
 import type { Accelerator } from "./accelerator.js";
 import { stalledWhileBooting } from "./console.js";
@@ -32,7 +32,7 @@ export interface Guest {
   gather(signal: AbortSignal | undefined): Promise<unknown>;
   /** Takes the snapshot, and says whether there is one. */
   prepare(products: KernelProducts, signal: AbortSignal | undefined): Promise<boolean>;
-  run(products: KernelProducts, order: GuestRun, signal: AbortSignal | undefined): Promise<Run>;
+  run(products: KernelProducts, order: GuestRun, signal: AbortSignal | undefined): Promise<ReproducerRun>;
 }
 
 interface Assembly {
@@ -126,12 +126,16 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
     return path;
   });
 
-  function deservesSecondBoot(first: Run): boolean {
+  function deservesSecondBoot(first: ReproducerRun): boolean {
     if (stalledWhileBooting(first)) note(`One VM was booted again, as a busy host may be why ${first.problem}.`);
     return stalledWhileBooting(first);
   }
 
-  async function run(products: KernelProducts, order: GuestRun, signal: AbortSignal | undefined): Promise<Run> {
+  async function run(
+    products: KernelProducts,
+    order: GuestRun,
+    signal: AbortSignal | undefined,
+  ): Promise<ReproducerRun> {
     const { hardware } = await assemble(products);
     const modules = new Map(products.modules.map((path) => [moduleName(path), workspace.inside(path)]));
     const whole = { ...order, symbols: products.vmlinux, modules, note };
@@ -144,7 +148,7 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
       await saved.restoration.discard();
     }
 
-    const boot = async (): Promise<Run> =>
+    const boot = async (): Promise<ReproducerRun> =>
       runGuest(
         workspace,
         hardware,

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import type { Crash } from "../../contract/crash.js";
 import type { Attendance } from "../../contract/validation.js";
 import { createScratchFolder } from "../../data/scratch-folder.js";
+import { lastLines, type ReproducerRun, type RunOptions } from "../harness.js";
 import { ARCHITECTURE_FACTS } from "../kernel/architectures.js";
 import { KSELFTEST_MARK, SKIP_STATUS } from "../kselftest.js";
-import { lastLines, type Run, type RunOptions } from "../rig.js";
 import { quote } from "../shell-quote.js";
 import type { Workspace } from "../workspace.js";
 import { type GuestWatcher, watchGuest } from "./breakpoints.js";
@@ -44,7 +44,7 @@ export async function runGuest(
   origin: Origin,
   order: GuestRun & { symbols: string | undefined; modules: Map<string, string>; note(text: string): void },
   signal: AbortSignal | undefined,
-): Promise<Run> {
+): Promise<ReproducerRun> {
   const { target } = hardware;
   const { breakpoints, attendance, seconds, linger, patience } = order;
   const patient = Boolean(attendance?.shell ?? attendance?.onDebuggable);

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rm, stat, truncate, utimes } from "node:fs/pr
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { digest, readRecord, writeRecord } from "../cache/records.js";
-import type { Run } from "../rig.js";
+import type { ReproducerRun } from "../harness.js";
 import type { Workspace } from "../workspace.js";
 import { judgeConsole } from "./console.js";
 import { type Entry, entry, writeArchive } from "./cpio.js";
@@ -28,7 +28,7 @@ export interface Restoration {
   discard(): Promise<void>;
 }
 
-export type SnapshotResult = { restoration: Restoration } | { failedBoot: Run } | { unsupported: string };
+export type SnapshotResult = { restoration: Restoration } | { failedBoot: ReproducerRun } | { unsupported: string };
 
 export const newToken = (): string => randomBytes(6).toString("hex");
 

@@ -4,7 +4,7 @@ import { CallerError } from "../../contract/errors.js";
 import type { Supervision } from "../../contract/progress.js";
 import type { KernelTarget } from "../../contract/validation.js";
 import type { ProcessResult } from "../../data/process.js";
-import { COMMAND_SECONDS } from "../rig.js";
+import { COMMAND_SECONDS } from "../harness.js";
 import type { Workspace } from "../workspace.js";
 import { BUILD_STAMP } from "./kbuild.js";
 import type { PrebuiltKernel } from "./prebuilt-kernel.js";

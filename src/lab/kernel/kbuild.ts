@@ -6,7 +6,7 @@ import type { Supervision } from "../../contract/progress.js";
 import type { KernelTarget } from "../../contract/validation.js";
 import type { ProcessResult } from "../../data/process.js";
 import { readBuilt } from "../built-files.js";
-import { type BuildStep, COMMAND_SECONDS, type Compiled } from "../rig.js";
+import { type BuildStep, COMMAND_SECONDS, type Compiled } from "../harness.js";
 import type { Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
 import { compilerCommand, objectsIncluding, objectsOf, removeAffected, removeHalfWritten } from "./objects.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Supervision } from "../../contract/progress.js";
 import type { ProcessResult } from "../../data/process.js";
 import { isPlainFile, readBuilt } from "../built-files.js";
-import type { BuildStep, Rig } from "../rig.js";
+import type { BuildStep, Harness } from "../harness.js";
 
 /** What a guest boots from. All paths are the host's. */
 export interface KernelProducts {
@@ -26,7 +26,7 @@ export interface KernelProducts {
 /** One way to get them: from a Linux tree, or from a module's tree and a prebuilt kernel. */
 export interface KernelBuild {
   build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
-  compile?: Rig["compile"];
+  compile?: Harness["compile"];
   products(): Promise<KernelProducts>;
   /** Changes when a prebuilt kernel does. */
   identity: unknown;

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isCompiled } from "../../data/file-start.js";
+import type { ReproducerRun } from "../harness.js";
 import { isSource } from "../review/policy.js";
-import type { Run } from "../rig.js";
 
 /** A command such as `make check` reads these, and they follow the source. */
 const BUILD_RECORD = /\.(?:d|Pl?o|l[ao]|gc(?:da|no)|cmake|make|ninja\w*)$|(?:^|\/)CMakeFiles\//;
@@ -15,7 +15,7 @@ export async function describeInputs(
   tree: string,
   files: Map<string, boolean>,
   builtAt: number,
-): Promise<Run["inputs"]> {
+): Promise<ReproducerRun["inputs"]> {
   const inputs: [string, { hash: string; read: boolean }][] = [];
   const candidates = [...files].filter(([path]) => !isSource(path) && !BUILD_RECORD.test(path));
   for (const [path, read] of candidates.slice(0, MOST_FILES)) {

@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import type { Crash, CrashKind, Frame } from "../../contract/crash.js";
 import type { ProcessResult } from "../../data/process.js";
 import { parseReport } from "../../parse/report/parse-report.js";
-import { lastLines, type Run } from "../rig.js";
+import { lastLines, type ReproducerRun } from "../harness.js";
 import { isSameCrash } from "../same-crash.js";
 import type { Trace } from "./tracer.js";
 
@@ -25,12 +25,22 @@ type Locate = (signal: Signal) => Promise<Frame[]>;
 const signalName = (number: number): string | undefined =>
   Object.entries(constants.signals).find(([, value]) => value === number)?.[0];
 
-export async function judgeRun(result: ProcessResult, trace: Trace, seconds: number, locate: Locate): Promise<Run> {
+export async function judgeRun(
+  result: ProcessResult,
+  trace: Trace,
+  seconds: number,
+  locate: Locate,
+): Promise<ReproducerRun> {
   const { ending, output } = result;
   const status = trace.status ?? result.status;
   const printed = [...trace.printed.values()];
   const common = { status, log: lastLines(output), console: output, output };
-  const failed = (outcome: Run["outcome"], problem: string): Run => ({ outcome, problem, crashes: [], ...common });
+  const failed = (outcome: ReproducerRun["outcome"], problem: string): ReproducerRun => ({
+    outcome,
+    problem,
+    crashes: [],
+    ...common,
+  });
 
   const reports = reportsIn(output, printed);
   if (reports[0]) return { outcome: "crashed", crashes: reports, ...common, log: reports[0].text };

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Connections } from "../../data/process.js";
 import type { Image } from "../../debug/remote.js";
+import type { Breakpoint, RunOptions } from "../harness.js";
 import { copySources } from "../native-sources.js";
-import type { Breakpoint, RunOptions } from "../rig.js";
 import type { Workspace } from "../workspace.js";
 
 const MOST_PRINTED = 2 ** 20;

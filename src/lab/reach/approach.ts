@@ -1,8 +1,8 @@
 import type { Crash } from "../../contract/crash.js";
 import type { Approach } from "../../contract/experiments.js";
 import { withResults } from "../debugger/void-functions.js";
+import { type Breakpoint, CRASH_KEY, type ReproducerRun } from "../harness.js";
 import { describeResult } from "../review/doubts.js";
-import { type Breakpoint, CRASH_KEY, type Run } from "../rig.js";
 import { isSameCrash } from "../same-crash.js";
 import type { Session } from "../session.js";
 import { anythingOn, entryKey, lineKey, MOST_NAMESAKES, readCode, returnsOf } from "./code.js";
@@ -15,7 +15,7 @@ const [MOST_LINES, MOST_RESULTS] = [150, 5];
 export interface Comparison {
   breakpoints: Breakpoint[];
   /** `again` repeats the run with other breakpoints, to see where it was turned away. */
-  approach(run: Run, again?: (breakpoints: Breakpoint[]) => Promise<Run>): Promise<Approach>;
+  approach(run: ReproducerRun, again?: (breakpoints: Breakpoint[]) => Promise<ReproducerRun>): Promise<Approach>;
 }
 
 /** Lines as ranges, such as "10-14, 20". Only lines that have code can break one. */
@@ -28,9 +28,9 @@ function ranges(all: number[], ran: number[]): string {
 async function describeTurns(
   session: Session,
   names: string[],
-  again: (breakpoints: Breakpoint[]) => Promise<Run>,
+  again: (breakpoints: Breakpoint[]) => Promise<ReproducerRun>,
 ): Promise<string[]> {
-  const code = await readCode(session.binutils, await session.rig.binariesWith(names), names);
+  const code = await readCode(session.binutils, await session.harness.binariesWith(names), names);
   const linesOf = new Map(
     names.map((name) => {
       const instructions = code.filter(({ symbol }) => symbol.function === name).flatMap((own) => own.instructions);
@@ -59,10 +59,10 @@ async function describeTurns(
 
 /** Needs only the symbol table, which is quick. A function that this build has inlined everywhere is not watched. */
 export async function compareWithReport(session: Session, reported: Crash): Promise<Comparison> {
-  const { rig, binutils } = session;
+  const { harness, binutils } = session;
   const stacks = stacksOf(reported).map(namesOf);
   const names = [...new Set(stacks.flat())];
-  const binaries = await rig.binariesWith(names);
+  const binaries = await harness.binariesWith(names);
   const symbols = (await Promise.all(binaries.map((binary) => binutils.symbols(binary, names)))).flat();
   const breakpoints = names.flatMap((name): Breakpoint[] => {
     const own = symbols.filter((symbol) => symbol.function === name && symbol.size > 0);
@@ -70,7 +70,10 @@ export async function compareWithReport(session: Session, reported: Crash): Prom
   });
   const watched = names.filter((name) => breakpoints.some(({ key }) => key === entryKey(name)));
 
-  async function approach(run: Run, again?: (breakpoints: Breakpoint[]) => Promise<Run>): Promise<Approach> {
+  async function approach(
+    run: ReproducerRun,
+    again?: (breakpoints: Breakpoint[]) => Promise<ReproducerRun>,
+  ): Promise<Approach> {
     const wasHit = (wanted: string): boolean => run.hits?.some(({ key }) => key === wanted) ?? false;
     const reached = watched.filter((name) => wasHit(entryKey(name)));
     const notReached = run.hits ? watched.filter((name) => !reached.includes(name)) : [];

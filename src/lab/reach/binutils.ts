@@ -13,7 +13,7 @@ import {
   stringsWith,
 } from "../../debug/binutils.js";
 import type { RunTool } from "../../debug/tools.js";
-import type { Binary } from "../rig.js";
+import type { Binary } from "../harness.js";
 import type { Workspace } from "../workspace.js";
 
 export interface CodeSymbol extends Omit<ElfSymbol, "isFunction"> {

@@ -1,5 +1,5 @@
 import type { Frame } from "../../contract/crash.js";
-import type { Binary, Breakpoint } from "../rig.js";
+import type { Binary, Breakpoint } from "../harness.js";
 import type { Binutils, CodeSymbol, Instruction, SourcePlace } from "./binutils.js";
 import { INSTRUMENTATION } from "./detectors.js";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Crash } from "../../contract/crash.js";
 import type { FileDiff } from "../../parse/diff/parse-diff.js";
+import type { Binary } from "../harness.js";
 import { codeOf } from "../review/changed-code.js";
 import { isSource } from "../review/policy.js";
-import type { Binary } from "../rig.js";
 import type { Binutils, Instruction } from "./binutils.js";
 import type { Code } from "./code.js";
 

@@ -1,5 +1,5 @@
 import type { Crash, Frame } from "../../contract/crash.js";
-import type { Binary } from "../rig.js";
+import type { Binary } from "../harness.js";
 import { INLINED_DEPTH, isRustPanic, isSameKind, isSameStack } from "../same-crash.js";
 import type { Binutils } from "./binutils.js";
 import { type Code, placesOfFrame, readCode } from "./code.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Crash, CrashKind, Frame } from "../../contract/crash.js";
 import { isMachinery } from "../../parse/report/machinery.js";
-import type { Breakpoint, PastRun, Run } from "../rig.js";
+import type { Breakpoint, PastRun, ReproducerRun } from "../harness.js";
 import { BAD_POINTERS, ownFrames, STALLS } from "../same-crash.js";
 import type { Session } from "../session.js";
 import type { SourcePlace } from "./binutils.js";
@@ -78,14 +78,14 @@ function linesToWatch(code: Code, crash: Crash, failing: string[]): Pick<Trail, 
 
 /** Watches the unpatched build until it crashes. `watch` runs it with the breakpoints. */
 export async function recordTrail(
-  { rig, binutils, request }: Session,
+  { harness, binutils, request }: Session,
   crash: Crash,
   runs: PastRun[],
-  watch: (breakpoints: Breakpoint[]) => Promise<{ runs: Run[]; crashing: Run | undefined }>,
+  watch: (breakpoints: Breakpoint[]) => Promise<{ runs: ReproducerRun[]; crashing: ReproducerRun | undefined }>,
 ): Promise<Trail> {
   const crashes = [crash, ...(request.crash ? [request.crash] : [])];
   const names = namesOf(crashes.flatMap(stacksOf).flat());
-  const binaries = await rig.binaries(crashes, runs);
+  const binaries = await harness.binaries(crashes, runs);
   const code = await readCode(binutils, binaries, names);
   const failing = names.filter((name) => name !== "main" && neverReturns(code, name));
   const { calls, crashed } = linesToWatch(code, crash, failing);

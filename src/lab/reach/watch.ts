@@ -1,8 +1,8 @@
 import type { Crash } from "../../contract/crash.js";
 import type { Reach } from "../../contract/validation.js";
 import type { DiffLine, FileDiff } from "../../parse/diff/parse-diff.js";
+import type { Breakpoint, PastRun, ReproducerRun } from "../harness.js";
 import { isSource } from "../review/policy.js";
-import type { Breakpoint, PastRun, Run } from "../rig.js";
 import type { Session } from "../session.js";
 import type { SourcePlace } from "./binutils.js";
 import { anythingOn, callsOn, entriesOf, entryKey, lineKey, readCode, returnsOf } from "./code.js";
@@ -24,10 +24,10 @@ export interface Watch {
   breakpoints: Breakpoint[];
   /** Why it could not report the crash even if it happened, as a clause. */
   blindness: string | undefined;
-  shortfall(runs: Run[]): Shortfall;
+  shortfall(runs: ReproducerRun[]): Shortfall;
   /** Where the functions that are still entered return, to see whether they refuse with an error. */
-  returns(runs: Run[]): Breakpoint[];
-  reach(runs: Run[]): Reach;
+  returns(runs: ReproducerRun[]): Breakpoint[];
+  reach(runs: ReproducerRun[]): Reach;
 }
 
 /** The line's place after the patch; undefined if the patch changed it. */
@@ -49,13 +49,13 @@ const definedIn = (lines: string[]): string[] =>
   lines.flatMap((text) => /^(?=\w)[^(=]*?(\w+)\s*\(/.exec(text)?.[1] ?? []);
 
 export async function planWatch(
-  { rig, binutils, request }: Session,
+  { harness, binutils, request }: Session,
   trail: Trail,
   crash: Crash,
   files: FileDiff[],
   runs: PastRun[],
 ): Promise<Watch> {
-  const binaries = await rig.binaries([crash, ...(request.crash ? [request.crash] : [])], runs);
+  const binaries = await harness.binaries([crash, ...(request.crash ? [request.crash] : [])], runs);
   // A function of the stack may now be inlined into one that the patch adds.
   const defined = definedIn(changedLines(files, "added"));
   const names = [...new Set([...trail.entered, ...trail.unobserved, ...defined.slice(0, MOST_NEW_CALLEES)])];
@@ -75,10 +75,11 @@ export async function planWatch(
   });
   const detection = await readDetection(binutils, binaries, code, crash);
 
-  const wasHit = (key: string, among: Run[]): boolean => among.some(({ hits }) => hits?.some((hit) => hit.key === key));
-  const enteredBy = (among: Run[]): string[] => functions.filter((name) => wasHit(entryKey(name), among));
+  const wasHit = (key: string, among: ReproducerRun[]): boolean =>
+    among.some(({ hits }) => hits?.some((hit) => hit.key === key));
+  const enteredBy = (among: ReproducerRun[]): string[] => functions.filter((name) => wasHit(entryKey(name), among));
 
-  function shortfall(among: Run[]): Shortfall {
+  function shortfall(among: ReproducerRun[]): Shortfall {
     if (!among.some(({ hits }) => hits)) return { functions: [], lines: [] };
     const entered = enteredBy(among);
     return {
@@ -89,7 +90,7 @@ export async function planWatch(
     };
   }
 
-  function reach(among: Run[]): Reach {
+  function reach(among: ReproducerRun[]): Reach {
     const watched = among.filter(({ hits }) => hits);
     const reached = enteredBy(watched);
     const notReached = watched.length > 0 ? functions.filter((name) => !reached.includes(name)) : [];

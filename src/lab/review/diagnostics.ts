@@ -1,5 +1,5 @@
 import type { Concern } from "../../contract/validation.js";
-import { lastLines } from "../rig.js";
+import { lastLines } from "../harness.js";
 
 const ERROR = /\berror\b:|\bError:|^ERROR:|undefined reference|multiple definition|not found|No such file|\*\*\* /;
 const WARNING = /^(?:(\S+?):(?:(\d+):(?:\d+:)?)? warning: (.*)|WARNING: (modpost: .*))$/gm;

@@ -2,8 +2,8 @@ import { constants } from "node:os";
 import type { Baseline, BaselineRequest, Concern } from "../../contract/validation.js";
 import type { FileDiff } from "../../parse/diff/parse-diff.js";
 import { percent } from "../confidence.js";
+import type { Hit, PastRun, ReproducerRun } from "../harness.js";
 import type { Shortfall } from "../reach/watch.js";
-import type { Hit, PastRun, Run } from "../rig.js";
 import { codeOf, surplus } from "./changed-code.js";
 
 const ENDLESS_LOOP =
@@ -14,7 +14,7 @@ const MOST_ERRNO = 4095;
 export function doubts(
   { target, crash }: BaselineRequest,
   baseline: Baseline,
-  runs: Run[],
+  runs: ReproducerRun[],
   confidence: number,
 ): Concern[] {
   const concerns: Concern[] = [];
@@ -42,7 +42,7 @@ export function doubts(
 }
 
 /** A pipe or a script can hide the status of the process that ran the crash's code. */
-export const failingStatus = (runs: Run[]): number | undefined =>
+export const failingStatus = (runs: ReproducerRun[]): number | undefined =>
   runs.flatMap(({ status, hits = [] }) => [status, ...hits.map((hit) => hit.status)]).find(Boolean) ?? undefined;
 
 /** What the runs no longer do, as the object of "no longer"; undefined if they do it all. */
@@ -83,7 +83,7 @@ export function doubtsOfWork(loss: string | undefined, status: number | undefine
 }
 
 /** The files that every crashing run read or ran, and no patched run does. */
-export function unreadInputs(crashing: PastRun[], patched: Run[]): string[] {
+export function unreadInputs(crashing: PastRun[], patched: ReproducerRun[]): string[] {
   const usedBy = ({ inputs = {}, binaries = [] }: PastRun): string[] => [
     ...binaries,
     ...Object.keys(inputs).filter((path) => inputs[path]?.read),
@@ -93,8 +93,8 @@ export function unreadInputs(crashing: PastRun[], patched: Run[]): string[] {
   return first.filter((path) => others.every((used) => used.includes(path)) && !stillUsed.has(path));
 }
 
-export function changedInputs(crashing: PastRun[], patched: Run[]): Concern[] {
-  const after = Object.assign({}, ...patched.map(({ inputs }) => inputs)) as NonNullable<Run["inputs"]>;
+export function changedInputs(crashing: PastRun[], patched: ReproducerRun[]): Concern[] {
+  const after = Object.assign({}, ...patched.map(({ inputs }) => inputs)) as NonNullable<ReproducerRun["inputs"]>;
   return Object.entries(crashing[0]?.inputs ?? {})
     .filter(([path, { hash }]) => after[path] && after[path].hash !== hash)
     .slice(0, 5)

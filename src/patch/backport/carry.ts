@@ -2,7 +2,7 @@ import { isSource } from "../../lab/review/policy.js";
 import { textOf } from "../../parse/diff/bytes.js";
 import { changesBehaviour } from "../changes.js";
 import { type Range, within } from "../merge/align.js";
-import type { Outcome } from "../merge/merge-file.js";
+import type { MergedHunk } from "../merge/merge-file.js";
 import type { How } from "../merge/place.js";
 import type { Source } from "../merge/source.js";
 import type { Misfit } from "./locals.js";
@@ -58,12 +58,12 @@ export interface Carried {
   isPartial: boolean;
 }
 
-const placeOf = ({ ours, base, block, counterpart }: Outcome): string => {
+const placeOf = ({ ours, base, block, counterpart }: MergedHunk): string => {
   const named = counterpart ?? block;
   return `${(ours ?? base).path}${named ? `, ${named.name}${named.kind === "function" ? "()" : ""}` : ""}`;
 };
 
-function conflictOf({ base, theirs, ours, region, upstream, block, counterpart }: Outcome): Conflict {
+function conflictOf({ base, theirs, ours, region, upstream, block, counterpart }: MergedHunk): Conflict {
   const side = (source: Source | undefined, range: Range): string =>
     textOf(within(source?.lines ?? [], range).join(""))
       .replace(/\r$/gm, "")
@@ -85,17 +85,17 @@ function conflictOf({ base, theirs, ours, region, upstream, block, counterpart }
   };
 }
 
-function adaptationsOf({ outcomes, renames, lacking }: Pick, leftOut: string[]): string[] {
+function adaptationsOf({ mergedHunks, renames, lacking }: Pick, leftOut: string[]): string[] {
   const notes = [...renames].map(([theirs, ours]) => `${theirs} is ${ours} here`);
   notes.push(...lacking.map((path) => `${path}: left out, as the branch has no such file`));
-  for (const outcome of outcomes) {
-    const { base, ours, block, counterpart, placements = [] } = outcome;
+  for (const mergedHunk of mergedHunks) {
+    const { base, ours, block, counterpart, placements = [] } = mergedHunk;
     if (leftOut.includes((ours ?? base).path)) continue;
     const isMoved = ours && ours.path !== (renames.get(base.path) ?? base.path);
     if (block && isMoved) notes.push(`${block.name} is in ${ours.path} here, not in ${base.path}`);
     if (block && counterpart && block.name !== counterpart.name)
       notes.push(`${block.name} is named ${counterpart.name} here`);
-    for (const { how } of placements) if (how !== "exact") notes.push(`${placeOf(outcome)}: ${ADAPTATIONS[how]}`);
+    for (const { how } of placements) if (how !== "exact") notes.push(`${placeOf(mergedHunk)}: ${ADAPTATIONS[how]}`);
   }
   return [...new Set([...notes, ...leftOut.map((path) => `${path}: left out, as it does not merge`)])];
 }
@@ -129,10 +129,10 @@ export async function carry(tree: Tree, from: string, to: string, mayLeaveOut = 
       text: "",
       upstream: { path },
     })),
-    ...picked.outcomes.filter(({ placements }) => !placements).map(conflictOf),
+    ...picked.mergedHunks.filter(({ placements }) => !placements).map(conflictOf),
   ];
   const conflicting = [...new Set(all.map(({ path }) => path))];
-  const absent = picked.outcomes.filter(({ placements }) => placements?.some(({ how }) => how === "absent"));
+  const absent = picked.mergedHunks.filter(({ placements }) => placements?.some(({ how }) => how === "absent"));
   // With nothing else to show for it, what does not merge or is not here is the heart of the commit.
   const hasCode = await changesCode(tree, picked.edits);
   const leftOut = hasCode ? conflicting.filter(mayLeaveOut) : [];

@@ -1,5 +1,5 @@
 import { isSource } from "../../lab/review/policy.js";
-import { mergeFile, type Outcome, withOutcomes } from "../merge/merge-file.js";
+import { type MergedHunk, mergeFile, withHunks } from "../merge/merge-file.js";
 import { locate, newPath, otherFiles } from "./moves.js";
 import type { ChangedFile, Entry } from "./store.js";
 import { type Edits, isTextFile, Tree } from "./tree.js";
@@ -13,7 +13,7 @@ export interface FileConflict {
 export interface Pick {
   /** What could be placed, even if there are conflicts. */
   edits: Edits;
-  outcomes: Outcome[];
+  mergedHunks: MergedHunk[];
   fileConflicts: FileConflict[];
   /** From upstream's paths to the branch's, where they differ. */
   renames: Map<string, string>;
@@ -29,7 +29,7 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
   const upstream = new Tree(store, from);
   const files = await store.changedFiles(from, to);
   const edits = new Map<string, Entry | undefined>();
-  const result: Pick = { edits, outcomes: [], fileConflicts: [], renames: new Map(), lacking: [] };
+  const result: Pick = { edits, mergedHunks: [], fileConflicts: [], renames: new Map(), lacking: [] };
   const conflict = (path: string, reason: string): void => void result.fileConflicts.push({ path, reason });
   /** Renames and new modes, which are made once the text is merged. */
   const moves: { from: string; to: string; mode: string }[] = [];
@@ -65,7 +65,7 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     if (isTextFile(before) && isTextFile(after) && (!ours || isTextFile(ours))) {
       const [base, theirs] = [store.source(oldPath, before.bytes), store.source(path, after.bytes)];
       const own = place ? await tree.source(place) : undefined;
-      result.outcomes.push(...(await mergeFile(base, theirs, own, otherFiles(base, upstream, tree))));
+      result.mergedHunks.push(...(await mergeFile(base, theirs, own, otherFiles(base, upstream, tree))));
     } else if (place && isSame(ours, before)) edits.set(place, { mode: ours?.mode ?? after.mode, bytes: after.bytes });
     else conflict(place ?? oldPath, "it is not a text file, and the branch's version differs");
   }
@@ -76,10 +76,10 @@ export async function pick(tree: Tree, from: string, to: string): Promise<Pick> 
     else if (file.after) await add(file.path, file.after);
   }
   for (const [path, ours] of new Map(
-    result.outcomes.flatMap(({ ours }) => (ours ? [[ours.path, ours] as const] : [])),
+    result.mergedHunks.flatMap(({ ours }) => (ours ? [[ours.path, ours] as const] : [])),
   )) {
-    const outcomes = result.outcomes.filter((outcome) => outcome.ours?.path === path);
-    const [bytes, entry] = [withOutcomes(ours, outcomes), await tree.read(path)];
+    const mergedHunks = result.mergedHunks.filter((mergedHunk) => mergedHunk.ours?.path === path);
+    const [bytes, entry] = [withHunks(ours, mergedHunks), await tree.read(path)];
     if (bytes === undefined || edits.has(path)) conflict(path, "two of the commit's changes fall on the same lines");
     else if (entry && bytes !== entry.bytes) edits.set(path, { ...entry, bytes });
   }

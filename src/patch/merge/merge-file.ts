@@ -8,7 +8,7 @@ import { Site } from "./site.js";
 import type { Block, Source } from "./source.js";
 
 /** One part of a commit: its lines upstream before and after the commit, and what became of it in the branch. */
-export interface Outcome {
+export interface MergedHunk {
   base: Source;
   theirs: Source;
   /** Undefined if the branch has no such file. */
@@ -39,7 +39,7 @@ export async function mergeFile(
   theirs: Source,
   ours: Source | undefined,
   others: OtherFiles,
-): Promise<Outcome[]> {
+): Promise<MergedHunk[]> {
   const file = ours && new Site(base, ours);
   const kept = sharedLines(base, theirs);
   const change = { theirs, hunks: hunksOf(kept, theirs.lines.length) };
@@ -51,7 +51,7 @@ export async function mergeFile(
   const blocks = new Map(
     [...change.hunks, ...respaced].map((hunk) => [hunk, base.isC ? base.blockAround(hunk) : undefined]),
   );
-  const outcomes: Outcome[] = [];
+  const mergedHunks: MergedHunk[] = [];
 
   for (const block of new Set(blocks.values())) {
     const hunks = change.hunks.filter((hunk) => blocks.get(hunk) === block);
@@ -70,19 +70,19 @@ export async function mergeFile(
         const region = { ...hunk, to: file?.around(hunk).to ?? { start: 0, end: 0 } };
         const how = isEmpty(hunk.to) && block?.start === hunk.start && block.end === hunk.end ? "already" : "absent";
         const placements: Placement[] | undefined = isAbsent ? [{ start: 0, end: 0, lines: [], how }] : undefined;
-        outcomes.push({ ...common, region, upstream: hunk.to, placements });
+        mergedHunks.push({ ...common, region, upstream: hunk.to, placements });
       }
       continue;
     }
     for (const region of regionsOf(hunks, site)) {
-      outcomes.push({
+      mergedHunks.push({
         ...common,
         region,
         upstream: upstreamRange(region),
         placements: placeRegion(region, site, change),
       });
     }
-    const placed = outcomes.flatMap((other) => (other.ours === site.ours && other.placements) || []);
+    const placed = mergedHunks.flatMap((other) => (other.ours === site.ours && other.placements) || []);
     // A change of white space alone is made where the branch has the line, and is no cause for a conflict.
     for (const hunk of respaced.filter((other) => blocks.get(other) === block)) {
       const start = site.same[hunk.start] ?? -1;
@@ -90,17 +90,17 @@ export async function mergeFile(
       const isCovered = placed.some((other) => other.start <= start && start < other.end);
       if (isCovered || site.ours.lines[start] !== base.lines[hunk.start]) continue;
       const placements: Placement[] = [{ ...to, lines: within(theirs.lines, hunk.to), how: "exact" }];
-      outcomes.push({ ...common, region: { ...hunk, to }, upstream: hunk.to, placements });
+      mergedHunks.push({ ...common, region: { ...hunk, to }, upstream: hunk.to, placements });
     }
   }
-  return outcomes.sort((a, b) => a.region.start - b.region.start);
+  return mergedHunks.sort((a, b) => a.region.start - b.region.start);
 }
 
 const endsInCrLf = ({ lines: [first = ""] }: Source): boolean => first.endsWith("\r\n");
 
-/** A file with the outcomes' placements made, in its own line ends; undefined if two of them overlap. */
-export function withOutcomes(ours: Source, outcomes: Outcome[]): Bytes | undefined {
-  const placements = outcomes.flatMap(({ base, placements = [] }) => {
+/** A file with the hunks' placements made, in its own line ends; undefined if two of them overlap. */
+export function withHunks(ours: Source, mergedHunks: MergedHunk[]): Bytes | undefined {
+  const placements = mergedHunks.flatMap(({ base, placements = [] }) => {
     const converts = endsInCrLf(base) !== endsInCrLf(ours);
     const convert = (text: Bytes): Bytes =>
       converts ? text.replace(/\r?\n/g, endsInCrLf(ours) ? "\r\n" : "\n") : text;

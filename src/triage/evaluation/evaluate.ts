@@ -9,7 +9,7 @@ import { findLaterFixes } from "../later-fixes.js";
 import { followersOf } from "../other-crashes.js";
 import { rankSuspects } from "../rank-suspects.js";
 import { baselineRanks } from "./baseline.js";
-import { measure, type Outcome, ranksOf, type Truth } from "./measures.js";
+import { type CaseRanks, measure, ranksOf, type Truth } from "./measures.js";
 import { type MinedCase, mineCases, truthOf } from "./mine-cases.js";
 
 /** Triages a fix's report at its parent. A report in which no crash is found counts as a miss. */
@@ -17,7 +17,7 @@ export function scoreCase(
   base: Snapshot,
   { fix, report }: Pick<MinedCase, "fix" | "report">,
   truth: Truth,
-): Required<Outcome> {
+): Required<CaseRanks> {
   const crashes = parseReport(report, { strays: true });
   const [crash] = crashes;
   if (!crash) {

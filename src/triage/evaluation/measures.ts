@@ -7,7 +7,7 @@ export interface Truth {
   culprits: string[];
 }
 
-export interface Outcome {
+export interface CaseRanks {
   triage: Ranks;
   baseline: Ranks;
   /** Whether the fix itself heads `laterFixes`: as it is, and with its quoted trace ignored. */
@@ -35,7 +35,7 @@ export function ranksOf(answer: { files: string[]; functions: string[]; commits:
 const percent = (hits: boolean[]): number => Math.round((1000 * hits.filter(Boolean).length) / hits.length) / 10;
 
 /** A measure with no case, such as the introducing commit where no fix names one, is left out. */
-export function measure(outcomes: Outcome[]): Measure[] {
+export function measure(outcomes: CaseRanks[]): Measure[] {
   const rankings = MEASURES.map(([name, key, top]): Measure => {
     const scored = outcomes.filter(({ triage }) => triage[key] !== undefined);
     const share = (method: "triage" | "baseline"): number =>

@@ -1,11 +1,11 @@
 import { counted } from "../../contract/wording.js";
 import { blameLines, versionAtTip } from "../../evidence/history/blame-lines.js";
 import type { Ranked } from "../../evidence/ranker.js";
-import type { Candidates } from "../candidates.js";
 import { lengthOf, lineNumbersOf, type Outlines, type Routine, remembered } from "../outlines.js";
 import { DEEP, freshness, type Past } from "../past.js";
 import type { Touch } from "../routine-changes.js";
 import type { FunctionSuspect } from "../suspect-functions.js";
+import type { SuspectTable } from "../suspect-table.js";
 import type { CommitFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
@@ -34,7 +34,7 @@ export function noteBlame(
   past: Past,
   seeds: Seed[],
   functions: Functions,
-  candidates: Candidates<number, CommitFeature>,
+  candidates: SuspectTable<number, CommitFeature>,
 ): void {
   const likeliest = functions.slice(0, BLAMED_FUNCTIONS);
   const blamed = blameRoutines(
@@ -47,21 +47,21 @@ export function noteBlame(
     const frames = seeds.find((seed) => seed.routine === routine)?.frames ?? [];
     for (const [offset, commit] of origins.entries()) {
       if (commit === undefined || !past.mayBeGuilty(commit)) continue;
-      const evidence = candidates.of(commit);
+      const featureSet = candidates.of(commit);
       const line = routine.startLine + offset;
-      evidence.add("lines", share / origins.length);
-      evidence.add("lineCount", share);
+      featureSet.add("lines", share / origins.length);
+      featureSet.add("lineCount", share);
       for (const { line: at, exact, index, stack } of frames) {
         if (at === undefined) continue;
         const distance = Math.abs(at - line);
         const near = Math.sqrt(share) * freshness(distance, 3);
-        evidence.note(exact ? "nearFrame" : "nearGuessedFrame", near);
-        if (distance === 0) evidence.add("wroteFrameLine", Math.sqrt(share));
+        featureSet.note(exact ? "nearFrame" : "nearGuessedFrame", near);
+        if (distance === 0) featureSet.add("wroteFrameLine", Math.sqrt(share));
         if (!exact || distance > 10) continue;
         const place = index === 0 && stack.role === "access" ? "the fault" : `the frame in ${routine.name}`;
         const text =
           distance === 0 ? `wrote the line of ${place}` : `wrote a line ${counted(distance, "line")} from ${place}`;
-        evidence.explain(["nearFrame", "wroteFrameLine"], near, `${text} (${routine.path}:${line})`);
+        featureSet.explain(["nearFrame", "wroteFrameLine"], near, `${text} (${routine.path}:${line})`);
       }
     }
   }
@@ -71,7 +71,7 @@ export function noteBlame(
 export function noteTouches(
   past: Past,
   functions: Functions,
-  candidates: Candidates<number, CommitFeature>,
+  candidates: SuspectTable<number, CommitFeature>,
 ): Map<number, Touched> {
   const touched = new Map<number, Touched>();
   for (const { routine } of functions.slice(0, BLAMED_FUNCTIONS)) past.file(routine.path, DEEP);
@@ -81,15 +81,15 @@ export function noteTouches(
     const claims = touches.map(({ change }) => freshness(past.daysAgo(change.commit), 100));
     const total = claims.reduce((sum, claim) => sum + claim, 0);
     for (const [later, touch] of touches.entries()) {
-      const evidence = candidates.of(touch.change.commit);
-      evidence.add("touched", share);
-      evidence.add("touchedLast", share / (1 + later));
-      evidence.add("claim", (share * (claims[later] ?? 0)) / total);
-      evidence.add("evenClaim", share / touches.length);
-      evidence.add("touchedFirst", share / (touches.length - later));
-      evidence.add("created", touch.added ? share : 0);
-      evidence.add("touchedFrames", features.seedWeight ?? 0);
-      evidence.add("createdFrames", touch.added ? (features.seedWeight ?? 0) : 0);
+      const featureSet = candidates.of(touch.change.commit);
+      featureSet.add("touched", share);
+      featureSet.add("touchedLast", share / (1 + later));
+      featureSet.add("claim", (share * (claims[later] ?? 0)) / total);
+      featureSet.add("evenClaim", share / touches.length);
+      featureSet.add("touchedFirst", share / (touches.length - later));
+      featureSet.add("created", touch.added ? share : 0);
+      featureSet.add("touchedFrames", features.seedWeight ?? 0);
+      featureSet.add("createdFrames", touch.added ? (features.seedWeight ?? 0) : 0);
       remembered(touched, touch.change.commit, () => []).push({ touch, suspect });
     }
   }

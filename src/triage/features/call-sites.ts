@@ -1,8 +1,8 @@
 import type { Crash } from "../../contract/crash.js";
 import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
 import type { BoundFrame } from "../bind-frames.js";
-import type { Candidates, Evidence } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
+import type { FeatureSet, SuspectTable } from "../suspect-table.js";
 import type { Seed } from "./stacks.js";
 import { familyOf } from "./traits.js";
 
@@ -20,19 +20,19 @@ function textUntil(lines: string[], start: number, end: RegExp): string {
 }
 
 /** A function that passes on only what it was given is seldom the one that spoiled it. */
-function noteArguments(lines: string[], { routine, line = 0, inner }: BoundFrame, evidence: Evidence): void {
+function noteArguments(lines: string[], { routine, line = 0, inner }: BoundFrame, featureSet: FeatureSet): void {
   const parameters = new Set(textUntil(lines, 0, /\{/).match(/\w+(?=\s*[,)[])/g));
   const statement = textUntil(lines, line - routine.startLine, /[;{]/);
   const used = statement.slice(Math.max(0, inner ? statement.indexOf(inner.function) : 0));
   const variables = (used.match(VARIABLE) ?? []).filter((name) => !KEYWORDS.has(name));
   const locals = variables.filter((name) => !parameters.has(name));
-  evidence.note("passesParameters", variables.length > 0 && locals.length === 0 && !used.includes("->"));
-  evidence.note("passesLocals", locals.length / Math.max(1, variables.length));
-  evidence.note(
+  featureSet.note("passesParameters", variables.length > 0 && locals.length === 0 && !used.includes("->"));
+  featureSet.note("passesLocals", locals.length / Math.max(1, variables.length));
+  featureSet.note(
     "passesOwnStack",
     locals.some((name) => new RegExp(`&${name}\\b(?!->)`).test(used)),
   );
-  evidence.note("tailCall", /^\s*return\b/.test(statement));
+  featureSet.note("tailCall", /^\s*return\b/.test(statement));
 }
 
 function lastCall(
@@ -44,35 +44,35 @@ function lastCall(
 }
 
 /** Notes what each frame's function was doing at its line: what it passed on, held and had freed. */
-export function noteCallSites(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
+export function noteCallSites(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: SuspectTable): void {
   const family = familyOf(crash);
   const [top] = crash.frames;
   const crashedEarly = family === "pointer" && (top?.offset ?? FIRST_BYTES) < FIRST_BYTES;
   for (const { routine, frames } of seeds.slice(0, READ_SEEDS)) {
-    const evidence = candidates.of(routine);
+    const featureSet = candidates.of(routine);
     for (const found of frames.filter(({ part }) => part === "frames")) {
       const { line, exact, inner, frame } = found;
-      evidence.note("crashedEarly", crashedEarly && frame === top);
-      evidence.note("calleeCrashedEarly", crashedEarly && inner === top);
+      featureSet.note("crashedEarly", crashedEarly && frame === top);
+      featureSet.note("calleeCrashedEarly", crashedEarly && inner === top);
       if (line === undefined) continue;
       const isSure = exact || (inner !== undefined && routine.calls.has(inner.function));
-      if (isSure) noteArguments(outlines.linesOf(routine), found, evidence);
+      if (isSure) noteArguments(outlines.linesOf(routine), found, featureSet);
 
       const lock = lastCall(routine, line, CALL_EFFECTS.locks);
       if (lock && lock.line > (lastCall(routine, line, CALL_EFFECTS.unlocks)?.line ?? 0)) {
-        evidence.note(family === "locking" ? "lockingUnderLock" : "underLock", 1);
+        featureSet.note(family === "locking" ? "lockingUnderLock" : "underLock", 1);
         if (family === "locking" && isSure)
-          evidence.explain(
+          featureSet.explain(
             ["lockingUnderLock"],
             1,
             `calls ${lock.name} at line ${lock.line}, before its frame's line ${line}`,
           );
       }
       const freed = lastCall(routine, line, CALL_EFFECTS.frees);
-      evidence.note("freedBefore", freed !== undefined && (family === "lifetime" || family === "pointer"));
+      featureSet.note("freedBefore", freed !== undefined && (family === "lifetime" || family === "pointer"));
       // A body that is far larger than its source holds inlined functions, and the fault may be in those.
       const bytesPerLine = (frame.size ?? 0) / (routine.endLine - routine.startLine + 1);
-      evidence.note("swollen", Math.log(bytesPerLine / 12) / 2);
+      featureSet.note("swollen", Math.log(bytesPerLine / 12) / 2);
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { Crash } from "../../contract/crash.js";
 import { isReporting } from "../../parse/report/machinery.js";
-import type { Candidates } from "../candidates.js";
 import { nearness, type Outlines, type Routine, wordsOf } from "../outlines.js";
+import type { SuspectTable } from "../suspect-table.js";
 import { rarities } from "./likeness.js";
 import type { Seed } from "./stacks.js";
 
@@ -29,7 +29,7 @@ function createResolver(outlines: Outlines): (from: Routine, name: string, mayLe
   };
 }
 
-function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
+function noteCallees(outlines: Outlines, seeds: Seed[], candidates: SuspectTable): void {
   const resolve = createResolver(outlines);
   const calleesOf = (from: Routine, mayLeave: boolean): Routine[] =>
     [...from.calls].flatMap((name) => resolve(from, name, mayLeave) ?? []).filter((callee) => callee !== from);
@@ -51,19 +51,19 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
     };
 
     for (const callee of callees) {
-      const evidence = candidates.of(callee);
-      evidence.note("callee", weight);
-      evidence.note("calleeOfFew", weight / Math.sqrt(callees.length));
-      evidence.note("mayBeInlinedAtTop", isInnermost && callee.isStatic ? weight : 0);
-      if (!evidence.features.onStack) evidence.explain(CALLED, 0.3 * weight, `is called by ${routine.name}`);
+      const featureSet = candidates.of(callee);
+      featureSet.note("callee", weight);
+      featureSet.note("calleeOfFew", weight / Math.sqrt(callees.length));
+      featureSet.note("mayBeInlinedAtTop", isInnermost && callee.isStatic ? weight : 0);
+      if (!featureSet.features.onStack) featureSet.explain(CALLED, 0.3 * weight, `is called by ${routine.name}`);
       for (const { line } of routine.references.filter(({ name }) => name === callee.name)) {
         for (const { line: at, exact } of frames) {
           if (at === undefined) continue;
-          evidence.note(isInnermost ? "calledNearFault" : "calledNearFrame", weight / (1 + Math.abs(at - line) / 4));
+          featureSet.note(isInnermost ? "calledNearFault" : "calledNearFrame", weight / (1 + Math.abs(at - line) / 4));
           if (line > at) continue;
-          evidence.note("calledBefore", weight / (1 + (at - line) / 10));
+          featureSet.note("calledBefore", weight / (1 + (at - line) / 10));
           if (exact)
-            evidence.explain(
+            featureSet.explain(
               CALLED,
               0.4 * weight,
               `is called by ${routine.name} at line ${line}, before its frame's line ${at}`,
@@ -85,7 +85,7 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: Candidates):
   }
 }
 
-function noteCallers(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
+function noteCallers(outlines: Outlines, seeds: Seed[], candidates: SuspectTable): void {
   for (const { routine, weight } of seeds.slice(0, FOLLOWED_SEEDS)) {
     const isLocal = routine.isStatic && !routine.path.endsWith(".h");
     const mayLeave = !isLocal && outlines.spreadOf(routine.name) <= MOST_CALLERS / 2;
@@ -104,7 +104,7 @@ function noteCallers(outlines: Outlines, seeds: Seed[], candidates: Candidates):
 }
 
 /** Callbacks in one table, such as a driver's probe and remove, handle the same object. */
-function noteTableMates(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
+function noteTableMates(outlines: Outlines, seeds: Seed[], candidates: SuspectTable): void {
   for (const { routine, weight } of seeds.slice(0, FOLLOWED_SEEDS)) {
     const stored = outlines.storedIn(routine.path);
     const tables = stored.filter(({ name }) => name === routine.name).map(({ from }) => from);
@@ -117,7 +117,7 @@ function noteTableMates(outlines: Outlines, seeds: Seed[], candidates: Candidate
 }
 
 /** The top frames say what was misused, such as a timer or a list, even where they are machinery or not in the tree. */
-export function noteCallsOfTop(crash: Crash, candidates: Candidates): void {
+export function noteCallsOfTop(crash: Crash, candidates: SuspectTable): void {
   const routines = [...candidates.keys()];
   const calledWords = new Map(routines.map((routine) => [routine, new Set([...routine.calls].flatMap(wordsOf))]));
   const callRarity = rarities(routines, ({ calls }) => calls);
@@ -126,17 +126,17 @@ export function noteCallsOfTop(crash: Crash, candidates: Candidates): void {
     const top = [...machinery.filter((frame) => !isReporting(frame)), ...frames.slice(0, TOP_FRAMES)];
     const names = top.map((frame) => frame.function);
     const words = [...new Set(names.slice(0, TOP_FRAMES).flatMap(wordsOf))];
-    for (const [routine, evidence] of candidates) {
+    for (const [routine, featureSet] of candidates) {
       const called = names.filter((name) => routine.calls.has(name));
-      evidence.note("callsFrames", Math.max(0, ...called.map(callRarity)));
+      featureSet.note("callsFrames", Math.max(0, ...called.map(callRarity)));
       const shared = words.filter((word) => calledWords.get(routine)?.has(word));
-      evidence.note("callsLikeTop", Math.log1p(shared.reduce((sum, word) => sum + wordRarity(word), 0)));
+      featureSet.note("callsLikeTop", Math.log1p(shared.reduce((sum, word) => sum + wordRarity(word), 0)));
     }
   }
 }
 
 /** Adds what the seeds call and what calls them. */
-export function noteCalls(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
+export function noteCalls(outlines: Outlines, seeds: Seed[], candidates: SuspectTable): void {
   noteCallees(outlines, seeds, candidates);
   noteCallers(outlines, seeds, candidates);
   noteTableMates(outlines, seeds, candidates);

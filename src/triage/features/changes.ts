@@ -1,10 +1,10 @@
 import { blameLines, versionAtTip } from "../../evidence/history/blame-lines.js";
 import { touches as overlaps } from "../../evidence/history/range-history.js";
-import type { Candidates } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import type { Outlines } from "../outlines.js";
 import { DEEP, freshness, type Past } from "../past.js";
 import { isImport } from "../routine-changes.js";
+import type { SuspectTable } from "../suspect-table.js";
 import type { Seed } from "./stacks.js";
 import { weighFiles } from "./traits.js";
 
@@ -21,7 +21,7 @@ const MENDS = /\b(?:fix|avoid|prevent|don.t|do not|revert)/i;
 const youth = (days: number): number => 1 - Math.log1p(days) / 8;
 
 /** Adds the functions that the newest commits changed, since a fault need not be near any stack. */
-export function addLatestChanges(outlines: Outlines, past: Past, candidates: Candidates): void {
+export function addLatestChanges(outlines: Outlines, past: Past, candidates: SuspectTable): void {
   const { reader } = past.history;
   const latest = past
     .latest(past.hasGood ? LATEST.bounded : LATEST.open)
@@ -37,7 +37,7 @@ export function addLatestChanges(outlines: Outlines, past: Past, candidates: Can
 }
 
 /** Notes how lately the lines at each frame were written. */
-export function noteFrameAges(outlines: Outlines, past: Past, seeds: Seed[], candidates: Candidates): void {
+export function noteFrameAges(outlines: Outlines, past: Past, seeds: Seed[], candidates: SuspectTable): void {
   const weighty = seeds.slice(0, DATED_SEEDS);
   for (const { routine, frames } of weighty) {
     const file = outlines.code.file(routine.path);
@@ -51,7 +51,7 @@ export function noteFrameAges(outlines: Outlines, past: Past, seeds: Seed[], can
 }
 
 /** Notes how lately and how often each candidate and its file were changed. */
-export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): void {
+export function noteChanges(past: Past, seeds: Seed[], candidates: SuspectTable): void {
   const { history } = past;
   const { reader } = history;
   for (const path of [...weighFiles(seeds).keys()].slice(0, DEEP_FILES)) past.file(path, DEEP);
@@ -69,7 +69,7 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
 
   const files = new Map<string, { heat: number; yearly: number; days: number; steps: number }>();
   const heats: number[] = [];
-  for (const [routine, evidence] of candidates) {
+  for (const [routine, featureSet] of candidates) {
     let file = files.get(routine.path);
     if (!file) {
       const commits = past.file(routine.path).commits.filter(counts).slice(0, 25);
@@ -83,24 +83,24 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
       };
       files.set(routine.path, file);
     }
-    evidence.note("fileHeat", file.heat);
-    evidence.note("fileChanges", file.yearly);
-    evidence.note("fileFresh", file.days);
-    evidence.note("fileLatest", file.steps);
+    featureSet.note("fileHeat", file.heat);
+    featureSet.note("fileChanges", file.yearly);
+    featureSet.note("fileFresh", file.days);
+    featureSet.note("fileLatest", file.steps);
 
     const touches = past.touches(routine).filter(({ change }) => counts(change.commit));
     const commits = touches.map(({ change }) => change.commit);
     const heat = heatOf(commits, 60);
     heats.push(heat);
-    evidence.note("heat", Math.log1p(heat));
-    evidence.note("changes", Math.log1p(heatOf(commits, 1500)) / 2);
+    featureSet.note("heat", Math.log1p(heat));
+    featureSet.note("changes", Math.log1p(heatOf(commits, 1500)) / 2);
     const [newest] = commits;
     if (newest !== undefined) {
       const days = past.daysAgo(newest);
-      evidence.note("fresh", freshness(days, 20));
-      evidence.note("age", youth(days));
-      evidence.note("latest", freshness(past.stepsAgo(newest), 10));
-      evidence.explain(
+      featureSet.note("fresh", freshness(days, 20));
+      featureSet.note("age", youth(days));
+      featureSet.note("latest", freshness(past.stepsAgo(newest), 10));
+      featureSet.explain(
         ["age", "fresh", "latest", "heat", "newLines", "shareOfHeat"],
         Number(days <= LATELY_DAYS),
         `changed ${past.when(newest)}, by ${reader.commit(newest).sha.slice(0, 12)}`,
@@ -109,12 +109,12 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
     for (const { change, range } of touches.slice(0, 5)) {
       const edits = change.edits?.filter((edit) => overlaps(edit, range)) ?? [];
       const size = edits.reduce((sum, { newCount }) => sum + Math.min(newCount, range.last - range.first), 0);
-      evidence.note("newLines", (Math.log1p(size) * freshness(past.daysAgo(change.commit), 90)) / 2);
+      featureSet.note("newLines", (Math.log1p(size) * freshness(past.daysAgo(change.commit), 90)) / 2);
     }
     const birth = touches.find(({ added }) => added);
-    if (birth) evidence.note("young", freshness(past.daysAgo(birth.change.commit), 120));
+    if (birth) featureSet.note("young", freshness(past.daysAgo(birth.change.commit), 120));
     const mends = commits.slice(0, 8).filter((commit) => MENDS.test(past.subjectOf(commit)));
-    evidence.note("mended", Math.log1p(heatOf(mends, 700)));
+    featureSet.note("mended", Math.log1p(heatOf(mends, 700)));
 
     const together = commits.map((commit) => ({
       commit,
@@ -122,12 +122,12 @@ export function noteChanges(past: Past, seeds: Seed[], candidates: Candidates): 
     }));
     const tied = (half: number): number =>
       together.reduce((sum, { commit, tie }) => sum + Math.max(0, tie) * heatOf([commit], half), 0);
-    evidence.note("changesWithSeeds", Math.log1p(tied(3000) / Math.sqrt(1 + commits.length)));
-    evidence.note("changedWithSeeds", Math.log1p(tied(90)));
+    featureSet.note("changesWithSeeds", Math.log1p(tied(3000) / Math.sqrt(1 + commits.length)));
+    featureSet.note("changedWithSeeds", Math.log1p(tied(90)));
   }
 
   const total = heats.reduce((sum, heat) => sum + heat, 0.5);
-  for (const [index, evidence] of [...candidates.values()].entries()) {
-    evidence.note("shareOfHeat", 2 * Math.sqrt((heats[index] ?? 0) / total));
+  for (const [index, featureSet] of [...candidates.values()].entries()) {
+    featureSet.note("shareOfHeat", 2 * Math.sqrt((heats[index] ?? 0) / total));
   }
 }

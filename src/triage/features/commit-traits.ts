@@ -1,8 +1,8 @@
 import { counted } from "../../contract/wording.js";
-import type { Evidence } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import { wordsOf } from "../outlines.js";
 import { freshness, type Past } from "../past.js";
+import type { FeatureSet } from "../suspect-table.js";
 import type { CommitFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
@@ -20,62 +20,65 @@ const NAMED_SEEDS = 8;
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** Notes a commit's age, its size, and what its message has in common with the stacks. */
-export function noteMessage(past: Past, seeds: Seed[], id: number, evidence: Evidence<CommitFeature>): void {
+export function noteMessage(past: Past, seeds: Seed[], id: number, featureSet: FeatureSet<CommitFeature>): void {
   const { reader } = past.history;
   const subject = past.subjectOf(id);
-  evidence.note("fresh", freshness(past.daysAgo(id), 30));
-  evidence.note("young", 1 - Math.log1p(past.daysAgo(id)) / 9);
-  evidence.note("recent", freshness(past.daysAgo(id), 365));
-  evidence.note("latest", freshness(past.stepsAgo(id), 10));
-  evidence.explain(["young", "fresh", "recent", "latest"], 1, `committed ${past.when(id)}`);
-  evidence.note("files", Math.log(Math.max(1, reader.changeCount(id))) / 4);
-  evidence.note("sweeping", reader.changeCount(id) > 2 * FOCUSED_FILES);
-  for (const [name, pattern] of SUBJECTS) evidence.note(name, pattern.test(subject));
+  featureSet.note("fresh", freshness(past.daysAgo(id), 30));
+  featureSet.note("young", 1 - Math.log1p(past.daysAgo(id)) / 9);
+  featureSet.note("recent", freshness(past.daysAgo(id), 365));
+  featureSet.note("latest", freshness(past.stepsAgo(id), 10));
+  featureSet.explain(["young", "fresh", "recent", "latest"], 1, `committed ${past.when(id)}`);
+  featureSet.note("files", Math.log(Math.max(1, reader.changeCount(id))) / 4);
+  featureSet.note("sweeping", reader.changeCount(id) > 2 * FOCUSED_FILES);
+  for (const [name, pattern] of SUBJECTS) featureSet.note(name, pattern.test(subject));
 
   const message = reader.message(id);
   const words = new Set(wordsOf(subject));
-  evidence.note("longMessage", Math.log1p(message.length / 200) / 2);
+  featureSet.note("longMessage", Math.log1p(message.length / 200) / 2);
   for (const { routine, weight } of seeds.slice(0, NAMED_SEEDS)) {
     const own = wordsOf(routine.name);
-    evidence.note("likeSubject", (Math.sqrt(weight) * own.filter((word) => words.has(word)).length) / (own.length + 1));
-    if (routine.name.includes("_") && message.includes(routine.name)) evidence.note("namesFrame", Math.sqrt(weight));
+    featureSet.note(
+      "likeSubject",
+      (Math.sqrt(weight) * own.filter((word) => words.has(word)).length) / (own.length + 1),
+    );
+    if (routine.name.includes("_") && message.includes(routine.name)) featureSet.note("namesFrame", Math.sqrt(weight));
   }
 }
 
 /** A commit that had one fault often has another. Only the revision's own history is asked. */
-export function noteRemedies(past: Past, id: number, evidence: Evidence<CommitFeature>): void {
+export function noteRemedies(past: Past, id: number, featureSet: FeatureSet<CommitFeature>): void {
   const { reader, ancestors } = past.history;
   const links = reader.linksToHash(reader.commit(id).sha).filter(({ source }) => ancestors.has(source));
   const remedies = [...new Set(links.filter(({ kind }) => kind === "fixes").map(({ source }) => source))];
-  evidence.note("remedied", Math.log1p(remedies.length) / 2);
-  evidence.note("cited", Math.log1p(links.length - remedies.length) / 2);
-  evidence.note(
+  featureSet.note("remedied", Math.log1p(remedies.length) / 2);
+  featureSet.note("cited", Math.log1p(links.length - remedies.length) / 2);
+  featureSet.note(
     "remedy",
     reader.linksFrom(id).some(({ kind }) => kind === "fixes"),
   );
   if (remedies.length > 0)
-    evidence.explain(["remedied"], 1, `has had ${counted(remedies.length, "follow-up")} with a Fixes: tag`);
+    featureSet.explain(["remedied"], 1, `has had ${counted(remedies.length, "follow-up")} with a Fixes: tag`);
 }
 
 /** Notes how much a commit wrote in all. */
-export function noteExtent({ history }: Past, id: number, evidence: Evidence<CommitFeature>): void {
+export function noteExtent({ history }: Past, id: number, featureSet: FeatureSet<CommitFeature>): void {
   const changes = history.reader.changesOf(id, 2 * FOCUSED_FILES);
   const edits = changes.flatMap((change) => change.edits ?? []);
   const [added, removed] = [sum(edits.map(({ newCount }) => newCount)), sum(edits.map(({ oldCount }) => oldCount))];
-  evidence.note("added", Math.log1p(added) / 5);
-  evidence.note("removed", Math.log1p(removed) / 5);
-  evidence.note("mostlyAdds", added / (added + removed + 1));
-  evidence.note("balanced", Math.min(added, removed) / Math.max(1, added, removed));
-  evidence.note("smallEdits", edits.length / (added + removed + 1));
-  evidence.note(
+  featureSet.note("added", Math.log1p(added) / 5);
+  featureSet.note("removed", Math.log1p(removed) / 5);
+  featureSet.note("mostlyAdds", added / (added + removed + 1));
+  featureSet.note("balanced", Math.min(added, removed) / Math.max(1, added, removed));
+  featureSet.note("smallEdits", edits.length / (added + removed + 1));
+  featureSet.note(
     "addsFile",
     changes.some(({ oldBlob }) => oldBlob === 0),
   );
-  evidence.note(
+  featureSet.note(
     "renames",
     changes.some(({ path, oldPath }) => path !== oldPath),
   );
-  evidence.note(
+  featureSet.note(
     "changesHeader",
     changes.some(({ path }) => path.endsWith(".h")),
   );

@@ -1,11 +1,11 @@
 import type { EditText } from "../../data/index/history/reader.js";
 import { touches } from "../../evidence/history/range-history.js";
 import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
-import type { Evidence } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import { type Outlines, remembered } from "../outlines.js";
 import type { Past } from "../past.js";
 import { isImport, type Touch } from "../routine-changes.js";
+import type { FeatureSet } from "../suspect-table.js";
 import type { Touched } from "./authorship.js";
 import type { CommitFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
@@ -49,18 +49,18 @@ function noteEdit(
   seeds: Seed[],
   { routine, share }: Touched[number]["suspect"],
   edits: EditText[],
-  evidence: Evidence<CommitFeature>,
+  featureSet: FeatureSet<CommitFeature>,
 ): void {
   const weight = Math.sqrt(share);
   const more = edits.reduce((sum, { added }) => sum + added.length, 0);
   const fewer = edits.reduce((sum, { removed }) => sum + removed.length, 0);
-  evidence.note("editSize", (weight * Math.log1p(more + fewer)) / 2);
-  evidence.note(more > fewer ? "grows" : "shrinks", (weight * Math.log1p(Math.abs(more - fewer))) / 2);
+  featureSet.note("editSize", (weight * Math.log1p(more + fewer)) / 2);
+  featureSet.note(more > fewer ? "grows" : "shrinks", (weight * Math.log1p(Math.abs(more - fewer))) / 2);
   const added = codeOf(edits.flatMap((edit) => edit.added));
   const removed = codeOf(edits.flatMap((edit) => edit.removed));
   for (const [name, count] of HAZARDS) {
     const gain = count(added) - count(removed);
-    evidence.note(`${gain > 0 ? "adds" : "drops"}${name}`, weight * Math.log1p(Math.abs(gain)));
+    featureSet.note(`${gain > 0 ? "adds" : "drops"}${name}`, weight * Math.log1p(Math.abs(gain)));
   }
 
   const [now, before] = [new Set(added.match(CALL)), new Set(removed.match(CALL))];
@@ -69,8 +69,8 @@ function noteEdit(
     .flatMap(({ inner }) => inner?.function ?? [])
     .find((name) => now.has(name) && !before.has(name));
   if (callee) {
-    evidence.note("addsCall", weight);
-    evidence.explain(["addsCall"], weight, `added the call from ${routine.name} to ${callee}`);
+    featureSet.note("addsCall", weight);
+    featureSet.explain(["addsCall"], weight, `added the call from ${routine.name} to ${callee}`);
   }
   // Where nothing took a call's place, what it did may now be left undone.
   if ([...now].some((name) => !before.has(name))) return;
@@ -78,8 +78,8 @@ function noteEdit(
     (name) => !now.has(name) && !routine.calls.has(name) && name !== routine.name && outlines.homesOf(name).length > 0,
   );
   if (dropped) {
-    evidence.note("dropsCall", weight);
-    evidence.explain(["dropsCall"], weight, `removed the call from ${routine.name} to ${dropped}`);
+    featureSet.note("dropsCall", weight);
+    featureSet.explain(["dropsCall"], weight, `removed the call from ${routine.name} to ${dropped}`);
   }
 }
 
@@ -89,7 +89,7 @@ export function noteEdits(
   past: Past,
   seeds: Seed[],
   id: number,
-  evidence: Evidence<CommitFeature>,
+  featureSet: FeatureSet<CommitFeature>,
   touched: Touched,
 ): string | undefined {
   const { reader } = past.history;
@@ -98,15 +98,15 @@ export function noteEdits(
   const editsOf = ({ change, range }: Touch): EditText[] =>
     remembered(texts, change.id, () => reader.editsWithText(change)).filter((edit) => touches(edit, range));
   const real = touched.slice(0, READ_TOUCHES).filter(({ touch }) => changesCode(editsOf(touch)));
-  for (const { touch, suspect } of real) noteEdit(outlines, seeds, suspect, editsOf(touch), evidence);
+  for (const { touch, suspect } of real) noteEdit(outlines, seeds, suspect, editsOf(touch), featureSet);
 
   if (real.length > 0) {
     const names = [...new Set(real.map(({ suspect }) => suspect.routine.name))].slice(0, 3);
     const deed = real.every(({ touch }) => touch.added) ? "added" : "changed";
-    evidence.explain(CHANGED_SUSPECT, 1, `${deed} ${names.join(", ")}`);
+    featureSet.explain(CHANGED_SUSPECT, 1, `${deed} ${names.join(", ")}`);
     return undefined;
   }
-  if (evidence.features.lines) evidence.explain(CHANGED_SUSPECT, 1, "wrote lines that a suspect function has now");
+  if (featureSet.features.lines) featureSet.explain(CHANGED_SUSPECT, 1, "wrote lines that a suspect function has now");
   const mayChangeCode =
     reader.changeCount(id) > FOCUSED_FILES ||
     reader.commit(id).unread !== null ||

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Crash } from "../../contract/crash.js";
-import type { Candidates } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import { nearness, type Outlines, remembered, wordsOf } from "../outlines.js";
 import { freshness, type Past } from "../past.js";
+import type { SuspectTable } from "../suspect-table.js";
 import { generality } from "./chain.js";
 import type { FunctionFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
@@ -15,16 +15,16 @@ const SAMPLED_EXPORTS = 12;
 
 type FileFeatures = Partial<Record<FunctionFeature, number | boolean>>;
 
-function noteByFile(candidates: Candidates, describe: (path: string) => FileFeatures): void {
+function noteByFile(candidates: SuspectTable, describe: (path: string) => FileFeatures): void {
   const known = new Map<string, [FunctionFeature, number | boolean][]>();
   const entriesOf = (path: string) => Object.entries(describe(path)) as [FunctionFeature, number | boolean][];
-  for (const [{ path }, evidence] of candidates) {
-    for (const [name, value] of remembered(known, path, () => entriesOf(path))) evidence.note(name, value);
+  for (const [{ path }, featureSet] of candidates) {
+    for (const [name, value] of remembered(known, path, () => entriesOf(path))) featureSet.note(name, value);
   }
 }
 
 /** Notes what each candidate's file is like, and how much of the report lies in it. */
-export function noteFiles(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
+export function noteFiles(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: SuspectTable): void {
   const shares = weighFiles(seeds);
   const modules = crash.stacks.flatMap(({ frames }) => frames.flatMap(({ module, size }) => (size && module) || []));
   const owners = new Set([...modules, crash.task ?? ""].flatMap(wordsOf).filter((word) => word.length > 2));
@@ -58,13 +58,13 @@ export function noteFiles(outlines: Outlines, crash: Crash, seeds: Seed[], candi
       folderDepth: Math.min(path.split("/").length - 1, 4) / 3,
     };
   });
-  for (const [{ path }, evidence] of candidates) {
-    if (!evidence.features.seedWeight) evidence.note("crowdedFile", Math.log(outlines.routinesIn(path).length) / 4);
+  for (const [{ path }, featureSet] of candidates) {
+    if (!featureSet.features.seedWeight) featureSet.note("crowdedFile", Math.log(outlines.routinesIn(path).length) / 4);
   }
 }
 
 /** Notes how near each candidate lies to the work that led up to the revision. */
-export function noteLatestFolders(past: Past, candidates: Candidates): void {
+export function noteLatestFolders(past: Past, candidates: SuspectTable): void {
   const { reader } = past.history;
   const latest = past.latest(LATEST_COMMITS).map((id) => reader.changesOf(id, FOCUSED_FILES).map(({ path }) => path));
   const shareOf = (half: number, closeness: (other: string) => number): number => {

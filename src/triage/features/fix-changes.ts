@@ -2,10 +2,10 @@ import type { Crash } from "../../contract/crash.js";
 import type { HistoryReader } from "../../data/index/history/reader.js";
 import { logarithmic } from "../../evidence/ranker.js";
 import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
-import type { Candidates, Evidence } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import { remembered } from "../outlines.js";
 import type { Suspects } from "../rank-suspects.js";
+import type { FeatureSet, SuspectTable } from "../suspect-table.js";
 import { changesCode, codeOf, countCalls } from "./edits.js";
 import { namedIn } from "./mentions.js";
 import type { Family, FixFeature } from "./names.js";
@@ -37,25 +37,25 @@ export function addLaterChanges(
   reader: HistoryReader,
   isLater: (id: number) => boolean,
   { files, outlines }: Suspects,
-  candidates: Candidates<number, FixFeature>,
+  candidates: SuspectTable<number, FixFeature>,
 ): void {
   for (const file of files.slice(0, SEARCHED_FILES)) {
     const byName = new Map(file.functions.map((suspect) => [suspect.routine.name, suspect]));
     for (const { commit, functions } of reader.changesTo(file.path)) {
       if (!isLater(commit) || reader.graph.parents(commit).length !== 1) continue;
-      const evidence = candidates.of(commit);
-      evidence.note("changesFile", Math.sqrt(file.share));
-      evidence.note("changesFileScale", logarithmic(file.share));
+      const featureSet = candidates.of(commit);
+      featureSet.note("changesFile", Math.sqrt(file.share));
+      featureSet.note("changesFileScale", logarithmic(file.share));
       const absent = functions.filter((name) => name && !outlines.routine(file.path, name));
-      evidence.note("changesNewFunctions", absent.length / functions.length);
+      featureSet.note("changesNewFunctions", absent.length / functions.length);
       const changed = functions.flatMap((name) => byName.get(name) ?? []);
       if (changed.length === 0)
-        evidence.explain(["changesFile", "changesFileScale"], file.share, `changes ${file.path}`);
+        featureSet.explain(["changesFile", "changesFileScale"], file.share, `changes ${file.path}`);
       for (const { routine, share, features } of changed) {
-        evidence.note("changesSuspect", Math.sqrt(share));
-        evidence.note("changesSuspectScale", logarithmic(share));
-        evidence.note("changesFrame", Math.sqrt(features.seedWeight ?? 0));
-        evidence.explain(["changesSuspect", "changesSuspectScale", "changesFrame"], share, `changes ${routine.name}`);
+        featureSet.note("changesSuspect", Math.sqrt(share));
+        featureSet.note("changesSuspectScale", logarithmic(share));
+        featureSet.note("changesFrame", Math.sqrt(features.seedWeight ?? 0));
+        featureSet.explain(["changesSuspect", "changesSuspectScale", "changesFrame"], share, `changes ${routine.name}`);
       }
     }
   }
@@ -66,7 +66,7 @@ export function createDiffReader(
   reader: HistoryReader,
   crash: Crash,
   { survey, outlines, files }: Suspects,
-): (id: number, evidence: Evidence<FixFeature>) => void {
+): (id: number, featureSet: FeatureSet<FixFeature>) => void {
   const family = familyOf(crash);
   const named = [...namedIn(crash)].filter((name) => name.includes("_"));
   const suspectFiles = new Set(files.slice(0, SEARCHED_FILES).map(({ path }) => path));
@@ -74,18 +74,18 @@ export function createDiffReader(
   const linesHere = (path: string): Set<string> =>
     remembered(trimmed, path, () => new Set(outlines.linesIn(path).map((line) => line.trim())));
 
-  return (id, evidence) => {
+  return (id, featureSet) => {
     const changes = reader.changesOf(id, FOCUSED_FILES).filter(({ path }) => /\.(?:[chS]|cc|cpp|rs)$/.test(path));
     const ranges = changes.flatMap(({ edits }) => edits ?? []);
     const more = ranges.reduce((sum, { newCount }) => sum + newCount, 0);
     const size = ranges.reduce((sum, { oldCount }) => sum + oldCount, more);
-    evidence.note(
+    featureSet.note(
       "files",
       Math.log(reader.changeCount(id) > FOCUSED_FILES ? reader.changeCount(id) : changes.length || 1) / 2,
     );
-    evidence.note("hunks", Math.log1p(ranges.length) / 3);
-    evidence.note("size", Math.log1p(size) / 4);
-    evidence.note("mostlyAdds", more / (size + 1));
+    featureSet.note("hunks", Math.log1p(ranges.length) / 3);
+    featureSet.note("size", Math.log1p(size) / 4);
+    featureSet.note("mostlyAdds", more / (size + 1));
     if (size > MOST_READ_LINES) return;
 
     const edits = changes.flatMap((change) =>
@@ -94,34 +94,34 @@ export function createDiffReader(
     const areHere = edits
       .filter(({ path }) => suspectFiles.has(path))
       .flatMap(({ path, removed }) => removed.filter(isTelling).map((line) => linesHere(path).has(line.trim())));
-    evidence.note("removesLinesHere", areHere.filter(Boolean).length / areHere.length);
+    featureSet.note("removesLinesHere", areHere.filter(Boolean).length / areHere.length);
     // A quoted trace settles it, however far the code has moved on since the revision.
-    if (!evidence.features.quotesSame)
-      evidence.note("removesOtherLines", areHere.filter((isHere) => !isHere).length / areHere.length);
-    evidence.explain(
+    if (!featureSet.features.quotesSame)
+      featureSet.note("removesOtherLines", areHere.filter((isHere) => !isHere).length / areHere.length);
+    featureSet.explain(
       ["removesLinesHere"],
       Number(!areHere.includes(false)),
       "the lines that it replaces are in this revision",
     );
-    evidence.note("editsOnlyText", !changesCode(edits));
+    featureSet.note("editsOnlyText", !changesCode(edits));
     const added = codeOf(edits.flatMap((edit) => edit.added));
     const removed = codeOf(edits.flatMap((edit) => edit.removed));
     const words = new Set(`${added} ${removed}`.match(/\w+/g));
-    evidence.note("editSuitsKind", family !== undefined && REMEDIES[family](added, removed));
-    evidence.note(
+    featureSet.note("editSuitsKind", family !== undefined && REMEDIES[family](added, removed));
+    featureSet.note(
       "editsNamed",
       named.some((name) => words.has(name)),
     );
     for (const { name, weight, user } of survey.members.slice(0, LIKELIEST_MEMBERS)) {
       if (!words.has(name.slice(1))) continue;
-      evidence.note("editsObject", Math.sqrt(weight));
-      evidence.explain(["editsObject"], weight, `edits a use of ${name}, which ${user.name} uses`);
+      featureSet.note("editsObject", Math.sqrt(weight));
+      featureSet.explain(["editsObject"], weight, `edits a use of ${name}, which ${user.name} uses`);
     }
     for (const { weight, frames } of survey.seeds) {
       for (const name of frames.flatMap(({ frame, inner }) => [frame.function, inner?.function ?? ""])) {
         if (!words.has(name)) continue;
-        evidence.note("editsFrameCall", Math.sqrt(weight));
-        evidence.explain(["editsFrameCall"], weight, `edits a line that names ${name}`);
+        featureSet.note("editsFrameCall", Math.sqrt(weight));
+        featureSet.explain(["editsFrameCall"], weight, `edits a line that names ${name}`);
       }
     }
   };

@@ -1,8 +1,8 @@
 import type { Crash, CrashKind } from "../../contract/crash.js";
 import { FRAME_HINT } from "../../parse/report/frames.js";
 import { quotedReport } from "../../parse/report/quoted-frames.js";
-import type { Evidence } from "../candidates.js";
 import { wordsOf } from "../outlines.js";
+import type { FeatureSet } from "../suspect-table.js";
 import { namedIn } from "./mentions.js";
 import type { FixFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
@@ -48,7 +48,7 @@ const LONGEST_MESSAGE = 20_000;
 export function createMessageReader(
   crash: Crash,
   seeds: Seed[],
-): (message: string, evidence: Evidence<FixFeature>) => void {
+): (message: string, featureSet: FeatureSet<FixFeature>) => void {
   const kindWords = KIND_WORDS.find(([kinds]) => kinds.includes(crash.kind))?.[1];
   const otherKinds = KIND_WORDS.map(([, words]) => words).filter((words) => kindWords && words !== kindWords);
   const frames = new Set(
@@ -58,7 +58,7 @@ export function createMessageReader(
   // A name of one plain word is found in prose by chance.
   const nameable = seeds.filter(({ routine }) => /_|[a-z][A-Z]/.test(routine.name));
 
-  return (message, evidence) => {
+  return (message, featureSet) => {
     const [subject = "", ...body] = message.slice(0, LONGEST_MESSAGE).split("\n");
     const printed = new Set(FRAME_HINT.test(message) ? quotedReport(message).split("\n") : []);
     const own = body.filter((line) => !PASTED.test(line) && !TRAILER.test(line) && !printed.has(line));
@@ -66,44 +66,44 @@ export function createMessageReader(
     const [words, inSubject] = [new Set(prose.match(/\w+/g)), new Set(subject.match(/\w+/g))];
 
     const named = nameable.filter(({ routine }) => words.has(routine.name));
-    evidence.note("namesFrames", Math.log1p(named.reduce((sum, { weight }) => sum + Math.sqrt(weight), 0)));
-    evidence.note("namesTop", named[0]?.weight ?? 0);
-    evidence.note(
+    featureSet.note("namesFrames", Math.log1p(named.reduce((sum, { weight }) => sum + Math.sqrt(weight), 0)));
+    featureSet.note("namesTop", named[0]?.weight ?? 0);
+    featureSet.note(
       "subjectNamesFrame",
       Math.sqrt(named.find(({ routine }) => inSubject.has(routine.name))?.weight ?? 0),
     );
-    if (named[0]) evidence.explain(NAMES, 1, `its message names ${named[0].routine.name}`);
-    evidence.note(
+    if (named[0]) featureSet.explain(NAMES, 1, `its message names ${named[0].routine.name}`);
+    featureSet.note(
       "namesOtherFunction",
       (subject.match(/\w+(?=\(\))/g) ?? []).some((name) => !frames.has(name)),
     );
     const mentioned = reported.filter((name) => words.has(name));
-    evidence.note("namesNamed", Math.log1p(mentioned.length));
-    if (mentioned[0]) evidence.explain(["namesNamed"], 1, `its message names ${mentioned[0]}, as the report does`);
+    featureSet.note("namesNamed", Math.log1p(mentioned.length));
+    if (mentioned[0]) featureSet.explain(["namesNamed"], 1, `its message names ${mentioned[0]}, as the report does`);
     const topic = new Set(wordsOf(subject));
     for (const { routine, weight } of seeds) {
       const parts = wordsOf(routine.name);
-      evidence.note(
+      featureSet.note(
         "likeSubject",
         (2 * Math.sqrt(weight) * parts.filter((part) => topic.has(part)).length) / (parts.length + 1),
       );
     }
 
     const told = kindWords?.exec(prose)?.[0] ?? CRASH.exec(prose)?.[0];
-    evidence.note("saysKind", kindWords?.test(prose) ?? false);
-    evidence.note("subjectSaysKind", kindWords?.test(subject) ?? false);
-    evidence.note("saysOtherKind", !kindWords?.test(subject) && otherKinds.some((kind) => kind.test(subject)));
-    evidence.note("saysCrash", CRASH.test(prose));
-    evidence.note("subjectSaysCrash", CRASH.test(subject));
+    featureSet.note("saysKind", kindWords?.test(prose) ?? false);
+    featureSet.note("subjectSaysKind", kindWords?.test(subject) ?? false);
+    featureSet.note("saysOtherKind", !kindWords?.test(subject) && otherKinds.some((kind) => kind.test(subject)));
+    featureSet.note("saysCrash", CRASH.test(prose));
+    featureSet.note("subjectSaysCrash", CRASH.test(subject));
     if (told)
-      evidence.explain(
+      featureSet.explain(
         ["saysKind", "subjectSaysKind", "saysCrash", "subjectSaysCrash"],
         1,
         `its message says "${told}"`,
       );
-    evidence.note("saysDetector", DETECTOR.test(prose) && DETECTOR.test(crash.text));
-    evidence.note("saysFix", FIX.test(subject));
-    evidence.note("saysOtherWork", OTHER_WORK.test(subject));
-    evidence.note("wasReported", /^(?:reported|tested)[\w-]*-by: |^cc: .*stable/im.test(message));
+    featureSet.note("saysDetector", DETECTOR.test(prose) && DETECTOR.test(crash.text));
+    featureSet.note("saysFix", FIX.test(subject));
+    featureSet.note("saysOtherWork", OTHER_WORK.test(subject));
+    featureSet.note("wasReported", /^(?:reported|tested)[\w-]*-by: |^cc: .*stable/im.test(message));
   };
 }

@@ -1,5 +1,5 @@
-import type { Candidates } from "../candidates.js";
 import { type Routine, wordsOf } from "../outlines.js";
+import type { SuspectTable } from "../suspect-table.js";
 import type { Seed } from "./stacks.js";
 
 const COMPARED_SEEDS = 6;
@@ -15,7 +15,7 @@ export function rarities(
 }
 
 /** Notes what each candidate has in common with the seeds: members, callees, words of the name, a place in the file. */
-export function noteLikeness(seeds: Seed[], candidates: Candidates): void {
+export function noteLikeness(seeds: Seed[], candidates: SuspectTable): void {
   const routines = [...candidates.keys()];
   const memberRarity = rarities(routines, ({ members }) => members);
   const callRarity = rarities(routines, ({ calls }) => calls);
@@ -26,22 +26,22 @@ export function noteLikeness(seeds: Seed[], candidates: Candidates): void {
 
   for (const { routine: source, weight } of seeds.slice(0, COMPARED_SEEDS)) {
     const words = wordsOf(source.name);
-    for (const [routine, evidence] of candidates) {
+    for (const [routine, featureSet] of candidates) {
       if (routine === source) continue;
       const shared = [...routine.members].filter((member) => source.members.has(member));
       const written = shared.filter((member) => routine.writes.has(member));
       const calls = [...routine.calls].filter((name) => source.calls.has(name));
-      evidence.note("sharesMembers", (weight * sum(shared, memberRarity)) / Math.sqrt(1 + source.members.size));
-      evidence.note("writesMembers", weight * Math.log1p(sum(written, memberRarity)));
-      evidence.add("sharesInAll", (weight * Math.log1p(sum(shared, memberRarity))) / 3);
-      evidence.note("sharesCalls", (weight * sum(calls, callRarity)) / Math.sqrt(1 + source.calls.size));
+      featureSet.note("sharesMembers", (weight * sum(shared, memberRarity)) / Math.sqrt(1 + source.members.size));
+      featureSet.note("writesMembers", weight * Math.log1p(sum(written, memberRarity)));
+      featureSet.add("sharesInAll", (weight * Math.log1p(sum(shared, memberRarity))) / 3);
+      featureSet.note("sharesCalls", (weight * sum(calls, callRarity)) / Math.sqrt(1 + source.calls.size));
       const types = [...routine.types].filter((type) => source.types.has(type));
-      evidence.note("sharesTypes", (2 * weight * sum(types, typeRarity)) / Math.sqrt(1 + source.types.size));
+      featureSet.note("sharesTypes", (2 * weight * sum(types, typeRarity)) / Math.sqrt(1 + source.types.size));
       const sharedWords = wordsOf(routine.name).filter((word) => words.includes(word));
-      evidence.note("likeName", (weight * sum(sharedWords, wordRarity)) / (sum(words, wordRarity) + 0.2));
+      featureSet.note("likeName", (weight * sum(sharedWords, wordRarity)) / (sum(words, wordRarity) + 0.2));
       if (routine.path !== source.path) continue;
       const apart = routine.position - source.position;
-      evidence.note(apart < 0 ? "aboveSeed" : "belowSeed", weight / Math.abs(apart));
+      featureSet.note(apart < 0 ? "aboveSeed" : "belowSeed", weight / Math.abs(apart));
     }
   }
 }

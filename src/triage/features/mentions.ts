@@ -1,6 +1,6 @@
 import type { Crash } from "../../contract/crash.js";
-import type { Candidates } from "../candidates.js";
 import { wordsOf } from "../outlines.js";
+import type { SuspectTable } from "../suspect-table.js";
 import { rarities } from "./likeness.js";
 
 const FRAME_LINE = /\+0x|0x[0-9a-f]+ in |(?:at|by) 0x/i;
@@ -17,30 +17,31 @@ export function namedIn({ text }: Crash): Set<string> {
 }
 
 /** Notes who uses what the report names. */
-export function noteMentions(crash: Crash, candidates: Candidates): void {
+export function noteMentions(crash: Crash, candidates: SuspectTable): void {
   const named = namedIn(crash);
   const words = new Set([...named, crash.task ?? ""].flatMap(wordsOf));
   const routines = [...candidates.keys()];
   const memberRarity = rarities(routines, ({ members }) => members);
   const wordRarity = rarities(routines, ({ name }) => wordsOf(name));
 
-  for (const [routine, evidence] of candidates) {
+  for (const [routine, featureSet] of candidates) {
     for (const member of [...routine.members].filter((name) => named.has(name.slice(1)))) {
-      evidence.note("usesNamedMember", 2 * memberRarity(member));
-      evidence.explain(["usesNamedMember"], memberRarity(member), `uses ${member}, which the report names`);
+      featureSet.note("usesNamedMember", 2 * memberRarity(member));
+      featureSet.explain(["usesNamedMember"], memberRarity(member), `uses ${member}, which the report names`);
     }
-    evidence.note(
+    featureSet.note(
       "usesNamedType",
       [...routine.types].some((type) => named.has(type)),
     );
-    evidence.note(
+    featureSet.note(
       "callsNamed",
       [...routine.calls].some((callee) => named.has(callee)),
     );
-    for (const word of wordsOf(routine.name)) if (words.has(word)) evidence.note("hasNamedWord", 2 * wordRarity(word));
-    if (named.has(routine.name) && !evidence.features.onStack) {
-      evidence.note("namedInReport", 1);
-      evidence.explain(["namedInReport"], 1, "is named in the report");
+    for (const word of wordsOf(routine.name))
+      if (words.has(word)) featureSet.note("hasNamedWord", 2 * wordRarity(word));
+    if (named.has(routine.name) && !featureSet.features.onStack) {
+      featureSet.note("namedInReport", 1);
+      featureSet.explain(["namedInReport"], 1, "is named in the report");
     }
   }
 }

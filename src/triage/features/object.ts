@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import type { Crash } from "../../contract/crash.js";
 import type { Reference } from "../../contract/source-facts.js";
 import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
-import type { Candidates } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
+import type { SuspectTable } from "../suspect-table.js";
 import { rarities } from "./likeness.js";
 import { namedIn } from "./mentions.js";
 import type { Seed } from "./stacks.js";
@@ -65,7 +65,7 @@ function usesOf(outlines: Outlines, routine: Routine, member: ObjectMember): Set
 }
 
 /** Adds the functions in other files that write, free or lock the likeliest members. */
-export function addObjectUsers(outlines: Outlines, members: ObjectMember[], candidates: Candidates): void {
+export function addObjectUsers(outlines: Outlines, members: ObjectMember[], candidates: SuspectTable): void {
   const opened = new Set([...candidates.keys()].map(({ path }) => path));
   const mostOpened = opened.size + MOST_OPENED_FILES;
   for (const member of members.slice(0, FOLLOWED_MEMBERS)) {
@@ -85,7 +85,7 @@ export function addObjectUsers(outlines: Outlines, members: ObjectMember[], cand
 }
 
 /** Notes what each candidate does with the members that may have faulted, and with their structs. */
-export function noteObjectUses(outlines: Outlines, members: ObjectMember[], candidates: Candidates): void {
+export function noteObjectUses(outlines: Outlines, members: ObjectMember[], candidates: SuspectTable): void {
   const routines = [...candidates.keys()];
   const memberRarity = rarities(routines, (routine) => routine.members);
   const typeRarity = rarities(routines, ({ types }) => types);
@@ -94,16 +94,16 @@ export function noteObjectUses(outlines: Outlines, members: ObjectMember[], cand
     const users = routines.filter((routine) => routine !== user && routine.members.has(name));
     const writers = users.filter(({ writes }) => writes.has(name)).length;
     for (const routine of users) {
-      const evidence = candidates.of(routine);
+      const featureSet = candidates.of(routine);
       const uses = usesOf(outlines, routine, member);
       const telling = weight * memberRarity(name);
-      if (uses.size > 0) evidence.add("objectMembers", telling);
-      if (uses.has("writes")) evidence.note("fewWriteObject", weight / Math.sqrt(writers));
+      if (uses.size > 0) featureSet.add("objectMembers", telling);
+      if (uses.has("writes")) featureSet.note("fewWriteObject", weight / Math.sqrt(writers));
       for (const use of uses) {
-        evidence.note(`${use}Object`, use === "reads" || use === "writes" ? 3 * telling : 2 * Math.sqrt(telling));
+        featureSet.note(`${use}Object`, use === "reads" || use === "writes" ? 3 * telling : 2 * Math.sqrt(telling));
         const text = `${use} ${name}, which ${user.name} uses`;
-        if (use === "writes") evidence.explain(["writesObject", "fewWriteObject", "writesMembers"], telling, text);
-        else if (use !== "reads" || uses.size === 1) evidence.explain([`${use}Object`], telling, text);
+        if (use === "writes") featureSet.explain(["writesObject", "fewWriteObject", "writesMembers"], telling, text);
+        else if (use !== "reads" || uses.size === 1) featureSet.explain([`${use}Object`], telling, text);
       }
     }
     for (const routine of routines.filter(({ types }) => type !== undefined && types.has(type))) {

@@ -1,7 +1,7 @@
 import type { Crash } from "../../contract/crash.js";
 import type { BoundFrame } from "../bind-frames.js";
-import type { Candidates } from "../candidates.js";
 import { type Outlines, type Routine, wordsOf } from "../outlines.js";
+import type { SuspectTable } from "../suspect-table.js";
 import type { Seed } from "./stacks.js";
 import { familyOf } from "./traits.js";
 
@@ -24,22 +24,22 @@ export function handsObjectOn(outlines: Outlines, routine: Routine): boolean {
 }
 
 /** An object that is allocated is handed down the stack until some function keeps it, and that one must free it. */
-function noteKeepers(outlines: Outlines, frames: BoundFrame[], candidates: Candidates): void {
+function noteKeepers(outlines: Outlines, frames: BoundFrame[], candidates: SuspectTable): void {
   let keepers = 0;
   for (const { routine, line, exact } of frames) {
-    const evidence = candidates.of(routine);
+    const featureSet = candidates.of(routine);
     const text = exact && line ? (outlines.linesOf(routine)[line - routine.startLine] ?? "") : "";
     const handsOn = handsObjectOn(outlines, routine);
-    evidence.note("handsObjectOn", handsOn);
-    evidence.note("keepsObject", handsOn ? 0 : 1 / (1 + keepers));
-    evidence.note("keepsInLocal", !handsOn && /^[\w\s*]+ = |\(&\w+[,)]/.test(text));
-    evidence.note("keepsInMember", /(?:->|\.)\w+(?:\[.*\])? = |\(&\w+->/.test(text));
+    featureSet.note("handsObjectOn", handsOn);
+    featureSet.note("keepsObject", handsOn ? 0 : 1 / (1 + keepers));
+    featureSet.note("keepsInLocal", !handsOn && /^[\w\s*]+ = |\(&\w+[,)]/.test(text));
+    featureSet.note("keepsInMember", /(?:->|\.)\w+(?:\[.*\])? = |\(&\w+->/.test(text));
     keepers += Number(!handsOn);
   }
 }
 
 /** Notes who makes and unmakes the objects that the seeds handle. */
-export function noteOwnership(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
+export function noteOwnership(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: SuspectTable): void {
   const family = familyOf(crash);
   const frames = seeds.flatMap((seed) => seed.frames).filter(({ part }) => part === "frames");
   if (family === "leak") {
@@ -54,14 +54,14 @@ export function noteOwnership(outlines: Outlines, crash: Crash, seeds: Seed[], c
     const lines = own.flatMap(({ line }) => line ?? []);
     const atFrame = source.references.filter(({ line }) => lines.includes(line));
     const types = atFrame.flatMap(({ owner }) => owner ?? []);
-    for (const [routine, evidence] of candidates) {
+    for (const [routine, featureSet] of candidates) {
       if (routine === source || !hasWord(routine.name, opposite)) continue;
       const other = objectOf(routine.name);
       const shared = other.filter((word) => object.includes(word)).length;
       const likeness = (shared / Math.max(1, other.length, object.length)) ** 2;
-      evidence.note(counterpart, Math.sqrt(weight) * likeness);
-      evidence.note(`${counterpart}ByType`, types.some((type) => routine.types.has(type)) ? Math.sqrt(weight) : 0);
-      if (likeness === 1) evidence.explain([counterpart], weight, `is the counterpart of ${source.name}`);
+      featureSet.note(counterpart, Math.sqrt(weight) * likeness);
+      featureSet.note(`${counterpart}ByType`, types.some((type) => routine.types.has(type)) ? Math.sqrt(weight) : 0);
+      if (likeness === 1) featureSet.explain([counterpart], weight, `is the counterpart of ${source.name}`);
     }
   }
 }

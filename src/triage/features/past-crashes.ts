@@ -1,13 +1,13 @@
-import type { Candidates } from "../candidates.js";
 import { FOCUSED_FILES, type LikeCrash, quotersOf } from "../like-crashes.js";
 import { type Outlines, type Routine, remembered } from "../outlines.js";
 import type { Past } from "../past.js";
+import type { SuspectTable } from "../suspect-table.js";
 import type { Seed } from "./stacks.js";
 
 const READ_QUOTERS = 30;
 
 /** Adds the functions that were changed to mend crashes like this one. */
-export function notePastFixes(outlines: Outlines, past: Past, alike: LikeCrash[], candidates: Candidates): void {
+export function notePastFixes(outlines: Outlines, past: Past, alike: LikeCrash[], candidates: SuspectTable): void {
   const { reader } = past.history;
   const files = new Map<string, number>();
   for (const { id, likeness } of alike.slice(0, 6)) {
@@ -21,7 +21,7 @@ export function notePastFixes(outlines: Outlines, past: Past, alike: LikeCrash[]
       }
     }
   }
-  for (const [{ path }, evidence] of candidates) evidence.note("fileMendedLikeCrash", files.get(path) ?? 0);
+  for (const [{ path }, featureSet] of candidates) featureSet.note("fileMendedLikeCrash", files.get(path) ?? 0);
 }
 
 export interface CrashRecord {
@@ -51,15 +51,19 @@ export function createRecords(past: Past | undefined): (routine: Routine) => Cra
     });
 }
 
-export function noteRecords(recordOf: (routine: Routine) => CrashRecord, seeds: Seed[], candidates: Candidates): void {
+export function noteRecords(
+  recordOf: (routine: Routine) => CrashRecord,
+  seeds: Seed[],
+  candidates: SuspectTable,
+): void {
   const files = new Map<string, number>();
   for (const { routine } of seeds) {
     const { quoted, guilt, innocence } = recordOf(routine);
-    const evidence = candidates.of(routine);
-    evidence.note("oftenQuoted", Math.log1p(quoted) / 3);
-    evidence.note("quotedInnocent", innocence);
-    evidence.note("quotedGuilty", guilt);
+    const featureSet = candidates.of(routine);
+    featureSet.note("oftenQuoted", Math.log1p(quoted) / 3);
+    featureSet.note("quotedInnocent", innocence);
+    featureSet.note("quotedGuilty", guilt);
     files.set(routine.path, Math.min(innocence, files.get(routine.path) ?? innocence));
   }
-  for (const [{ path }, evidence] of candidates) evidence.note("fileInnocent", files.get(path) ?? 0);
+  for (const [{ path }, featureSet] of candidates) featureSet.note("fileInnocent", files.get(path) ?? 0);
 }

@@ -1,20 +1,20 @@
-import type { Candidates, Evidence } from "../candidates.js";
+import type { FeatureSet, SuspectTable } from "../suspect-table.js";
 import type { FunctionFeature } from "./names.js";
 
 /** Features whose scale differs from project to project, among frames and among the other candidates. */
 const AMONG_FRAMES = ["frameSize", "age", "heat", "young", "fileHeat"] as const;
 const AMONG_OTHERS = ["sharesInAll", "writesMembers", "likeName", "changesWithSeeds", "age", "calls"] as const;
 
-function noteRank(peers: Evidence[], feature: FunctionFeature, rank: FunctionFeature): void {
+function noteRank(peers: FeatureSet[], feature: FunctionFeature, rank: FunctionFeature): void {
   const values = peers.map(({ features }) => features[feature] ?? 0).sort((one, other) => other - one);
-  for (const evidence of peers) {
-    const value = evidence.features[feature];
-    if (value) evidence.note(rank, 1 / Math.sqrt(1 + values.indexOf(value)));
+  for (const featureSet of peers) {
+    const value = featureSet.features[feature];
+    if (value) featureSet.note(rank, 1 / Math.sqrt(1 + values.indexOf(value)));
   }
 }
 
 /** Notes where each candidate stands among its peers: 1 for the first, a half for the fourth. */
-export function noteRanks(candidates: Candidates): void {
+export function noteRanks(candidates: SuspectTable): void {
   const all = [...candidates.values()];
   const frames = all.filter(({ features }) => features.onStack);
   const others = all.filter(({ features }) => !features.onStack && features.fileOnStack);

@@ -2,8 +2,8 @@ import type { Crash, StackRole } from "../../contract/crash.js";
 import { counted } from "../../contract/wording.js";
 import { isMachinery } from "../../parse/report/machinery.js";
 import { type BoundFrame, findPrintedFile } from "../bind-frames.js";
-import type { Candidates } from "../candidates.js";
 import type { Outlines, Routine } from "../outlines.js";
+import type { SuspectTable } from "../suspect-table.js";
 import { noteChain } from "./chain.js";
 import type { FunctionFeature } from "./names.js";
 import { handsObjectOn } from "./ownership.js";
@@ -57,7 +57,7 @@ export function noteStacks(
   crash: Crash,
   bound: BoundFrame[],
   innocenceOf: (routine: Routine) => number,
-  candidates: Candidates,
+  candidates: SuspectTable,
 ): Seed[] {
   const seeds = new Map<Routine, Seed>();
   const sow = (routine: Routine, weight: number, frames: BoundFrame[]): void => {
@@ -84,7 +84,7 @@ export function noteStacks(
     let moduleAbove = false;
     for (const found of peers) {
       const { routine, part, depth, frame } = found;
-      const evidence = candidates.of(routine);
+      const featureSet = candidates.of(routine);
       const spread = outlines.spreadOf(routine.name);
       const isPrivate = (routine.isStatic && !routine.path.endsWith(".h")) || spread <= SPECIFIC_SPREAD;
       // What leaked was lost by a function that kept it, not by one that returned it.
@@ -94,41 +94,41 @@ export function noteStacks(
       const isSpecific = isPrivate && !isBystander;
       const generality =
         (isPrivate ? 1 : 1 / Math.log2(spread / 2)) * (isBystander ? 0.35 : 1) * Math.exp(-innocence / 2);
-      evidence.note("bystander", isBystander);
+      featureSet.note("bystander", isBystander);
       const outside = anyModule && !frame.module ? 0.5 : 1;
       const standing =
         part === "frames" ? 1 / (1 + 0.6 * specificAbove + 0.1 * depth) : part === "guesses" ? 0.15 : 0.3;
       sow(routine, role.weight * standing * generality * outside, [found]);
-      evidence.explain(
+      featureSet.explain(
         [role.feature, ...PLACE_ON_STACK],
         part === "frames" ? role.weight * (0.5 + 0.5 / (1 + depth)) : 0.1,
         describe(found),
       );
       if (part !== "frames") {
-        evidence.note(part, 1);
-        evidence.note("guessInModule", part === "guesses" && frame.module !== undefined);
-        evidence.note("guessNear", part === "guesses" && isSpecific ? 1 / (1 + guessesAbove++) : 0);
+        featureSet.note(part, 1);
+        featureSet.note("guessInModule", part === "guesses" && frame.module !== undefined);
+        featureSet.note("guessNear", part === "guesses" && isSpecific ? 1 / (1 + guessesAbove++) : 0);
         continue;
       }
 
       const isFirstInFile = !files.includes(routine.path) && !handsOn;
-      evidence.note("firstInFile", isFirstInFile);
+      featureSet.note("firstInFile", isFirstInFile);
       if (isFirstInFile) files.push(routine.path);
-      evidence.note("holdsLock", stack.role === "other-lock" && stack.frames.length === 1);
-      evidence.note("onStack", 1);
-      evidence.note(role.feature, 1 / (1 + depth));
-      evidence.note("specificNear", isSpecific ? role.weight / (1 + specificAbove) : 0);
-      evidence.note("firstOfModule", frame.size !== undefined && frame.module !== undefined && !moduleAbove);
-      evidence.note("outsideModules", outside < 1);
+      featureSet.note("holdsLock", stack.role === "other-lock" && stack.frames.length === 1);
+      featureSet.note("onStack", 1);
+      featureSet.note(role.feature, 1 / (1 + depth));
+      featureSet.note("specificNear", isSpecific ? role.weight / (1 + specificAbove) : 0);
+      featureSet.note("firstOfModule", frame.size !== undefined && frame.module !== undefined && !moduleAbove);
+      featureSet.note("outsideModules", outside < 1);
       if (stack.role === "access") {
-        evidence.note("crashed", found.index === 0);
-        evidence.note("accessShallow", Math.max(0, 1 - depth / 12));
-        evidence.note("fileNear", handsOn ? 0 : 1 / (1 + files.indexOf(routine.path)));
-        evidence.note("firstSpecific", isSpecific && specificAbove === 0);
+        featureSet.note("crashed", found.index === 0);
+        featureSet.note("accessShallow", Math.max(0, 1 - depth / 12));
+        featureSet.note("fileNear", handsOn ? 0 : 1 / (1 + files.indexOf(routine.path)));
+        featureSet.note("firstSpecific", isSpecific && specificAbove === 0);
       } else if (!met && accessed.has(routine)) {
         met = true;
-        evidence.note("stacksMeet", 1);
-        evidence.explain(["stacksMeet"], 1, `is where the paths to the crash and to ${role.stack} part`);
+        featureSet.note("stacksMeet", 1);
+        featureSet.explain(["stacksMeet"], 1, `is where the paths to the crash and to ${role.stack} part`);
       }
       specificAbove += Number(isSpecific);
       moduleAbove ||= frame.module !== undefined;

@@ -1,7 +1,7 @@
 import type { Crash, CrashKind } from "../../contract/crash.js";
 import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
-import type { Candidates } from "../candidates.js";
 import { lengthOf, type Outlines } from "../outlines.js";
+import type { SuspectTable } from "../suspect-table.js";
 import type { Family, FunctionFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
@@ -61,7 +61,7 @@ export function weighFiles(seeds: Seed[]): Map<string, number> {
   return new Map([...shares].sort((one, other) => other[1] - one[1]));
 }
 
-export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: Candidates): void {
+export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: SuspectTable): void {
   for (const path of [...weighFiles(seeds).keys()].slice(0, MOST_FILES)) {
     const routines = outlines.routinesIn(path);
     if (routines.length > MOST_FUNCTIONS) continue;
@@ -79,42 +79,42 @@ export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: Cand
 }
 
 /** Notes what each candidate is like in itself, and how that suits the kind of crash. */
-export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: Candidates): void {
+export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: SuspectTable): void {
   const family = familyOf(crash);
   const under = crash.frames.map((frame) => frame.function);
   const phases = HABITS.filter(({ pattern }) => under.some((name) => pattern.test(name)));
   const seedFiles = weighFiles(seeds);
 
-  for (const [routine, evidence] of candidates) {
+  for (const [routine, featureSet] of candidates) {
     const { name, path, isStatic } = routine;
-    const { onStack = 0, accessNear = 0, firstSpecific = 0 } = evidence.features;
+    const { onStack = 0, accessNear = 0, firstSpecific = 0 } = featureSet.features;
     const isHeader = path.endsWith(".h");
     const spread = isStatic && !isHeader ? 0 : Math.log1p(outlines.spreadOf(name)) / 3;
-    evidence.note(onStack ? "frameSize" : "size", Math.log(lengthOf(routine)) / 3);
-    evidence.note(onStack ? "frameSpread" : "spread", spread);
-    evidence.note(onStack ? "frameCalls" : "calls", Math.log1p(routine.calls.size) / 3);
-    evidence.note(onStack ? "frameMembers" : "members", Math.log1p(routine.members.size) / 3);
-    evidence.note("writes", Math.log1p(routine.writes.size) / 2);
-    evidence.note(onStack ? "frameStatic" : "static", isStatic);
-    evidence.note("header", isHeader);
-    evidence.note("main", name === "main");
-    evidence.note("reports", onStack && REPORTS.test(name));
-    evidence.note("checks", onStack && [...routine.calls].some((callee) => CHECKS.test(callee)));
-    evidence.note(crash.source === "kernel" ? "kernelOnStack" : "programOnStack", onStack);
-    evidence.note("fewFramesOnStack", onStack / Math.sqrt(seeds.length));
-    evidence.note("fewFilesInFile", seedFiles.has(path) ? 1 / seedFiles.size : 0);
+    featureSet.note(onStack ? "frameSize" : "size", Math.log(lengthOf(routine)) / 3);
+    featureSet.note(onStack ? "frameSpread" : "spread", spread);
+    featureSet.note(onStack ? "frameCalls" : "calls", Math.log1p(routine.calls.size) / 3);
+    featureSet.note(onStack ? "frameMembers" : "members", Math.log1p(routine.members.size) / 3);
+    featureSet.note("writes", Math.log1p(routine.writes.size) / 2);
+    featureSet.note(onStack ? "frameStatic" : "static", isStatic);
+    featureSet.note("header", isHeader);
+    featureSet.note("main", name === "main");
+    featureSet.note("reports", onStack && REPORTS.test(name));
+    featureSet.note("checks", onStack && [...routine.calls].some((callee) => CHECKS.test(callee)));
+    featureSet.note(crash.source === "kernel" ? "kernelOnStack" : "programOnStack", onStack);
+    featureSet.note("fewFramesOnStack", onStack / Math.sqrt(seeds.length));
+    featureSet.note("fewFilesInFile", seedFiles.has(path) ? 1 / seedFiles.size : 0);
     for (const habit of HABITS) {
       const { pattern, likeFrame, suits } = habit;
       if (!(likeFrame ? [name] : [...routine.calls]).some((other) => pattern.test(other))) continue;
-      evidence.note(`${onStack ? "frame" : "other"}${habit.name}`, 1);
+      featureSet.note(`${onStack ? "frame" : "other"}${habit.name}`, 1);
       const suited = family && suits[family];
-      if (suited) evidence.note(suited, 1);
-      if (likeFrame && !onStack && phases.includes(habit)) evidence.note(likeFrame, 1);
+      if (suited) featureSet.note(suited, 1);
+      if (likeFrame && !onStack && phases.includes(habit)) featureSet.note(likeFrame, 1);
     }
     if (!family) continue;
-    evidence.note(family, 1);
-    evidence.note(`${family}Near`, accessNear);
-    evidence.note(`${family}First`, firstSpecific);
-    evidence.note(`${family}OnStack`, onStack);
+    featureSet.note(family, 1);
+    featureSet.note(`${family}Near`, accessNear);
+    featureSet.note(`${family}First`, firstSpecific);
+    featureSet.note(`${family}OnStack`, onStack);
   }
 }

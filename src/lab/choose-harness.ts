@@ -1,30 +1,30 @@
 import { availableParallelism } from "node:os";
 import { describeConditions } from "../contract/experiments.js";
 import { chooseAccelerator } from "./guest/accelerator.js";
+import type { Harness } from "./harness.js";
 import { openExternalModules } from "./kernel/external-modules.js";
 import { withDebugInfo, withGuestOptions } from "./kernel/guest-options.js";
 import { openKbuild } from "./kernel/kbuild.js";
-import { kernelRig } from "./kernel/kernel-rig.js";
+import { kernelHarness } from "./kernel/kernel-harness.js";
 import { findPrebuiltKernel } from "./kernel/prebuilt-kernel.js";
 import { requireToolchain } from "./kernel/toolchain.js";
-import { programRig } from "./program/program-rig.js";
-import type { Rig } from "./rig.js";
+import { programHarness } from "./program/program-harness.js";
 import type { SessionSetup } from "./session.js";
 import type { Workspace } from "./workspace.js";
 
 const OWN_BUILD = "The config has too little debug information for this, so the kernel has a second build with more.";
 
-export interface RigChoice {
+export interface HarnessChoice {
   /** Whatever decides how the source is built. Requests that agree on it share build trees. */
   recipe: unknown;
   /** For the list of trees. */
   name: string;
   /** `removeProducts` puts the tree back to a bare checkout. */
-  makeRig(workspace: Workspace, removeProducts: () => Promise<void>): Rig;
+  makeHarness(workspace: Workspace, removeProducts: () => Promise<void>): Harness;
 }
 
 /** Checks that this machine can build and run the target, before any tree is taken. */
-export async function chooseRig(setup: SessionSetup): Promise<RigChoice> {
+export async function chooseHarness(setup: SessionSetup): Promise<HarnessChoice> {
   const { machine, confinement, request, supervision } = setup;
   const { repo, target, crash } = request;
   const jobs = machine.jobs ?? availableParallelism();
@@ -32,8 +32,8 @@ export async function chooseRig(setup: SessionSetup): Promise<RigChoice> {
     return {
       recipe: [repo, target.build],
       name: target.build,
-      makeRig: (workspace, removeProducts) =>
-        programRig(workspace, { target, jobs, mayGainPrivileges: confinement.inheritsEnvironment, removeProducts }),
+      makeHarness: (workspace, removeProducts) =>
+        programHarness(workspace, { target, jobs, mayGainPrivileges: confinement.inheritsEnvironment, removeProducts }),
     };
   }
 
@@ -53,16 +53,16 @@ export async function chooseRig(setup: SessionSetup): Promise<RigChoice> {
     return {
       recipe: [configured.config, target.arch, toolchain.makeArgs],
       name: `${target.arch} kernel`,
-      makeRig: (workspace) =>
-        kernelRig(workspace, openKbuild(workspace, configured, toolchain, jobs), { target, ...common }),
+      makeHarness: (workspace) =>
+        kernelHarness(workspace, openKbuild(workspace, configured, toolchain, jobs), { target, ...common }),
     };
   }
   return {
     recipe: [repo, target.prebuilt, toolchain.makeArgs],
     name: `module for ${kernel.release}`,
-    makeRig(workspace, removeProducts) {
+    makeHarness(workspace, removeProducts) {
       const build = openExternalModules(workspace, { target, kernel, toolchain, jobs, removeProducts });
-      return kernelRig(workspace, build, { target, ...common });
+      return kernelHarness(workspace, build, { target, ...common });
     },
   };
 }

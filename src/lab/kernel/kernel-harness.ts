@@ -10,18 +10,18 @@ import type { Accelerator } from "../guest/accelerator.js";
 import { REPORTERS } from "../guest/breakpoints.js";
 import { type Guest, openGuest } from "../guest/guest.js";
 import { moduleName } from "../guest/modules.js";
-import { nativeSources } from "../native-sources.js";
-import { openBinutils } from "../reach/binutils.js";
 import {
   type Binary,
   type Breakpoint,
   COMMAND_SECONDS,
   CRASH_KEY,
+  type Harness,
   MOST_CRASH_STOPS,
-  type Rig,
-  type Run,
+  type ReproducerRun,
   type RunOptions,
-} from "../rig.js";
+} from "../harness.js";
+import { nativeSources } from "../native-sources.js";
+import { openBinutils } from "../reach/binutils.js";
 import type { Confinement, Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
 import { detectsCrashes, lostOptions, nameOptions } from "./config.js";
@@ -50,7 +50,7 @@ export interface KernelSetup {
   confinement: Confinement;
 }
 
-export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: KernelSetup): Rig {
+export function kernelHarness(workspace: Workspace, kernel: KernelBuild, setup: KernelSetup): Harness {
   const { target, reported, toolchain, accelerator, confinement } = setup;
   const facts = ARCHITECTURE_FACTS[target.arch];
   // How often it runs does not change how one run goes.
@@ -84,7 +84,10 @@ export function kernelRig(workspace: Workspace, kernel: KernelBuild, setup: Kern
   const hashProducts = ({ image, modules, programs }: KernelProducts): Promise<string> =>
     hashFiles([image, ...modules, ...programs]);
 
-  function run({ baseline, attendance, ...options }: RunOptions, signal: AbortSignal | undefined): Promise<Run> {
+  function run(
+    { baseline, attendance, ...options }: RunOptions,
+    signal: AbortSignal | undefined,
+  ): Promise<ReproducerRun> {
     const slow = reportSeconds(products().config, target.kernelArgs, reported);
     const isAttended = attendance?.shell ?? attendance?.onDebuggable;
     const seconds =

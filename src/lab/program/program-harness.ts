@@ -7,17 +7,17 @@ import { EnvironmentError } from "../../contract/errors.js";
 import { INPUT_VARIABLE, type ProgramTarget } from "../../contract/validation.js";
 import { elfMachine } from "../../data/file-start.js";
 import type { ProcessResult } from "../../data/process.js";
-import { nativeSources } from "../native-sources.js";
-import { openBinutils } from "../reach/binutils.js";
 import {
   type Binary,
   COMMAND_SECONDS,
   CRASH_KEY,
+  type Harness,
   MOST_CRASH_STOPS,
-  type Rig,
-  type Run,
+  type ReproducerRun,
   type RunOptions,
-} from "../rig.js";
+} from "../harness.js";
+import { nativeSources } from "../native-sources.js";
+import { openBinutils } from "../reach/binutils.js";
 import { isInside } from "../sandbox.js";
 import type { CommandOptions, Workspace } from "../workspace.js";
 import { describeInputs } from "./inputs.js";
@@ -41,10 +41,10 @@ export interface ProgramSetup {
   removeProducts(): Promise<void>;
 }
 
-export function programRig(
+export function programHarness(
   workspace: Workspace,
   { target, jobs, mayGainPrivileges, removeProducts }: ProgramSetup,
-): Rig {
+): Harness {
   const seconds = target.seconds ?? RUN_SECONDS;
   const notes: string[] = [];
   const note = (text: string): unknown => notes.includes(text) || notes.push(text);
@@ -126,7 +126,7 @@ export function programRig(
     return traced(watch, signal);
   }
 
-  async function run({ breakpoints, onStop }: RunOptions, signal: AbortSignal | undefined): Promise<Run> {
+  async function run({ breakpoints, onStop }: RunOptions, signal: AbortSignal | undefined): Promise<ReproducerRun> {
     const { trace, ...result } = await allowingForLeakCheck(() => traced({ breakpoints, onStop }, signal));
     if (trace.untraced) note(`Only the command's own status and output were watched: ${trace.untraced}.`);
     if (trace.leftRunning)

@@ -13,7 +13,7 @@ interface Reason<Feature> {
 const LEAST_GAIN = 0.02;
 
 /** What has been noticed about one function or commit. */
-export class Evidence<Feature extends string = FunctionFeature> {
+export class FeatureSet<Feature extends string = FunctionFeature> {
   readonly features: Features<Feature> = {};
   readonly #reasons = new Map<Feature, Reason<Feature>>();
 
@@ -45,11 +45,14 @@ export class Evidence<Feature extends string = FunctionFeature> {
   }
 }
 
-export class Candidates<Key = Routine, Feature extends string = FunctionFeature> extends Map<Key, Evidence<Feature>> {
+export class SuspectTable<Key = Routine, Feature extends string = FunctionFeature> extends Map<
+  Key,
+  FeatureSet<Feature>
+> {
   /** Makes it a candidate if it is not one yet. */
-  of(key: Key): Evidence<Feature> {
-    const evidence = this.get(key) ?? new Evidence<Feature>();
-    this.set(key, evidence);
-    return evidence;
+  of(key: Key): FeatureSet<Feature> {
+    const featureSet = this.get(key) ?? new FeatureSet<Feature>();
+    this.set(key, featureSet);
+    return featureSet;
   }
 }

@@ -22,7 +22,7 @@ const unlessCallers = (error: unknown): Promise<never> | undefined =>
   error instanceof CallerError ? undefined : Promise.reject(error);
 
 /** The files that a report's binaries may be. None is looked for or opened before it is needed, and none twice. */
-export class Candidates {
+export class DebugFiles {
   private readonly opened = new Map<string, Promise<Binary>>();
   private readonly installed = new Map<string, FindBinaries>();
 

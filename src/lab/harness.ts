@@ -29,7 +29,7 @@ export const run = z.object({
 });
 
 /** One run of the reproducer. What the schema lacks is not remembered. */
-export interface Run extends z.infer<typeof run> {
+export interface ReproducerRun extends z.infer<typeof run> {
   console: string;
   /** The text whose lines the crashes' numbers count. */
   report?: string | undefined;
@@ -63,7 +63,7 @@ type Action =
   | { kind: "once" | "return" }
   /** It is handed to `onStop`. */
   | { kind: "probe"; most: number }
-  /** So is the start of a report. Without an address, the rig knows where that is. */
+  /** So is the start of a report. Without an address, the harness knows where that is. */
   | { kind: "crash"; most: number; reporter?: string }
   | { kind: "wait"; most: number; milliseconds: number }
   /** On its last hit the call is skipped, and gives NULL. `length` is 0 for a tail call, and `flags` is an argument. */
@@ -113,7 +113,7 @@ export interface RunOptions {
 }
 
 /** What differs between a kernel and a program: how one build tree is built and run. */
-export interface Rig {
+export interface Harness {
   /** Whatever decides how a run goes, besides the source. Baselines are remembered by it. */
   identity: unknown;
   /** Whether a run also depends on things that `identity` cannot hold, such as input files. */
@@ -145,7 +145,7 @@ export interface Rig {
   crossPrefix: string;
   /** Does now what the first run would have to wait for, and says whether runs start from a snapshot. */
   prepare(signal: AbortSignal | undefined): Promise<boolean>;
-  run(options: RunOptions, signal: AbortSignal | undefined): Promise<Run>;
+  run(options: RunOptions, signal: AbortSignal | undefined): Promise<ReproducerRun>;
   test(command: string, signal: AbortSignal | undefined): Promise<ProcessResult>;
 }
 
