@@ -1,7 +1,7 @@
 // The code stage, a second revision, symbol queries and regex search, each beside its peer.
-// npx tsx bench/code/speed.ts CHECKOUT SYSTEM_MAP SCRATCH [build] [peers] [queries]
-// CHECKOUT is a clean work tree, and is only read. `build` and `peers` leave in SCRATCH what `queries` needs.
-// Needs GNU time, cscope, codesearch and ripgrep.
+// npx tsx bench/code/speed.ts CHECKOUT SYSTEM_MAP SCRATCH [build] [peers] [symbols] [regex]
+// CHECKOUT is a clean work tree, and is only read. `build` and `peers` leave in SCRATCH what the others need.
+// Needs GNU time, cscope, ripgrep, zoekt-index and zoekt-webserver.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -9,6 +9,7 @@ import { evenSample, percentile, timed } from "../measure.js";
 import { costOf, FAULTLINE, output, timeProcess } from "../processes.js";
 import { type Server, startServer } from "../start-server.js";
 import { textSymbols } from "./system-map.js";
+import { linesIn, startZoekt, type Zoekt, zoektIndexCommand } from "./zoekt.js";
 
 const SELECTIVE = [
   "pipe_resize_ring",
@@ -19,7 +20,10 @@ const SELECTIVE = [
   "struct sk_buff \\*skb = skb_peek_tail",
   "(?i)use.after.free",
   "EXPORT_SYMBOL_GPL\\(tcp_\\w+\\)",
+  "spin_lock_bh\\(&sk->",
 ];
+/** Other patterns, so that neither server is timed on its first queries. */
+const WARM_UP = Array.from({ length: 200 }, (_, at) => `(get|set)_\\w+\\(dev, ${at}\\)|time.out = ${at};`);
 const WITHOUT_LITERAL = ["\\b[a-z]{24,}\\b", "[A-Z]{3}[0-9]{5}[a-z]{2}"];
 const CHANGED_FILES = 200;
 const ASKED_NAMES = 2000;
@@ -28,7 +32,7 @@ const [checkoutArgument, systemMap = "", scratchArgument, ...steps] = process.ar
 if (!checkoutArgument || !scratchArgument) throw new Error("Usage: speed.ts CHECKOUT SYSTEM_MAP SCRATCH [STEP]...");
 const [checkout, scratch] = [resolve(checkoutArgument), resolve(scratchArgument)];
 const [clone, home, cscope] = [join(scratch, "tree"), join(scratch, "home"), join(scratch, "cscope")];
-process.env.CSEARCHINDEX = join(scratch, "csearch.index");
+const shards = join(scratch, "zoekt");
 const wants = (step: string): boolean => steps.length === 0 || steps.includes(step);
 const round = (value: number): number => Number(value.toPrecision(3));
 const median = (values: number[]): number => round(percentile(values, 0.5));
@@ -86,7 +90,8 @@ function buildPeers(): void {
   const input = output(checkout, ["git", "ls-files", "*.c", "*.h"]);
   const cost = costOf(checkout, ["cscope", "-bqk", "-i", "-", "-f", join(cscope, "out")], { input });
   console.log("cscope -bqk", cost, `${round(bytesIn(cscope) / 1e6)} MB on disk`);
-  console.log("cindex", costOf(checkout, ["cindex", "-reset", checkout]));
+  freshFolder(shards);
+  console.log("zoekt-index", costOf(checkout, zoektIndexCommand(shards, checkout)));
 }
 
 /** No name is asked twice, so no answer comes from a cache of answers. Other names warm the server first. */
@@ -141,19 +146,42 @@ async function regexQueries(
   console.table(rows);
 }
 
+/** The two servers take turns, so that a slow moment of the machine falls on both. */
+async function againstZoekt(server: Server, zoekt: Zoekt): Promise<void> {
+  const ask = (pattern: string): Promise<string> => server.send("/v1/grep", { pattern, limit: "0" });
+  for (const pattern of WARM_UP) await Promise.all([ask(pattern), zoekt.search(pattern)]);
+  const rows = [];
+  for (const pattern of SELECTIVE) {
+    const turns = [];
+    for (let turn = 0; turn < 15; turn++) {
+      turns.push({ ours: await timed(() => ask(pattern)), theirs: await timed(() => zoekt.search(pattern)) });
+    }
+    const [ms, zoektMs] = [median(turns.map(({ ours }) => ours[0])), median(turns.map(({ theirs }) => theirs[0]))];
+    const lines = JSON.parse(await ask(pattern)).results.length;
+    const zoektLines = linesIn(await zoekt.search(pattern));
+    rows.push({ pattern, lines, zoektLines, ms, zoektMs, ratio: round(ms / zoektMs) });
+  }
+  console.table(rows);
+  console.log(`On disk: ours ${round(bytesIn(home) / 1e6)} MB, zoekt's ${round(bytesIn(shards) / 1e6)} MB`);
+}
+
 if (wants("build")) build();
 if (wants("peers")) buildPeers();
-if (wants("queries")) {
-  const server = await startServer(home, { repo: "tree", rev: output(checkout, ["git", "rev-parse", "HEAD"]).trim() });
-  try {
+const server = await startServer(home, { repo: "tree", rev: output(checkout, ["git", "rev-parse", "HEAD"]).trim() });
+try {
+  if (wants("symbols")) {
     warm(home, cscope);
     await symbolQueries(server);
-    warm(home, process.env.CSEARCHINDEX);
+  }
+  if (wants("regex")) {
+    warm(home, shards);
+    const zoekt = await startZoekt(shards);
+    await againstZoekt(server, zoekt).finally(zoekt.stop);
     const rg = ["rg", "--no-ignore", "--hidden", "--glob", "!.git", "-n", "PATTERN", "."];
     timeProcess(checkout, rg);
-    await regexQueries(server, SELECTIVE, 7, { rg, csearch: ["csearch", "-n", "PATTERN"] });
+    await regexQueries(server, SELECTIVE, 7, { rg });
     await regexQueries(server, WITHOUT_LITERAL, 1, { rg, git: ["git", "grep", "-nIP", "PATTERN", "HEAD"] });
-  } finally {
-    await server.stop();
   }
+} finally {
+  await server.stop();
 }

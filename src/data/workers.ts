@@ -4,6 +4,9 @@ import { errorOf } from "../contract/errors.js";
 import { packageFile } from "./package-file.js";
 import type { TaskReply } from "./worker-task.js";
 
+/** A worker holds its next tasks, since the thread that hands them out is often busy storing results. */
+const TASKS_PER_WORKER = 4;
+
 /** One worker thread for each core, running the `workerTask` that a module under `dist/` exports. */
 export class Workers<Task, Result> {
   readonly #pool: Piscina;
@@ -16,6 +19,7 @@ export class Workers<Task, Result> {
       workerData,
       minThreads: 0,
       maxThreads: availableParallelism(),
+      concurrentTasksPerWorker: TASKS_PER_WORKER,
       idleTimeout: 60_000,
       // A worker that blocks while it waits never runs the finalizers that free native buffers.
       atomics: "disabled",
@@ -37,7 +41,7 @@ export class Workers<Task, Result> {
       // It is awaited in its turn; until then a failure must not count as unhandled.
       result.catch(() => {});
       running.push(result);
-      if (running.length > 2 * this.#pool.maxThreads) yield* running.splice(0, 1);
+      if (running.length >= TASKS_PER_WORKER * this.#pool.maxThreads) yield* running.splice(0, 1);
     }
     yield* running;
   }

@@ -12,7 +12,8 @@ import { EXTRACTOR_VERSION, languageOf } from "../parse/source/extract.js";
 import { emptyRecord } from "./blob-record.js";
 import type { WantedBlob } from "./code-worker.js";
 
-const TASK_BYTES = 2 ** 20;
+/** A few files go in smaller tasks, so that all workers finish at about the same time. */
+const TASK_BYTES = { fewFiles: 2 ** 17, manyFiles: 2 ** 20 };
 const HEADERS_AT_ONCE = 2000;
 const EXTRACTOR = String(EXTRACTOR_VERSION);
 
@@ -138,6 +139,7 @@ async function* tasksOf(
   blobs: WantedBlob[],
   skip: (record: BlobRecord) => void,
 ): AsyncGenerator<WantedBlob[]> {
+  const taskBytes = blobs.length < HEADERS_AT_ONCE ? TASK_BYTES.fewFiles : TASK_BYTES.manyFiles;
   let task: WantedBlob[] = [];
   let bytes = 0;
   for (let start = 0; start < blobs.length; start += HEADERS_AT_ONCE) {
@@ -151,7 +153,7 @@ async function* tasksOf(
       }
       task.push(blob);
       bytes += size;
-      if (bytes < TASK_BYTES) continue;
+      if (bytes < taskBytes) continue;
       yield task;
       [task, bytes] = [[], 0];
     }

@@ -11,7 +11,7 @@ export class VarintWriter {
   }
 
   write(value: number): void {
-    this.#reserve(5);
+    if (this.length + 5 > this.#bytes.length) this.#reserve(5);
     let rest = value;
     for (; rest > 0x7f; rest >>>= 7) this.#bytes[this.length++] = (rest & 0x7f) | 0x80;
     this.#bytes[this.length++] = rest;
@@ -19,7 +19,8 @@ export class VarintWriter {
 
   append(other: VarintWriter): void {
     this.#reserve(other.length);
-    for (let at = 0; at < other.length; at++) this.#bytes[this.length++] = other.#bytes[at] ?? 0;
+    this.#bytes.set(other.view(), this.length);
+    this.length += other.length;
   }
 
   /** A view of what was written, valid until the next write. */

@@ -22,6 +22,8 @@ export interface MatchedLine {
 /** V8 gets a second, and a second more for each of these many characters: far longer than a sane pattern needs. */
 const CHARACTERS_PER_SECOND = 2 ** 23;
 
+const MOST_SAFE_STEPS = 256;
+
 const runWork = new Script("work()");
 const sandbox = createContext({});
 
@@ -34,6 +36,8 @@ export class LineMatcher {
   readonly #tree: PatternNode;
   readonly #request: PatternRequest;
   readonly #expression: RegExp;
+  /** V8 takes linear time for it, so it needs no timer. */
+  readonly #isSafe: boolean;
   #sieve: ((ascii: Uint8Array) => boolean) | undefined;
   #linear: ((line: string) => boolean) | undefined;
 
@@ -43,6 +47,7 @@ export class LineMatcher {
     this.#expression = toJavaScript(tree);
     this.requirement = toRequirement(tree);
     this.#tree = tree;
+    this.#isSafe = waysThrough(tree) * pattern.length <= MOST_SAFE_STEPS;
   }
 
   /** False only for text that holds no match. It is several times quicker than decoding the bytes and matching. */
@@ -53,6 +58,7 @@ export class LineMatcher {
 
   /** Up to `most` matching lines of each text. Starting the timer costs a thread, so give many texts at once. */
   match(texts: string[], most: number): MatchedLine[][] {
+    if (this.#isSafe) return texts.map((text) => this.#scan(text, most));
     if (!this.#linear) {
       const size = texts.reduce((sum, text) => sum + text.length, 0);
       sandbox.work = (): MatchedLine[][] => texts.map((text) => this.#scan(text, most));
@@ -92,6 +98,15 @@ export class LineMatcher {
     }
     return found;
   }
+}
+
+/** In how many ways a backtracking engine may try to match at one place. Any repeat counts as too many. */
+function waysThrough(node: PatternNode): number {
+  if (node.type === "sequence") return node.items.reduce((ways, item) => ways * waysThrough(item), 1);
+  if (node.type === "choice") return node.options.reduce((ways, option) => ways + waysThrough(option), 0);
+  if (node.type === "repeat") return Number.POSITIVE_INFINITY;
+  // A class with negated parts becomes a choice among them.
+  return node.type === "set" ? node.set.parts.length + 1 : 1;
 }
 
 function compileLinear({ pattern, ignoreCase }: PatternRequest): (line: string) => boolean {

@@ -2,7 +2,7 @@
 // filter that they follow one another. Reading it costs a tenth as much as searching the chunk.
 import type { OneApart, Requirement } from "../../../contract/requirement.js";
 import type { Database } from "../database.js";
-import { CLASS_BITS, CLASS_SAMPLES, classAt } from "../postings/keys.js";
+import { BYTE_CLASS, CLASS_BITS, CLASS_SAMPLES } from "../postings/keys.js";
 import { contentOf } from "./chunks.js";
 
 export type FilterTest = (filter: Uint8Array) => boolean;
@@ -11,7 +11,7 @@ const RUN_BYTES = 5;
 const RUN_MASK = 2 ** (RUN_BYTES * CLASS_BITS) - 1;
 const HASH_BITS = 17;
 /** The share of set bits that a filter may reach. It is how often a run that is absent seems present. */
-const FULLEST = 0.5;
+const FULLEST = 0.3;
 /** A shorter text is searched as quickly as its filter would be read. */
 const SHORTEST_TEXT = 1024;
 /** One character of each kind that the index tells apart: every class of bytes, and every length in UTF-8. */
@@ -21,27 +21,34 @@ const hashOf = (run: number): number => Math.imul(run, 0x9e3779b1) >>> (32 - HAS
 
 export function buildFilter(text: Uint8Array): Uint8Array | undefined {
   if (text.length < SHORTEST_TEXT) return undefined;
-  const size = 2 ** Math.min(Math.ceil(Math.log2(2 * text.length)), HASH_BITS);
-  let filter = new Uint8Array(size / 8);
-  let run = 0;
-  for (let at = 0; at < text.length; at++) {
-    run = ((run << CLASS_BITS) | classAt(text, at)) & RUN_MASK;
-    const bit = hashOf(run) & (size - 1);
-    filter[bit >>> 3] = (filter[bit >>> 3] ?? 0) | (1 << (bit & 7));
-  }
+  let words = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(4 * text.length)), HASH_BITS) / 32);
+  setBits(words, text, BYTE_CLASS, CLASS_BITS, RUN_MASK);
   // Laying one half over the other gives the filter that half the size would have given.
-  for (let clear = shareClear(filter); filter.length > 8 && 1 - clear ** 2 <= FULLEST; clear **= 2) {
-    const half = filter.length / 2;
-    for (let at = 0; at < half; at++) filter[at] = (filter[at] ?? 0) | (filter[half + at] ?? 0);
-    filter = filter.subarray(0, half);
+  for (let clear = shareClear(words); words.length > 2 && 1 - clear ** 2 <= FULLEST; clear **= 2) {
+    const half = words.length / 2;
+    for (let at = 0; at < half; at++) words[at] = (words[at] ?? 0) | (words[half + at] ?? 0);
+    words = words.subarray(0, half);
   }
-  return filter.slice();
+  return new Uint8Array(words.slice().buffer);
 }
 
-function shareClear(filter: Uint8Array): number {
+/** It sees every byte that is indexed, and V8 reads parameters faster than a module's names. */
+function setBits(words: Int32Array, text: Uint8Array, classes: Uint8Array, classBits: number, runMask: number): void {
+  const mask = 32 * words.length - 1;
+  for (let at = 0, run = 0, end = text.length; at < end; at++) {
+    const next = ((run << classBits) | (classes[text[at] as number] as number)) & runMask;
+    // Generated headers are padded with long runs of spaces.
+    if (next === run && at > 0) continue;
+    run = next;
+    const bit = hashOf(run) & mask;
+    words[bit >>> 5] = (words[bit >>> 5] as number) | (1 << bit);
+  }
+}
+
+function shareClear(words: Int32Array): number {
   let set = 0;
-  for (let at = 0; at < filter.length; at++) for (let bits = filter[at] ?? 0; bits !== 0; bits &= bits - 1) set++;
-  return 1 - set / (8 * filter.length);
+  for (let at = 0; at < words.length; at++) for (let bits = words[at] ?? 0; bits !== 0; bits &= bits - 1) set++;
+  return 1 - set / (32 * words.length);
 }
 
 /** A test that every chunk which meets the requirement passes, or undefined if all chunks would. */
@@ -74,7 +81,7 @@ function hashesOf(text: Uint8Array): number[] {
   const hashes: number[] = [];
   let run = 0;
   for (let at = 0; at < text.length; at++) {
-    run = ((run << CLASS_BITS) | classAt(text, at)) & RUN_MASK;
+    run = ((run << CLASS_BITS) | (BYTE_CLASS[text[at] ?? 0] ?? 0)) & RUN_MASK;
     if (at >= RUN_BYTES - 1) hashes.push(hashOf(run));
   }
   return hashes;

@@ -44,6 +44,7 @@ export class HistoryWriter {
   readonly #prefix: string;
   readonly #postings: Record<HistoryList, PostingsWriter>;
   readonly #graphPage = new VarintWriter();
+  readonly #pathIds = new Map<string, number>();
   #nextCommit: number;
   #nextChange: number;
 
@@ -123,8 +124,12 @@ export class HistoryWriter {
   }
 
   #pathId(path: string): number {
-    const known = this.#database.value<number>(`SELECT id FROM ${this.#prefix}paths WHERE path = ?`, path);
-    return known ?? this.#database.run(`INSERT INTO ${this.#prefix}paths VALUES (NULL, ?)`, path);
+    const id =
+      this.#pathIds.get(path) ??
+      this.#database.value<number>(`SELECT id FROM ${this.#prefix}paths WHERE path = ?`, path) ??
+      this.#database.run(`INSERT INTO ${this.#prefix}paths VALUES (NULL, ?)`, path);
+    this.#pathIds.set(path, id);
+    return id;
   }
 
   commit(): void {

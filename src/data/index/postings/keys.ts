@@ -21,12 +21,11 @@ const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789_ \t()[]{}<>-+*/=!&|.,;:#"
 export const CLASS_BITS = 6;
 /** A character of each class. Every byte outside the alphabet is in the class of the first. */
 export const CLASS_SAMPLES = `~${ALPHABET}`;
-const BYTE_CLASS = Uint8Array.from({ length: 256 }, (_, byte) =>
+export const BYTE_CLASS = Uint8Array.from({ length: 256 }, (_, byte) =>
   byte < 0x80 ? ALPHABET.indexOf(String.fromCharCode(byte).toLowerCase()) + 1 : 0,
 );
-export const classAt = (text: Uint8Array, at: number): number => BYTE_CLASS[text[at] ?? 0] ?? 0;
 export const TRIGRAM_COUNT = 1 << 18;
-const UNDERSCORE = 0x5f;
+const UNDERSCORE_CLASS = ALPHABET.indexOf("_") + 1;
 
 const seen = new Uint8Array(TRIGRAM_COUNT);
 const found = new Uint32Array(TRIGRAM_COUNT + 1);
@@ -36,28 +35,27 @@ const found = new Uint32Array(TRIGRAM_COUNT + 1);
  * names in C are made of common words, whose trigrams are in every file, and it is their joints that are rare.
  */
 export function trigramKeys(text: Uint8Array, { joints = false } = {}): Uint32Array {
+  // This loop sees every byte that is indexed, and V8 reads local names faster than a module's.
+  const [classes, isSeen, keys] = [BYTE_CLASS, seen, found];
+  const middleOfJoint = joints ? UNDERSCORE_CLASS : -1;
   let count = 0;
-  let key = (classAt(text, 0) << 6) | classAt(text, 1);
-  for (let at = 2; at < text.length; at++) {
-    key = ((key << 6) | classAt(text, at)) & (TRIGRAM_COUNT - 1);
+  /** The classes of the last five bytes. */
+  let run = 0;
+  for (let at = 0, end = text.length; at < end; at++) {
+    run = (run << 6) | (classes[text[at] as number] as number);
+    if (at < 2) continue;
+    const trigram = run & 0x3ffff;
     // Written without a branch, which the processor would guess wrong too often.
-    found[count] = key;
-    count += 1 - (seen[key] ?? 0);
-    seen[key] = 1;
-  }
-  for (let at = 2; joints && at < text.length - 2; at++) {
-    if (text[at] !== UNDERSCORE) continue;
-    const around =
-      (classAt(text, at - 2) << 18) |
-      (classAt(text, at - 1) << 12) |
-      (classAt(text, at + 1) << 6) |
-      classAt(text, at + 2);
+    keys[count] = trigram;
+    count += 1 - (isSeen[trigram] as number);
+    isSeen[trigram] = 1;
+    if (((run >>> 12) & 63) !== middleOfJoint || at < 4) continue;
     // It shares the trigrams' keys. A collision costs only a few more candidates.
-    key = Math.imul(around, 0x9e3779b1) >>> 14;
-    found[count] = key;
-    count += 1 - (seen[key] ?? 0);
-    seen[key] = 1;
+    const joint = Math.imul(((run >>> 6) & 0xfff000) | (run & 0xfff), 0x9e3779b1) >>> 14;
+    keys[count] = joint;
+    count += 1 - (isSeen[joint] as number);
+    isSeen[joint] = 1;
   }
-  for (let at = 0; at < count; at++) seen[found[at] ?? 0] = 0;
-  return found.slice(0, count);
+  for (let at = 0; at < count; at++) isSeen[keys[at] as number] = 0;
+  return keys.slice(0, count);
 }

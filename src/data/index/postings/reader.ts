@@ -7,7 +7,7 @@ import { findEntry, KEY_SPACE } from "./segment.js";
 /** Checking one more document costs about as much as decoding this many postings. */
 const POSTINGS_PER_CHECK = 4000;
 /** The same for a chunk with a filter. It allows for a further list removing only some of the candidates. */
-const POSTINGS_PER_FILTER = Number(process.env.PPF ?? 200);
+const POSTINGS_PER_FILTER = 100;
 const MOST_TRIGRAMS = 32;
 
 type Encoded = Uint8Array[];

@@ -5,6 +5,8 @@ import { deleteSegment, listSegments, type Segment, SegmentCursor, SegmentWriter
 const BUFFERED_POSTINGS = 4_000_000;
 const DIGIT_BITS = 18;
 const MERGE_WIDTH = 8;
+/** A merge is at most this many times the segment that sets it off, so that a small addition stays quick. */
+const MOST_MERGE_FACTOR = 32;
 /** Segments past this size are left alone, which bounds the length of a transaction. */
 const SETTLED_POSTINGS = 20_000_000;
 
@@ -55,8 +57,9 @@ export class PostingsWriter {
   /** A radix sort: it is stable, so each key's documents stay in order, and trigrams need one pass. */
   #sortByKey(): void {
     if (this.#spare.keys.length < this.#count) this.#spare = allocate(this.#pending.keys.length);
-    for (const shift of this.#list.endsWith("trigrams") ? [0] : [0, DIGIT_BITS]) {
-      distribute(this.#pending, this.#spare, this.#count, shift);
+    const onePass = this.#list.endsWith("trigrams");
+    for (const shift of onePass ? [0] : [0, DIGIT_BITS]) {
+      distribute(this.#pending, this.#spare, this.#count, shift, onePass);
       [this.#pending, this.#spare] = [this.#spare, this.#pending];
     }
   }
@@ -69,7 +72,7 @@ interface Postings {
 
 const allocate = (size: number): Postings => ({ keys: new Uint32Array(size), documents: new Uint32Array(size) });
 
-function distribute(from: Postings, to: Postings, count: number, shift: number): void {
+function distribute(from: Postings, to: Postings, count: number, shift: number, digitIsKey: boolean): void {
   const mask = (1 << DIGIT_BITS) - 1;
   const places = new Uint32Array(mask + 2);
   for (let at = 0; at < count; at++) {
@@ -82,8 +85,12 @@ function distribute(from: Postings, to: Postings, count: number, shift: number):
     const digit = (key >>> shift) & mask;
     const place = places[digit] ?? 0;
     places[digit] = place + 1;
-    to.keys[place] = key;
+    if (!digitIsKey) to.keys[place] = key;
     to.documents[place] = from.documents[at] ?? 0;
+  }
+  // Each scattered write misses the processor's cache, so keys that can be are written in order.
+  for (let digit = 0, at = 0; digitIsKey && digit <= mask; digit++) {
+    for (const end = places[digit] ?? 0; at < end; at++) to.keys[at] = digit;
   }
 }
 
@@ -94,9 +101,11 @@ function mergeNewest(database: Database, list: ListName): void {
   let rest = open.reduce((sum, { postings }) => sum + postings, 0);
   for (const [at, { postings }] of open.entries()) {
     if (open.length - at < MERGE_WIDTH) return;
+    const isWorthwhile = rest <= MOST_MERGE_FACTOR * (open.at(-1)?.postings ?? 0);
     rest -= postings;
-    if (2 * postings <= rest) {
+    if (isWorthwhile && 2 * postings <= rest) {
       rewrite(database, list, open.slice(at), () => true);
+      mergeNewest(database, list);
       return;
     }
   }
