@@ -3,12 +3,16 @@
 //
 //   npm run build && tsx scripts/save-format-fixture.ts
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packageFile } from "../src/data/package-file.js";
 import { VERSION } from "../src/data/version.js";
 import { MODEL_FILES } from "../test/semantic/tiny-model.js";
+
+const fixture = packageFile(`test/fixtures/formats/${VERSION}`);
+if (existsSync(fixture))
+  throw new Error(`${fixture} exists, and a release's fixture never changes. Raise the version.`);
 
 const MODEL = "example/concepts";
 const folder = mkdtempSync(join(tmpdir(), "faultline-fixture-"));
@@ -23,9 +27,7 @@ run("examples/demo.mjs", folder);
 run("dist/cli/main.js", "index", "lru", "--only", "embeddings", "--embedding-model", MODEL);
 writeFileSync(join(home, "indexes/lru/repository-path"), "/nonexistent/lru");
 
-const fixture = packageFile(`test/fixtures/formats/${VERSION}`);
 const lasts = (path: string): boolean => !/(\.lock|-shm|-wal)$/.test(path);
-rmSync(fixture, { recursive: true, force: true });
 for (const part of ["indexes", "models", "runs", "cases"]) {
   cpSync(join(home, part), join(fixture, part), { recursive: true, filter: lasts });
 }

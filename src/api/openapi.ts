@@ -93,7 +93,18 @@ export function openApiDocument(): Json {
       ...STATE_ROUTES.map((route) => pathItem(route, "server")),
       ...CASE_ROUTES.map((route) => pathItem(route, "cases")),
       eventsItem(),
-      ["/healthz", { get: { operationId: "health", tags: ["server"], security: [], responses: ready } }],
+      [
+        "/healthz",
+        {
+          get: {
+            operationId: "health",
+            summary: "Say that the server is ready",
+            tags: ["server"],
+            security: [],
+            responses: ready,
+          },
+        },
+      ],
     ]),
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
