@@ -2,7 +2,10 @@ import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { errorOf } from "../contract/errors.js";
 import { packageFile } from "./package-file.js";
-import type { Outcome } from "./worker-task.js";
+import type { TaskReply } from "./worker-task.js";
+
+/** A worker holds its next tasks, since the thread that hands them out is often busy storing results. */
+const TASKS_PER_WORKER = 4;
 
 /** One worker thread for each core, running the `workerTask` that a module under `dist/` exports. */
 export class Workers<Task, Result> {
@@ -16,6 +19,7 @@ export class Workers<Task, Result> {
       workerData,
       minThreads: 0,
       maxThreads: availableParallelism(),
+      concurrentTasksPerWorker: TASKS_PER_WORKER,
       idleTimeout: 60_000,
       // A worker that blocks while it waits never runs the finalizers that free native buffers.
       atomics: "disabled",
@@ -23,9 +27,9 @@ export class Workers<Task, Result> {
   }
 
   async run(task: Task): Promise<Result> {
-    const outcome: Outcome<Result> = await this.#pool.run(task);
-    if ("failure" in outcome) throw errorOf(outcome.failure);
-    return outcome.result;
+    const reply: TaskReply<Result> = await this.#pool.run(task);
+    if ("failure" in reply) throw errorOf(reply.failure);
+    return reply.result;
   }
 
   /** The results in the order of the tasks, with only a few running ahead, so that memory stays bounded. */
@@ -37,7 +41,7 @@ export class Workers<Task, Result> {
       // It is awaited in its turn; until then a failure must not count as unhandled.
       result.catch(() => {});
       running.push(result);
-      if (running.length > 2 * this.#pool.maxThreads) yield* running.splice(0, 1);
+      if (running.length >= TASKS_PER_WORKER * this.#pool.maxThreads) yield* running.splice(0, 1);
     }
     yield* running;
   }
