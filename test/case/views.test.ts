@@ -31,6 +31,9 @@ test.each(["here", "on a server"])("the command line works a case %s", async (wh
   expect((await run(["case", "show", id])).stdout).toMatch(
     /run the reproducer without edits: crashed[\s\S]*replace ring.c[\s\S]*finish: patch/,
   );
+  expect((await run(["case", "show", id, "--step", "1"])).stdout).toContain("heap-buffer-overflow");
+  expect((await run(["case", "show", id, "--step", "3"])).stdout).toMatch(/\+.*i < slots[\s\S]*crash-gone/);
+  expect((await run(["case", "show", id, "--step", "9"])).stderr).toContain("has no step 9");
 });
 
 test("a remote caller names a target, and never a command or a path", async () => {

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { joinLogs } from "../../src/contract/named-logs.js";
 import { PLAIN } from "../../src/contract/operation.js";
 import { triage } from "../../src/contract/operations/crash.js";
 import { createHome } from "../support/evidence.js";
@@ -89,4 +90,10 @@ test("group gives one row for each bug, under whatever titles, and says where it
   ]);
   expect(notes.join("\n")).toMatch(/No crash was found in 1 of the logs.*\nNot counted.*: 1\./);
   expect((await grouped("v6.1.90")).groups[0]).toMatchObject({ status: "fixed-later", fix: { sha: fix } });
+
+  const joined = joinLogs([logs["d.txt"], logs["a.txt"], logs["a.txt"]].map((text) => ({ name: "dmesg", text })));
+  expect((await ask("group", { report: joined, rev: "v6.1.91" })).groups).toMatchObject([
+    { count: 2, sources: ["dmesg (2)", "dmesg (3)"], example: { source: "dmesg (2)", crash: 1 } },
+    { count: 2, sources: ["dmesg"] },
+  ]);
 });

@@ -24,6 +24,10 @@ export const showFile: Handler<"show-file"> = async (input, context) => {
   }
   const isText = file.bytes !== "" && !file.bytes.slice(0, BINARY_PROBE_BYTES).includes("\0");
   const texts = isText ? textOf(file.bytes.replace(/\r?\n$/, "")).split(/\r?\n/) : [];
+  if (isText && start > texts.length) {
+    const problem = `${path} has no line ${start} at ${sha.slice(0, 12)}: it has ${texts.length}.`;
+    throw new CallerError("bad-input", problem, "Start at an earlier line.");
+  }
   const wanted = texts.slice(start - 1, start - 1 + itemsNeeded(input));
   const numbered = wanted.map((text, index) => ({ line: start + index, text }));
   const notes = isText ? [] : [`${path} is empty or binary.`];

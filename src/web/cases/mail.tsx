@@ -6,6 +6,14 @@ import { Linked, Prose } from "../parts/linked.js";
 import { CaseForm } from "./case-form.js";
 import type { ShownCase } from "./use-case.js";
 
+/** A mail without its diff, which is shown above it, and without the headers that are only for programs. */
+function messageOf(mail: string): string {
+  const [message = ""] = mail.split(/^diff --git /m);
+  return message
+    .replace(/^(From \w{40,} |Date: |MIME-Version: |Content-(Type|Transfer-Encoding): ).*\n/gm, "")
+    .trimEnd();
+}
+
 export function Mail({ shown, isBusy }: { shown: ShownCase; isBusy: boolean }): ReactNode {
   const { case: id, patch, outcome, explanation, diff, target, validation } = shown;
   if (outcome && !patch) {
@@ -24,9 +32,6 @@ export function Mail({ shown, isBusy }: { shown: ShownCase; isBusy: boolean }): 
       <h2>Mail</h2>
       {patch && (
         <>
-          <pre className="card message">
-            <Linked text={patch.slice(0, patch.search(/^diff --git |(?![\s\S])/m)).trimEnd()} />
-          </pre>
           <div className="controls">
             <button type="button" className="primary" onClick={() => download(`faultline-${id}.patch`, patch)}>
               Download the patch
@@ -35,6 +40,9 @@ export function Mail({ shown, isBusy }: { shown: ShownCase; isBusy: boolean }): 
               For <code>git am</code>. Nothing is sent.
             </span>
           </div>
+          <pre className="card message">
+            <Linked text={messageOf(patch)} />
+          </pre>
         </>
       )}
       {!canFinish && (

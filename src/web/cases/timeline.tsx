@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { CaseStep, StepDetail } from "../../contract/operations/case.js";
 import { Disclosure } from "../parts/controls.js";
 import { Patch } from "../parts/diff.js";
-import { Linked, Prose } from "../parts/linked.js";
+import { Prose } from "../parts/linked.js";
 import { Loaded } from "../parts/states.js";
 import { useStepDetail } from "./use-case.js";
 import { Verdict } from "./verdict.js";
@@ -72,15 +72,12 @@ function DetailParts(detail: StepDetail): ReactNode {
   );
 }
 
+/** Its lines may be those of the edited files, so they are no links to the revision's. */
 function Printed({ title, text }: { title: string; text: string }): ReactNode {
   return (
     <figure>
       <figcaption className="faint small">{title}</figcaption>
-      {text.trim() && (
-        <pre className="console">
-          <Linked text={text} />
-        </pre>
-      )}
+      {text.trim() && <pre className="console">{text}</pre>}
     </figure>
   );
 }

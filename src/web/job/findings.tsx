@@ -13,6 +13,8 @@ export function Findings({ markdown }: { markdown: string }): ReactNode {
 }
 
 function Block({ text }: { text: string }): ReactNode {
+  // The title is the job's own.
+  if (/^# .*$/.test(text)) return null;
   if (/^#+ .*$/.test(text)) return <h2>{text.replace(/^#+ /, "")}</h2>;
   if (/^( {4}|```)/.test(text)) return <pre className="console">{text.replace(/^( {4}|```.*\n?)/gm, "")}</pre>;
   return (

@@ -48,7 +48,11 @@ describe("a commit", () => {
 
   test("that a stable branch lacks is listed with reasons, and Back keeps the upstream and the config", async () => {
     const { path, git, commit } = createRepository("stable");
-    const faulty = commit("add a ring", { Makefile: "core-y += net/\n", "net/Makefile": "obj-$(CONFIG_RING) += ring.o\n", "net/ring.c": "int slots = 9;\n" });
+    const faulty = commit("add a ring", {
+      Makefile: "core-y += net/\n",
+      "net/Makefile": "obj-$(CONFIG_RING) += ring.o\n",
+      "net/ring.c": "int slots = 9;\n",
+    });
     git("branch", "stable");
     commit(`fix an overflow ${MARKUP}`, { "net/ring.c": "int slots = 8;\n" });
     await index(path, { rev: ["stable"] });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { startModelServer } from "../../support/model-server.js";
 import { createRepository } from "../../support/repository.js";
 import { FAULTY, REPORT, TARGET } from "../../support/ring-project.js";
 import { report } from "../../triage/kernel.js";
@@ -38,7 +39,6 @@ describe("a crash", () => {
     const page = await openCrash("moving", REPORT);
     await page.locator(".suspects").getByRole("link", { name: "ring_alloc", exact: true }).click();
     const links = [page.url()];
-    await page.getByLabel("Revision").selectOption("");
     await page.goto(links[0]!.replace(/commit=\w+/, "rev=main"));
     await page.waitForURL(/commit=/);
     links.push(page.url());
@@ -122,7 +122,8 @@ describe("a crash", () => {
 
   test("keeps the choice of no model, and each repository's own target", async () => {
     const targets = { asan: TARGET, other: TARGET };
-    configure({ model: "scripted", repos: { ring: { targets, defaultTarget: "asan" } } });
+    const { baseUrl } = await startModelServer([]);
+    configure({ model: "scripted", baseUrl, repos: { ring: { targets, defaultTarget: "asan" } } });
     const page = await openCrash("ring", `${REPORT}\n${DEEP_REPORT}`);
     await expectValue(page, "Candidates", "scripted");
     await page.getByLabel("Candidates").selectOption("none");

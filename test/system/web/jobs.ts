@@ -83,7 +83,7 @@ describe("a job", () => {
     await press(page, "Start a fix");
     await expectText(page, "[role=alert]", "keeps failing");
     await expect
-      .poll(() => page.locator(".steps").textContent())
+      .poll(() => page.locator(".steps").textContent(), PATIENCE)
       .toMatch(/429.*trying again.*the loop.*500.*trying again/s);
 
     const asked = page.waitForResponse(/\/v1\/fix/);

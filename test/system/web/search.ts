@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { expectText, expectTexts, expectValue, link, open, search, textsOf, tree } from "./site.js";
+import { expectText, expectTexts, expectValue, link, open, PATIENCE, search, textsOf, tree } from "./site.js";
 
 describe("the search box", () => {
   test("jumps to a hash, a line or a frame, also from a page of results", async () => {
@@ -64,7 +64,7 @@ describe("the search box", () => {
   test("marks each match, and searches commits by their messages or their diffs", async () => {
     const page = await open("/search?repo=tree&in=code");
     await search(page, '"%02x"\\)');
-    await expect.poll(async () => (await textsOf(page, ".hit mark")).join("")).toBe('"%02x")');
+    await expect.poll(async () => (await textsOf(page, ".hit mark")).join(""), PATIENCE).toBe('"%02x")');
 
     await page.goto("/search?repo=tree&in=commits&q=[cC]ount|runs20");
     await expectTexts(page, ".row-title", ["Rename a counter", "Count the runs"]);

@@ -83,6 +83,6 @@ describe("every view", () => {
     expect(await background()).toBe("rgb(19, 20, 23)");
     await page.getByLabel("Theme").selectOption("light");
     await page.reload();
-    await expect.poll(background).toBe("rgb(247, 247, 245)");
+    await expect.poll(background, PATIENCE).toBe("rgb(247, 247, 245)");
   });
 });

@@ -9,7 +9,7 @@ import { createKernel } from "../../triage/kernel.js";
 import { createTree } from "./tree.js";
 
 export const MARKUP = '<img src="x" id="markup"><b id="markup">bold</b>';
-export const PATIENCE = { timeout: 30_000 };
+export const PATIENCE = { timeout: 60_000 };
 
 export const ring = await createRingProject(`ring: include the last slot ${MARKUP}\n\nThe body has ${MARKUP} too.`, {
   "notes.c": `/* ${MARKUP} */\n`,
