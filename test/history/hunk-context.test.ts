@@ -1,6 +1,6 @@
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
-import { joinHunks } from "../../src/web/views/join-hunks.js";
+import { joinHunks } from "../../src/web/code/join-hunks.js";
 import { createHome } from "../support/evidence.js";
 import { createRepository } from "../support/repository.js";
 
