@@ -13,7 +13,7 @@ export function followersOf([first, ...later]: Crash[], report: string, notes: s
     .map((crash, index) => ({ crash, number: index + 2, reason: followsFrom(first, crash, lines) }))
     .filter(({ reason }) => reason)
     .slice(0, MOST_USED);
-  notes.push(...used.map(({ number, reason }) => `Crash ${number} counts as featureSet too: ${reason}.`));
+  notes.push(...used.map(({ number, reason }) => `Crash ${number} counts as evidence too: ${reason}.`));
   if (used.length === 0)
     notes.push("Nothing shows that the log's other crashes follow from this one, so they were not used.");
   return used.map(({ crash }) => crash);

@@ -49,7 +49,9 @@ describe.each(["stdio", "http"] as const)("over %s", (transport) => {
       "verdict",
       ...Object.keys(caseOperations),
     ]);
-    const fields = tools.flatMap(({ inputSchema }) => Object.keys(inputSchema.properties ?? {}));
+    // The config that missing-fixes takes is a text, and no path.
+    const others = tools.filter(({ name }) => name !== "missing-fixes");
+    const fields = others.flatMap(({ inputSchema }) => Object.keys(inputSchema.properties ?? {}));
     for (const local of ["vmlinux", "build", "run", "config"]) expect(fields).not.toContain(local);
     expect((await call("validate", { patch: project.patch, run: "true" })).isError).toBe(true);
   });
