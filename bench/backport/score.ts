@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { z } from "zod";
+import { withoutComments } from "../../src/parse/source/comments.js";
 import { carry, isOffered } from "../../src/patch/backport/carry.js";
 import { locate, newPath } from "../../src/patch/backport/moves.js";
 import { type Entry, Store } from "../../src/patch/backport/store.js";
@@ -16,7 +17,7 @@ const [repo = "", file = ""] = positionals;
 const realBackport = z.object({ upstream: z.string(), base: z.string(), backport: z.string() });
 
 const isC = (path: string): boolean => /\.[ch]$/.test(path);
-const codeOf = (entry: Entry | undefined): string => entry?.bytes.replace(/\/\*.*?\*\/|\/\/[^\n]*|\s+/gs, "") ?? "";
+const codeOf = (entry: Entry | undefined): string => withoutComments(entry?.bytes ?? "").replace(/\s+/g, "");
 
 async function withFaultline(tree: Tree, parent: string, upstream: string): Promise<Edits | undefined> {
   const carried = await carry(tree, parent, upstream);

@@ -24,6 +24,7 @@ export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
   "missing-fixes": async () => (await import("../evidence/stable/missing-fixes.js")).missingFixes,
   introduced: async () => (await import("../evidence/causes/introduced.js")).introduced,
   "introduced-diff": async () => (await import("../evidence/causes/introduced.js")).introducedByDiff,
+  review: async () => (await import("../evidence/review/review.js")).review,
 
   parse: async () => (await import("../triage/parse.js")).parse,
   group: async () => (await import("../triage/group.js")).group,

@@ -55,6 +55,7 @@ const FIRST_LANE: Record<QueryName, LaneName> = {
   "missing-fixes": "long",
   introduced: "long",
   "introduced-diff": "long",
+  review: "long",
   parse: "long",
   decode: "long",
   group: "long",

@@ -7,6 +7,7 @@ import { group } from "./operations/group.js";
 import { blame, commits, history, quoting, show, similar } from "./operations/history.js";
 import { revisions } from "./operations/indexing.js";
 import { missingFixes } from "./operations/missing-fixes.js";
+import { review } from "./operations/review.js";
 import { grep } from "./operations/search.js";
 import { callees, callers, callPaths, def, refs } from "./operations/symbols.js";
 
@@ -33,6 +34,7 @@ export const queries = {
   "missing-fixes": missingFixes,
   introduced,
   "introduced-diff": introducedByDiff,
+  review,
 
   parse,
   decode,

@@ -1,6 +1,6 @@
 /** What the extractor learns from one file, alone: no name here is resolved against another file. */
 
-export type Language = "c" | "assembly" | "kconfig" | "rust" | "text";
+export type Language = "c" | "c++" | "assembly" | "kconfig" | "rust" | "text";
 
 /** The order is part of the stored format: add at the end. */
 export const DEFINITION_KINDS = [
@@ -18,6 +18,7 @@ export const DEFINITION_KINDS = [
   "trait",
   "module",
   "constant",
+  "class",
 ] as const;
 export type DefinitionKind = (typeof DEFINITION_KINDS)[number];
 
@@ -29,7 +30,7 @@ export interface Definition {
   endLine: number;
   /** `static` is seen only in its own file and those that include it; `weak` yields to any other definition. */
   linkage?: "static" | "weak" | undefined;
-  /** The struct, union, enum, trait or `impl` that holds it. */
+  /** The struct, union, enum, trait or `impl` that holds it. For a C++ function or class, its scopes: `db::Table`. */
   parent?: string | undefined;
   /** The tag or typedef name in its type (for a function, its result), without pointers: `file` for `struct file *`. */
   type?: string | undefined;
@@ -41,20 +42,33 @@ export interface Definition {
 
 /**
  * A *slot* is a place that can hold a function: a member (`.read`), an array (`handlers[]`), a global pointer
- * (`pm_power_off`), a function's local (`run:handler`), or by position from 0 a function's parameter (`kref_put#1`) or a struct's member (`@3`).
+ * (`pm_power_off`), a function's local (`run:handler`), or by position from 0 a function's parameter
+ * (`kref_put#1`) or a struct's member (`@3`).
+ * `CALL_OP#1.` is whichever member a macro's parameter names.
  *
  * | kind | name | link |
  * |---|---|---|
- * | `call` | the function or macro | |
+ * | `call` | the function or macro | in C++, `.` for a call on an object, or the scope before `::` |
  * | `indirect-call` | the slot called through | |
- * | `read`, `write` | the member, as `.len` | |
+ * | `read`, `write`, `address` | the member, as `.len` | |
  * | `stored` | a name that may be a function, or a parameter's slot that is passed on | the slot it is put in |
  * | `holds` | the slot | the name put in it |
  * | `macro-argument` | `(` and a word given to a macro that stands for a declaration | the macro |
+ * | `handed` | a member that is a whole argument of what may be a macro that calls it | that parameter's slot |
  *
  * The order is part of the stored format: add at the end.
  */
-export const REFERENCE_KINDS = ["call", "indirect-call", "read", "write", "stored", "holds", "macro-argument"] as const;
+export const REFERENCE_KINDS = [
+  "call",
+  "indirect-call",
+  "read",
+  "write",
+  "stored",
+  "holds",
+  "macro-argument",
+  "address",
+  "handed",
+] as const;
 export type ReferenceKind = (typeof REFERENCE_KINDS)[number];
 
 export interface Reference {

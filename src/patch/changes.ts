@@ -5,6 +5,7 @@ import { readTreeFile } from "../data/git/tree-files.js";
 import { isSource } from "../lab/review/policy.js";
 import { type Bytes, textOf } from "../parse/diff/bytes.js";
 import { filePatches } from "../parse/diff/parse-diff.js";
+import { LITERAL, withoutComments } from "../parse/source/comments.js";
 import { gitOnFiles, withFiles } from "./scratch-files.js";
 
 /** A file before and after a patch; null where it does not exist. */
@@ -44,12 +45,14 @@ export function changesOf(diff: Bytes, repository: string, commit: string): Prom
   return Promise.all(changes);
 }
 
-const TOKEN = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:\/\*[\s\S]*?\*\/|\/\/[^\n]*|\s)+/g;
+const LITERAL_OR_SPACE = new RegExp(String.raw`${LITERAL}|\s+`, "g");
 
 /** Source without its comments and layout. Lines of the preprocessor keep their ends. */
 export function essenceOf(path: string, text: string | null): string | null {
   if (text === null || !isSource(path)) return text;
-  const bare = text.replace(TOKEN, (token) => (/^["']/.test(token) ? token : /\n/.test(token) ? "\n" : " "));
+  const bare = withoutComments(text).replace(LITERAL_OR_SPACE, (token) =>
+    /^["']/.test(token) ? token : /\n/.test(token) ? "\n" : " ",
+  );
   const lines = bare.split("\n").map((line) => (line.startsWith("#") || line.endsWith("\\") ? `\n${line}\n` : line));
   return lines
     .join(" ")

@@ -54,7 +54,7 @@ export function findPrintedFile(outlines: Outlines, printed: string, near: strin
   return [...tails, ...beside].find((path) => outlines.code.file(path));
 }
 
-const architectureOf = (path: string): string | undefined => /^arch\/([^/]+)/.exec(path)?.[1];
+const architectureOf = (path: string): string | undefined => /(?:^|\/)arch\/([^/]+)/.exec(path)?.[1];
 
 function namesOf({ function: name }: Frame): string[] {
   const call = name.replace(WRAPPER, "$1sys_");

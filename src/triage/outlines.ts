@@ -1,9 +1,12 @@
 import type { Reference } from "../contract/source-facts.js";
 import type { RevisionCode } from "../data/index/code/reader.js";
+import { isSameScope, splitScopes } from "../parse/source/scoped-names.js";
 
 /** A function of the tree, with what it does. There is one object for each, so it can key a map. */
 export interface Routine {
   name: string;
+  /** Its class or namespace. */
+  parent?: string | undefined;
   path: string;
   startLine: number;
   endLine: number;
@@ -42,13 +45,14 @@ export class Outlines {
   }
 
   /** Of the variants under `#if`, the one that holds the line, or else the longest: the others are stubs. */
-  routine(path: string, name: string, line?: number): Routine | undefined {
+  routine(path: string, scopedName: string, line?: number): Routine | undefined {
+    const { name, parent } = splitScopes(scopedName);
     const named = remembered(this.#named, path, () => {
       const groups = new Map<string, Routine[]>();
       for (const routine of this.routinesIn(path)) remembered(groups, routine.name, () => []).push(routine);
       return groups;
     });
-    const variants = named.get(name) ?? [];
+    const variants = (named.get(name) ?? []).filter((routine) => !parent || isSameScope(routine.parent, parent));
     const holding = variants.find((routine) => line !== undefined && holds(routine, line));
     return holding ?? variants.sort((one, other) => lengthOf(other) - lengthOf(one))[0];
   }
@@ -64,10 +68,12 @@ export class Outlines {
   }
 
   /** The files that define a function of this name. */
-  homesOf(name: string): string[] {
-    return remembered(this.#homes, name, () => {
+  homesOf(scopedName: string): string[] {
+    return remembered(this.#homes, scopedName, () => {
+      const { name, parent: scope } = splitScopes(scopedName);
       const paths = new Set<string>();
-      for (const { kind, path } of this.code.definitions(name)) {
+      for (const { kind, parent, path } of this.code.definitions(name)) {
+        if (scope && !isSameScope(parent, scope)) continue;
         if (kind === "function" && paths.add(path).size >= MOST_NAMESAKES) break;
       }
       return [...paths];
@@ -97,7 +103,7 @@ export class Outlines {
     const routines = this.code
       .definitionsIn(file)
       .filter(({ kind }) => kind === "function")
-      .map(({ name, startLine, endLine, linkage }, position): Routine => {
+      .map(({ name, parent, startLine, endLine, linkage }, position): Routine => {
         const uses = {
           references: [],
           calls: new Set<string>(),
@@ -105,7 +111,7 @@ export class Outlines {
           members: new Set<string>(),
           types: new Set<string>(),
         };
-        return { name, path, startLine, endLine, isStatic: linkage === "static", position, ...uses };
+        return { name, parent, path, startLine, endLine, isStatic: linkage === "static", position, ...uses };
       });
     const references = routines.length > 0 ? this.code.referencesIn(file) : [];
     this.#stored.set(
@@ -121,7 +127,7 @@ export class Outlines {
       routine.references.push(reference);
       if (kind === "call" || kind === "stored") routine.calls.add(name);
       if (kind === "write") routine.writes.add(name);
-      if (kind === "write" || kind === "read") routine.members.add(name);
+      if (kind === "write" || kind === "read" || kind === "address") routine.members.add(name);
       if (owner && !owner.includes(".")) routine.types.add(owner);
     }
     return routines;

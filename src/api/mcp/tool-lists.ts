@@ -31,8 +31,9 @@ function definitionOf(name: string, operation: AnyOperation): ToolDefinition {
 function queryTool(name: QueryName): McpTool {
   const operation: AnyOperation = queries[name];
   const { input, ...definition } = definitionOf(name, operation);
-  // A model that wants to see a patch opens a case.
-  const { patch: _, ...shape } = input.shape;
+  // A model that wants to see a patch opens a case, unless the patch is what it asks about.
+  const { patch, ...shape } = input.shape;
+  if (name === "review") shape.patch = patch;
   if (shape.limit) {
     const usual = shape.limit.parse(undefined) || USUAL_PAGE;
     shape.limit = z.number().int().min(1).max(LARGEST_PAGE).default(usual).describe("The most results to return");

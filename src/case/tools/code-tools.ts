@@ -93,11 +93,20 @@ export const uses = defineReadingTool({
   name: "uses",
   description:
     "List the uses of a name or of `STRUCT.MEMBER`, each with the function that it is in. `use: call` gives the " +
-    "callers, also through pointers.",
-  input: z.strictObject({ name: nameField, use: z.enum(USES).optional(), paths: pathsField, ...pageFields(30) }),
-  async answer({ name, use, paths, ...page }, reader) {
-    if (use === "call" && !paths)
-      return { text: toolText(queries.callers, await reader.query("callers", { name, ...page })) };
+    "callers, also through pointers; with `details`, each call's locks, atomic context and use of the result.",
+  input: z.strictObject({
+    name: nameField,
+    use: z.enum(USES).optional(),
+    details: z.boolean().optional(),
+    paths: pathsField,
+    ...pageFields(30),
+  }),
+  async answer({ name, use, details, paths, ...page }, reader) {
+    if (details && (paths || (use ?? "call") !== "call")) {
+      throw new CallerError("bad-input", "`details` are for all the callers.", "Give `use: call`, and no `paths`.");
+    }
+    if (details || (use === "call" && !paths))
+      return { text: toolText(queries.callers, await reader.query("callers", { name, details, ...page })) };
     return { text: toolText(queries.refs, await reader.query("refs", { name, use, path: paths, ...page })) };
   },
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { callDetails, describeCall, detailsField } from "../call-details.js";
 import { defineOperation, type Style } from "../operation.js";
 import { codeScopeFields, nameField, pagedAnswerFields, pageFields, pathField } from "../scope.js";
 import { DEFINITION_KINDS } from "../source-facts.js";
@@ -8,6 +9,7 @@ import { pathFilter } from "./search.js";
 export const viewpointFields = {
   file: pathField.optional().describe("The asking file, whose own and nearest definitions come first"),
   arch: z.string().min(1).optional().describe("The architecture to prefer; default: that of `file`, else x86"),
+  os: z.string().min(1).optional().describe("The operating system to prefer; default: that of `file`, else linux"),
 };
 
 export const definitionSummary = z.object({
@@ -17,7 +19,7 @@ export const definitionSummary = z.object({
   startLine: z.number(),
   endLine: z.number(),
   linkage: z.enum(["static", "weak"]).optional(),
-  parent: z.string().optional().describe("The struct, union, enum, trait or impl that holds it"),
+  parent: z.string().optional().describe("The struct, union, enum, trait, impl, class or namespace that holds it"),
   condition: z.string().optional().describe("The `#if` condition under which it is compiled"),
   madeBy: z.string().optional().describe("The macro that made the name"),
 });
@@ -29,13 +31,14 @@ export const definitionWithSource = definitionSummary.extend({
 });
 export type DefinitionWithSource = z.infer<typeof definitionWithSource>;
 
-const callSite = z.object({
+export const callSite = z.object({
   name: z.string(),
   path: z.string(),
   line: z.number(),
   text: z.string().describe("The line of the call"),
   indirect: z.boolean().describe("Through a pointer: the call may reach this function, among others"),
   via: z.string().optional().describe("What an indirect call goes through, such as `file_operations.read_iter`"),
+  details: callDetails.optional(),
 });
 export type CallSite = z.infer<typeof callSite>;
 
@@ -59,15 +62,16 @@ export function renderDefinition(definition: DefinitionWithSource, style: Style)
   return [renderHeading(definition, style), ...doc, definition.source].join("\n");
 }
 
-function renderCallSite({ name, path, line, text, indirect, via }: CallSite, style: Style): string {
+export function renderCallSite({ name, path, line, text, indirect, via, details }: CallSite, style: Style): string {
   const mark = indirect ? style.warning(` [indirect: ${via}]`) : "";
-  return `${style.location(`${path}:${line}`)}: ${style.strong(name)}${mark}  ${style.faint(text.trim())}`;
+  const site = `${style.location(`${path}:${line}`)}: ${style.strong(name)}${mark}  ${style.faint(text.trim())}`;
+  return details ? `${site}\n    ${describeCall(details)}` : site;
 }
 
 export const def = defineOperation({
   summary: "Show the definitions of a name",
   description:
-    "Functions, macros, types, members, globals, assembly entry points, Kconfig symbols and Rust items, with their " +
+    "Functions, macros, types, members, globals, assembly entry points, Kconfig symbols, C++ methods and Rust items, with their " +
     "source, best first. Takes a stack frame as printed (`__x64_sys_read+0x1f/0x30`, `f.isra.0`), `struct NAME` " +
     "and `STRUCT.MEMBER`. Every variant under `#if` is listed with its condition.",
   example: "pipe_write --file fs/pipe.c",
@@ -99,6 +103,7 @@ export const callers = defineOperation({
     name: nameField.describe("A function, a macro or `STRUCT.MEMBER`"),
     file: pathField.optional().describe("The file that defines it, where the name is ambiguous"),
     direct: directField,
+    details: detailsField,
     ...codeScopeFields,
     ...pageFields(100),
   }),
@@ -124,13 +129,13 @@ export const callees = defineOperation({
   render: ({ results }, style) => results.map((site) => renderCallSite(site, style)).join("\n") || "No calls found.",
 });
 
-export const USES = ["definition", "call", "indirect-call", "stored", "read", "write", "use"] as const;
+export const USES = ["definition", "call", "indirect-call", "stored", "read", "write", "address", "use"] as const;
 
 export const refs = defineOperation({
   summary: "List every use of a name",
   description:
     "Each line of code that uses a name, outside comments and strings, with the definition that it stands in. " +
-    "`STRUCT.MEMBER` lists the reads and writes of that member, without those that the types give to another struct.",
+    "`STRUCT.MEMBER` lists where that member is read, is written or has its address taken, without those that the types give to another struct.",
   example: "pipe_inode_info.ring_size --use write",
   positional: ["name"],
   input: z.object({
@@ -171,7 +176,9 @@ export const callPaths = defineOperation({
     to: nameField.describe("The function reached"),
     depth: z.number().int().min(1).max(12).default(6).describe("The most calls in a chain"),
     direct: directField,
+    details: detailsField,
     arch: viewpointFields.arch.describe("The architecture to prefer; default x86"),
+    os: viewpointFields.os.describe("The operating system to prefer; default linux"),
     ...codeScopeFields,
     ...pageFields(5),
   }),
@@ -183,7 +190,7 @@ export const callPaths = defineOperation({
     const chains = results.map(({ steps }) =>
       [
         style.strong([steps[0]?.name, ...steps.map((step) => step.calls)].join(" -> ")),
-        ...steps.map((step) => `  ${renderCallSite(step, style)}`),
+        ...steps.map((step) => renderCallSite(step, style).replace(/^/gm, "  ")),
       ].join("\n"),
     );
     return chains.join("\n\n") || "No chain of calls found.";

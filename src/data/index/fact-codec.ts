@@ -29,11 +29,11 @@ export function definitionKey({ name, kind }: Pick<Definition, "name" | "kind">)
   return kind === "member" ? `.${name}` : name;
 }
 
-const KEY_SUFFIXES: Partial<Record<ReferenceKind, string>> = { "indirect-call": "(", holds: "=" };
+const KEY_SUFFIXES: Partial<Record<ReferenceKind, string>> = { "indirect-call": "(", handed: "(", holds: "=" };
 
 /** What a reference is filed under. The few calls through a slot are kept apart from its many reads. */
 export function referenceKey({ name, kind }: Pick<Reference, "name" | "kind">): string {
-  return kind === "indirect-call" || kind === "holds" ? name + KEY_SUFFIXES[kind] : name;
+  return kind === "indirect-call" || kind === "handed" || kind === "holds" ? name + KEY_SUFFIXES[kind] : name;
 }
 
 export function encodeFacts(definitions: readonly Definition[], references: readonly Reference[]): string {

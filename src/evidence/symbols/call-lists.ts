@@ -1,3 +1,4 @@
+import { DETAILS_NOTE } from "../../contract/call-details.js";
 import { CallerError } from "../../contract/errors.js";
 import type { CallSite } from "../../contract/operations/symbols.js";
 import { describeUnreadFiles } from "../../data/index/gaps.js";
@@ -45,18 +46,20 @@ export const callers: Handler<"callers"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
   const notes = describeUnreadFiles(snapshot.revision);
   const asked = readName(input.name);
-  const defined = findSymbols(snapshot, input.name, input);
+  const defined = findSymbols(snapshot, input.name, input).filter(({ kind }) => kind !== "config");
   const name = defined[0]?.kind === "tracepoint" ? `trace_${defined[0].name}` : (defined[0]?.name ?? asked.name);
   const stores: string[] = [];
 
   let calls: Iterable<Call>;
-  if (asked.parent && defined.length === 0) {
+  const isScoped = input.name.includes("::");
+  if (asked.parent && !isScoped && defined.length === 0) {
     const slot = slotNamed(snapshot, `${asked.parent}.${asked.name}`, input.file ?? "");
     calls = callsThroughSlots(snapshot, input.name, input.direct ? [] : [slot]);
   } else {
-    const target = input.file === undefined ? name : definedIn(defined, input.name, input.file);
+    const target = input.file === undefined || defined.length === 0 ? name : definedIn(defined, input.name, input.file);
     calls = callersOf(snapshot, target, {
       direct: input.direct,
+      scope: asked.parent,
       onStored: ({ path, line }, slot) => stores.push(`${describeSlot(slot)} (${path}:${line})`),
     });
     const namesakes = callablesNamed(snapshot, name);
@@ -64,8 +67,12 @@ export const callers: Handler<"callers"> = async (input, context) => {
     if (input.file === undefined && files.size > 1 && namesakes.some(isFileLocal)) {
       notes.push(`${files.size} files define ${name}, and the callers of all are listed. Pass \`file\` to choose one.`);
     }
-    if (defined.length === 0)
-      notes.push(`No definition of ${name} was found in this revision.`, ...suggestNames(snapshot, name));
+    if (namesakes.length > 1 && namesakes.some(({ parent }) => parent)) {
+      notes.push(`A call on an object is matched by its name alone, so it may be of another ${name}.`);
+    }
+    if (defined.length === 0) {
+      notes.push(`No definition of ${input.name} was found in this revision.`, ...suggestNames(snapshot, name));
+    }
   }
 
   const page = pageOf(calls, input);
@@ -74,7 +81,14 @@ export const callers: Handler<"callers"> = async (input, context) => {
     notes.push(`Stored in or passed as ${stores.slice(0, NOTED_STORES).join(", ")}${more}.`);
   }
   notes.push(...describeUntyped(page.results));
-  return { ...page, results: callSites(snapshot, page.results, "caller"), ...snapshot.answer(notes) };
+  const results = callSites(snapshot, page.results, "caller");
+  if (input.details) {
+    const { detailsOf } = await import("./call-details.js");
+    for (const [at, call] of page.results.entries())
+      Object.assign(results[at] ?? {}, { details: detailsOf(snapshot, call) });
+    notes.push(DETAILS_NOTE);
+  }
+  return { ...page, results, ...snapshot.answer(notes) };
 };
 
 /** The file's own definition, or else the one that it sees. */

@@ -1,17 +1,23 @@
 import { setImmediate } from "node:timers/promises";
+import { DETAILS_NOTE } from "../../contract/call-details.js";
 import type { Handler } from "../context.js";
 import { pageOf } from "../paging.js";
 import type { Snapshot } from "../snapshot.js";
+import { detailsAlong } from "./call-details.js";
 import { callSites } from "./call-lists.js";
 import { type Call, callablesSeenFrom, calleesOf, callersOf } from "./calls.js";
 import type { Found } from "./definitions.js";
-import { requireDefinition } from "./made-definitions.js";
-import { isFileLocal, remoteness } from "./ranking.js";
+import { findOrExpand, requireDefinition } from "./made-definitions.js";
+import { readName } from "./names.js";
+import { foldersSeenFrom } from "./platforms.js";
+import { isFileLocal, remoteness, variantsOf } from "./ranking.js";
 
 /** Calls looked at before the search gives up, and says so. */
 const MAX_CALLS = 60_000;
 const MAX_CHAINS = 1000;
 const CALLS_BETWEEN_PAUSES = 500;
+/** The line of a function that has no definition here. */
+const OUTSIDE = 0;
 
 /** A function, with the variants that share its name and linkage. */
 interface Node {
@@ -32,6 +38,7 @@ interface PathOptions {
   depth: number;
   direct?: boolean | undefined;
   arch?: string | undefined;
+  os?: string | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -81,11 +88,17 @@ function sidesOf(
   snapshot: Snapshot,
   from: Found,
   to: Found,
-  { direct, arch }: PathOptions,
+  { direct, arch, os }: PathOptions,
 ): Record<"forward" | "backward", Side> {
-  const isNear = (path: string): boolean => [from, to].some((end) => remoteness(path, { file: end.path, arch }) === 0);
-  const resolve = (name: string, file: string): Found[] =>
-    callablesSeenFrom(snapshot, name, file, arch).filter(({ path }) => isNear(path));
+  const isNear = (path: string): boolean =>
+    [from, to].some((end) => remoteness(path, { file: end.path, arch, os }) === 0);
+  const folders = [from, to].flatMap((end) => foldersSeenFrom({ file: end.path, arch, os }));
+  const resolve = (name: string, file: string): Found[] => {
+    if (name === to.name && to.startLine === OUTSIDE) return [to];
+    const seen = callablesSeenFrom(snapshot, name, { file, arch, os }).filter(({ path }) => isNear(path));
+    const variants = variantsOf(seen);
+    return seen.filter(({ path }) => path === file || !variants.isDisplaced(path, folders));
+  };
   const start = (definition: Found): Pick<Side, "reached" | "frontier"> => {
     const variants = resolve(definition.name, definition.path);
     const node = { key: keyOf(definition), definitions: variants.length > 0 ? variants : [definition], arrivals: [] };
@@ -108,7 +121,9 @@ function sidesOf(
     backward: {
       ...start(to),
       *neighbours({ definitions: [definition] }) {
-        for (const call of definition ? callersOf(snapshot, definition, { direct }) : []) {
+        for (const call of definition
+          ? callersOf(snapshot, definition.startLine === OUTSIDE ? definition.name : definition, { direct })
+          : []) {
           if (isSure(call)) yield { call, definitions: resolve(call.caller, call.path) };
         }
       },
@@ -132,19 +147,33 @@ function join(fromStart: Node, fromEnd: Node): Call[][] {
   return heads.flatMap((head) => tails.map((tail) => [...head, ...tail]));
 }
 
+/** A function that the tree calls and does not define, as a library's. It is taken to lie beside the chain's start. */
+async function definedOutside(snapshot: Snapshot, text: string, from: Found): Promise<Found | undefined> {
+  const { name, parent } = readName(text);
+  if (parent || snapshot.code.referenceSpread(name) === 0 || (await findOrExpand(snapshot, text)).length > 0)
+    return undefined;
+  return { name, kind: "function", path: from.path, startLine: OUTSIDE, endLine: OUTSIDE };
+}
+
 export const callPaths: Handler<"call-paths"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
   const from = await requireDefinition(snapshot, input.from, input);
-  const to = await requireDefinition(snapshot, input.to, { arch: input.arch, file: from.path });
+  const to =
+    (await definedOutside(snapshot, input.to, from)) ??
+    (await requireDefinition(snapshot, input.to, { arch: input.arch, os: input.os, file: from.path }));
   const { chains, gaveUp } = await findCallPaths(snapshot, from, to, { ...input, signal: context.signal });
   const page = pageOf(chains, input);
-  const results = page.results.map((chain) => ({
-    steps: callSites(snapshot, chain, "caller").map((site, index) => ({ ...site, calls: chain[index]?.callee ?? "" })),
-  }));
-  const notes = [`From ${from.name} in ${from.path} to ${to.name} in ${to.path}.`];
+  const results = page.results.map((chain) => {
+    const details = input.details ? detailsAlong(snapshot, chain) : [];
+    const sites = callSites(snapshot, chain, "caller");
+    return { steps: sites.map((site, at) => ({ ...site, calls: chain[at]?.callee ?? "", details: details[at] })) };
+  });
+  const end = to.startLine === OUTSIDE ? ", which the tree does not define" : ` in ${to.path}`;
+  const notes = [`From ${from.name} in ${from.path} to ${to.name}${end}.`];
   if (gaveUp)
     notes.push(`The search stopped after ${MAX_CALLS} calls. Try \`direct\`, or functions nearer each other.`);
   else if (chains.length === 0) notes.push(`No chain has ${input.depth} calls or fewer.`);
+  if (input.details && chains.length > 0) notes.push(DETAILS_NOTE);
   if (chains.length === MAX_CHAINS) notes.push(`Only ${MAX_CHAINS} chains are listed.`);
   return { ...page, results, ...snapshot.answer(notes) };
 };

@@ -1,9 +1,19 @@
 import type { Reference } from "../../contract/source-facts.js";
 import type { Located } from "../../data/index/code/reader.js";
+import { isSameScope, ON_OBJECT } from "../../parse/source/scoped-names.js";
 import type { Snapshot } from "../snapshot.js";
-import { definitionsOf, type Found, fileAt } from "./definitions.js";
+import { definitionsOf, type Found, fileAt, type Viewpoint } from "./definitions.js";
 import { rankDefinitions, visibilityOf } from "./ranking.js";
-import { callsThrough, contentsOf, describeSlot, type Slot, slotAt, slotsReached } from "./slots.js";
+import {
+  callsThrough,
+  contentsOf,
+  describeSlot,
+  type Slot,
+  slotAt,
+  slotNamedByArgument,
+  slotsReached,
+} from "./slots.js";
+import { callsArgument } from "./wrappers.js";
 
 export interface Call {
   caller: string;
@@ -20,6 +30,8 @@ export interface Call {
 export interface CallOptions {
   /** Leave out indirect calls. */
   direct?: boolean | undefined;
+  /** Of a C++ function asked by name, the scopes that were given. */
+  scope?: string | undefined;
   /** Told of each place that stores the function, once the direct calls have all been taken. */
   onStored?: ((place: Located<Reference>, slot: Slot) => void) | undefined;
 }
@@ -31,12 +43,18 @@ export interface CallOptions {
 export function* callersOf(snapshot: Snapshot, target: string | Found, options: CallOptions = {}): Generator<Call> {
   const callee = typeof target === "string" ? target : target.name;
   const isVisible = typeof target === "string" ? undefined : visibilityOf(target, callablesNamed(snapshot, callee));
+  const canMean = scopeTest(snapshot, target, options.scope);
   const stores: Located<Reference>[] = [];
   let last: Located<Reference> | undefined;
   for (const reference of snapshot.code.references(callee, isVisible)) {
     const { kind, from, path, line } = reference;
     if (kind === "stored") stores.push(reference);
-    if (kind !== "call" || (last?.line === line && last.path === path && last.from === from)) continue;
+    if (
+      kind !== "call" ||
+      (reference.link && !canMean(reference.link)) ||
+      (last?.line === line && last.path === path && last.from === from)
+    )
+      continue;
     last = reference;
     yield { caller: from, callee, path, line };
   }
@@ -49,6 +67,19 @@ export function* callersOf(snapshot: Snapshot, target: string | Found, options: 
     return slot;
   });
   yield* callsThroughSlots(snapshot, callee, slots);
+}
+
+/** Tells whether a C++ call, by its `Reference.link`, can mean the target. No object's type is known. */
+function scopeTest(snapshot: Snapshot, target: string | Found, asked: string | undefined): (link: string) => boolean {
+  const parents = (): (string | undefined)[] =>
+    typeof target === "string" ? callablesNamed(snapshot, target).map(({ parent }) => parent) : [target.parent];
+  const own = (typeof target === "string" ? asked : target.parent)?.split("::").at(-1);
+  return (link) => {
+    if (link === ON_OBJECT) return parents().length === 0 || parents().some(Boolean);
+    // A class that lacks the name may inherit it, so only a scope that defines its own rules the target out.
+    const name = typeof target === "string" ? target : target.name;
+    return !own || link === own || !callablesNamed(snapshot, name).some(({ parent }) => isSameScope(parent, link));
+  };
 }
 
 export function* callsThroughSlots(snapshot: Snapshot, callee: string, slots: readonly Slot[]): Generator<Call> {
@@ -67,10 +98,11 @@ export function callablesNamed(snapshot: Snapshot, name: string): Found[] {
 }
 
 /** The functions and macros that a name can mean in a file, best first. */
-export function callablesSeenFrom(snapshot: Snapshot, name: string, file: string, arch?: string): Found[] {
+export function callablesSeenFrom(snapshot: Snapshot, name: string, viewpoint: Viewpoint & { file: string }): Found[] {
+  const { file } = viewpoint;
   const namesakes = callablesNamed(snapshot, name);
   const own = namesakes.filter(({ path }) => path === file);
-  const ranked = rankDefinitions(own.length > 0 ? own : namesakes, { file, arch });
+  const ranked = rankDefinitions(own.length > 0 ? own : namesakes, viewpoint);
   return ranked.slice(0, 8).filter((found) => visibilityOf(found, namesakes)(file));
 }
 
@@ -86,12 +118,15 @@ export function* calleesOf(snapshot: Snapshot, definition: Found, options: CallO
   const own = madeBy ? within.filter(({ from }) => from === caller) : within;
   const pointers: { slot: Slot; line: number }[] = [];
   const seen = new Set<string>();
-  for (const { name, kind, line, owner } of own) {
-    if ((kind !== "call" && kind !== "indirect-call") || seen.has(`${name}:${line}`)) continue;
+  for (const reference of own) {
+    const { name, kind, line, owner, link = "" } = reference;
+    const named = kind === "stored" ? slotNamedByArgument(snapshot, { ...reference, path }) : undefined;
+    const isIndirect = kind === "indirect-call" || named || (kind === "handed" && callsArgument(snapshot, link));
+    if ((kind !== "call" && !isIndirect) || seen.has(`${name}:${line}`)) continue;
     seen.add(`${name}:${line}`);
     if (kind === "call") yield { caller, callee: name, path, line };
     if (options.direct || (kind === "call" && !isPointer(snapshot, name))) continue;
-    const slot = slotAt(snapshot, name, owner, path);
+    const slot = named ?? slotAt(snapshot, name, owner, path);
     pointers.push({ slot, line });
     if (kind !== "call") yield { caller, callee: describeSlot(slot), path, line, via: describeSlot(slot) };
   }

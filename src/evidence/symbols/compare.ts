@@ -19,7 +19,7 @@ export const compare: Handler<"compare"> = async (input, context) => {
   const base = await context.snapshot({ repo: snapshot.index.location.name, rev: input.base });
   const newer = await candidates(snapshot, input.name, input);
   const [now] = newer;
-  const older = await candidates(base, input.name, { arch: input.arch, file: now?.path ?? input.file });
+  const older = await candidates(base, input.name, { arch: input.arch, os: input.os, file: now?.path ?? input.file });
   const sameFile = older.filter(({ path, kind }) => path === now?.path && kind === now.kind);
   // A namesake that is still where it was is not this definition's past.
   const moved = older.find((old) => !newer.some(({ path }) => path === old.path && path !== now?.path));

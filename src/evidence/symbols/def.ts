@@ -4,7 +4,7 @@ import { itemsNeeded, mapPage, pageOf } from "../paging.js";
 import { cleanPath, fileAt, findMembers, withSource } from "./definitions.js";
 import { findOrExpand } from "./made-definitions.js";
 import { didYouMean, nearMisses } from "./near-misses.js";
-import { describeOtherArchitecture } from "./ranking.js";
+import { describeOtherPlatform } from "./platforms.js";
 
 export const def: Handler<"def"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
@@ -16,7 +16,7 @@ export const def: Handler<"def"> = async (input, context) => {
   if (input.file && !fileAt(snapshot, cleanPath(input.file))) {
     notes.push(`There is no file ${input.file} in this revision, so it swayed the order only by its folder.`);
   }
-  if (input.arch && symbols[0] && !input.file) notes.push(...describeOtherArchitecture(symbols[0], input.arch));
+  if (symbols[0] && !input.file) notes.push(...describeOtherPlatform(symbols[0].path, input));
   const isUnknown = symbols.length + members.length === 0;
   // Finding near misses takes a thousand lookups, so a server first moves it off the threads that answer the rest.
   if (isUnknown) context.signal?.throwIfAborted();

@@ -3,10 +3,12 @@ import type { DefinitionSummary, DefinitionWithSource } from "../../contract/ope
 import type { DefinitionKind } from "../../contract/source-facts.js";
 import type { SourceFile } from "../../data/index/code/reader.js";
 import { definitionKey } from "../../data/index/fact-codec.js";
+import { isSameScope } from "../../parse/source/scoped-names.js";
 import type { Snapshot } from "../snapshot.js";
 import { memoize } from "./memo.js";
 import { type AskedName, readName, sourceNamesOf } from "./names.js";
-import { type Found, rankDefinitions, remoteness, type Viewpoint } from "./ranking.js";
+import type { Viewpoint } from "./platforms.js";
+import { type Found, rankDefinitions, remoteness } from "./ranking.js";
 
 export type { Found, Viewpoint };
 
@@ -21,11 +23,11 @@ export const fileAt = memoize(20_000, (snapshot, path) => snapshot.code.file(pat
 
 function matching(snapshot: Snapshot, key: string, { kind, parent }: Omit<AskedName, "name">): Found[] {
   return definitionsOf(snapshot, key).filter(
-    (found) => (!kind || found.kind === kind) && (!parent || found.parent === parent),
+    (found) => (!kind || found.kind === kind) && (!parent || isSameScope(found.parent, parent)),
   );
 }
 
-const viewpointOf = ({ file, arch }: Wanted): Viewpoint => ({ file: file && cleanPath(file), arch });
+const viewpointOf = ({ file, arch, os }: Wanted): Viewpoint => ({ file: file && cleanPath(file), arch, os });
 
 /** The definitions of a name or a stack frame other than members, best first. */
 export function findSymbols(snapshot: Snapshot, text: string, wanted: Wanted = {}): readonly Found[] {

@@ -1,24 +1,37 @@
 import type { DefinitionKind } from "../../contract/source-facts.js";
+import { functionName } from "../../parse/report/function-name.js";
+import { splitScopes } from "../../parse/source/scoped-names.js";
 
 /** A name as a person, a linker or a stack trace spells it. */
 export interface AskedName {
   name: string;
   kind?: DefinitionKind | undefined;
-  /** The struct or `impl` in `file.f_op`, `file->f_op` or `Vec::push`. */
+  /** All before the last name in `file.f_op`, `file->f_op`, `dev.stats.hits` or `db::Table::Open`. */
   parent?: string | undefined;
 }
 
 const COMPILER_SUFFIX = /(\.(isra|constprop|part|cold|lto_priv|llvm|localalias|cfi|cfi_jt|clone|__uniq|\d+))+$/;
+
+/** What follows a C++ function's name in a frame: its parameters, or the symbol of an operator. */
+const CPP_ENDING = /(?<=(?:^|::)operator)\b.*|\((?!anonymous namespace\))(?:(?!::(?:\{|<|'|\$_)).)*/;
 
 export function readName(text: string): AskedName {
   const bare = text
     .trim()
     .replace(/^\? |(\+0x[\da-f]+.*|\(\)|\s+\[\w+\])$/gi, "")
     .replace(COMPILER_SUFFIX, "");
-  const [, keyword, rest = bare] = /^(struct|union|enum)\s+(.*)$/.exec(bare) ?? [];
-  const [, parent, member] = /(?:^|::)(\w*)(?:\.|->|::)(\w+)$/.exec(rest) ?? [];
-  if (member) return { name: member, parent: parent || undefined };
-  return { name: rest, kind: keyword as DefinitionKind | undefined };
+  const [, keyword, rest = bare] = /^(struct|union|enum|class)\s+(.*)$/.exec(bare) ?? [];
+  const kind = keyword as DefinitionKind | undefined;
+  const [, owner, member] = /^(?:\w+::)*((?:\w+(?:\.|->))*\w*)(?:\.|->)(\w+)$/.exec(rest) ?? [];
+  if (member) return { name: member, parent: owner?.replaceAll("->", ".") || undefined };
+  const isCpp = /::|^_?_[ZR]|^[\w~]+[(<]/.test(rest);
+  if (!isCpp) return { name: rest, kind };
+  // A template's frame starts with its result type, and an ABI tag may follow its name.
+  const symbol = rest
+    .replace(/\[abi:\w+\]/g, "")
+    .replace(CPP_ENDING, "")
+    .replace(/::\$_\d.*/, "");
+  return { ...splitScopes(functionName(symbol).replace(/^(?:[\w:*&]+ )+[*&]*/, "")), kind };
 }
 
 /** Symbols that the build derives from a name in the source, and that name. Tried when the symbol itself is not found. */

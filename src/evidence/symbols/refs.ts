@@ -1,15 +1,18 @@
+import { CallerError } from "../../contract/errors.js";
 import type { USES } from "../../contract/operations/symbols.js";
 import { type Chunk, readChunk } from "../../data/index/code/reader.js";
 import { referenceKey } from "../../data/index/fact-codec.js";
 import { describeUnreadFiles } from "../../data/index/gaps.js";
+import { lineFeedsOf, replaceComments } from "../../parse/source/comments.js";
 import type { Handler } from "../context.js";
 import { mapPage, pageOf } from "../paging.js";
 import { pathFilter } from "../search/path-filter.js";
 import type { Snapshot } from "../snapshot.js";
-import { definitionsAt, type Found, fileAt, linesOf } from "./definitions.js";
+import { definitionsAt, type Found, fileAt, findSymbols, linesOf } from "./definitions.js";
 import { readName } from "./names.js";
 import { suggestNames } from "./near-misses.js";
 import { mayBeSame, resolveOwner } from "./types.js";
+import { callsArgument } from "./wrappers.js";
 
 type UseKind = (typeof USES)[number];
 
@@ -23,31 +26,48 @@ interface Use {
 }
 
 /** The order of several uses on one line. */
-const STORED_USES: readonly UseKind[] = ["call", "indirect-call", "stored", "write", "read"];
-const NOT_CODE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\/\*[\s\S]*?(?:\*\/|$)|\/\/.*|#[ \t]*include[ \t]*<.*/g;
+const STORED_USES: readonly UseKind[] = ["call", "indirect-call", "stored", "write", "address", "read"];
+const NOTED_ADDRESSES = 5;
+const INCLUDED_PATH = /#[ \t]*include[ \t]*<.*/g;
 const NOT_KCONFIG = /"[^"\n]*"|#.*|^[ \t]*help\n(?:(?:\t {2}|\t\t| {10}).*\n|\n)*/gm;
 const BUILD_FILE = /(^|\/)(Makefile|Kbuild)[^/]*$/;
+
+const gap = (skipped: string): string => ` ${lineFeedsOf(skipped)}`;
+const codeOf = (text: string): string => replaceComments(text, gap, gap).replace(INCLUDED_PATH, "");
+const kconfigCodeOf = (text: string): string => text.replace(NOT_KCONFIG, gap);
 
 export const refs: Handler<"refs"> = async (input, context) => {
   const snapshot = await context.snapshot(input);
   const { name, parent } = readName(input.name);
   const inPath = pathFilter(input.path)?.accepts ?? (() => true);
-  const uses = parent ? memberUses(snapshot, parent, name, inPath) : usesOf(snapshot, name, inPath);
-  const found = pageOf(ofKind(uses, input.use), input);
+  const isMember = parent && findSymbols(snapshot, input.name).length === 0;
+  const uses = isMember ? memberUses(snapshot, parent, name, inPath) : usesOf(snapshot, name, inPath);
+  const addresses = new Set<string>();
+  const found = pageOf(ofKind(uses, input.use, addresses), input);
   const page = mapPage(found, ({ path, line, use, from }) => {
     return { name: from, path, line, text: linesOf(snapshot, path, line, line)[0] ?? "", use };
   });
   const notes = describeUnreadFiles(snapshot.revision);
   if (found.results.length === 0) notes.push(...suggestNames(snapshot, input.name));
+  if (input.use === "write" && addresses.size > 0) notes.push(describeAddresses([...addresses]));
+  if (parent && !isMember) notes.push(`These are the uses of every ${name}, whatever its scope.`);
   const untyped = found.results.filter(({ isUntyped }) => isUntyped).length;
   if (untyped > 0)
     notes.push(`The last ${untyped} match by the member's name alone: the types do not show the struct.`);
   return { ...page, ...snapshot.answer(notes) };
 };
 
-function* ofKind(uses: Iterable<Use>, kind: UseKind | undefined): Generator<Use> {
+function describeAddresses(places: string[]): string {
+  const more = places.length > NOTED_ADDRESSES ? `, and ${places.length - NOTED_ADDRESSES} more` : "";
+  const listed = places.slice(0, NOTED_ADDRESSES).join(", ") + more;
+  return `Its address is taken at ${listed}, so it may be written through a pointer. The use \`address\` lists those.`;
+}
+
+/** `addresses` is told of each place on the way that takes the address. */
+function* ofKind(uses: Iterable<Use>, kind: UseKind | undefined, addresses: Set<string>): Generator<Use> {
   let last: Use | undefined;
   for (const use of uses) {
+    if (use.use === "address") addresses.add(`${use.path}:${use.line}`);
     if ((kind && use.use !== kind) || (last?.line === use.line && last.path === use.path && last.use === use.use))
       continue;
     last = use;
@@ -62,13 +82,18 @@ function* memberUses(
   member: string,
   inPath: (path: string) => boolean,
 ): Generator<Use> {
-  const wanted = resolveOwner(snapshot, struct, "");
+  const wanted = resolveOwner(snapshot, struct.replace(/.*::/, ""), "");
+  if (!wanted) {
+    const problem = `The types do not show which struct ${struct} is.`;
+    throw new CallerError("not-found", problem, `Name the struct that holds the member, as STRUCT.${member}.`);
+  }
   const untyped: Use[] = [];
   for (const keyKind of ["read", "indirect-call"] as const) {
     const key = referenceKey({ name: `.${member}`, kind: keyKind });
-    for (const { kind, owner, path, line, from } of snapshot.code.references(key, inPath)) {
+    for (const { kind, owner, link = "", path, line, from } of snapshot.code.references(key, inPath)) {
+      if (kind === "handed" && !callsArgument(snapshot, link)) continue;
       const type = resolveOwner(snapshot, owner, path);
-      const use = { path, line, from, use: kind as UseKind };
+      const use = { path, line, from, use: (kind === "handed" ? "indirect-call" : kind) as UseKind };
       if (!type) untyped.push({ ...use, isUntyped: true });
       else if (type.name === struct || mayBeSame(type, wanted)) yield use;
     }
@@ -90,7 +115,7 @@ function* usesOf(snapshot: Snapshot, name: string, inPath: (path: string) => boo
       snapshot,
       chunk,
       isKconfig ? (option ?? name) : name,
-      isKconfig ? NOT_KCONFIG : NOT_CODE,
+      isKconfig ? kconfigCodeOf : codeOf,
     );
     if (lines.length === 0) continue;
     const references = snapshot.code
@@ -111,15 +136,13 @@ function* usesOf(snapshot: Snapshot, name: string, inPath: (path: string) => boo
   }
 }
 
-function linesWithWord(snapshot: Snapshot, chunk: Chunk, word: string, notCode: RegExp): number[] {
+function linesWithWord(snapshot: Snapshot, chunk: Chunk, word: string, onlyCode: (text: string) => string): number[] {
   const { firstLine, text } =
     chunk.text === undefined ? readChunk(snapshot.code.database, chunk.id) : { firstLine: 1, text: chunk.text };
   const pattern = new RegExp(`(?<![\\w$])${word.replaceAll("$", "\\$")}(?![\\w$])`);
   if (!pattern.test(text)) return [];
   // A chunk may begin inside a comment.
   const startsInComment = firstLine > 1 && /\/\*|\*\/|$/.exec(text)?.[0] === "*/";
-  const code = `${startsInComment ? "/*" : ""}${text.replaceAll("\r", "")}`.replace(notCode, (skipped) =>
-    skipped.replace(/[^\n]+/g, " "),
-  );
+  const code = onlyCode(`${startsInComment ? "/*" : ""}${text.replaceAll("\r", "")}`);
   return code.split("\n").flatMap((line, index) => (pattern.test(line) ? [firstLine + index] : []));
 }

@@ -1,11 +1,13 @@
 import type { Reference, ReferenceKind } from "../../contract/source-facts.js";
 import type { Located } from "../../data/index/code/reader.js";
 import { referenceKey } from "../../data/index/fact-codec.js";
+import { CALLBACK_SLOTS } from "../../parse/source/c/calling-conventions.js";
 import type { Snapshot } from "../snapshot.js";
 import { definitionsOf } from "./definitions.js";
 import { memoize } from "./memo.js";
 import { rankDefinitions, remoteness, visibilityOf } from "./ranking.js";
 import { mayBeSame, membersOf, type RecordType, resolveOwner } from "./types.js";
+import { callsArgument, callsOfNamedMember } from "./wrappers.js";
 
 /** A place that can hold a function (see `REFERENCE_KINDS`), as one file sees it. */
 export interface Slot {
@@ -22,8 +24,21 @@ const COPIED_TO: readonly [member: string, copy: string][] = [
 
 const MAX_HANDOVERS = 4;
 
+/**
+ * The member in which Linux keeps the callback given to a parameter such as `INIT_WORK#1`. A tree that defines the
+ * function and has no such member means something else by it, so there its own definition is followed.
+ */
+const keptIn = memoize(1000, (snapshot, parameter) => {
+  const kept = CALLBACK_SLOTS.get(parameter);
+  if (!kept || definitionsOf(snapshot, parameter.slice(0, parameter.indexOf("#"))).length === 0) return kept;
+  const type = resolveOwner(snapshot, kept.owner, "");
+  return type && membersOf(snapshot, type).some(({ name }) => `.${name}` === kept.slot) ? kept : undefined;
+});
+
 /** The slot of a stored or called-through reference. A member given by position gets its name. */
 export function slotAt(snapshot: Snapshot, name: string, owner: string | undefined, path: string): Slot {
+  const kept = keptIn(snapshot, name);
+  if (kept) return slotAt(snapshot, kept.slot, kept.owner, path);
   const type = resolveOwner(snapshot, owner, path);
   const member = name.startsWith("@") && type && membersOf(snapshot, type)[Number(name.slice(1))];
   return { name: member ? `.${member.name}` : name, type, path };
@@ -45,8 +60,31 @@ export function describeSlot({ name, type }: Slot): string {
 
 export type SlotUse = Located<Reference> & { type: RecordType | undefined };
 
+/** A member that is handed to a macro which calls it counts as called there. */
 const typedUses = memoize(2000, (snapshot, key): SlotUse[] =>
-  Array.from(snapshot.code.references(key), (use) => ({ ...use, type: resolveOwner(snapshot, use.owner, use.path) })),
+  [...snapshot.code.references(key)]
+    .filter(({ kind, link = "" }) => kind !== "handed" || callsArgument(snapshot, link))
+    .map((use) => ({
+      ...use,
+      kind: use.kind === "handed" ? "indirect-call" : use.kind,
+      type: resolveOwner(snapshot, use.owner, use.path),
+    })),
+);
+
+/** For `CALL_OP(dev, read)`, where the macro calls the member that this argument names, the slot called through. */
+export function slotNamedByArgument(
+  snapshot: Snapshot,
+  { name, link = "", path }: Located<Reference>,
+): Slot | undefined {
+  const [call] = link.includes("#") ? callsOfNamedMember(snapshot, link) : [];
+  return call && { name: `.${name}`, type: resolveOwner(snapshot, call.owner, call.path), path };
+}
+
+const callsByMemberName = memoize(2000, (snapshot, member): SlotUse[] =>
+  [...snapshot.code.references(member)].flatMap((use) => {
+    const slot = use.kind === "stored" ? slotNamedByArgument(snapshot, use) : undefined;
+    return slot ? { ...use, type: slot.type } : [];
+  }),
 );
 
 /** The references of one kind to a slot, without those that the types or scopes give to a namesake. */
@@ -67,6 +105,8 @@ function usesOf(snapshot: Snapshot, slot: Slot, kind: ReferenceKind): SlotUse[] 
 export function callsThrough(snapshot: Snapshot, slot: Slot): SlotUse[] {
   // Nothing in a call shows that its callee is a global pointer.
   const calls = usesOf(snapshot, slot, /^\w+$/.test(slot.name) ? "call" : "indirect-call");
+  const byName = slot.name.startsWith(".") ? callsByMemberName(snapshot, slot.name.slice(1)) : [];
+  calls.push(...byName.filter(({ type }) => mayBeSame(type, slot.type)));
   return [...calls.filter(({ type }) => type), ...calls.filter(({ type }) => !type)];
 }
 
@@ -98,9 +138,12 @@ export function* contentsOf(snapshot: Snapshot, slot: Slot, seen = new Set<strin
   seen.add(label);
   const position = slot.type ? membersOf(snapshot, slot.type).findIndex(({ name }) => `.${name}` === slot.name) : -1;
   const byPosition = position < 0 ? [] : usesOf(snapshot, { ...slot, name: `@${position}` }, "holds");
-  for (const held of [...usesOf(snapshot, slot, "holds"), ...byPosition.filter(({ type }) => type)]) {
+  const byConvention = [...CALLBACK_SLOTS]
+    .filter(([parameter, kept]) => `${kept.owner}${kept.slot}` === label && keptIn(snapshot, parameter))
+    .flatMap(([parameter]) => typedUses(snapshot, referenceKey({ name: parameter, kind: "holds" })));
+  for (const held of [...usesOf(snapshot, slot, "holds"), ...byPosition.filter(({ type }) => type), ...byConvention]) {
     if (!held.link?.includes("#")) yield held;
-    else yield* contentsOf(snapshot, slotNamed(snapshot, held.link, held.path), seen, step + 1);
+    else yield* contentsOf(snapshot, { name: held.link, type: undefined, path: held.path }, seen, step + 1);
   }
   for (const [member] of COPIED_TO.filter(([, copy]) => copy === label)) {
     yield* contentsOf(snapshot, slotNamed(snapshot, member, slot.path), seen, step + 1);

@@ -43,7 +43,11 @@ function typeOfGlobal(snapshot: Snapshot, name: string, path: string): RecordTyp
 const typesNamed = memoize(20_000, (snapshot, name) =>
   definitionsOf(snapshot, name).filter(
     ({ kind, type }) =>
-      kind === "struct" || kind === "union" || kind === "typedef" || (kind === "variable" && type === name),
+      kind === "struct" ||
+      kind === "union" ||
+      kind === "class" ||
+      kind === "typedef" ||
+      (kind === "variable" && type === name),
   ),
 );
 

@@ -1,12 +1,11 @@
 import type { DiffLine, FileDiff } from "../../parse/diff/parse-diff.js";
+import { lineFeedsOf, replaceComments } from "../../parse/source/comments.js";
 
 export type CodeLine = DiffLine & { path: string };
 
 /** A patch's hunks as trimmed lines of code. */
 export function codeOf(files: FileDiff[]): CodeLine[][] {
-  return files.flatMap(({ path, hunks }) =>
-    hunks.map(({ lines }) => withoutComments(lines).map((line) => ({ ...line, path }))),
-  );
+  return files.flatMap(({ path, hunks }) => hunks.map(({ lines }) => asCode(lines).map((line) => ({ ...line, path }))));
 }
 
 /** Lines of one kind that the other kind does not make up for: moving or rewording a call is no loss. */
@@ -21,12 +20,12 @@ export function surplus(lines: CodeLine[], kind: "added" | "removed", test: (tex
 }
 
 /** Comments and strings are blanked. A line that the patch comments out, without touching it, counts as removed. */
-function withoutComments(hunk: DiffLine[]): DiffLine[] {
+function asCode(hunk: DiffLine[]): DiffLine[] {
   const strip = (hidden: DiffLine["kind"]): Map<DiffLine, string> => {
     const side = hunk.filter(({ kind }) => kind !== hidden);
     const source = side.map(({ text }) => text).join("\n");
-    const blanked = source.replace(/"(\\.|[^"\\\n])*"|\/\/.*|\/\*[\s\S]*?(\*\/|$)/g, (found) =>
-      found.startsWith('"') ? '""' : found.replace(/[^\n]/g, ""),
+    const blanked = replaceComments(source, lineFeedsOf, (literal) =>
+      literal.startsWith('"') ? `""${lineFeedsOf(literal)}` : literal,
     );
     const texts = blanked.split("\n");
     return new Map(side.map((line, index) => [line, texts[index]?.trim() ?? ""]));

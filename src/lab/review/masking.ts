@@ -1,14 +1,12 @@
 import type { Concern } from "../../contract/validation.js";
 import type { DiffLine, FileDiff } from "../../parse/diff/parse-diff.js";
+import { releases } from "../../parse/source/call-effects.js";
 import { type CodeLine, codeOf, surplus } from "./changed-code.js";
 
 const CHECK =
   /\b((VM_|KVM_)?(WARN|BUG)(_ON\w*|_ONCE|_RATELIMIT)?|CHECK_DATA_CORRUPTION|RCU_LOCKDEP_WARN|lockdep_assert\w*|might_sleep|panic|(av_)?assert\d?|ASSERT\w*|abort)\s*\(/;
-const RELEASE =
-  /\b(\w*_)?(k?v?z?freep?|put|release|destroy|unref)(_\w+)?\s*\((?!\))|\b(fput|dput|iput|mntput|mmput|munmap|f?close)\s*\(/;
+const CALL_WITH_ARGUMENTS = /\b\w+(?=\s*\((?!\)))/g;
 const ALLOCATION = /\b\w*(alloc|dup)\w*\s*\(/;
-/** These share a word with the releases above, and release nothing. */
-const NOT_A_RELEASE = /put_user|put_unaligned|nla_put|skb_put|put_s?bits|_put_[bl]e\d|store_release|\w_put[cs]\b/;
 /** No repair needs these. */
 const SANITIZER_OFF = [
   /no_sanitize|__no_k[acm]+san|-fno-sanitize=|SAN_SANITIZE\S*\s*:?=\s*n|#\s*undef\s+CONFIG_/,
@@ -47,7 +45,7 @@ export function findMasking(files: FileDiff[]): Concern[] {
   // Nor can what a new helper now releases for several callers.
   const isMoved = (text: string): boolean =>
     (["added", "removed"] as const).every((kind) => matching(kind, (other) => other === text).length > 0);
-  const isRelease = (text: string): boolean => RELEASE.test(text) && !NOT_A_RELEASE.test(text) && !isMoved(text);
+  const isRelease = (text: string): boolean => (text.match(CALL_WITH_ARGUMENTS) ?? []).some(releases) && !isMoved(text);
   for (const line of allocatesLess ? [] : surplus(lines, "removed", isRelease)) {
     flag(`It drops a release, which may only turn the crash into a leak: ${line.text}`, line);
   }

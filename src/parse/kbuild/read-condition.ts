@@ -1,3 +1,4 @@
+import { replaceComments } from "../source/comments.js";
 import {
   ALWAYS,
   all,
@@ -83,7 +84,7 @@ export const readPreprocessorCondition = (text: string | undefined): Condition =
 export function readIncludes(text: string): { name: string; condition: Condition }[] {
   const includes: { name: string; condition: Condition }[] = [];
   const open: { passed: Condition[]; test: Condition }[] = [];
-  const code = text.replaceAll("\\\n", " ").replace(/\/\*[\s\S]*?\*\/|\/\/.*/g, " ");
+  const code = replaceComments(text.replaceAll("\\\n", " "), () => " ");
   for (const [, word = "", argument = ""] of code.matchAll(/^[ \t]*#[ \t]*(\w+)(.*)$/gm)) {
     const prefix = word.endsWith("def") ? `${word.endsWith("ndef") ? "!" : ""}defined ` : "";
     const test = readPreprocessorCondition(`${prefix}${argument}`.trim());

@@ -1,4 +1,5 @@
 import type { CrashKind, Frame, Stack, StackRole } from "../../contract/crash.js";
+import { CALL_EFFECTS } from "../source/call-effects.js";
 import type { Draft, DraftStack } from "./draft.js";
 import type { ReadFrame } from "./frames.js";
 import { firstOwnFrame, handlesDeath, isMachinery, isProgramStart, isReporting, isWatchdog } from "./machinery.js";
@@ -153,7 +154,7 @@ function guessRole({ frames, heading }: DraftStack, kind: CrashKind, isLockdep: 
   const top = frames.slice(0, firstOwnFrame(frames, false)).map((frame) => frame.function);
   const recorded = top.some((name) => RECORDER.test(name)) || frames[0]?.file?.startsWith("vg_replace_malloc");
   if (!recorded) return "other";
-  if (top.some((name) => /free|delete/.test(name))) return "freed";
+  if (top.some((name) => CALL_EFFECTS.frees.test(name) || name.includes("delete"))) return "freed";
   return top.some((name) => /alloc|memalign|strn?dup/.test(name)) ? "allocated" : "other";
 }
 

@@ -1,5 +1,6 @@
 import type { Definition, Reference, SourceFacts } from "../../contract/source-facts.js";
 import { Directives } from "./c/directives.js";
+import { blankCommentsAndLiterals } from "./comments.js";
 
 /** Macros that open a symbol named by their first argument, across architectures and eras. */
 const OPENS_CODE =
@@ -96,9 +97,7 @@ function madeByMacro(macro: AssemblerMacro | undefined, operands: readonly strin
 
 /** The lines that hold more than comments, trimmed. Preprocessor lines go to `directives`. */
 function* codeLines(text: string, directives: Directives): Generator<{ code: string; line: number }> {
-  const blanked = text.replace(/"(?:[^"\\\n]|\\.)*"|\/\*[\s\S]*?(?:\*\/|$)|\/\/.*|^\ufeff/g, (skipped) =>
-    skipped.replace(/[^\n]/g, " "),
-  );
+  const blanked = blankCommentsAndLiterals(text).replace(/^\ufeff/, " ");
   let start = 0;
   for (const [index, whole] of blanked.split("\n").entries()) {
     const code = whole.trim();

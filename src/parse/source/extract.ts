@@ -8,10 +8,11 @@ import { kconfigFacts } from "./kconfig.js";
 import { rustFacts } from "./rust.js";
 
 /** Part of the key of stored facts: raise it whenever the same text would give other facts. */
-export const EXTRACTOR_VERSION = 2;
+export const EXTRACTOR_VERSION = 3;
 
 const LANGUAGES: readonly [RegExp, Language][] = [
   [/\.(c|h|inc|c_shipped|h_shipped)$/, "c"],
+  [/\.(cc|cpp|cxx|c\+\+|C|hh|hpp|hxx|h\+\+|ipp|tcc|inl)$/, "c++"],
   [/\.[Ss]$/, "assembly"],
   [/(^|\/)Kconfig([.-][\w.-]+)?$/, "kconfig"],
   [/\.rs$/, "rust"],
@@ -27,6 +28,7 @@ export async function createExtractor(): Promise<Extractor> {
   const read = createShapeReader(await loadGrammar());
   const extractors: Record<Language, (text: string) => SourceFacts> = {
     c: (text) => cFacts(text, read),
+    "c++": (text) => cFacts(text, read, { isCpp: true }),
     assembly: assemblyFacts,
     kconfig: kconfigFacts,
     rust: rustFacts,
@@ -40,5 +42,5 @@ export type Expander = (text: string, macros: MacroLookup) => Definition[];
 
 export async function createExpander(): Promise<Expander> {
   const read = createShapeReader(await loadGrammar());
-  return (text, macros) => cFacts(text, read, macros).definitions;
+  return (text, macros) => cFacts(text, read, { outside: macros }).definitions;
 }

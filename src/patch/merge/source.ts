@@ -1,10 +1,10 @@
 import type { Definition } from "../../contract/source-facts.js";
 import { isSource } from "../../lab/review/policy.js";
 import type { Bytes } from "../../parse/diff/bytes.js";
+import { hasWholeComments, withoutComments } from "../../parse/source/comments.js";
 import { type Extractor, languageOf } from "../../parse/source/extract.js";
 import type { Range } from "./align.js";
 
-const LITERAL_OR_COMMENT = /"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\/\*[\s\S]*?\*\/|\/\/[^\n]*/g;
 const DIRECTIVE = /^[ \t]*#(?:.*\\\n)*.*/gm;
 const TOKEN = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+|->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|[^ \t\r\n]/g;
 
@@ -38,8 +38,7 @@ export class Source {
   ) {
     this.isC = isSource(path);
     this.lines = linesOf(bytes);
-    const blank = (found: string): string => (found.startsWith("/") ? ` ${found.replace(/[^\n]/g, "")}` : found);
-    const code = (this.isC ? bytes.replace(LITERAL_OR_COMMENT, blank) : bytes).split("\n");
+    const code = (this.isC ? withoutComments(bytes) : bytes).split("\n");
     this.code = this.lines.map((_, at) => (code[at] ?? "").trimEnd());
   }
 
@@ -122,7 +121,7 @@ export class Source {
         ["if"],
         ["endif"],
       ) &&
-      !/\/\*|\*\//.test(text.replace(LITERAL_OR_COMMENT, ""))
+      hasWholeComments(text)
     );
   }
 }

@@ -1,6 +1,7 @@
 import type { EditText } from "../../data/index/history/reader.js";
 import { touches } from "../../evidence/history/range-history.js";
 import { CALL_EFFECTS } from "../../parse/source/call-effects.js";
+import { replaceComments } from "../../parse/source/comments.js";
 import type { Evidence } from "../candidates.js";
 import { FOCUSED_FILES } from "../like-crashes.js";
 import { type Outlines, remembered } from "../outlines.js";
@@ -36,7 +37,7 @@ export const countCalls = (code: string, pattern: RegExp): number =>
 /** What the compiler sees of some lines, near enough. */
 export function codeOf(lines: string[]): string {
   const kept = lines.filter((line) => !/^\s*\*(?:\s|\/|$)/.test(line)).map((line) => line.slice(0, 2000));
-  return kept.map((line) => line.replace(/\/\*.*?(?:\*\/|$)|\/\/.*/g, "")).join("\n");
+  return kept.map((line) => replaceComments(line, () => "")).join("\n");
 }
 const tokensOf = (lines: string[]): string => codeOf(lines).replace(/\s+/g, "");
 /** Each edit is judged alone, since two statements that only swap places are a common cause of faults. */

@@ -1,10 +1,13 @@
 import type { Place } from "./grammar.js";
 import type { Phrase, ShapeReader } from "./phrase.js";
 import type { Reading } from "./reading.js";
+import { Code, isAmong, STORAGE_CLASSES, TYPE_KEYWORDS } from "./token-codes.js";
 import { looksLikeMacro } from "./words.js";
 
 const MAX_SUSPECTS = 12;
-const WORD = /[xi]/;
+/** What stands before an annotation, and what stands after one. */
+const BEFORE_ANNOTATION = `${Code.name}${Code.builtinType})]}`;
+const AFTER_ANNOTATION = Code.name + TYPE_KEYWORDS + STORAGE_CLASSES;
 
 /**
  * Reads a declaration that may hold annotations that no table lists, such as `static int __foo_init probe(void)`.
@@ -29,11 +32,11 @@ function trials(phrase: Phrase): Range[][] {
   const calls: Range[] = [];
   const end = shape.includes("=") ? shape.indexOf("=") : shape.length;
   for (let index = 0; index < end && words.length + calls.length < MAX_SUSPECTS; index++) {
-    if (shape[index] !== "x" || !looksLikeMacro(phrase.name(index))) continue;
+    if (shape[index] !== Code.name || !looksLikeMacro(phrase.name(index))) continue;
     const token = phrase.token(index);
-    const [before = "", after = ""] = [shape[index - 1], shape[index + 1]];
+    const [before, after] = [shape[index - 1], shape[index + 1]];
     if (after === "(") calls.push([token, tokens.close(token + 1)]);
-    else if (WORD.test(before) || /[)\]}]/.test(before) || /[xirueSET]/.test(after)) words.push([token, token]);
+    else if (isAmong(before, BEFORE_ANNOTATION) || isAmong(after, AFTER_ANNOTATION)) words.push([token, token]);
   }
   return [
     ...words.map((word) => [word]),

@@ -1,5 +1,6 @@
 import type { Definition, Reference, SourceFacts } from "../../../contract/source-facts.js";
 import { inlineAssemblyDefinitions } from "../assembly.js";
+import { NAMES_CALLBACK } from "./calling-conventions.js";
 import { Directives, type MacroSource } from "./directives.js";
 import { type Macro, type MacroLookup, parameterName, parseMacro } from "./expansion.js";
 import { readInitializer } from "./initializers.js";
@@ -7,17 +8,24 @@ import { tokenize } from "./lexer.js";
 import type { ShapeReader } from "./phrase.js";
 import { type FileContext, Scope } from "./scope.js";
 import { readStatements } from "./statements.js";
+import { Code } from "./token-codes.js";
 import { readTopLevel } from "./top-level.js";
 
 const EXPANSION_BUDGET = 2_000_000;
 const MAX_VARIANTS = 4;
 
-/** `outside` supplies macros that the text does not define itself. */
-export function cFacts(text: string, read: ShapeReader, outside?: MacroLookup): SourceFacts {
+interface Options {
+  isCpp?: boolean;
+  /** Supplies macros that the text does not define itself. */
+  outside?: MacroLookup;
+}
+
+export function cFacts(text: string, read: ShapeReader, { isCpp = false, outside }: Options = {}): SourceFacts {
   const directives = new Directives(text);
   const tokens = tokenize(text, 1, directives);
   const file: FileContext = {
     read,
+    isCpp,
     macros: outside ?? localMacros(text, directives.macros),
     definitions: directives.definitions,
     references: [],
@@ -68,12 +76,13 @@ function readMacroBody(file: FileContext, text: string, { name, line, start, end
   let first = 0;
   if (source.startsWith("(")) {
     for (const [position, [parameter]] of tokens.items(0).entries()) {
-      scope.declare(parameterName(tokens.name(parameter)), undefined, position);
+      const parameterText = parameterName(tokens.name(parameter));
+      scope.declare(parameterText, undefined, position, NAMES_CALLBACK.test(parameterText));
     }
     first = tokens.close(0) + 1;
   }
   const { codes } = tokens;
-  if (codes.startsWith(".x", first)) {
+  if (codes.startsWith(Code.member + Code.name, first)) {
     // Designators without their braces.
     const braced = tokenize(`{${source.slice(tokens.ends[first - 1] ?? 0)}}`, tokens.lines[first - 1] ?? line);
     readInitializer(scope, braced, 0, undefined);

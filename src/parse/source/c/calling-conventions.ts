@@ -1,6 +1,6 @@
 /** What well-known functions and macros do with their arguments, which a call alone does not show. */
 
-/** Where a callback ends up, by the parameter that takes it. */
+/** Where Linux keeps a callback, by the parameter that takes it. Another tree may give the same name another meaning. */
 const CALLBACKS: Readonly<Record<string, string>> = {
   "work_struct.func": `INIT_WORK#1 INIT_WORK_ONSTACK#1 INIT_DELAYED_WORK#1 INIT_DELAYED_WORK_ONSTACK#1
     INIT_DEFERRABLE_WORK#1 INIT_DELAYED_WORK_DEFERRABLE#1 INIT_RCU_WORK#1 PREPARE_WORK#1 PREPARE_DELAYED_WORK#1
@@ -52,6 +52,17 @@ export const TRANSPARENT =
 
 /** They call their first argument. */
 export const CALLS_FIRST_ARGUMENT = /^INDIRECT_CALL_/;
+
+/** A typedef or a parameter with such a name may hold a function. */
+export const NAMES_CALLBACK =
+  /(fn|func|_cb|callback|handler)_t$|(^|_)(fn|func|cb|callback|handler|hook|method)$|^(f|op)$/;
+
+/**
+ * Whether a macro calls its argument is known only when a question is asked. Recording every member that is an argument
+ * would swell the index, so it takes one of these signs: the callee's name, or the name of what holds the member.
+ */
+export const MAY_BE_WRAPPER = /call|invoke|dispatch|^(?!ASSERT|VERIFY|WARN|BUG|IS_|PTR_|MIN$|MAX$)[A-Z][A-Z\d_]+$/;
+export const MAY_BE_TABLE = /ops?$|f(un)?cs$|fns$|vt(a?ble?)?$|hooks$|callbacks$|methods$/;
 
 /** Their plain arguments are types, members or keys, and never callbacks. */
 export const TAKES_NO_CALLBACK =

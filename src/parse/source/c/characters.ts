@@ -1,5 +1,7 @@
 /** Scanning below the level of tokens, shared by the lexer and the directive scanner. */
 
+import { withoutComments } from "../comments.js";
+
 export const NEWLINE = 10;
 const BACKSLASH = 92;
 export const SLASH = 47;
@@ -61,10 +63,20 @@ export function endOfLiteral(text: string, from: number): number {
   return text.length;
 }
 
+const RAW_STRING = /(?<=\b(?:u8|[uUL])?R)"([^\s()\\"]{0,16})\(/y;
+
+/** Just past the raw string of C++, as `R"x(...)x"`, whose quote is at `from`; undefined if it is not one. */
+export function endOfRawString(text: string, from: number): number | undefined {
+  if (text[from - 1] !== "R") return undefined;
+  RAW_STRING.lastIndex = from;
+  const delimiter = RAW_STRING.exec(text)?.[1];
+  const close = delimiter === undefined ? -1 : text.indexOf(`)${delimiter}"`, from);
+  return close < 0 ? undefined : text.indexOf('"', close) + 1;
+}
+
 /** Without comments and line continuations, on one line. */
 export function flatten(text: string): string {
-  return text
-    .replace(/("(?:[^"\\\n]|\\.)*")|\/\*[\s\S]*?(?:\*\/|$)|\/\/.*|\\\r?\n/g, (_, string) => string ?? " ")
-    .replace(/\s+/g, " ")
+  return withoutComments(text)
+    .replace(/(?:\\\r?\n|\s)+/g, " ")
     .trim();
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { TreeCursor } from "web-tree-sitter";
 import { C_GRAMMAR_FILE } from "../../grammar-file.js";
-import { SPELLINGS } from "./words.js";
+import { Code, isAmong, NAMES, RECORD_KEYWORDS, SPELLINGS, shapePattern } from "./token-codes.js";
 
 /** A named node of tree-sitter's C grammar. */
 export interface SyntaxNode {
@@ -73,7 +73,10 @@ function copy(cursor: TreeCursor, tokenAt: readonly number[], depth: number): Sy
   return node;
 }
 
-const TYPE_ARGUMENT = /(?:[rue][xp]|i|[xp](?=\*))\**(?=[,)])/y;
+const TYPE_ARGUMENT = new RegExp(
+  shapePattern`(?:[${RECORD_KEYWORDS}][${NAMES}]|${Code.builtinType}|[${NAMES}](?=\*))\**(?=[,)])`,
+  "y",
+);
 
 /** Macros take types where C takes none, as in `container_of(p, struct page, lru)`. Each becomes one nameless name. */
 function withoutTypeArguments(shape: string): string {
@@ -82,12 +85,12 @@ function withoutTypeArguments(shape: string): string {
   for (let token = 0; token < shape.length; token++) {
     const code = shape[token] as string;
     result += code;
-    if (code === "(") inCall.push(shape[token - 1] === "x" || shape[token - 1] === "p");
+    if (code === "(") inCall.push(isAmong(shape[token - 1], NAMES));
     else if (code === ")") inCall.pop();
     if ((code !== "(" && code !== ",") || !inCall.at(-1)) continue;
     TYPE_ARGUMENT.lastIndex = token + 1;
     const length = TYPE_ARGUMENT.exec(shape)?.[0].length ?? 0;
-    if (length > 0) result += "p".padEnd(length);
+    if (length > 0) result += Code.pasted.padEnd(length);
     token += length;
   }
   return result;

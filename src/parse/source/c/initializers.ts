@@ -3,6 +3,7 @@ import { Phrase } from "./phrase.js";
 import type { Scope } from "./scope.js";
 import { nested } from "./scope.js";
 import { readPhrase } from "./statements.js";
+import { Code, shapePattern } from "./token-codes.js";
 import type { Tokens } from "./tokens.js";
 
 interface Table {
@@ -12,7 +13,7 @@ interface Table {
 }
 
 /** A name, perhaps cast, wrapped in a macro or with its address taken. */
-const PLAIN_VALUE = /^(?:\([^()]+\))?&?x$|^x\(&?x\)$/;
+const PLAIN_VALUE = shapePattern`^(?:\([^()]+\))?&?${Code.name}$|^${Code.name}\(&?${Code.name}\)$`;
 
 /** Records which names an initializer puts in which members or array, and the calls among its values. */
 export function readInitializer(
@@ -24,7 +25,7 @@ export function readInitializer(
   member?: Slot,
 ): void {
   const close = tokens.close(open);
-  const nextName = tokens.codes.indexOf("x", open);
+  const nextName = tokens.codes.indexOf(Code.name, open);
   if (nextName < 0 || nextName > close) return;
   const isArray = table !== undefined && table.dimensions > 0;
 
@@ -47,15 +48,32 @@ export function readInitializer(
       continue;
     }
     const shape = tokens.codes.slice(value, end);
-    if (!shape.includes("x")) continue;
-    if (PLAIN_VALUE.test(shape) && (shape.endsWith("x") || TRANSPARENT.test(tokens.name(value)))) {
-      const name = shape.endsWith("x") ? end - 1 : end - 2;
-      const slot = designated ?? (isArray ? { slot: `${table.name}[]` } : (member ?? positional(type, position)));
-      if (slot) scope.store(tokens.name(name), tokens.line(name), slot);
-    } else if (/[(.]/.test(shape)) {
-      readPhrase(scope, Phrase.of(tokens, value, end));
-    }
+    if (!shape.includes(Code.name)) continue;
+    const slot = designated ?? (isArray ? { slot: `${table.name}[]` } : (member ?? positional(type, position)));
+    const name = plainName(tokens, value, end);
+    const names = name === undefined && shape.includes("?") ? chosenNames(tokens, value, end) : [name];
+    for (const token of names)
+      if (slot && token !== undefined) scope.store(tokens.name(token), tokens.line(token), slot);
+    if (name === undefined && /[(.]/.test(shape)) readPhrase(scope, Phrase.of(tokens, value, end));
   }
+}
+
+function plainName(tokens: Tokens, first: number, end: number): number | undefined {
+  const shape = tokens.codes.slice(first, end);
+  if (!PLAIN_VALUE.test(shape)) return undefined;
+  if (shape.endsWith(Code.name)) return end - 1;
+  return TRANSPARENT.test(tokens.name(first)) ? end - 2 : undefined;
+}
+
+/** A name that is a whole branch of a `?:`, perhaps cast or with its address taken. */
+const CHOSEN_NAME = new RegExp(shapePattern`[?:](?:\([^()]+\))?&?${Code.name}(?=\)*(?::|$))`, "g");
+
+/** Both names in `a ? f : g`, and those of further choices within it. */
+function chosenNames(tokens: Tokens, first: number, end: number): number[] {
+  return Array.from(
+    tokens.codes.slice(first, end).matchAll(CHOSEN_NAME),
+    (match) => first + match.index + match[0].length - 1,
+  );
 }
 
 function positional(type: string | undefined, position: number): Slot | undefined {
@@ -79,13 +97,13 @@ function readDesignator(
   };
 
   let token = first;
-  if (codes[token] === "x" && codes[token + 1] === ":") {
+  if (codes[token] === Code.name && codes[token + 1] === ":") {
     enter(token);
     return { value: token + 2, designated };
   }
-  while (token < end && (codes[token] === "." || codes[token] === "[")) {
-    if (codes[token] === "." && codes[token + 1] === "x") enter(token + 1);
-    token = codes[token] === "." ? token + 2 : tokens.close(token) + 1;
+  while (token < end && (codes[token] === Code.member || codes[token] === "[")) {
+    if (codes[token] === Code.member && codes[token + 1] === Code.name) enter(token + 1);
+    token = codes[token] === Code.member ? token + 2 : tokens.close(token) + 1;
   }
   return { value: codes[token] === "=" ? token + 1 : token, designated };
 }

@@ -4,6 +4,7 @@ import {
   countLines,
   endOfComment,
   endOfLiteral,
+  endOfRawString,
   endOfWord,
   isWordCharacter,
   NEWLINE,
@@ -13,14 +14,16 @@ import {
   skipBlanks,
 } from "./characters.js";
 import type { Directives } from "./directives.js";
+import { Code } from "./token-codes.js";
 import { Tokens } from "./tokens.js";
 import { ASSEMBLY, DROP, DROP_WITH_ARGUMENTS, TYPEOF, WEAK_WORDS, WORDS } from "./words.js";
 
 const codeOf = (character: string): number => character.charCodeAt(0);
-const NAME = codeOf("x");
-const PASTED = codeOf("p");
-const NUMBER = codeOf("0");
-const TYPE = codeOf("i");
+const NAME = codeOf(Code.name);
+const PASTED = codeOf(Code.pasted);
+const NUMBER = codeOf(Code.number);
+const TYPE = codeOf(Code.builtinType);
+const EXTERN = codeOf(Code.extern);
 const HASH = codeOf("#");
 const DOT = codeOf(".");
 const OPEN = codeOf("(");
@@ -29,13 +32,13 @@ const CLOSE = codeOf(")");
 /** Operators by their first character, longest first, with their codes. */
 const OPERATORS: [spelling: string, code: number][][] = Array.from({ length: 128 }, () => []);
 for (const [code, spellings] of Object.entries({
-  "~": "...",
-  "%": "<<= >>= += -= *= /= %= &= |= ^=",
-  "^": "++ --",
-  ".": "-> .",
-  "|": "<< >> <= >= == != && || < > / % | ^",
-  "-": "+ -",
-  "!": "! ~",
+  [Code.ellipsis]: "...",
+  [Code.compoundAssignment]: "<<= >>= += -= *= /= %= &= |= ^=",
+  [Code.increment]: "++ --",
+  [Code.member]: "-> .",
+  [Code.binary]: "<< >> <= >= == != && || < > / % | ^",
+  [Code.sign]: "+ -",
+  [Code.not]: "! ~",
   ...Object.fromEntries([..."()[]{},;:?=*&"].map((character) => [character, character])),
 })) {
   for (const spelling of spellings.split(" ")) OPERATORS[codeOf(spelling)]?.push([spelling, codeOf(code)]);
@@ -102,7 +105,7 @@ class Lexer {
         end = endOfComment(text, at);
         this.line += countLines(text, at, end);
       } else if (character === QUOTE || character === APOSTROPHE) {
-        end = endOfLiteral(text, at);
+        end = endOfRawString(text, at) ?? endOfLiteral(text, at);
         this.add(character === QUOTE ? QUOTE : NUMBER, at, end);
         this.line += countLines(text, at, end);
       } else if (character !== HASH) {
@@ -127,7 +130,7 @@ class Lexer {
     const code = MAY_BE_WORD[fingerprint(text, start, end)] ? WORDS.get(text.slice(start, end)) : undefined;
     if (code === undefined || this.pasting || codes[this.count - 1] === DOT) {
       this.add(NAME, start, end);
-    } else if (this.dropping > 0 || (this.dropping < 0 && code === "g")) {
+    } else if (this.dropping > 0 || (this.dropping < 0 && code === Code.goto)) {
       // Within dropped arguments, or the `goto` of `asm goto`.
     } else if (code === DROP || code === DROP_WITH_ARGUMENTS || code === ASSEMBLY) {
       this.leadLine ||= this.line;
@@ -144,7 +147,9 @@ class Lexer {
 
   private number(start: number, digitsEnd: number): number {
     const isFraction = this.text[digitsEnd] === "." && this.text[digitsEnd + 1] !== ".";
-    const end = isFraction ? endOfWord(this.text, digitsEnd + 1) : digitsEnd;
+    let end = isFraction ? endOfWord(this.text, digitsEnd + 1) : digitsEnd;
+    // As in 1'000'000.
+    while (this.text[end] === "'" && /[\da-f]/i.test(this.text[end + 1] ?? "")) end = endOfWord(this.text, end + 1);
     this.add(NUMBER, start, end);
     return end;
   }
@@ -178,7 +183,11 @@ class Lexer {
     if (start < this.assemblerEnd || (this.dropping !== 0 && this.drop(code, end))) return;
     const { tokens, count } = this;
     const last = count > 0 ? codes[count - 1] : 0;
-    const joinsString = last === QUOTE ? code === QUOTE || code === NAME : code === QUOTE && last === NAME;
+    // The name after `extern "C"` is no macro that continues the string.
+    const joinsString =
+      last === QUOTE
+        ? code === QUOTE || (code === NAME && codes[count - 2] !== EXTERN)
+        : code === QUOTE && last === NAME;
     if (this.pasting || joinsString || (code === TYPE && last === TYPE)) {
       codes[count - 1] = this.pasting ? PASTED : joinsString ? QUOTE : TYPE;
       tokens.ends[count - 1] = end;

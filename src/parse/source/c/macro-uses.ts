@@ -4,10 +4,12 @@ import { expand, type Macro } from "./expansion.js";
 import { readInitializer } from "./initializers.js";
 import { tokenize } from "./lexer.js";
 import { DECLARATION_WRAPPERS, type MadeNames, madeNamesOf, substitute } from "./made-names.js";
+import { declareEach } from "./parameters.js";
 import { type FileContext, nested, Scope } from "./scope.js";
 import { readStatements } from "./statements.js";
+import { Code, isAmong, STORAGE_CLASSES, shapePattern } from "./token-codes.js";
 import type { Tokens } from "./tokens.js";
-import { declareEach, linkageOf, readTopLevel } from "./top-level.js";
+import { linkageOf, readTopLevel } from "./top-level.js";
 import { looksLikeMacro } from "./words.js";
 
 /** A macro that stands where a declaration or a function's header would. */
@@ -24,19 +26,21 @@ interface MacroUse {
 const FILED_ARGUMENTS = 4;
 const LEAST_EXPANSION_COST = 500;
 const MAX_EXPANSION_DEPTH = 10;
+/** As `__aligned(8);` after a macro that declares a variable. */
+const ANNOTATION_THEN_END = shapePattern`^${Code.name}(\(${Code.number}\))?[;=]`;
 
 /** If a macro stands at `first` in place of a declaration, records what it defines and gives the token after it. */
 export function readMacroUse(file: FileContext, tokens: Tokens, first: number): number | undefined {
   const { codes } = tokens;
-  const name = /[SET]/.test(codes[first] ?? "") ? first + 1 : first;
-  if (codes[name] !== "x") return undefined;
+  const name = isAmong(codes[first], STORAGE_CLASSES) ? first + 1 : first;
+  if (codes[name] !== Code.name) return undefined;
   if (codes[name + 1] !== "(") return name === first && standsAlone(tokens, name) ? name + 1 : undefined;
 
   const use = delimit(tokens, first, name);
   if (!use) return undefined;
   const made = madeNamesOf(use.macro);
-  if (codes[first] === "T" && !made) return undefined;
-  if (codes[first] === "E") return use.last + 1;
+  if (codes[first] === Code.typedef && !made) return undefined;
+  if (codes[first] === Code.extern) return use.last + 1;
   if (DECLARATION_WRAPPERS.has(use.macro)) {
     nested(file, () => readTopLevel(file, tokens, use.open + 1, tokens.close(use.open)));
     return use.last + 1;
@@ -55,7 +59,10 @@ export function readMacroUse(file: FileContext, tokens: Tokens, first: number): 
 /** A word such as `__BEGIN_DECLS`, with a blank line or a storage class after it. */
 function standsAlone(tokens: Tokens, name: number): boolean {
   const gap = tokens.firstLine(name + 1) - tokens.line(name);
-  return (gap > 1 || (gap === 1 && /[ET]/.test(tokens.codes[name + 1] ?? ""))) && looksLikeMacro(tokens.name(name));
+  return (
+    (gap > 1 || (gap === 1 && isAmong(tokens.codes[name + 1], Code.extern + Code.typedef))) &&
+    looksLikeMacro(tokens.name(name))
+  );
 }
 
 function delimit(tokens: Tokens, first: number, name: number): MacroUse | undefined {
@@ -66,12 +73,12 @@ function delimit(tokens: Tokens, first: number, name: number): MacroUse | undefi
   if (next === "{") return { ...use, last: tokens.close(close + 1), body: close + 1 };
   if (next === ";" || next === "=") return { ...use, last: tokens.find(";", close + 1, codes.length) };
   if (next === "(" || next === "*" || next === "[") return undefined;
-  const isAnnotated = next === "x" && /^x(\(0\))?[;=]/.test(codes.slice(close + 1, close + 6));
+  const isAnnotated = next === Code.name && ANNOTATION_THEN_END.test(codes.slice(close + 1, close + 6));
   if (isAnnotated && madeNamesOf(use.macro) && looksLikeMacro(tokens.name(close + 1))) {
     return { ...use, last: tokens.find(";", close + 1, codes.length) };
   }
   const endsLine = next === "" || tokens.line(close + 1) > tokens.line(close);
-  const isOneOfMany = next === "x" && codes[close + 2] === "(" && !/[a-z]/.test(tokens.name(close + 1));
+  const isOneOfMany = next === Code.name && codes[close + 2] === "(" && !/[a-z]/.test(tokens.name(close + 1));
   return endsLine || isOneOfMany ? use : undefined;
 }
 
@@ -87,7 +94,7 @@ function defineListed(file: FileContext, tokens: Tokens, use: MacroUse, made: Ma
       if (!name) continue;
       file.definitions.push({
         name,
-        kind: tokens.codes[use.first] === "T" ? "typedef" : kind,
+        kind: tokens.codes[use.first] === Code.typedef ? "typedef" : kind,
         startLine: tokens.firstLine(use.first),
         endLine: tokens.line(use.last),
         linkage: made.weak ? "weak" : linkageOf(tokens, use.first, use.open),
@@ -108,7 +115,7 @@ function expandAt(file: FileContext, tokens: Tokens, macro: Macro, open: number)
 function defineByExpansion(file: FileContext, tokens: Tokens, use: MacroUse): void {
   if (file.depth >= MAX_EXPANSION_DEPTH || file.expansionBudget <= 0) return;
   const line = tokens.line(use.open);
-  const storage = tokens.codes[use.first] === "S" ? "static " : "";
+  const storage = tokens.codes[use.first] === Code.static ? "static " : "";
   const [known, unparsed] = [file.definitions.length, file.unparsed];
   for (const macro of file.macros(use.macro, line)) {
     if (!macro.parameters || file.expansionBudget <= 0 || file.definitions.length > known) continue;
@@ -147,7 +154,7 @@ function readReferences(
   const isUnknown = !made && defined.length === 0;
   if (body === undefined) scope.refer(macro, "call", line);
   for (const [position, [first, end]] of items.entries()) {
-    if (end !== first + 1 || tokens.codes[first] !== "x") continue;
+    if (end !== first + 1 || tokens.codes[first] !== Code.name) continue;
     const name = tokens.name(first);
     if (isUnknown && position < FILED_ARGUMENTS) scope.refer(`(${name}`, "macro-argument", line, undefined, macro);
     if (body === undefined && !(main && position === 0)) scope.pass(name, tokens.line(first), macro, position);
@@ -173,7 +180,7 @@ function declarePairs(scope: Scope, tokens: Tokens, open: number): void {
   const items = tokens.items(open).slice(1);
   for (let index = 0; index + 1 < items.length; index += 2) {
     const [[first, end], [name]] = [items[index], items[index + 1]] as [[number, number], [number, number]];
-    const type = tokens.find("x", first, end);
+    const type = tokens.find(Code.name, first, end);
     scope.declare(tokens.name(name), type < end ? tokens.name(type) : undefined, index / 2);
   }
 }

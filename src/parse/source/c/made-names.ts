@@ -1,4 +1,5 @@
 import type { DefinitionKind } from "../../../contract/source-facts.js";
+import { withoutComments } from "../comments.js";
 
 /**
  * What a macro defines, as names separated by spaces under each kind. `$1` is its first argument, or the last word of
@@ -121,7 +122,7 @@ export const DECLARATION_WRAPPERS: ReadonlySet<string> = new Set(["OVS_PACKED", 
 export function substitute(template: string, texts: readonly string[]): string | undefined {
   let isWhole = template !== "";
   const name = template.replace(/\$(\d)/g, (_, digit: string) => {
-    const text = texts[Number(digit) - 1]?.replace(/\/\*[\s\S]*?\*\/|\[[^\]]*\]/g, "") ?? "";
+    const text = withoutComments(texts[Number(digit) - 1] ?? "").replace(/\[[^\]]*\]/g, "");
     const word = text.match(/\w+/g)?.at(-1);
     if (!word) isWhole = false;
     return word ?? "";

@@ -1,4 +1,5 @@
 import type { SyntaxNode } from "./grammar.js";
+import { Code } from "./token-codes.js";
 
 /* What a syntax tree says, with each name as an index into its shape, so that it holds for all code of that shape. */
 
@@ -33,7 +34,9 @@ export interface Declared {
 export interface Access {
   /** Ends in the member that is accessed. */
   path: Path;
-  written: boolean;
+  use: "read" | "write" | "address";
+  /** The access that goes on from it, as that of `hits` does from `st` in `d->st.hits`. */
+  next: Access | undefined;
   /** The call of which it, or its address, is a whole argument, and which one. */
   callee: number;
   position: number;
@@ -43,6 +46,8 @@ export interface Reading {
   failed: boolean;
   declared: Declared[];
   calls: Path[];
+  /** The name in each `(name)(...)`. Only its declaration tells a call from a cast. */
+  callsOrCasts: number[];
   accesses: Access[];
   /** Plain names given as arguments. */
   passed: { name: number; callee: Path; position: number }[];
@@ -52,14 +57,28 @@ export interface Reading {
 }
 
 const DECLARATIONS = new Set(["declaration", "field_declaration", "type_definition", "function_definition"]);
+const WRAPPERS = new Set(["parenthesized_expression", "cast_expression", "pointer_expression"]);
+/** What is done with the expression that is being visited. */
+type Role = Omit<Access, "path">;
+const READ: Role = { use: "read", next: undefined, callee: NONE, position: 0 };
+const WRITE: Role = { ...READ, use: "write" };
 const NO_MEMBERS: readonly number[] = [];
 
 const fieldOf = (node: SyntaxNode | undefined, field: string): SyntaxNode | undefined =>
   node?.children.find((child) => child.field === field);
 
 export function readTree(root: SyntaxNode, failed: boolean, shape: string): Reading {
-  const reading: Reading = { failed, declared: [], calls: [], accesses: [], passed: [], assignments: [], literals: [] };
-  const nameAt = (node: SyntaxNode | undefined): number => (node && shape[node.at] === "x" ? node.at : NONE);
+  const reading: Reading = {
+    failed,
+    declared: [],
+    calls: [],
+    callsOrCasts: [],
+    accesses: [],
+    passed: [],
+    assignments: [],
+    literals: [],
+  };
+  const nameAt = (node: SyntaxNode | undefined): number => (node && shape[node.at] === Code.name ? node.at : NONE);
 
   function typeOf(specifier: SyntaxNode | undefined): number {
     if (specifier?.type === "type_identifier") return nameAt(specifier);
@@ -123,51 +142,58 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
     return parameters.map((parameter) => declare(fieldOf(parameter, "declarator"), typeOf(fieldOf(parameter, "type"))));
   }
 
+  /** The values that an expression may have: both of `a ? f : g`, and else itself. */
+  function valuesOf(node: SyntaxNode | undefined): Path[] {
+    let inner = node;
+    while (inner && WRAPPERS.has(inner.type)) inner = inner.children.at(-1);
+    if (inner?.type !== "conditional_expression") return [uncast(pathOf(node))];
+    const chosen = fieldOf(inner, "consequence") ?? fieldOf(inner, "condition");
+    return [...valuesOf(chosen), ...valuesOf(fieldOf(inner, "alternative"))];
+  }
+
   function assign(target: Path, node: SyntaxNode | undefined): void {
-    if (node?.type === "conditional_expression") {
-      assign(target, fieldOf(node, "consequence") ?? fieldOf(node, "condition"));
-      assign(target, fieldOf(node, "alternative"));
-      return;
+    for (const value of valuesOf(node)) {
+      if (value.root !== NONE || value.members.length > 0) reading.assignments.push({ target, value });
     }
-    const value = uncast(pathOf(node));
-    if (value.root !== NONE || value.members.length > 0) reading.assignments.push({ target, value });
   }
 
   function call(node: SyntaxNode): void {
     const [target, list] = node.children;
     const callee = uncast(pathOf(target));
-    // `(u32)(a + b)` is a cast, though nothing but the declaration of `u32` says so.
-    const isCast = target?.type === "parenthesized_expression" && target.children[0]?.type === "identifier";
-    if (!isCast) reading.calls.push(callee);
+    const mayBeCast = target?.type === "parenthesized_expression" && target.children[0]?.type === "identifier";
+    if (!mayBeCast) reading.calls.push(...valuesOf(target));
+    else if (callee.root !== NONE) reading.callsOrCasts.push(callee.root);
     if (target?.type === "field_expression") visit(fieldOf(target, "argument"));
     else visit(target);
     for (const [position, argument] of list?.children.entries() ?? []) {
-      const { root, rootKind, members, indexed } = uncast(pathOf(argument));
-      const isName = root !== NONE && rootKind === "name" && members.length === 0 && !indexed;
-      if (isName && !isCast) reading.passed.push({ name: root, callee, position });
-      visit(argument, false, callee.members.length === 0 ? callee.root : NONE, position);
+      for (const { root, rootKind, members, indexed } of valuesOf(argument)) {
+        const isName = root !== NONE && rootKind === "name" && members.length === 0 && !indexed;
+        if (isName && !mayBeCast) reading.passed.push({ name: root, callee, position });
+      }
+      visit(argument, { ...READ, callee: callee.members.length === 0 ? callee.root : NONE, position });
     }
   }
 
-  function visit(node: SyntaxNode | undefined, written = false, callee = NONE, position = 0): void {
+  function visit(node: SyntaxNode | undefined, role = READ): void {
     if (!node) return;
     const [first, second] = node.children;
     if (node.type === "call_expression") {
       call(node);
     } else if (node.type === "field_expression") {
-      visit(first);
-      reading.accesses.push({ path: pathOf(node), written, callee, position });
+      const access = { path: pathOf(node), ...role };
+      visit(first, { ...READ, next: access });
+      reading.accesses.push(access);
     } else if (node.type === "assignment_expression") {
-      visit(first, true);
+      visit(first, WRITE);
       visit(second);
       if (second && shape[second.at - 1] === "=") assign(pathOf(first), second);
     } else if (node.type === "update_expression") {
-      visit(first, true);
+      visit(first, WRITE);
     } else if (node.type === "subscript_expression" || node.type === "parenthesized_expression") {
-      visit(first, written, callee, position);
+      visit(first, role);
       visit(second);
     } else if (node.type === "pointer_expression" && shape[node.at] === "&") {
-      visit(first, false, callee, position);
+      visit(first, { ...role, use: "address", next: undefined });
     } else {
       if (node.type === "compound_literal_expression" && second) {
         reading.literals.push({ brace: second.at, type: typeOf(first) });

@@ -4,15 +4,20 @@ import { MEMBER_GROUPS, madeNamesOf, substitute } from "./made-names.js";
 import { Phrase } from "./phrase.js";
 import type { FileContext } from "./scope.js";
 import { nested } from "./scope.js";
+import { Code, isAmong, NAMES } from "./token-codes.js";
 import type { Tokens } from "./tokens.js";
 import { looksLikeMacro } from "./words.js";
 
-const KINDS: Readonly<Record<string, DefinitionKind>> = { r: "struct", u: "union", e: "enum" };
+const KINDS: Readonly<Record<string, DefinitionKind>> = {
+  [Code.struct]: "struct",
+  [Code.union]: "union",
+  [Code.enum]: "enum",
+};
 
 /** The `struct`, `union` or `enum` whose body this brace opens. Between them may stand a tag and an annotation. */
 function keywordOf({ codes }: Tokens, open: number): number | undefined {
   let token = open - 1;
-  while (token > open - 3 && (codes[token] === "x" || codes[token] === "p")) token--;
+  while (token > open - 3 && isAmong(codes[token], NAMES)) token--;
   return KINDS[codes[token] ?? ""] ? token : undefined;
 }
 
@@ -38,7 +43,7 @@ export function readRecord(file: FileContext, tokens: Tokens, open: number, arou
   const keyword = keywordOf(tokens, open) ?? open;
   const kind = KINDS[tokens.codes[keyword] ?? ""] ?? "struct";
   const close = tokens.close(open);
-  const words = [open - 1, open - 2].filter((token) => token > keyword && tokens.codes[token] === "x");
+  const words = [open - 1, open - 2].filter((token) => token > keyword && tokens.codes[token] === Code.name);
   const tag = words.map((token) => tokens.name(token)).find((name) => !isLayoutAnnotation(name) || words.length === 1);
   if (tag) {
     const { startLine = tokens.line(keyword), endLine = tokens.line(close) } = around;
@@ -50,11 +55,11 @@ export function readRecord(file: FileContext, tokens: Tokens, open: number, arou
   return parent;
 }
 
-function readEnumerators(file: FileContext, tokens: Tokens, open: number, parent: string | undefined): void {
+export function readEnumerators(file: FileContext, tokens: Tokens, open: number, parent: string | undefined): void {
   for (const [first, end] of tokens.items(open)) {
     // The last word, since a macro that lists other enumerators may stand before it without a comma.
     const name = tokens.find("=", first, end) - 1;
-    if (name < first || tokens.codes[name] !== "x") continue;
+    if (name < first || tokens.codes[name] !== Code.name) continue;
     const [startLine, endLine] = [tokens.line(name), tokens.line(end - 1)];
     file.definitions.push({ name: tokens.name(name), kind: "enumerator", startLine, endLine, parent });
   }
@@ -97,7 +102,7 @@ function readMember(file: FileContext, tokens: Tokens, first: number, end: numbe
 
 /** Reads a macro that stands for whole members, and gives the token after it. */
 function readMemberMacro(file: FileContext, tokens: Tokens, first: number, parent?: string): number | undefined {
-  if (tokens.codes[first] !== "x" || tokens.codes[first + 1] !== "(") return undefined;
+  if (tokens.codes[first] !== Code.name || tokens.codes[first + 1] !== "(") return undefined;
   const close = tokens.close(first + 1);
   const next = tokens.codes[close + 1] ?? ";";
   const endsLine = tokens.line(close + 1) > tokens.line(close) && next !== "(";

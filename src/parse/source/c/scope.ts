@@ -1,13 +1,7 @@
 import type { Definition, Reference, ReferenceKind } from "../../../contract/source-facts.js";
 import { MAX_NESTING } from "../nesting.js";
-import {
-  CALLBACK_SLOTS,
-  CALLS_FIRST_ARGUMENT,
-  type Slot,
-  TAKES_NO_CALLBACK,
-  TRANSPARENT,
-  WRITERS,
-} from "./calling-conventions.js";
+import { kindOfAccess } from "./accesses.js";
+import { MAY_BE_TABLE, MAY_BE_WRAPPER, type Slot, TAKES_NO_CALLBACK, TRANSPARENT } from "./calling-conventions.js";
 import type { MacroLookup } from "./expansion.js";
 import type { Phrase, ShapeReader } from "./phrase.js";
 import { type Access, NONE, type Path, type Reading } from "./reading.js";
@@ -15,6 +9,8 @@ import { type Access, NONE, type Path, type Reading } from "./reading.js";
 /** What all the readers of one file share, and where its facts gather. */
 export interface FileContext {
   read: ShapeReader;
+  /** The file's name says that it is C++. */
+  isCpp: boolean;
   macros: MacroLookup;
   definitions: Definition[];
   references: Reference[];
@@ -43,9 +39,12 @@ interface Local {
   /** The member or array that it was loaded from, and the names assigned to it: what a call through it may reach. */
   source: Slot | undefined;
   values: { name: string; line: number }[] | undefined;
+  /** How many of `values` a call through it has already recorded. */
+  recorded: number;
 }
 
-const CALLBACK_TYPE = /(fn|func|_cb|callback|handler)_t$|_(fn|cb|callback)$/;
+/** A local that is assigned more names than this holds data. */
+const MAX_VALUES = 200;
 const NEVER_FUNCTIONS = /^([^a-z]*|true|false|current|jiffies|errno|stderr|stdout|__func__|[us]\d+|bool|\w+_t)$/;
 
 /** The names visible in one function, macro or initializer, and the references made from it. */
@@ -63,7 +62,7 @@ export class Scope {
 
   declare(name: string, type: string | undefined, position = NONE, callable = false): void {
     if (this.isMacro && this.isParameter(name)) return;
-    this.locals.set(name, { type, position, callable, source: undefined, values: undefined });
+    this.locals.set(name, { type, position, callable, source: undefined, values: undefined, recorded: 0 });
   }
 
   refer(name: string, kind: ReferenceKind, line: number, owner?: string, link?: string): void {
@@ -71,10 +70,13 @@ export class Scope {
   }
 
   /** Records that `name` is put in a slot, if it can be a function. */
-  store(value: string, line: number, target: Slot): void {
+  store(value: string, line: number, { slot, owner }: Slot): void {
     const name = this.asFunction(value);
-    if (!name) return;
-    const { slot, owner } = CALLBACK_SLOTS.get(target.slot) ?? target;
+    if (name) this.put(name, line, slot, owner);
+    for (const held of this.locals.get(value)?.values ?? []) this.put(held.name, line, slot, owner);
+  }
+
+  private put(name: string, line: number, slot: string, owner?: string): void {
     this.refer(name, "stored", line, owner, slot);
     this.refer(slot, "holds", line, owner, name);
   }
@@ -84,9 +86,14 @@ export class Scope {
     for (const access of reading.accesses) this.access(phrase, access);
     for (const { target, value } of reading.assignments) this.assign(phrase, target, value);
     for (const callee of reading.calls) this.call(phrase, callee);
+    for (const index of reading.callsOrCasts) {
+      const name = phrase.name(index);
+      const local = this.locals.get(name);
+      if (local && (local.callable || !this.isMacro)) this.callName(name, phrase.line(index));
+    }
     for (const { name, callee, position } of reading.passed) {
       const passed = phrase.name(name);
-      if (!this.asFunction(passed)) continue;
+      if (!this.mayHoldFunction(passed)) continue;
       const receiver = phrase.optionalName(callee.members.at(-1) ?? callee.root);
       if (receiver) this.pass(passed, phrase.line(name), receiver, position);
     }
@@ -100,27 +107,33 @@ export class Scope {
   private asFunction(name: string): string | undefined {
     const local = this.locals.get(name);
     if (!local) return NEVER_FUNCTIONS.test(name) ? undefined : name;
-    if (local.position === NONE) return undefined;
-    const isCallback = local.callable || (local.type !== undefined && CALLBACK_TYPE.test(local.type));
-    return isCallback ? `${this.from}#${local.position}` : undefined;
+    return local.callable && local.position !== NONE ? `${this.from}#${local.position}` : undefined;
+  }
+
+  private mayHoldFunction(name: string): boolean {
+    const local = this.locals.get(name);
+    if (!local) return !NEVER_FUNCTIONS.test(name);
+    return local.values !== undefined || (local.callable && local.position !== NONE);
   }
 
   private isParameter(name: string): boolean {
     return (this.locals.get(name)?.position ?? NONE) !== NONE;
   }
 
-  private access(phrase: Phrase, { path, written, callee, position }: Access): void {
+  private access(phrase: Phrase, access: Access): void {
+    const { path, callee, position } = access;
     const member = path.members[path.members.length - 1] ?? NONE;
-    if (member === NONE) return;
-    const name = phrase.name(member);
-    if (this.isMacro && this.isParameter(name)) return;
-    let kind: ReferenceKind = written ? "write" : "read";
-    if (callee !== NONE && position < WRITERS.length) {
-      const receiver = phrase.name(callee);
-      if (WRITERS[position]?.test(receiver)) kind = "write";
-      else if (position === 0 && CALLS_FIRST_ARGUMENT.test(receiver)) kind = "indirect-call";
+    const target = member === NONE ? undefined : this.slotOf(phrase, path);
+    if (!target) return;
+    const { slot, owner } = target;
+    const [kind, line] = [kindOfAccess(phrase, access), phrase.line(member)];
+    if (slot.startsWith(".")) this.refer(slot, kind, line, owner);
+    if (kind !== "read" || callee === NONE) return;
+    const receiver = phrase.name(callee);
+    const holder = path.members[path.members.length - 2] ?? path.root;
+    if (MAY_BE_WRAPPER.test(receiver) || (holder !== NONE && MAY_BE_TABLE.test(phrase.name(holder)))) {
+      this.refer(slot, "handed", line, owner, `${receiver}#${position}`);
     }
-    this.refer(`.${name}`, kind, phrase.line(member), this.typeOf(phrase, path, path.members.length - 1));
   }
 
   private assign(phrase: Phrase, target: Path, wrapped: Path): void {
@@ -133,11 +146,12 @@ export class Scope {
     }
     if (value.rootKind !== "name" || value.root === NONE) return;
     const name = phrase.name(value.root);
-    if (!this.asFunction(name)) return;
+    if (!this.mayHoldFunction(name)) return;
     const line = phrase.line(value.root);
     if (local) {
+      const held = this.asFunction(name);
       local.values ??= [];
-      local.values.push({ name, line });
+      if (held && local.values.length < MAX_VALUES) local.values.push({ name: held, line });
       return;
     }
     const slot = this.slotOf(phrase, target);
@@ -166,7 +180,8 @@ export class Scope {
     const own = local.position === NONE ? `${this.from}:${name}` : `${this.from}#${local.position}`;
     if (local.source) this.refer(local.source.slot, "indirect-call", line, local.source.owner);
     if (!local.source || local.values || local.position !== NONE) this.refer(own, "indirect-call", line);
-    for (const value of local.values?.splice(0) ?? []) this.store(value.name, value.line, { slot: own });
+    for (const value of local.values?.slice(local.recorded) ?? []) this.put(value.name, value.line, own);
+    local.recorded = local.values?.length ?? 0;
   }
 
   private unwrap(phrase: Phrase, path: Path): Path {
@@ -181,8 +196,11 @@ export class Scope {
     if (member === undefined) {
       return root === NONE || rootKind !== "name" ? undefined : { slot: phrase.name(root) + (indexed ? "[]" : "") };
     }
-    if (member === NONE || (this.isMacro && this.isParameter(phrase.name(member)))) return undefined;
-    return { slot: `.${phrase.name(member)}`, owner: this.typeOf(phrase, path, members.length - 1) };
+    if (member === NONE) return undefined;
+    const name = phrase.name(member);
+    const slot =
+      this.isMacro && this.isParameter(name) ? `${this.from}#${this.locals.get(name)?.position}.` : `.${name}`;
+    return { slot, owner: this.typeOf(phrase, path, members.length - 1) };
   }
 
   /** The way to the type of a path's root and its first `count` members: see `Reference.owner`. */

@@ -1,15 +1,17 @@
 import { readDeclaration } from "./annotations.js";
 import { readInitializer } from "./initializers.js";
+import { declare } from "./parameters.js";
 import { Phrase } from "./phrase.js";
 import type { Reading } from "./reading.js";
 import { isRecordBody, readRecord } from "./records.js";
 import { nested, type Scope } from "./scope.js";
+import { CONTROL_KEYWORDS, Code, NAMES, STORAGE_CLASSES, shapePattern, TYPE_KEYWORDS } from "./token-codes.js";
 import type { Tokens } from "./tokens.js";
 
 /** After `name(...)`, these show that it heads a statement of its own, as `list_for_each(...)` does. */
-const STARTS_STATEMENT = "{xpfodcgRrueiS";
+const STARTS_STATEMENT = `{${NAMES}${CONTROL_KEYWORDS}${Code.case}${Code.goto}${TYPE_KEYWORDS}${Code.static}`;
 const LOOP_MACRO = /for_?each/i;
-const STARTS_DECLARATION = /^[SETirue]|^xx/;
+const STARTS_DECLARATION = shapePattern`^[${STORAGE_CLASSES}${TYPE_KEYWORDS}]|^${Code.name}${Code.name}`;
 
 /** Cuts the tokens in [first, end) into simple statements and conditions, and records the references in each. */
 export function readStatements(scope: Scope, tokens: Tokens, first: number, end: number): void {
@@ -18,16 +20,16 @@ export function readStatements(scope: Scope, tokens: Tokens, first: number, end:
   while (token < end) {
     const code = codes[token];
     const next = codes[token + 1];
-    if (code === ";" || code === "{" || code === "}" || code === "d" || code === ")") {
+    if (code === ";" || code === "{" || code === "}" || code === Code.bareKeyword || code === ")") {
       token++;
-    } else if ((code === "f" || code === "o") && next === "(") {
+    } else if ((code === Code.conditional || code === Code.for) && next === "(") {
       const close = tokens.close(token + 1);
-      if (code === "f") readPhrase(scope, Phrase.of(tokens, token + 1, close + 1));
+      if (code === Code.conditional) readPhrase(scope, Phrase.of(tokens, token + 1, close + 1));
       else nested(scope.file, () => readStatements(scope, tokens, token + 2, close));
       token = close + 1;
-    } else if (code === "c" || code === "g") {
-      token = tokens.find(code === "c" ? ":" : ";", token, end) + 1;
-    } else if ((code === "x" || code === "p") && next === ":") {
+    } else if (code === Code.case || code === Code.goto) {
+      token = tokens.find(code === Code.case ? ":" : ";", token, end) + 1;
+    } else if ((code === Code.name || code === Code.pasted) && next === ":") {
       token += 2;
     } else {
       const last = endOfStatement(tokens, token, end);
@@ -39,7 +41,7 @@ export function readStatements(scope: Scope, tokens: Tokens, first: number, end:
 
 function endOfStatement(tokens: Tokens, first: number, end: number): number {
   const { codes } = tokens;
-  if (codes[first] === "x" && codes[first + 1] === "(") {
+  if (codes[first] === Code.name && codes[first + 1] === "(") {
     const after = tokens.close(first + 1) + 1;
     const next = codes[after] ?? ";";
     if (next !== ";" && (STARTS_STATEMENT.includes(next) || LOOP_MACRO.test(tokens.name(first)))) return after;
@@ -48,8 +50,9 @@ function endOfStatement(tokens: Tokens, first: number, end: number): number {
   // A keyword ends a statement too, because macros often stand without their semicolon.
   for (; token < end; token = tokens.close(token) + 1) {
     const code = codes[token];
-    if (code === ";" || code === "}" || code === "f" || code === "o" || code === "d" || code === "R") break;
-    if (code === "{" && token === first + 1 && codes[first] === "x") break;
+    if (code === ";" || code === "}") break;
+    if (code === Code.conditional || code === Code.for || code === Code.bareKeyword || code === Code.return) break;
+    if (code === "{" && token === first + 1 && codes[first] === Code.name) break;
   }
   return Math.min(token, end);
 }
@@ -61,9 +64,7 @@ export function readPhrase(scope: Scope, whole: Phrase): void {
   if (reading.failed && STARTS_DECLARATION.test(phrase.shape)) {
     ({ phrase, reading } = readDeclaration(scope.file.read, phrase, "block"));
   }
-  for (const { name, type, parameters } of reading.declared) {
-    if (!parameters) scope.declare(phrase.name(name), phrase.optionalName(type));
-  }
+  for (const declared of reading.declared) if (!declared.parameters) declare(scope, phrase, declared);
   if (reading.failed && readArguments(scope, phrase)) return;
   scope.take(phrase, reading);
   readBraces(scope, phrase, reading);
@@ -80,8 +81,8 @@ function readArguments(scope: Scope, phrase: Phrase): boolean {
   let rest = phrase.token(0);
   nested(scope.file, () => {
     for (let open = tokens.find("(", rest, end); open < end; open = tokens.find("(", rest, end)) {
-      const isCall = open > rest && tokens.codes[open - 1] === "x";
-      const isMember = isCall && tokens.codes[open - 2] === ".";
+      const isCall = open > rest && tokens.codes[open - 1] === Code.name;
+      const isMember = isCall && tokens.codes[open - 2] === Code.member;
       if (isMember) scope.refer(`.${tokens.name(open - 1)}`, "indirect-call", tokens.line(open - 1));
       else if (isCall) scope.callName(tokens.name(open - 1), tokens.line(open - 1));
       if (open - rest > 2) readStatements(scope, tokens, rest, open);

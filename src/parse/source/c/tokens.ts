@@ -1,6 +1,6 @@
 /** The tokens of a file or a macro body, without comments, directives and annotations. */
 export class Tokens {
-  /** One character for each token: see `words.ts`. */
+  /** One character for each token: see `token-codes.ts`. */
   codes = "";
   readonly text: string;
   readonly starts: number[] = [];

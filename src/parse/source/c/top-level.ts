@@ -1,17 +1,25 @@
 import type { Definition } from "../../../contract/source-facts.js";
+import { readCppDeclaration } from "../cpp/declarations.js";
+import { isCpp } from "../cpp/in-header.js";
 import { readDeclaration } from "./annotations.js";
 import { readInitializer } from "./initializers.js";
 import { expandName, readMacroUse } from "./macro-uses.js";
+import { declareEach, declareParameters, findParameterMacro } from "./parameters.js";
 import { Phrase } from "./phrase.js";
-import { type Declared, NONE } from "./reading.js";
+import { NONE } from "./reading.js";
 import { isLayoutAnnotation, isRecordBody, readRecord } from "./records.js";
 import { type FileContext, Scope } from "./scope.js";
 import { readStatements } from "./statements.js";
+import { Code, shapePattern, TYPE_KEYWORDS } from "./token-codes.js";
 import type { Tokens } from "./tokens.js";
 import { looksLikeMacro } from "./words.js";
 
 /** Parameter names, then their declarations, then a body: a definition in the style before C89. */
-const OLD_STYLE_PARAMETERS = /\(x(?:,x)*\)(?:[xirue][^;{}=]{1,40};){1,30}(?=\{)/y;
+const OLD_STYLE_PARAMETERS = new RegExp(
+  shapePattern`\(${Code.name}(?:,${Code.name})*\)(?:[${Code.name}${TYPE_KEYWORDS}][^;{}=]{1,40};){1,30}(?=\{)`,
+  "y",
+);
+const EXTERN_C_BLOCK = `${Code.extern}${Code.string}{`;
 
 const MAX_HEADERS = 20;
 
@@ -21,12 +29,17 @@ export function readTopLevel(file: FileContext, tokens: Tokens, start = 0, end =
   let token = start;
   while (token < end) {
     if (codes[token] === ";" || codes[token] === "}") token++;
-    else if (codes.startsWith('E"{', token)) token += 3;
-    else token = readMacroUse(file, tokens, token) ?? readItem(file, tokens, token, end);
+    else if (codes.startsWith(EXTERN_C_BLOCK, token)) token += EXTERN_C_BLOCK.length;
+    else if (file.isCpp || isCpp(tokens, token, end)) token = readCppDeclaration(file, tokens, token, end);
+    else token = readAsC(file, tokens, token, end);
   }
 }
 
-/** Reads the function or declaration that starts at `first`, and gives the token after it. */
+/** Reads the function, declaration or use of a macro at `first`, and gives the token after it. */
+export function readAsC(file: FileContext, tokens: Tokens, first: number, end: number): number {
+  return readMacroUse(file, tokens, first) ?? readItem(file, tokens, first, end);
+}
+
 function readItem(file: FileContext, tokens: Tokens, first: number, end: number): number {
   const { codes } = tokens;
   // Several headers may share a body, one under each branch of an `#if`.
@@ -51,12 +64,13 @@ function readItem(file: FileContext, tokens: Tokens, first: number, end: number)
     }
   }
   const last = tokens.find(";", token, end);
-  readGlobals(file, tokens, first, last);
+  const isPrototype = codes[first] !== Code.typedef && findParameterMacro(tokens, first, last, false) !== undefined;
+  if (!isPrototype) readGlobals(file, tokens, first, last);
   return last + 1;
 }
 
 export function linkageOf(tokens: Tokens, first: number, end: number): Definition["linkage"] {
-  if (tokens.find("S", first, end) < end) return "static";
+  if (tokens.find(Code.static, first, end) < end) return "static";
   return tokens.weak.some((token) => token >= first && token <= end) ? "weak" : undefined;
 }
 
@@ -71,9 +85,15 @@ function readFunction(
   const close = tokens.close(body);
   let header = Phrase.of(tokens, first, close + 1);
   if (end < body) header = header.without((token) => token >= end && token < body);
+  const macro = findParameterMacro(tokens, first, end, true);
+  if (macro !== undefined) {
+    const isDoubled = tokens.codes[macro + 2] === "(" && tokens.close(macro + 2) === end - 2;
+    header = header.without((token) => token === macro || (isDoubled && (token === macro + 1 || token === end - 1)));
+  }
   const { phrase, reading } = readDeclaration(file.read, header, "file");
   const declared = reading.failed ? undefined : reading.declared.find(({ parameters }) => parameters);
-  const nameToken = declared ? phrase.token(declared.name) : guessName(tokens, first, end);
+  let nameToken = declared ? phrase.token(declared.name) : guessName(tokens, first, end);
+  if (macro !== undefined) nameToken = macro - 1;
   if (nameToken === undefined) {
     file.unparsed++;
     readStatements(new Scope(file, ""), tokens, body + 1, close);
@@ -100,30 +120,15 @@ function readFunction(
   if (!isFirst) return;
   const scope = new Scope(file, names[0] ?? "");
   if (declared && !isMade) declareParameters(scope, phrase, declared.parameters ?? []);
-  else declareEach(scope, tokens, isMade ? tokens.close(nameToken + 1) + 1 : nameToken + 1);
+  else declareEach(scope, tokens, isMade ? tokens.close(nameToken + 1) + 1 : (macro ?? nameToken) + 1);
   readStatements(scope, tokens, body + 1, close);
-}
-
-function declareParameters(scope: Scope, phrase: Phrase, parameters: readonly Declared[]): void {
-  for (const [position, { name, type, callable }] of parameters.entries()) {
-    if (name !== NONE) scope.declare(phrase.name(name), phrase.optionalName(type), position, callable);
-  }
-}
-
-/** Declares those of a list's parameters that parse alone. */
-export function declareEach(scope: Scope, tokens: Tokens, open: number): void {
-  for (const [position, [first, end]] of tokens.items(open).entries()) {
-    const { phrase, reading } = readDeclaration(scope.file.read, Phrase.of(tokens, first, end), "record");
-    for (const { name, type } of reading.declared)
-      scope.declare(phrase.name(name), phrase.optionalName(type), position);
-  }
 }
 
 /** In a header that does not parse, the word before a parenthesis: the last that is no macro, else the last. */
 function guessName(tokens: Tokens, first: number, end: number): number | undefined {
   const candidates: number[] = [];
   for (let open = tokens.find("(", first, end); open < end; open = tokens.find("(", tokens.close(open) + 1, end)) {
-    if (open > first && tokens.codes[open - 1] === "x") candidates.push(open - 1);
+    if (open > first && tokens.codes[open - 1] === Code.name) candidates.push(open - 1);
   }
   return candidates.findLast((token) => !looksLikeMacro(tokens.name(token))) ?? candidates.at(-1);
 }
@@ -143,9 +148,9 @@ function readGlobals(file: FileContext, tokens: Tokens, first: number, last: num
   const standIn = declared[0] && phrase.name(declared[0].name);
   const record = hasBody ? readRecord(file, tokens, phrase.token(brace), { standIn, ...lines }) : undefined;
 
-  const isTypedef = shape.includes("T");
+  const isTypedef = shape.includes(Code.typedef);
   for (const [index, { name: nameIndex, type: typeIndex, parameters, dimensions, initializer }] of declared.entries()) {
-    if (!isTypedef && (parameters || (shape.includes("E") && !shape.includes("=")))) continue;
+    if (!isTypedef && (parameters || (shape.includes(Code.extern) && !shape.includes("=")))) continue;
     const name = phrase.name(nameIndex);
     const type = record ?? phrase.optionalName(typeIndex);
     const linkage = linkageOf(tokens, first, last);

@@ -1,25 +1,4 @@
-/**
- * Each token has a one-character code, and a run of codes is a *shape*: `p->len = f(n, 4);` is `x.x=x(x,0);`.
- * Tokens that the grammar treats alike share a code, so that many statements share a shape.
- */
-export const SPELLINGS: Readonly<Record<string, string>> = {
-  x: "x", // a name
-  p: "x", // a name pasted with ##, which is not known until the macro is used
-  '"': "0", // adjacent strings, with any macros among them
-  i: "int", // a run of built-in type words, or typeof(...)
-  r: "struct",
-  u: "union",
-  e: "enum",
-  S: "static",
-  E: "extern",
-  T: "typedef",
-  R: "return",
-  z: "sizeof",
-  "%": "+=", // any compound assignment
-  "^": "++",
-  "~": "...",
-  // `|` is any operator that is only binary, `-` is also `+`, `!` is also `~`, and `.` is also `->`.
-};
+import { Code } from "./token-codes.js";
 
 /** What the lexer does with a word that is not an ordinary name. */
 export const DROP = " ";
@@ -28,20 +7,21 @@ export const ASSEMBLY = "a";
 export const TYPEOF = "t";
 
 const KEYWORDS: Readonly<Record<string, string>> = {
-  i: "void char short int long float double signed unsigned _Bool _Complex __int128 __signed__ __signed __auto_type",
-  r: "struct",
-  u: "union",
-  e: "enum",
-  S: "static STATIC",
-  E: "extern",
-  T: "typedef",
-  R: "return",
-  z: "sizeof _Alignof __alignof__ __alignof alignof",
-  f: "if while switch",
-  o: "for",
-  d: "do else break continue",
-  c: "case",
-  g: "goto __label__",
+  [Code.builtinType]:
+    "void char short int long float double signed unsigned _Bool _Complex __int128 __signed__ __signed __auto_type",
+  [Code.struct]: "struct",
+  [Code.union]: "union",
+  [Code.enum]: "enum",
+  [Code.static]: "static STATIC",
+  [Code.extern]: "extern",
+  [Code.typedef]: "typedef",
+  [Code.return]: "return",
+  [Code.sizeof]: "sizeof _Alignof __alignof__ __alignof alignof",
+  [Code.conditional]: "if while switch",
+  [Code.for]: "for",
+  [Code.bareKeyword]: "do else break continue",
+  [Code.case]: "case",
+  [Code.goto]: "goto __label__",
   [TYPEOF]: "typeof __typeof__ __typeof",
   [ASSEMBLY]: "asm __asm__ __asm asm_volatile_goto asm_goto_output asm_inline",
 };

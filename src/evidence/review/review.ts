@@ -1,0 +1,87 @@
+import { setImmediate } from "node:timers/promises";
+import { DETAILS_NOTE } from "../../contract/call-details.js";
+import { CallerError } from "../../contract/errors.js";
+import type { ReviewedDefinition } from "../../contract/operations/review.js";
+import { describeUnreadFiles } from "../../data/index/gaps.js";
+import type { Handler } from "../context.js";
+import { pageOf } from "../paging.js";
+import type { Snapshot } from "../snapshot.js";
+import { detailsOf } from "../symbols/call-details.js";
+import { callSites } from "../symbols/call-lists.js";
+import { type Call, callablesSeenFrom, callersOf } from "../symbols/calls.js";
+import { type Found, summaryOf } from "../symbols/definitions.js";
+import { isFileLocal } from "../symbols/ranking.js";
+import { changeOverRevision } from "./change.js";
+import { type ChangedDefinition, changedDefinitions, signatureOf } from "./changed-definitions.js";
+import { earlierFixes } from "./earlier-fixes.js";
+import { changeOfRange } from "./range.js";
+import { siblingsOf } from "./siblings.js";
+
+/** Callers are chosen among this many, so that a function with thousands costs no more. */
+const MOST_CALLS = 2000;
+const NO_HISTORY = "The history is not indexed, so no earlier fix is listed. Run `faultline index` without `--only`.";
+const CUT_HISTORY =
+  "Earlier fixes may be missing: some lines lead to a commit that is not indexed, or whose diff was not read.";
+
+export const review: Handler<"review"> = async (input, context) => {
+  const { range, each } = input;
+  if (range && input.patch) {
+    throw new CallerError("bad-input", "Both a range and a patch were given.", "Review one at a time.");
+  }
+  const change = await (range ? changeOfRange(range, input, context) : changeOverRevision(input, context));
+  const { after, indexed } = change;
+  const all = changedDefinitions(change);
+  const inFiles = new Map<string, Found[]>();
+  for (const { after: now } of all) if (now && !inFiles.get(now.path)?.push(now)) inFiles.set(now.path, [now]);
+  const isChangedAt = (path: string, line: number): boolean =>
+    inFiles.get(path)?.some(({ startLine, endLine }) => startLine <= line && line <= endLine) ?? false;
+
+  const notes = new Set([...change.notes, ...describeUnreadFiles(after.revision)]);
+  for (const note of indexed.hasHistory ? indexed.history.notes() : [NO_HISTORY]) notes.add(note);
+  const page = pageOf(all, input);
+  const results: ReviewedDefinition[] = [];
+  for (const definition of page.results) {
+    await setImmediate(undefined, { signal: context.signal });
+    const { before, current } = definition;
+    // A caller that the change leaves alone is the one that a reviewer has to check.
+    const isChanged = ({ path, line }: Call): boolean => isChangedAt(path, line);
+    const calls = pageOf(callsOf(after, definition), { limit: MOST_CALLS }).results;
+    const shown = calls.toSorted((one, other) => Number(isChanged(one)) - Number(isChanged(other))).slice(0, each);
+    const sites = callSites(after, shown, "caller");
+    const siblings = siblingsOf(after, definition, ({ path, startLine }) => isChangedAt(path, startLine));
+    const { fixes, whole } = indexed.hasHistory ? earlierFixes(change, definition) : { fixes: [], whole: true };
+    if (shown.length > 0) notes.add(DETAILS_NOTE);
+    if (!whole) notes.add(CUT_HISTORY);
+    results.push({
+      ...summaryOf(current),
+      change: definition.change,
+      signatureChanged: before !== undefined && signatureOf(before) !== signatureOf(current),
+      callers: sites.map((site, at) => ({
+        ...site,
+        details: detailsOf(after, shown[at] as Call),
+        changed: isChangedAt(site.path, site.line),
+      })),
+      moreCallers: calls.length > each,
+      siblings: siblings.slice(0, each),
+      moreSiblings: siblings.length > each,
+      earlierFixes: fixes.slice(0, each),
+      moreFixes: fixes.length > each,
+    });
+  }
+  const covered = new Set(all.flatMap(({ before, current }) => [before?.path, current.path]));
+  const otherFiles = change.paths.map(({ path }) => path).filter((path) => !covered.has(path));
+  const { baseCommit, commit } = change;
+  return { ...page, results, otherFiles, baseCommit, ...after.answer([...notes]), commit };
+};
+
+/** For a function that was removed, the calls that no other definition answers. */
+function* callsOf(snapshot: Snapshot, { change, current }: ChangedDefinition): Generator<Call> {
+  if (current.kind !== "function" && current.kind !== "macro") return;
+  const isRemoved = change === "removed";
+  for (const call of callersOf(snapshot, current, { direct: isRemoved })) {
+    const isLost = (): boolean =>
+      (call.path === current.path || !isFileLocal(current)) &&
+      callablesSeenFrom(snapshot, current.name, { file: call.path }).length === 0;
+    if (!isRemoved || isLost()) yield call;
+  }
+}

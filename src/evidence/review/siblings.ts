@@ -1,0 +1,58 @@
+import type { Sibling } from "../../contract/operations/review.js";
+import type { Snapshot } from "../snapshot.js";
+import { type Found, linesOf } from "../symbols/definitions.js";
+import { codeLinesOf, editsOf, findUnedited, shareAmong } from "./alike-code.js";
+import type { ChangedDefinition } from "./changed-definitions.js";
+import { type Relative, relativesOf } from "./relatives.js";
+
+/** A relative with this share of the function's lines is a near copy. */
+const NEAR_COPY = 0.6;
+const FEWEST_COPIED_LINES = 4;
+
+const placeOf = ({ path, startLine, name }: Found): string => `${path}:${startLine}:${name}`;
+
+/** The functions that are like a changed one and were not changed alike, the most alike first. */
+export function siblingsOf(
+  snapshot: Snapshot,
+  { before, after }: ChangedDefinition,
+  isChanged: (found: Found) => boolean,
+): Sibling[] {
+  if (!before || !after || (after.kind !== "function" && after.kind !== "macro")) return [];
+  const old = codeLinesOf(before.lines);
+  const edits = editsOf(old, codeLinesOf(after.lines));
+  if (edits.length === 0) return [];
+  const added = edits.flatMap((edit) => edit.added);
+
+  const relations = new Map<string, Relative[]>();
+  for (const relative of relativesOf(snapshot, after, edits)) {
+    const place = placeOf(relative.found);
+    if (place !== placeOf(after)) relations.set(place, [...(relations.get(place) ?? []), relative]);
+  }
+  const scored = [...relations.values()].flatMap((relatives) => {
+    const { found } = relatives[0] as Relative;
+    const reasons = [...new Set(relatives.flatMap(({ reason }) => reason ?? []))];
+    const source = linesOf(snapshot, found.path, found.startLine, found.endLine);
+    const lines = codeLinesOf(source);
+    const likeness = Math.min(shareAmong(old, lines), shareAmong(lines, old));
+    const isNearCopy = reasons.length > 0 && likeness >= NEAR_COPY && lines.length >= FEWEST_COPIED_LINES;
+    const isClose = isNearCopy || relatives.some((relative) => relative.isClose);
+    const unedited = edits.flatMap((edit) => findUnedited(edit, lines, isClose) ?? []);
+    const hasEdit = added.length > 0 && shareAmong(added, lines) === 1;
+    if (unedited.length === 0 && (!isClose || hasEdit || isChanged(found))) return [];
+
+    if (isNearCopy) reasons.push("is a near copy");
+    if (unedited[0]) reasons.unshift("still has the code that was changed");
+    const at =
+      unedited[0]?.at ??
+      Math.max(
+        0,
+        source.findIndex((line) => line.includes(found.name)),
+      );
+    const sibling = { name: found.name, path: found.path, line: found.startLine + at, text: source[at] ?? "", reasons };
+    return {
+      sibling,
+      score: 2 * Math.sign(unedited.length) + unedited.length / edits.length + Number(isClose) + likeness,
+    };
+  });
+  return scored.sort((one, other) => other.score - one.score).map(({ sibling }) => sibling);
+}
