@@ -59,7 +59,7 @@ describe("on damaged input", () => {
   const pieces = cases.flatMap(({ source }) => source.match(/[^ \n]+[ \n]*/g) ?? []);
 
   test("facts stay ordered, within the file, and survive their encoding", () => {
-    const language = fc.constantFrom<Language>("c", "c", "c", "assembly", "kconfig", "rust");
+    const language = fc.constantFrom<Language>("c", "c", "c", "c++", "c++", "assembly", "kconfig", "rust");
     const mangled = fc
       .tuple(
         fc.constantFrom(...cases),
@@ -95,6 +95,7 @@ describe("on damaged input", () => {
     ["parentheses", `int f(void) { return ${"(".repeat(50_000)}1${")".repeat(50_000)}; }`],
     ["calls", `int f(void) { ${"g(;".repeat(5000)}${")".repeat(5000)}; }`],
     ["initializers", `int t[] = ${"{".repeat(50_000)}x${"}".repeat(50_000)};`],
+    ["namespaces", `${"namespace n { class c {".repeat(5000)}${"};}".repeat(5000)}`],
     ["structs", `${"struct s {".repeat(5000)}${"};".repeat(5000)}`],
     ["conditions", `${"#if A\n".repeat(20_000)}${"#endif\n".repeat(20_000)}`],
     ["macros that use themselves", "#define M(x) M(x##a) M(x##b) M(x##c) M(x##d) M(x##e) M(x##f)\nM(a);"],

@@ -27,7 +27,9 @@ test("a commit that only reorders statements has changed the code", () => {
 
 test("a removed call is laid to the commit that removed it, and not to one that moved it", async () => {
   const snapshot = await evidence.context().snapshot({});
-  const dropping = rankSuspects(snapshot, requireCrashes(report())[0]).commits.filter(({ features }) => features.dropsCall);
+  const dropping = rankSuspects(snapshot, requireCrashes(report())[0]).commits.filter(
+    ({ features }) => features.dropsCall,
+  );
   expect(dropping.map(({ id }) => snapshot.history.reader.commit(id).sha)).toEqual([drops]);
   expect(dropping[0].evidence.reasons({ weights: { dropsCall: [1] }, output: [] })).toEqual([
     "removed the call from ring_drop to ring_trace",

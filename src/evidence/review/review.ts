@@ -9,7 +9,7 @@ import type { Snapshot } from "../snapshot.js";
 import { detailsOf } from "../symbols/call-details.js";
 import { callSites } from "../symbols/call-lists.js";
 import { type Call, callablesSeenFrom, callersOf } from "../symbols/calls.js";
-import { type Found, summaryOf } from "../symbols/definitions.js";
+import { summaryOf } from "../symbols/definitions.js";
 import { isFileLocal } from "../symbols/ranking.js";
 import { changeOverRevision } from "./change.js";
 import { type ChangedDefinition, changedDefinitions, signatureOf } from "./changed-definitions.js";
@@ -31,10 +31,12 @@ export const review: Handler<"review"> = async (input, context) => {
   const change = await (range ? changeOfRange(range, input, context) : changeOverRevision(input, context));
   const { after, indexed } = change;
   const all = changedDefinitions(change);
-  const inFiles = new Map<string, Found[]>();
-  for (const { after: now } of all) if (now && !inFiles.get(now.path)?.push(now)) inFiles.set(now.path, [now]);
-  const isChangedAt = (path: string, line: number): boolean =>
-    inFiles.get(path)?.some(({ startLine, endLine }) => startLine <= line && line <= endLine) ?? false;
+  const inFiles = new Map<string, ChangedDefinition[]>();
+  for (const one of all) if (one.after && !inFiles.get(one.after.path)?.push(one)) inFiles.set(one.after.path, [one]);
+  const changeAt = (path: string, line: number, name: string): ChangedDefinition | undefined =>
+    inFiles
+      .get(path)
+      ?.find(({ current }) => current.name === name && current.startLine <= line && line <= current.endLine);
 
   const notes = new Set([...change.notes, ...describeUnreadFiles(after.revision)]);
   for (const note of indexed.hasHistory ? indexed.history.notes() : [NO_HISTORY]) notes.add(note);
@@ -44,11 +46,11 @@ export const review: Handler<"review"> = async (input, context) => {
     await setImmediate(undefined, { signal: context.signal });
     const { before, current } = definition;
     // A caller that the change leaves alone is the one that a reviewer has to check.
-    const isChanged = ({ path, line }: Call): boolean => isChangedAt(path, line);
+    const isChanged = ({ path, line, caller }: Call): boolean => changeAt(path, line, caller) !== undefined;
     const calls = pageOf(callsOf(after, definition), { limit: MOST_CALLS }).results;
     const shown = calls.toSorted((one, other) => Number(isChanged(one)) - Number(isChanged(other))).slice(0, each);
     const sites = callSites(after, shown, "caller");
-    const siblings = siblingsOf(after, definition, ({ path, startLine }) => isChangedAt(path, startLine));
+    const siblings = siblingsOf(after, definition, ({ path, startLine, name }) => changeAt(path, startLine, name));
     const { fixes, whole } = indexed.hasHistory ? earlierFixes(change, definition) : { fixes: [], whole: true };
     if (shown.length > 0) notes.add(DETAILS_NOTE);
     if (!whole) notes.add(CUT_HISTORY);
@@ -59,7 +61,7 @@ export const review: Handler<"review"> = async (input, context) => {
       callers: sites.map((site, at) => ({
         ...site,
         details: detailsOf(after, shown[at] as Call),
-        changed: isChangedAt(site.path, site.line),
+        changed: isChanged(shown[at] as Call),
       })),
       moreCallers: calls.length > each,
       siblings: siblings.slice(0, each),

@@ -2,20 +2,28 @@ import type { Sibling } from "../../contract/operations/review.js";
 import type { Snapshot } from "../snapshot.js";
 import { type Found, linesOf } from "../symbols/definitions.js";
 import { codeLinesOf, editsOf, findUnedited, shareAmong } from "./alike-code.js";
-import type { ChangedDefinition } from "./changed-definitions.js";
+import { type ChangedDefinition, editsBetween, signatureOf } from "./changed-definitions.js";
 import { type Relative, relativesOf } from "./relatives.js";
 
 /** A relative with this share of the function's lines is a near copy. */
 const NEAR_COPY = 0.6;
 const FEWEST_COPIED_LINES = 4;
+const NEAR_LINES = 5;
 
 const placeOf = ({ path, startLine, name }: Found): string => `${path}:${startLine}:${name}`;
+
+/** A function that the change edits at about the same place was changed alike, though in other words. */
+function isEditedNear({ before, current }: ChangedDefinition, at: number): boolean {
+  return editsBetween(before?.lines ?? [], current.lines).some(
+    ({ newStart, newCount }) => newStart - NEAR_LINES <= at && at < newStart + newCount + NEAR_LINES,
+  );
+}
 
 /** The functions that are like a changed one and were not changed alike, the most alike first. */
 export function siblingsOf(
   snapshot: Snapshot,
   { before, after }: ChangedDefinition,
-  isChanged: (found: Found) => boolean,
+  changeOf: (found: Found) => ChangedDefinition | undefined,
 ): Sibling[] {
   if (!before || !after || (after.kind !== "function" && after.kind !== "macro")) return [];
   const old = codeLinesOf(before.lines);
@@ -36,9 +44,17 @@ export function siblingsOf(
     const likeness = Math.min(shareAmong(old, lines), shareAmong(lines, old));
     const isNearCopy = reasons.length > 0 && likeness >= NEAR_COPY && lines.length >= FEWEST_COPIED_LINES;
     const isClose = isNearCopy || relatives.some((relative) => relative.isClose);
-    const unedited = edits.flatMap((edit) => findUnedited(edit, lines, isClose) ?? []);
+    const own = changeOf(found);
+    const unedited = edits
+      .flatMap((edit) => findUnedited(edit, lines, isClose) ?? [])
+      .filter(({ at }) => !own || !isEditedNear(own, at));
     const hasEdit = added.length > 0 && shareAmong(added, lines) === 1;
-    if (unedited.length === 0 && (!isClose || hasEdit || isChanged(found))) return [];
+    // What stands in for a function that is not built needs only its signature.
+    const isStub =
+      found.name === after.name &&
+      lines.every(({ names }) => names.every((name) => name === found.name || !/[a-z]/.test(name)));
+    const isSpared = hasEdit || own !== undefined || (isStub && signatureOf(before) === signatureOf(after));
+    if (unedited.length === 0 && (!isClose || isSpared)) return [];
 
     if (isNearCopy) reasons.push("is a near copy");
     if (unedited[0]) reasons.unshift("still has the code that was changed");

@@ -86,7 +86,7 @@ export const callers: Handler<"callers"> = async (input, context) => {
     const { detailsOf } = await import("./call-details.js");
     for (const [at, call] of page.results.entries())
       Object.assign(results[at] ?? {}, { details: detailsOf(snapshot, call) });
-    notes.push(DETAILS_NOTE);
+    if (results.length > 0) notes.push(DETAILS_NOTE);
   }
   return { ...page, results, ...snapshot.answer(notes) };
 };

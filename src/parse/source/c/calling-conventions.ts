@@ -61,7 +61,7 @@ export const NAMES_CALLBACK =
  * Whether a macro calls its argument is known only when a question is asked. Recording every member that is an argument
  * would swell the index, so it takes one of these signs: the callee's name, or the name of what holds the member.
  */
-export const MAY_BE_WRAPPER = /call|invoke|dispatch|^(?!ASSERT|VERIFY|WARN|BUG|IS_|PTR_|MIN$|MAX$)[A-Z][A-Z\d_]+$/;
+export const MAY_BE_WRAPPER = /call|invoke|dispatch|^(?!ASSERT|VERIFY|WARN|BUG|IS_|PTR_|\w+_ONCE$|MIN$|MAX$)[A-Z][A-Z\d_]+$/;
 export const MAY_BE_TABLE = /ops?$|f(un)?cs$|fns$|vt(a?ble?)?$|hooks$|callbacks$|methods$/;
 
 /** Their plain arguments are types, members or keys, and never callbacks. */

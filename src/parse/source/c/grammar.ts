@@ -61,13 +61,18 @@ export async function loadGrammar(): Promise<ShapeParser> {
 
 const MAX_DEPTH = 500;
 
-function copy(cursor: TreeCursor, tokenAt: readonly number[], depth: number): SyntaxNode {
+/** Each question to the cursor crosses into WebAssembly. The children of these are read by position, and need no role. */
+const BY_POSITION = /^(?!field_|conditional_).*_(expression|statement)$|^(argument_list|translation_unit)$/;
+
+function copy(cursor: TreeCursor, tokenAt: readonly number[], depth: number, hasRole = false): SyntaxNode {
   const type = cursor.nodeType;
-  const isName = type.endsWith("identifier");
-  const node: SyntaxNode = { type, field: cursor.currentFieldName, at: tokenAt[cursor.startIndex] ?? -1, children: [] };
-  if (isName || depth > MAX_DEPTH || !cursor.gotoFirstChild()) return node;
+  const field = hasRole ? cursor.currentFieldName : null;
+  const node: SyntaxNode = { type, field, at: tokenAt[cursor.startIndex] ?? -1, children: [] };
+  const isLeaf = type.endsWith("identifier") || type === "number_literal" || type === "primitive_type";
+  if (isLeaf || depth > MAX_DEPTH || !cursor.gotoFirstChild()) return node;
+  const haveRoles = !BY_POSITION.test(type);
   do {
-    if (cursor.nodeIsNamed) node.children.push(copy(cursor, tokenAt, depth + 1));
+    if (cursor.nodeIsNamed) node.children.push(copy(cursor, tokenAt, depth + 1, haveRoles));
   } while (cursor.gotoNextSibling());
   cursor.gotoParent();
   return node;

@@ -61,11 +61,16 @@ const WRAPPERS = new Set(["parenthesized_expression", "cast_expression", "pointe
 /** What is done with the expression that is being visited. */
 type Role = Omit<Access, "path">;
 const READ: Role = { use: "read", next: undefined, callee: NONE, position: 0 };
-const WRITE: Role = { ...READ, use: "write" };
+const WRITE: Role = { use: "write", next: undefined, callee: NONE, position: 0 };
 const NO_MEMBERS: readonly number[] = [];
 
 const fieldOf = (node: SyntaxNode | undefined, field: string): SyntaxNode | undefined =>
   node?.children.find((child) => child.field === field);
+
+/** Objects are written out in this file, because spreading one is slow. */
+function pathFrom(root: number, rootKind: Path["rootKind"] = "name", operand?: Path): Path {
+  return { root, rootKind, members: NO_MEMBERS, indexed: false, operand };
+}
 
 export function readTree(root: SyntaxNode, failed: boolean, shape: string): Reading {
   const reading: Reading = {
@@ -87,29 +92,34 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
   }
 
   function pathOf(node: SyntaxNode | undefined): Path {
-    const path: Path = { root: NONE, rootKind: "name", members: NO_MEMBERS, indexed: false, operand: undefined };
     switch (node?.type) {
       case "identifier":
-        return { ...path, root: nameAt(node) };
+        return pathFrom(nameAt(node));
       case "field_expression": {
-        const owner = pathOf(fieldOf(node, "argument"));
-        return { ...owner, members: [...owner.members, nameAt(fieldOf(node, "field"))], indexed: false };
+        const path = pathOf(fieldOf(node, "argument"));
+        path.members = [...path.members, nameAt(fieldOf(node, "field"))];
+        path.indexed = false;
+        return path;
       }
-      case "subscript_expression":
-        return { ...pathOf(node.children[0]), indexed: true };
+      case "subscript_expression": {
+        const path = pathOf(node.children[0]);
+        path.indexed = true;
+        return path;
+      }
       case "parenthesized_expression":
       case "pointer_expression":
       case "update_expression":
         return pathOf(node.children[0]);
       case "cast_expression":
-        return { ...path, root: typeOf(node.children[0]), rootKind: "cast", operand: pathOf(node.children[1]) };
+        return pathFrom(typeOf(node.children[0]), "cast", pathOf(node.children[1]));
       case "call_expression": {
         const [callee, list] = node.children;
-        if (callee?.type !== "identifier") return path;
-        return { ...path, root: nameAt(callee), rootKind: "call", operand: pathOf(list?.children[0]) };
+        return callee?.type === "identifier"
+          ? pathFrom(nameAt(callee), "call", pathOf(list?.children[0]))
+          : pathFrom(NONE);
       }
       default:
-        return path;
+        return pathFrom(NONE);
     }
   }
 
@@ -133,7 +143,7 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
     }
     const value = fieldOf(declarator, "value");
     if (value?.type === "initializer_list") declared.initializer = value.at;
-    else if (value) assign({ ...pathOf(undefined), root: declared.name }, value);
+    else if (value) assign(pathFrom(declared.name), value);
     return declared;
   }
 
@@ -170,7 +180,12 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
         const isName = root !== NONE && rootKind === "name" && members.length === 0 && !indexed;
         if (isName && !mayBeCast) reading.passed.push({ name: root, callee, position });
       }
-      visit(argument, { ...READ, callee: callee.members.length === 0 ? callee.root : NONE, position });
+      visit(argument, {
+        use: "read",
+        next: undefined,
+        callee: callee.members.length === 0 ? callee.root : NONE,
+        position,
+      });
     }
   }
 
@@ -180,8 +195,14 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
     if (node.type === "call_expression") {
       call(node);
     } else if (node.type === "field_expression") {
-      const access = { path: pathOf(node), ...role };
-      visit(first, { ...READ, next: access });
+      const access = {
+        path: pathOf(node),
+        use: role.use,
+        next: role.next,
+        callee: role.callee,
+        position: role.position,
+      };
+      visit(first, { use: "read", next: access, callee: NONE, position: 0 });
       reading.accesses.push(access);
     } else if (node.type === "assignment_expression") {
       visit(first, WRITE);
@@ -193,7 +214,7 @@ export function readTree(root: SyntaxNode, failed: boolean, shape: string): Read
       visit(first, role);
       visit(second);
     } else if (node.type === "pointer_expression" && shape[node.at] === "&") {
-      visit(first, { ...role, use: "address", next: undefined });
+      visit(first, { use: "address", next: undefined, callee: role.callee, position: role.position });
     } else {
       if (node.type === "compound_literal_expression" && second) {
         reading.literals.push({ brace: second.at, type: typeOf(first) });

@@ -13,6 +13,9 @@ const STARTS_STATEMENT = `{${NAMES}${CONTROL_KEYWORDS}${Code.case}${Code.goto}${
 const LOOP_MACRO = /for_?each/i;
 const STARTS_DECLARATION = shapePattern`^[${STORAGE_CLASSES}${TYPE_KEYWORDS}]|^${Code.name}${Code.name}`;
 
+/** An assignment or a choice binds more loosely than the operators, and `a * b` alone would be a declaration. */
+const NOT_SEPARABLE = shapePattern`[=?{${Code.compoundAssignment}]|${Code.name}\(?\*|${Code.name}${Code.name}`;
+
 /** Cuts the tokens in [first, end) into simple statements and conditions, and records the references in each. */
 export function readStatements(scope: Scope, tokens: Tokens, first: number, end: number): void {
   const { codes } = tokens;
@@ -24,7 +27,7 @@ export function readStatements(scope: Scope, tokens: Tokens, first: number, end:
       token++;
     } else if ((code === Code.conditional || code === Code.for) && next === "(") {
       const close = tokens.close(token + 1);
-      if (code === Code.conditional) readPhrase(scope, Phrase.of(tokens, token + 1, close + 1));
+      if (code === Code.conditional) readCondition(scope, tokens, token + 1);
       else nested(scope.file, () => readStatements(scope, tokens, token + 2, close));
       token = close + 1;
     } else if (code === Code.case || code === Code.goto) {
@@ -36,6 +39,23 @@ export function readStatements(scope: Scope, tokens: Tokens, first: number, end:
       readPhrase(scope, Phrase.of(tokens, token, last));
       token = last;
     }
+  }
+}
+
+/**
+ * Reads the operands of `a && b < c` one by one. They come in far fewer shapes than whole conditions do, so fewer
+ * have to be parsed.
+ */
+function readCondition(scope: Scope, tokens: Tokens, open: number): void {
+  const close = tokens.close(open);
+  if (NOT_SEPARABLE.test(tokens.codes.slice(open + 1, close))) {
+    readPhrase(scope, Phrase.of(tokens, open, close + 1));
+    return;
+  }
+  for (let first = open + 1; first < close; ) {
+    const end = tokens.find(Code.binary, first, close);
+    if (end - first > 2) readPhrase(scope, Phrase.of(tokens, first, end));
+    first = end + 1;
   }
 }
 

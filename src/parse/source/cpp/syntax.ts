@@ -37,7 +37,7 @@ export function skipTemplateArguments(tokens: Tokens, first: number, inExpressio
     const operator = tokens.name(token);
     if (inExpression && /^(&&|\|\|)$/.test(operator) && codes[token + 1] !== Code.binary) break;
     depth += ANGLES[operator] ?? 0;
-    if (depth <= 0) return token + 1;
+    if (depth <= 0) return depth === 0 ? token + 1 : first;
   }
   return first;
 }

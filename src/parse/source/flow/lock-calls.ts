@@ -20,6 +20,13 @@ export interface LockKnowledge {
   spins(lock: string): boolean;
 }
 
+/** What a walk through a function has met so far, on any path. */
+export interface LockLog {
+  taken: Set<string>;
+  /** The locks that it releases and did not take. A caller or a callee must have taken them. */
+  foreign: Map<string, HeldLock>;
+}
+
 const NEVER_RETURNS = /^(BUG|panic|abort|exit|_exit|unreachable|__builtin_unreachable|\w*NOT_REACHED)$/;
 const ERROR_VARIABLE = /^(err|error|ret|rc|res)$/;
 
@@ -51,7 +58,7 @@ export function heldOnEntry(body: Body, inherited: readonly HeldLock[], known: L
 }
 
 /** The locks after the call whose parenthesis is at `open`. */
-export function afterCall(body: Body, open: number, held: Held, known: LockKnowledge): Held {
+export function afterCall(body: Body, open: number, held: Held, known: LockKnowledge, log: LockLog): Held {
   const { tokens } = body;
   const by = wordAt(tokens, open - 1);
   if (!held || !by) return held;
@@ -69,8 +76,15 @@ export function afterCall(body: Body, open: number, held: Held, known: LockKnowl
   const call = known.callOf(by, isMethod);
   if (!call) return held;
   const { family, atomic, isSection = false } = call;
-  const name = (!isSection && nameOfLock()) || family;
-  if (call.effect === "releases") return release(held, name, family, !call.isPrimitive);
+  const name = (!isSection && nameOfLock()) || family.replace(/^rcu_read.*/, "rcu");
+  if (call.effect === "releases") {
+    const rest = release(held, name, family, !call.isPrimitive);
+    const isForeign = rest?.length === held.length && !log.taken.has(name) && !log.foreign.has(name);
+    if (isForeign && call.isPrimitive)
+      log.foreign.set(name, { name, family, atomic, isSection, by, line, always: false });
+    return rest;
+  }
+  log.taken.add(name);
   const variable = tokens.codes[start - 1] === "=" ? body.textOf(body.startOfOperand(start - 2), start - 1) : undefined;
   const isTested = tokens.codes[start - 1] === Code.not || tokens.codes[start - 2] === Code.conditional;
   const result =

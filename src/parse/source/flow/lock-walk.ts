@@ -3,7 +3,7 @@ import { isColon, wordAt } from "../cpp/syntax.js";
 import { MAX_NESTING } from "../nesting.js";
 import type { Body } from "./body.js";
 import { type Held, type HeldLock, merge, mergeBranches, split } from "./held-locks.js";
-import { afterCall, guardAt, heldOnEntry, type LockKnowledge } from "./lock-calls.js";
+import { afterCall, guardAt, heldOnEntry, type LockKnowledge, type LockLog } from "./lock-calls.js";
 
 export interface LockFlow {
   /** By the token of each call's parenthesis. */
@@ -25,12 +25,17 @@ const HINTS = /^(un)?likely$|^WARN_ON(_ONCE)?$|_(UN)?LIKELY$/;
 const ALWAYS_TRUE = /^(1|true|)$/;
 const MAX_CHAINED = 1000;
 
-/** Follows a function's branches, loops and forward jumps once, to see which locks each call is made under. */
+/** Follows a function's branches, loops and forward jumps, to see which locks each call is made under. */
 export function followLocks(body: Body, known: LockKnowledge, inherited: readonly HeldLock[] = []): LockFlow {
-  return new LockWalk(body, known).run(heldOnEntry(body, inherited, known));
+  const entry = heldOnEntry(body, inherited, known) ?? [];
+  const walk = new LockWalk(body, known);
+  const flow = walk.run(entry);
+  const foreign = [...walk.log.foreign.values()];
+  return foreign.length > 0 ? new LockWalk(body, known).run([...entry, ...foreign]) : flow;
 }
 
 class LockWalk {
+  readonly log: LockLog = { taken: new Set(), foreign: new Map() };
   private readonly body: Body;
   private readonly known: LockKnowledge;
   private readonly atCalls = new Map<number, Held>();
@@ -238,7 +243,7 @@ class LockWalk {
         // A call is made once its arguments have been worked out.
         const open = body.opener(token);
         this.atCalls.set(open, merge(this.atCalls.get(open), this.held));
-        this.held = afterCall(body, open, this.held, this.known);
+        this.held = afterCall(body, open, this.held, this.known, this.log);
       } else if (code === Code.name) {
         const block = body.opener(token);
         const guard = guardAt(body, token, block < 0 ? body.end : tokens.close(block));
