@@ -162,7 +162,7 @@ test.each([
   [{}, "nothing to review"],
   [{ range: "nowhere..main" }, 'no commit "nowhere"'],
   [{ range: "--output=x" }, "no commit"],
-  [{ range: "main", patch: "x" }, "Both a range and a patch"],
+  [{ range: "main", patch: "x" }, "Both a range and"],
   [{ patch: "prose" }, "holds no unified diff"],
   [{ patch: diff("show", alike).replace("grab", "take") }, "does not apply"],
 ])("refuses %j", async (request, message) => {

@@ -1,15 +1,7 @@
-import { existsSync, statSync } from "node:fs";
 import type { AnyOperation } from "../../contract/operation.js";
 import { type QueryInput, type QueryName, queries } from "../../contract/queries.js";
 import { type CommandDefinition, refuseLocalOptions } from "../command.js";
-import { readDocument } from "../read-document.js";
-
-/** The one argument of `review` is a patch if it names a file, and else a range. */
-async function withPatchFile({ range, ...input }: Record<string, unknown>): Promise<Record<string, unknown>> {
-  const isFile = typeof range === "string" && (range === "-" || (existsSync(range) && !statSync(range).isDirectory()));
-  if (!isFile || input.patch) return { ...input, range };
-  return { ...input, patch: await readDocument(range, "patch") };
-}
+import { takingPatchFile } from "./review.js";
 
 function queryCommand(name: QueryName): CommandDefinition {
   const operation: AnyOperation = queries[name];
@@ -18,8 +10,7 @@ function queryCommand(name: QueryName): CommandDefinition {
     operation,
     documents: ["patch", "config"].filter((field) => field in operation.input.shape),
     remote: true,
-    async run(given, session) {
-      const input = name === "review" ? await withPatchFile(given) : given;
+    async run(input, session) {
       if (!session.server) return (await session.evidence()).ask(name, input as QueryInput<QueryName>);
       refuseLocalOptions(operation, input);
       return (await session.client()).query(name, input as QueryInput<QueryName>);
@@ -27,4 +18,6 @@ function queryCommand(name: QueryName): CommandDefinition {
   };
 }
 
-export const queryCommands = (Object.keys(queries) as QueryName[]).map(queryCommand);
+export const queryCommands = (Object.keys(queries) as QueryName[]).map((name) =>
+  name === "review" ? takingPatchFile(queryCommand(name)) : queryCommand(name),
+);

@@ -25,8 +25,8 @@ const CUT_HISTORY =
 
 export const review: Handler<"review"> = async (input, context) => {
   const { range, each } = input;
-  if (range && input.patch) {
-    throw new CallerError("bad-input", "Both a range and a patch were given.", "Review one at a time.");
+  if (range && (input.patch || ("worktree" in input && input.worktree))) {
+    throw new CallerError("bad-input", "Both a range and uncommitted changes were given.", "Review one at a time.");
   }
   const change = await (range ? changeOfRange(range, input, context) : changeOverRevision(input, context));
   const { after, indexed } = change;
