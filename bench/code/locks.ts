@@ -18,7 +18,8 @@ const TAKES_LOCK = /^(?:spin_lock(?:_bh|_irq)?|mutex_lock|mutex_enter|ovs_mutex_
 const HEAD_LINES = 12;
 
 const counts = { calls: 0, always: 0, maybe: 0, none: 0, takings: 0, takenTwice: 0 };
-const report = (kind: string, path: string, line: number): unknown => values.misses && console.log(kind, `${path}:${line}`);
+const report = (kind: string, path: string, line: number): unknown =>
+  values.misses && console.log(kind, `${path}:${line}`);
 
 function checkCallers(found: Found): void {
   for (const call of callersOf(snapshot, found, { direct: true })) {

@@ -153,7 +153,12 @@ test("takes a range or a patch on the command line, over HTTP and on MCP", async
   const response = await fetch(`${server.url}/mcp`, {
     method: "POST",
     headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
-    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "review", arguments: { patch } } }),
+    body: JSON.stringify({
+      jsonrpc: "2.0",
+      id: 1,
+      method: "tools/call",
+      params: { name: "review", arguments: { patch } },
+    }),
   });
   expect(await response.text()).toContain("tape_read");
 });

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import fc from "fast-check";
@@ -81,7 +81,9 @@ describe("SQLite", () => {
 
   test.each([0, 50, 8192, -8192, -1])("a file cut at byte %i is found", async (length) => {
     const file = databaseOf(copyOfHome(home));
-    truncateSync(file, length < 0 ? statSync(file).size + length : length);
+    // SQLite reads what a file lacks as zeros, so a cut that takes only zeros is no damage.
+    const end = readFileSync(file).findLastIndex((byte) => byte !== 0) + 1;
+    truncateSync(file, length < 0 ? end + length : length);
     expect(await damageOf(join(file, "../../.."))).toMatchObject([{ part: "database" }]);
   });
 
