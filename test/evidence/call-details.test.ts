@@ -30,6 +30,9 @@ const LOCK_CASES: [body: string, expected: string][] = [
   ["mutex_enter(&d->m); rw_enter(&a, READER); rw_exit(&a); work();", "d->m"],
   ["dev_lock(d); work();", "d, atomic yes"],
   ["dev_lock(d); dev_unlock(d); spin_lock_init(&d->lock); get_lock(d); work();", ""],
+  ["pool_enter(d); trace_enter(d); trace_exit(d); work();", "d"],
+  ["pool_enter(d); pool_exit(d); work();", ""],
+  ["lockdep_assert_held(&d->m); buffer_release(&d->m); work();", "d->m"],
   ["work(); mutex_unlock(&d->m);", "d->m?"],
   ["/* spin_lock(&a); */ spin_lock(work());", ""],
 ];
@@ -58,6 +61,9 @@ const repository = createRepository();
 repository.commit("First", {
   "dev.h": `struct dev { spinlock_t lock; struct mutex m; };
 static inline void dev_lock(struct dev *d) { spin_lock_bh(&d->lock); }
+static inline void pool_enter(struct dev *d) { mutex_lock(&d->m); }
+static inline void pool_exit(struct dev *d) { mutex_unlock(&d->m); }
+static inline void trace_enter(struct dev *d) { }
 static inline void dev_unlock(struct dev *d) { spin_unlock_bh(&d->lock); }
 `,
   "locks.c": functions(LOCK_CASES),

@@ -20,6 +20,8 @@ export function locksSeenFrom(snapshot: Snapshot, path: string, body: Body, dept
   return {
     callOf(name, isMethod) {
       const call = readLockName(name);
+      // `exit()` and `object.release()` would match any lock that has no family.
+      if (call?.isVague && call.family === "") return undefined;
       if (!call || call.effect === "releases" || call.isPrimitive || (isMethod && call.family === "")) return call;
       return learnLockCall(snapshot, `${depth}:${name}:${path}`);
     },
@@ -44,6 +46,7 @@ const learnLockCall = memoize(5000, (snapshot, key): ReturnType<LockKnowledge["c
   const body = definition && bodyOf(snapshot, definition);
   const held: readonly HeldLock[] =
     (body && followLocks(body, locksSeenFrom(snapshot, definition.path, body, Number(depth) + 1)).atExit) ?? [];
+  if (call.isVague && !held.some(({ always }) => always)) return undefined;
   // Some calls that try a lock give true when they have it, and others zero.
   const isBoolean = /\bbool(ean_t)?\b/.test(body?.header ?? "");
   const tried = isBoolean ? "true" : (held.find(({ dependsOn }) => dependsOn)?.dependsOn?.result ?? "unknown");

@@ -1,4 +1,4 @@
-import type { LockCall } from "./lock-names.js";
+import type { KnownLockCall, LockCall } from "./lock-names.js";
 
 export interface HeldLock extends Pick<LockCall, "family" | "atomic" | "isSection"> {
   /** As the source names it, without `&`. */
@@ -45,17 +45,17 @@ export function isHeldAlready(held: Held, name: string): boolean {
 
 /**
  * Without the lock that a call releases. Two names may mean one lock, so failing the same name it is one of the same
- * family: any if `byFamily`, and else one in a member of the same name.
+ * family: one in a member of the same name or, for a project's own call, any.
  */
-export function release(held: Held, name: string, family: string, byFamily: boolean): Held {
-  const kin = held?.filter((lock) => lock.family === family || lock.family === "") ?? [];
+export function release(held: Held, name: string, { family, isPrimitive, isVague }: KnownLockCall): Held {
+  const kin = held?.filter((lock) => lock.family === family || (lock.family === "" && !isVague)) ?? [];
   const lock =
     kin.findLast((one) => one.name === name) ??
-    held?.findLast((one) => one.name === name || one.guard?.variable === name) ??
+    held?.findLast((one) => (one.name === name && isPrimitive) || one.guard?.variable === name) ??
     kin.findLast((one) => lastWord(one.name) === lastWord(name)) ??
     kin.findLast(
       (one) =>
-        one.family === family && (byFamily || (/^\w+$/.test(name) !== /^\w+$/.test(one.name) && one.inheritedFrom)),
+        one.family === family && (!isPrimitive || (/^\w+$/.test(name) !== /^\w+$/.test(one.name) && one.inheritedFrom)),
     );
   return held?.filter((one) => one !== lock);
 }

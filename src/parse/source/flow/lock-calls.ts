@@ -7,7 +7,7 @@ import {
   ASSERTS_HELD,
   ENTERED_HOLDING,
   GUARD_TYPE,
-  type LockCall,
+  type KnownLockCall,
   readGuard,
   TESTS_HELD,
 } from "./lock-names.js";
@@ -15,7 +15,7 @@ import {
 /** What the rest of the tree says about locks. */
 export interface LockKnowledge {
   /** `isMethod` says that it is called on an object, as in `mutex.lock()`. */
-  callOf(name: string, isMethod: boolean): (LockCall & { isPrimitive: boolean }) | undefined;
+  callOf(name: string, isMethod: boolean): KnownLockCall | undefined;
   /** Whether a lock, as this function names it, is declared as a spinlock. */
   spins(lock: string): boolean;
 }
@@ -78,7 +78,7 @@ export function afterCall(body: Body, open: number, held: Held, known: LockKnowl
   const { family, atomic, isSection = false } = call;
   const name = (!isSection && nameOfLock()) || family.replace(/^rcu_read.*/, "rcu");
   if (call.effect === "releases") {
-    const rest = release(held, name, family, !call.isPrimitive);
+    const rest = release(held, name, call);
     const isForeign = rest?.length === held.length && !log.taken.has(name) && !log.foreign.has(name);
     if (isForeign && call.isPrimitive)
       log.foreign.set(name, { name, family, atomic, isSection, by, line, always: false });

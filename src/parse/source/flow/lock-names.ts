@@ -11,10 +11,12 @@ export interface LockCall {
   isSection?: boolean;
 }
 
-export interface LockName extends LockCall {
+export interface KnownLockCall extends LockCall {
   /** It is known by its name alone. Any other is a lock's only if the tree has one of its `releasers`. */
   isPrimitive: boolean;
   releasers: string[];
+  /** No word of it means a lock, as in `pool_enter`, so its definition has to show that it takes one. */
+  isVague?: boolean;
 }
 
 /** Calls that begin and end a stretch of atomic context. */
@@ -35,12 +37,11 @@ const SPINNING = /^(spin|read|write|bit_spin|arch_spin|local|rcu_read|rcu_read_s
 const SLEEPING = /^(mutex|rt_mutex|rw|rtnl|srcu_read|mtx|pthread_(mutex|rwlock|spin))$/;
 const TAKES = /^(try)?(rd|wr|seq|r|w)?(try)?lock$/;
 const RELEASES = /^(rd|wr|seq|r|w)?unlock$/;
-/** `enter` and `acquire` are about a lock only beside one of these words. */
 const LOCK_NOUN = /lock$|^(mutex|r?rw|rrm)$/;
 const MODIFIER = /^(raw|bh|irq|irqsave|irqrestore|nest(ed)?|lock|interruptible|killable|try|recursive|shared|io|at)$/;
 
 /** What a call would do to a lock, going by its name. */
-export function readLockName(name: string): LockName | undefined {
+export function readLockName(name: string): KnownLockCall | undefined {
   if (!/lock|enter|exit|acquire|release|^down|^up|able|_irq_|_cpu|_atomic/i.test(name)) return undefined;
   const canFail = /try|interruptible|killable|^down_timeout/i.test(name);
   const isZero = /interruptible|killable|^down_t|^pthread_/.test(name);
@@ -57,16 +58,24 @@ export function readLockName(name: string): LockName | undefined {
     .toLowerCase()
     .split("_")
     .filter(Boolean);
-  const isAboutLock = words.some((word) => LOCK_NOUN.test(word));
-  const release = words.find((word) => RELEASES.test(word) || (isAboutLock && /^(exit|release)$/.test(word)));
-  const entry = isAboutLock ? words.find((word) => /^(try)?(enter|acquire)$/.test(word)) : undefined;
+  const release = words.find((word) => RELEASES.test(word) || /^(exit|release)$/.test(word));
+  const entry = words.find((word) => /^(try)?(enter|acquire)$/.test(word));
   const verb = release ?? entry ?? words.find((word) => TAKES.test(word));
   if (!verb) return undefined;
   const family = words.filter((word) => word !== verb && !MODIFIER.test(word)).join("_");
   const atomic = SPINNING.test(family);
   const isPrimitive = atomic || SLEEPING.test(family);
   const effect = release ? "releases" : "takes";
-  return { effect, family, atomic, succeedsOn, isPrimitive, releasers: release ? [] : releasersOf(name) };
+  const isVague = !words.some((word) => LOCK_NOUN.test(word));
+  return {
+    effect,
+    family,
+    atomic,
+    succeedsOn,
+    isPrimitive: isPrimitive && !isVague,
+    isVague,
+    releasers: release ? [] : releasersOf(name),
+  };
 }
 
 const OPPOSITES: Readonly<Record<string, string>> = { lock: "unlock", enter: "exit", acquire: "release" };
