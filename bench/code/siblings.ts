@@ -36,7 +36,9 @@ for (const sha of fixes.trim().split("\n")) {
   const diff = await git(folder, ["diff-tree", "-p", "-U1", "--no-commit-id", sha]);
   const files = diff ? parseDiff(diff).filter(({ path, status }) => path.endsWith(".c") && status === "modified") : [];
   const hunks = files.flatMap(({ path, hunks }) => hunks.map((hunk) => ({ path, hunk, added: addedBy(hunk) })));
-  const first = hunks.find((one) => /\w\(|->/.test(one.added) && hunks.some((other) => other !== one && other.added === one.added));
+  const first = hunks.find(
+    (one) => /\w\(|->/.test(one.added) && hunks.some((other) => other !== one && other.added === one.added),
+  );
   if (!first) continue;
 
   const rev = `${sha}^`;

@@ -25,10 +25,11 @@ const WORD = /(->|\.)?\s*\b([A-Za-z_]\w*)(\s*\()?/g;
 const MOST = 0.7;
 /** How many lines apart the parts of one edit may lie in a copy. */
 const SLACK = 3;
+const MOST_WRAPPED = 8;
 
 export function codeLinesOf(lines: readonly string[]): CodeLine[] {
   const code = replaceComments(lines.join("\n"), lineFeedsOf, (literal) => `""${lineFeedsOf(literal)}`);
-  return code.split("\n").flatMap((line, at) => {
+  return unwrap(code.split("\n")).flatMap((line, at) => {
     const names: string[] = [];
     const abstracted = line.replace(
       WORD,
@@ -42,6 +43,21 @@ export function codeLinesOf(lines: readonly string[]): CodeLine[] {
     const pattern = abstracted.replace(/[\s{}\\]+/g, "");
     return pattern === "" ? [] : { pattern, names, at };
   });
+}
+
+/** Moves the rest of a wrapped statement up to its first line, since two copies may be wrapped differently. */
+function unwrap(lines: string[]): string[] {
+  const count = (text: string, character: string): number => text.split(character).length;
+  const joined: string[] = [];
+  let first = 0;
+  for (const [at, line] of lines.entries()) {
+    const start = joined[first] ?? "";
+    const isOpen = at - first < MOST_WRAPPED && (count(start, "(") > count(start, ")") || /=\s*$/.test(start));
+    if (isOpen) joined[first] = `${start} ${line}`;
+    else first = at;
+    joined.push(isOpen ? "" : line);
+  }
+  return joined;
 }
 
 export function editsOf(before: CodeLine[], after: CodeLine[]): Edit[] {
@@ -68,10 +84,10 @@ export function marksOf({ removed, previous, next }: Edit): CodeLine[] {
 }
 
 /**
- * Where a function still has the code that an edit changed, and lacks what the edit put there. For a function that is
- * known to be `related`, one line is sign enough.
+ * Where a function still has the code that an edit changed, and lacks what the edit put there. One line is sign enough
+ * if it has `fewestNames`.
  */
-export function findUnedited(edit: Edit, lines: readonly CodeLine[], related: boolean): CodeLine | undefined {
+export function findUnedited(edit: Edit, lines: readonly CodeLine[], fewestNames: number): CodeLine | undefined {
   const { removed, added, previous, next } = edit;
   const marks = marksOf(edit);
   const anchors =
@@ -86,8 +102,7 @@ export function findUnedited(edit: Edit, lines: readonly CodeLine[], related: bo
     const fresh = added.filter(({ pattern }) => !removed.some((old) => old.pattern === pattern));
     if (fresh.length > 0 && shareAmong(fresh, near) >= MOST) return false;
     if (testsResult && line.pattern === previous?.pattern) return !lines.slice(at + 1, at + 1 + SLACK).some(isTest);
-    return (
-      related || (marks.length + marks.flatMap(({ names }) => names).length > 2 && shareAmong(marks, near) >= MOST)
-    );
+    if (line.names.length >= fewestNames) return true;
+    return marks.length + marks.flatMap(({ names }) => names).length > 2 && shareAmong(marks, near) >= MOST;
   });
 }

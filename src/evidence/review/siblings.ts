@@ -44,9 +44,11 @@ export function siblingsOf(
     const likeness = Math.min(shareAmong(old, lines), shareAmong(lines, old));
     const isNearCopy = reasons.length > 0 && likeness >= NEAR_COPY && lines.length >= FEWEST_COPIED_LINES;
     const isClose = isNearCopy || relatives.some((relative) => relative.isClose);
+    // The closer the relation, the less the code has to show.
+    const fewestNames = isClose ? 0 : reasons.length > 0 ? 2 : Number.POSITIVE_INFINITY;
     const own = changeOf(found);
     const unedited = edits
-      .flatMap((edit) => findUnedited(edit, lines, isClose) ?? [])
+      .flatMap((edit) => findUnedited(edit, lines, fewestNames) ?? [])
       .filter(({ at }) => !own || !isEditedNear(own, at));
     const hasEdit = added.length > 0 && shareAmong(added, lines) === 1;
     // What stands in for a function that is not built needs only its signature.
