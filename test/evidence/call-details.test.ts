@@ -21,6 +21,7 @@ const LOCK_CASES: [body: string, expected: string][] = [
   ["list_for_each(p, q) { mutex_lock(&a); if (n) { mutex_unlock(&a); continue; } mutex_unlock(&a); } work();", ""],
   ["switch (n) { case 1: mutex_lock(&a); break; default: work(); }", ""],
   ["do { down_read(&d->sem); } while (0); rcu_read_lock(); work();", "d->sem, rcu, atomic yes"],
+  ["mutex_lock(&(d->m)); work();", "d->m"],
   ["preempt_disable(); work();", "atomic yes"],
   ["{ guard(spinlock)(&d->lock); } guard(mutex)(&a); work();", "a"],
   ["scoped_guard(spinlock_irq, &d->lock) { work(); }", "d->lock, atomic yes"],

@@ -17,6 +17,9 @@ repository.commit("First", {
   "eal/linux/eal.c": "void eal_start(void) { }\n",
   "eal/windows/eal.c": "void eal_start(void) { }\n",
   "bus/windows/pci.c": "void pci_start(void) { eal_start(); }\n",
+  "eal/arm/time.h": "#define now() 1\n",
+  "eal/loongarch/time.h": "#define now() 2\n",
+  "eal/x86/time.h": "#define now() 3\n",
   "port/big/clock.c": "void clock_start(void) { }\n",
   "port/small/clock.c": "void clock_start(void) { }\n",
   "core/include/ops.h": `struct cpu_ops { int (*start)(int); void (*stop)(void); void (*idle)(void); void (*nap)(void); };
@@ -79,6 +82,8 @@ describe("platforms", () => {
     [{ name: "get_node", os: "freebsd" }, "module/os/freebsd/node.c"],
     [{ name: "eal_start" }, "eal/linux/eal.c"],
     [{ name: "eal_start", file: "bus/windows/pci.c" }, "eal/windows/eal.c"],
+    [{ name: "now" }, "eal/x86/time.h"],
+    [{ name: "now", arch: "aarch64" }, "eal/arm/time.h"],
     [{ name: "clock_start", file: "board/small/main.c" }, "port/small/clock.c"],
   ])("def %j", async (request, path) => {
     expect((await first(request))?.path).toBe(path);

@@ -104,9 +104,12 @@ export class Variants {
   /** Whether a namesake lies in one of these folders, in the place where this path has another. */
   isDisplaced(path: string, folders: readonly string[]): boolean {
     const choices = this.#choices.get(path) ?? [];
-    return choices.some(
-      ({ own, all }) => all.size > 1 && !folders.includes(own) && folders.some((one) => all.has(one)),
-    );
+    return choices.some(({ own, all }) => {
+      if (all.size < 2) return false;
+      // A tree without an `arm64` folder keeps both widths in `arm`.
+      const wanted = folders.map((name) => (name === "arm64" && !all.has(name) ? "arm" : name));
+      return !wanted.includes(own) && wanted.some((name) => all.has(name));
+    });
   }
 }
 
@@ -121,9 +124,4 @@ export function foldersSeenFrom({ file = "", arch, os }: Viewpoint, defaults = f
   if (!arch && !folders.some((name) => ARCHITECTURES.has(name))) folders.push(DEFAULT_ARCHITECTURE);
   if (!os && !folders.some((name) => SYSTEMS.has(name))) folders.push(DEFAULT_SYSTEM);
   return folders;
-}
-
-/** Whether a path is for another width of the wanted architecture, as `arm` is for `arm64`. */
-export function isRelatedPlatform(path: string, viewpoint: Viewpoint): boolean {
-  return wantedArchitecture(viewpoint) === "arm64" && /(?:^|\/)arm\//.test(path);
 }

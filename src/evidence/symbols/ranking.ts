@@ -4,7 +4,6 @@ import {
   architectureOf,
   foldersSeenFrom,
   isForOtherPlatform,
-  isRelatedPlatform,
   systemOf,
   Variants,
   type Viewpoint,
@@ -68,7 +67,6 @@ function demerits(definition: Found, viewpoint: Viewpoint, isDisplaced: boolean)
     UNUSUAL_VARIANT.test(path),
     UNUSUAL_CONDITION.test(condition),
     architectureOf(path) === undefined,
-    !isRelatedPlatform(path, viewpoint),
     -sharedFolders(path, file),
   ].map(Number);
 }

@@ -34,7 +34,7 @@ const lockName = (text: string): string =>
   text
     .replace(/\s+/g, "")
     .replace(/^&/, "")
-    .replace(/^\((\w+)\)/, "$1");
+    .replace(/^\(([^()]+)\)/, "$1");
 
 function firstArgument(body: Body, open: number, position = 0): string {
   const [first, end] = body.tokens.items(open)[position] ?? [0, 0];
