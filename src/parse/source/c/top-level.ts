@@ -21,6 +21,8 @@ const OLD_STYLE_PARAMETERS = new RegExp(
 );
 const EXTERN_C_BLOCK = `${Code.extern}${Code.string}{`;
 
+const TYPE_AND_NAME = shapePattern`^[${Code.static}${Code.extern}${TYPE_KEYWORDS}${Code.name}*]+${Code.name}$`;
+
 const MAX_HEADERS = 20;
 
 /** Cuts the tokens in [start, end) into functions, declarations and uses of macros, and records each. */
@@ -64,9 +66,17 @@ function readItem(file: FileContext, tokens: Tokens, first: number, end: number)
     }
   }
   const last = tokens.find(";", token, end);
-  const isPrototype = codes[first] !== Code.typedef && findParameterMacro(tokens, first, last, false) !== undefined;
-  if (!isPrototype) readGlobals(file, tokens, first, last);
+  if (!isPrototype(tokens, first, last)) readGlobals(file, tokens, first, last);
   return last + 1;
+}
+
+/** A prototype defines nothing, so one that is plainly such is not parsed. `last` is its semicolon. */
+function isPrototype(tokens: Tokens, first: number, last: number): boolean {
+  const { codes } = tokens;
+  if (codes[last - 1] !== ")" || codes[first] === Code.typedef) return false;
+  const open = tokens.find("(", first, last);
+  if (tokens.close(open) !== last - 1 || !TYPE_AND_NAME.test(codes.slice(first, open))) return false;
+  return !looksLikeMacro(tokens.name(open - 1)) || findParameterMacro(tokens, first, last, false) !== undefined;
 }
 
 export function linkageOf(tokens: Tokens, first: number, end: number): Definition["linkage"] {
