@@ -1,6 +1,7 @@
 import type { AnyOperation } from "../../contract/operation.js";
 import { type QueryInput, type QueryName, queries } from "../../contract/queries.js";
 import { type CommandDefinition, refuseLocalOptions } from "../command.js";
+import { takingPatchFile } from "./review.js";
 
 function queryCommand(name: QueryName): CommandDefinition {
   const operation: AnyOperation = queries[name];
@@ -17,4 +18,6 @@ function queryCommand(name: QueryName): CommandDefinition {
   };
 }
 
-export const queryCommands = (Object.keys(queries) as QueryName[]).map(queryCommand);
+export const queryCommands = (Object.keys(queries) as QueryName[]).map((name) =>
+  name === "review" ? takingPatchFile(queryCommand(name)) : queryCommand(name),
+);

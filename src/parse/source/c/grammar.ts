@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { TreeCursor } from "web-tree-sitter";
 import { C_GRAMMAR_FILE } from "../../grammar-file.js";
-import { SPELLINGS } from "./words.js";
+import { Code, isAmong, NAMES, RECORD_KEYWORDS, SPELLINGS, shapePattern } from "./token-codes.js";
 
 /** A named node of tree-sitter's C grammar. */
 export interface SyntaxNode {
@@ -61,19 +61,27 @@ export async function loadGrammar(): Promise<ShapeParser> {
 
 const MAX_DEPTH = 500;
 
-function copy(cursor: TreeCursor, tokenAt: readonly number[], depth: number): SyntaxNode {
+/** Each question to the cursor crosses into WebAssembly. The children of these are read by position, and need no role. */
+const BY_POSITION = /^(?!field_|conditional_).*_(expression|statement)$|^(argument_list|translation_unit)$/;
+
+function copy(cursor: TreeCursor, tokenAt: readonly number[], depth: number, hasRole = false): SyntaxNode {
   const type = cursor.nodeType;
-  const isName = type.endsWith("identifier");
-  const node: SyntaxNode = { type, field: cursor.currentFieldName, at: tokenAt[cursor.startIndex] ?? -1, children: [] };
-  if (isName || depth > MAX_DEPTH || !cursor.gotoFirstChild()) return node;
+  const field = hasRole ? cursor.currentFieldName : null;
+  const node: SyntaxNode = { type, field, at: tokenAt[cursor.startIndex] ?? -1, children: [] };
+  const isLeaf = type.endsWith("identifier") || type === "number_literal" || type === "primitive_type";
+  if (isLeaf || depth > MAX_DEPTH || !cursor.gotoFirstChild()) return node;
+  const haveRoles = !BY_POSITION.test(type);
   do {
-    if (cursor.nodeIsNamed) node.children.push(copy(cursor, tokenAt, depth + 1));
+    if (cursor.nodeIsNamed) node.children.push(copy(cursor, tokenAt, depth + 1, haveRoles));
   } while (cursor.gotoNextSibling());
   cursor.gotoParent();
   return node;
 }
 
-const TYPE_ARGUMENT = /(?:[rue][xp]|i|[xp](?=\*))\**(?=[,)])/y;
+const TYPE_ARGUMENT = new RegExp(
+  shapePattern`(?:[${RECORD_KEYWORDS}][${NAMES}]|${Code.builtinType}|[${NAMES}](?=\*))\**(?=[,)])`,
+  "y",
+);
 
 /** Macros take types where C takes none, as in `container_of(p, struct page, lru)`. Each becomes one nameless name. */
 function withoutTypeArguments(shape: string): string {
@@ -82,12 +90,12 @@ function withoutTypeArguments(shape: string): string {
   for (let token = 0; token < shape.length; token++) {
     const code = shape[token] as string;
     result += code;
-    if (code === "(") inCall.push(shape[token - 1] === "x" || shape[token - 1] === "p");
+    if (code === "(") inCall.push(isAmong(shape[token - 1], NAMES));
     else if (code === ")") inCall.pop();
     if ((code !== "(" && code !== ",") || !inCall.at(-1)) continue;
     TYPE_ARGUMENT.lastIndex = token + 1;
     const length = TYPE_ARGUMENT.exec(shape)?.[0].length ?? 0;
-    if (length > 0) result += "p".padEnd(length);
+    if (length > 0) result += Code.pasted.padEnd(length);
     token += length;
   }
   return result;
