@@ -11,7 +11,7 @@ import { queryRoutes } from "./query-routes.js";
 import { CASE_ROUTES, STATE_ROUTES } from "./state-routes.js";
 import { webPage } from "./web-page.js";
 
-export function createApp(backend: Backend, access: Access, log: Log): Hono {
+export function createApp(backend: Backend, access: Access, log: Log, deadlineSeconds: number): Hono {
   const app = new Hono().onError(respondWithProblem);
   app.use(logRequests(log), checkHostAndOrigin(access));
 
@@ -26,7 +26,7 @@ export function createApp(backend: Backend, access: Access, log: Log): Hono {
   // Whatever is added below this point is guarded.
   app.use(refuseOtherSites);
   if (access.token) app.use(requireToken(access.token));
-  app.post("*", limitBody);
+  app.post("*", limitBody(deadlineSeconds));
 
   const state = new Hono();
   for (const route of [...STATE_ROUTES, ...CASE_ROUTES]) {

@@ -1,19 +1,25 @@
 import { statSync } from "node:fs";
+import { EnvironmentError } from "../contract/errors.js";
 import type { QueryInput, QueryName, QueryOutput } from "../contract/queries.js";
 import type { Scope } from "../contract/scope.js";
+import type { WorktreeStatus } from "../data/git/status.js";
 import { findIndex } from "../data/index/find-index.js";
 import { explainStorageError } from "../data/index/storage-errors.js";
 import type { Context } from "../evidence/context.js";
+import { collectPaths } from "../evidence/modified-files.js";
 import { OpenIndex } from "../evidence/open-index.js";
+import { describeChanges, type Seen } from "./changes-since.js";
 import { handlers } from "./handlers.js";
+import { type Surroundings, scopedSnapshot } from "./scoped-snapshot.js";
+
+interface AskOptions extends Partial<Pick<Context, "signal" | "oneThread" | "emit">> {
+  /** The working tree's status, from a server that watches it. */
+  status?: WorktreeStatus | undefined;
+}
 
 export interface Evidence {
   /** Answers on the calling thread, and blocks it while SQLite works. */
-  ask<Name extends QueryName>(
-    name: Name,
-    input: QueryInput<Name>,
-    options?: Partial<Pick<Context, "signal" | "oneThread">>,
-  ): Promise<QueryOutput<Name>>;
+  ask<Name extends QueryName>(name: Name, input: QueryInput<Name>, options?: AskOptions): Promise<QueryOutput<Name>>;
   /** The repository's name and folder, and the commit, that a scope stands for. */
   locate(scope: Scope): Promise<{ repo: string; path: string; commit: string }>;
   /** For code that reads the index directly, such as an evaluation. */
@@ -22,44 +28,42 @@ export interface Evidence {
 }
 
 /** What one question learns while its handler opens indexes. */
-interface Observer {
+interface Observer extends Omit<Surroundings, "home"> {
   opened(index: OpenIndex): void;
-  /** The default was not what the caller stands in. */
-  note(text: string): void;
 }
+
+const UNOBSERVED: Observer = { opened() {}, note() {}, onHead() {} };
 
 /** Opens indexes as they are asked for, and keeps them open. Without `cwd`, a repository can only be named. */
 export function createEvidence({ home, cwd }: { home: string; cwd?: string | undefined }): Evidence {
-  const opened = new Map<string, { index: OpenIndex; identity: string }>();
+  const opened = new Map<string, { index: OpenIndex; identity: number }>();
 
-  async function open(repo: string | undefined, observer?: Observer): Promise<OpenIndex> {
+  async function open(repo: string | undefined, observer: Observer): Promise<OpenIndex> {
     const location = await findIndex(home, repo, cwd);
-    // An index that was deleted and built again, or whose repository moved, is opened anew.
-    const identity = `${statSync(location.databaseFile).ino} ${location.repositoryPath}`;
-    let entry = opened.get(location.name);
+    // Each working tree has its own HEAD. An index that was deleted and built again is opened anew.
+    const [key, identity] = [`${location.name} ${location.repositoryPath}`, statSync(location.databaseFile).ino];
+    let entry = opened.get(key);
     if (entry?.identity !== identity) {
       const replaced = entry;
       entry = { index: new OpenIndex(location), identity };
-      opened.set(location.name, entry);
+      opened.set(key, entry);
       replaced?.index.close();
     }
-    observer?.opened(entry.index);
-    if (location.insteadOf) observer?.note(`${location.insteadOf} is not indexed, so this is from ${location.name}.`);
+    observer.opened(entry.index);
+    if (location.insteadOf) observer.note(`${location.insteadOf} is not indexed, so this is from ${location.name}.`);
     entry.index.refresh();
     return entry.index;
   }
 
-  function context(signal?: AbortSignal, observer?: Observer): Context {
-    const snapshot: Context["snapshot"] = async ({ repo, rev, patch }) => {
-      const found = await (await open(repo, observer)).snapshot(rev, observer?.note);
-      return patch ? (await import("../evidence/patched-snapshot.js")).withPatch(found, patch) : found;
-    };
+  function context(signal?: AbortSignal, observer = UNOBSERVED): Context {
+    const snapshot: Context["snapshot"] = async (scope) =>
+      scopedSnapshot(await open(scope.repo, observer), scope, { ...observer, home });
     return { home, signal, open: (repo) => open(repo, observer), snapshot };
   }
 
   return {
     context,
-    async ask(name, given, { signal, oneThread } = {}) {
+    async ask(name, given, { signal, oneThread, emit, status } = {}) {
       const { input, remarks } =
         "case" in given && given.case
           ? (await import("../case/query-scope.js")).scopeByCase(home, name, given, given.case)
@@ -72,18 +76,33 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
         for (;;) {
           const watches: (() => boolean)[] = [];
           const notes = new Set<string>(remarks);
+          const seen: Seen = { paths: new Set() };
           const observer: Observer = {
+            status,
+            onHead: (head) => Object.assign(seen, { head }),
             opened(index) {
+              seen.index = index;
               place = index.location.folder;
               watches.push(index.watchForErasure());
             },
             note: (text) => notes.add(text),
           };
-          const answering = handler(input as typeof given, { ...context(signal, observer), oneThread });
+          const passOn: Context["emit"] =
+            emit &&
+            ((results) => {
+              collectPaths(results, seen.paths);
+              return emit(results);
+            });
+          const answering = handler(input as typeof given, { ...context(signal, observer), oneThread, emit: passOn });
           await answering.catch(() => {});
-          if (watches.some((erased) => erased())) continue;
+          if (watches.some((erased) => erased())) {
+            if (seen.paths.size === 0) continue;
+            const problem = "A revision was removed while the results were printed, so some may be missing.";
+            throw new EnvironmentError("busy", problem, "Ask again.");
+          }
           const answer = await answering;
-          return { ...answer, notes: [...notes, ...answer.notes] };
+          const changes = await describeChanges(name, input, answer, seen);
+          return { ...answer, notes: [...new Set([...notes, ...changes]), ...answer.notes] };
         }
       } catch (error) {
         throw explainStorageError(error, place);

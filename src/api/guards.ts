@@ -2,7 +2,6 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import { hostname } from "node:os";
 import type { MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { CallerError } from "../contract/errors.js";
 import { BODY_LIMIT_BYTES } from "../contract/limits.js";
 
@@ -71,10 +70,41 @@ export function requireToken(token: string): MiddlewareHandler {
   };
 }
 
-export const limitBody: MiddlewareHandler = bodyLimit({
-  maxSize: BODY_LIMIT_BYTES,
-  onError() {
-    const problem = `The request's body is larger than ${BODY_LIMIT_BYTES / 2 ** 20} MiB.`;
-    throw new CallerError("too-large", problem, "Send only the part that matters.");
-  },
-});
+/** Reads the body before any route does, so that neither a large nor a stalled one can hold the server's memory. */
+export function limitBody(deadlineSeconds: number): MiddlewareHandler {
+  return async (context, next) => {
+    const { req } = context;
+    if (Number(req.header("content-length")) > BODY_LIMIT_BYTES) throw tooLarge();
+    const reader = req.raw.body?.getReader();
+    if (!reader) return next();
+
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => {
+        // The answer ends the connection, and with it the read.
+        context.header("connection", "close");
+        const problem = `The request's body had not arrived after ${deadlineSeconds} s.`;
+        reject(new CallerError("deadline", problem, "Send it again, or start the server with a longer --deadline."));
+      }, deadlineSeconds * 1000);
+    });
+    const body = await Promise.race([readAll(reader), late]).finally(() => clearTimeout(timer));
+    req.raw = new Request(req.raw, { body });
+    return next();
+  };
+}
+
+async function readAll(reader: ReadableStreamDefaultReader<Uint8Array>): Promise<Buffer> {
+  const parts: Uint8Array[] = [];
+  let bytes = 0;
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    bytes += part.value.length;
+    if (bytes > BODY_LIMIT_BYTES) throw tooLarge();
+    parts.push(part.value);
+  }
+  return Buffer.concat(parts);
+}
+
+function tooLarge(): CallerError {
+  const problem = `The request's body is larger than ${BODY_LIMIT_BYTES / 2 ** 20} MiB.`;
+  return new CallerError("too-large", problem, "Send only the part that matters.");
+}

@@ -5,6 +5,7 @@ import { firstLane, LANES, type LaneName } from "./lanes.js";
 import { callerLeft } from "./problems.js";
 import type { Answerer } from "./query-routes.js";
 import type { QueryReply, QueryTask, WorkerSettings } from "./query-worker.js";
+import { createWorktrees } from "./worktrees.js";
 
 export interface PoolOptions {
   home: string;
@@ -37,6 +38,7 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
       }),
     ]),
   ) as Record<LaneName, Piscina<QueryTask, QueryReply>>;
+  const worktrees = createWorktrees(home, cwd);
   const unanswered: Record<LaneName, number> = { lookups: 0, short: 0, long: 0, meanings: 0 };
 
   async function runIn(lane: LaneName, task: QueryTask, signal: AbortSignal): Promise<string> {
@@ -57,7 +59,8 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
     if (callerSignal.aborted) abandon();
     callerSignal.addEventListener("abort", abandon);
     try {
-      return await runIn(firstLane(name, input), { name, input }, stop.signal);
+      const status = input.worktree ? await worktrees.statusOf(input.repo as string | undefined) : undefined;
+      return await runIn(firstLane(name, input), { name, input, status }, stop.signal);
     } catch (error) {
       if (!stop.signal.aborted) throw error;
       if (callerSignal.aborted) throw callerLeft();
@@ -72,6 +75,7 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
   return {
     answer,
     async close() {
+      worktrees.close();
       await Promise.all(Object.values(lanes).map((lane) => lane.destroy()));
     },
   };

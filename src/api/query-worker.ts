@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { Piscina } from "piscina";
 import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
+import type { WorktreeStatus } from "../data/git/status.js";
 import { loadExpander } from "../evidence/symbols/made-definitions.js";
 import { createEvidence } from "./evidence.js";
 import type { Lane, LaneName } from "./lanes.js";
@@ -17,6 +18,7 @@ export interface QueryTask {
   input: Record<string, unknown>;
   /** Other queries are under way in its lane. */
   crowded?: boolean;
+  status?: WorktreeStatus | undefined;
 }
 
 export type QueryReply = string | { handTo: LaneName } | { failure: Failure; stack: string | undefined };
@@ -28,12 +30,14 @@ const evidence = createEvidence({ home, cwd });
 if (loadsParser) await loadExpander();
 const NO_PATIENCE = AbortSignal.abort();
 
-export default async function answer({ name, input, crowded }: QueryTask): Promise<QueryReply> {
+export default async function answer({ name, input, crowded, status }: QueryTask): Promise<QueryReply> {
   // The pool goes from task to task without a turn of the event loop, in which native buffers and timers are freed.
   await setImmediate();
   const signal = handOver && (handOver.afterMs > 0 ? AbortSignal.timeout(handOver.afterMs) : NO_PATIENCE);
   try {
-    return JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal, oneThread: crowded }));
+    return JSON.stringify(
+      await evidence.ask(name, input as QueryInput<QueryName>, { signal, oneThread: crowded, status }),
+    );
   } catch (error) {
     if (handOver && signal?.aborted && [error, (error as Error).cause].includes(signal.reason))
       return { handTo: handOver.to };

@@ -51,7 +51,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     server.close();
     throw error;
   }
-  const app = createApp(backend, { host, token, allowedHosts: options.allowHost }, log);
+  const app = createApp(backend, { host, token, allowedHosts: options.allowHost }, log, options.deadline);
   const ready = backend.warmUp();
   server.on(
     "request",

@@ -12,12 +12,12 @@ export function scopeByCase<Input extends object>(
   input: Input,
   id: string,
 ): { input: Input; remarks: string[] } {
-  const { rev, patch }: Scope = input;
-  if (rev ?? patch) {
+  const { rev, patch, worktree }: Scope = input;
+  if (rev ?? patch ?? worktree) {
     throw new CallerError(
       "bad-input",
       "A case has its own revision and edits.",
-      "Leave out `rev` and `patch`, or `case`.",
+      "Leave out `rev`, `patch` and `worktree`, or `case`.",
     );
   }
   const saved = findCase(home, id);

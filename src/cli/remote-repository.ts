@@ -1,7 +1,7 @@
 import type { Client } from "../contract/client.js";
 import { queries } from "../contract/queries.js";
 import { isPath, type Scope } from "../contract/scope.js";
-import { findCommit, findRepository, openRepository, type Repository } from "../data/git/repository.js";
+import { findCommit, findRepository, namesOf, openRepository, type Repository } from "../data/git/repository.js";
 
 /** The clone that `--repo PATH` names, or else the one that the caller stands in. */
 function cloneOf(repo: string | undefined): Promise<Repository | undefined> {
@@ -12,9 +12,12 @@ function cloneOf(repo: string | undefined): Promise<Repository | undefined> {
 export async function remoteRepository(client: Client, repo: string | undefined): Promise<string | undefined> {
   if (repo !== undefined && !isPath(repo)) return repo;
   const clone = await cloneOf(repo);
-  if (!clone || repo !== undefined) return clone?.name;
-  const { results } = await client.query("revisions", {});
-  return results.some((revision) => revision.repo === clone.name) ? clone.name : undefined;
+  if (!clone) return undefined;
+  const names = namesOf(clone);
+  if (repo !== undefined && names.every((name) => name === clone.name)) return clone.name;
+  const { results } = await client.query("revisions", { limit: 0 });
+  const known = names.find((name) => results.some((revision) => revision.repo === name));
+  return known ?? (repo === undefined ? undefined : clone.name);
 }
 
 /** A server has its own HEAD and branches, and cannot know where the caller stands. Most answers' text would not show it. */
@@ -24,7 +27,7 @@ async function differences(
 ): Promise<string[]> {
   const clone = answered.commit.startsWith(rev) ? undefined : await cloneOf(repo);
   if (!clone) return [];
-  if (clone.name !== answered.repo) {
+  if (!namesOf(clone).includes(answered.repo)) {
     return repo === undefined ? [`${clone.path} is not indexed on the server, so this is from ${answered.repo}.`] : [];
   }
   const own = await findCommit(clone.path, rev);
@@ -46,6 +49,8 @@ export function withLocalNames(client: Client): Client {
       const answer = await client.query(name, { ...input, repo: await names.get(repo) }, options);
       if ("commit" in answer && answer.commit && answer.repo)
         answer.notes.unshift(...(await differences(scope, { repo: answer.repo, commit: answer.commit })));
+      if (scope.worktree)
+        answer.notes.unshift("The working tree is that of the server's clone, which may not be yours.");
       return answer;
     },
   };

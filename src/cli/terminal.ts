@@ -14,7 +14,7 @@ const COLOURED: Style = {
   warning: paint("yellow"),
 };
 
-function styleOf(stream: NodeJS.WriteStream): Style {
+export function styleOf(stream: NodeJS.WriteStream): Style {
   return stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb" ? COLOURED : PLAIN;
 }
 
@@ -38,7 +38,10 @@ export function printAnswer(operation: AnyOperation, answer: unknown, json: bool
   }
   const text = operation.render(printableCopy(answer), styleOf(process.stdout));
   if (text) process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
+  printNotes(answer);
+}
 
+export function printNotes(answer: unknown): void {
   const { notes = [], next } = (answer ?? {}) as { notes?: string[]; next?: string | null };
   for (const note of notes) printNote(note);
   if (next) printNote(`There is more. Add --limit 0 for all of it, or --cursor ${next} for the next page.`);

@@ -22,15 +22,17 @@ export const queryScopeFields = {
   case: caseField.optional().describe("A case: its revision is asked, and its edits are seen"),
 };
 
-/** The code can be asked as a patch would leave it. History cannot. */
+/** The code can be asked as it is in the working tree, or as a patch would leave it. History cannot. */
 export const codeScopeFields = {
   ...queryScopeFields,
+  worktree: z.boolean().optional().describe("Lay the uncommitted and untracked files over HEAD"),
   patch: z.string().min(1).max(BODY_LIMIT_BYTES).optional().describe("A diff to lay over the revision"),
 };
 
 export interface Scope {
   repo?: string | undefined;
   rev?: string | undefined;
+  worktree?: boolean | undefined;
   patch?: string | undefined;
 }
 

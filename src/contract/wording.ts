@@ -5,3 +5,8 @@ export const counted = (count: number, noun: string): string => `${amount(count)
 
 /** An ISO 8601 time, to the minute. */
 export const minuteOf = (time: string): string => time.slice(0, 16).replace("T", " ");
+
+/** The first three of a list, and how many more it has. */
+export function firstFew(items: string[]): string {
+  return items.slice(0, 3).join(", ") + (items.length > 3 ? ` and ${items.length - 3} more` : "");
+}

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { CallerError } from "../contract/errors.js";
 import { isPath } from "../contract/scope.js";
 import type { WorkContext } from "../contract/work-context.js";
-import { findRepository, openRepository } from "./git/repository.js";
-import { listIndexes } from "./index/catalog.js";
+import { findRepository, namesOf, openRepository } from "./git/repository.js";
+import { indexAt, listIndexes } from "./index/catalog.js";
 import { findIndex } from "./index/find-index.js";
 
 /** A repository's folder, and the name under which the config file knows it. */
@@ -23,7 +23,7 @@ export async function findClone(
     const named = repo && (isPath(repo) ? await openRepository(resolve(cwd, repo)) : undefined);
     const around = named || (await findRepository(resolve(cwd, repo ?? "."))) || (await findRepository(cwd));
     if (around && (named || repo === undefined || repo === around.name)) {
-      const index = indexes.find(({ repositoryPath }) => repositoryPath === around.path);
+      const index = indexAt(indexes, around.path);
       return { name: (index ?? around).name, path: around.path };
     }
   }
@@ -31,7 +31,7 @@ export async function findClone(
   if (existsSync(repositoryPath)) return { name, path: repositoryPath };
   // A prebuilt index does not know where this machine's clone is.
   const around = cwd && (await findRepository(cwd));
-  if (around && around.name === name) return { name, path: around.path };
+  if (around && namesOf(around).includes(name)) return { name, path: around.path };
   const problem = `This needs the repository of ${name}, which is no longer at ${repositoryPath}.`;
   throw new CallerError("not-a-repository", problem, "Run `faultline index` on a clone of it.");
 }

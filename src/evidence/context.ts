@@ -9,6 +9,8 @@ export interface Context {
   signal: AbortSignal | undefined;
   /** The other cores are busy, so more threads would only cost their start. */
   oneThread?: boolean | undefined;
+  /** Takes results as they are found. A handler that gives them here leaves them out of its answer. */
+  emit?: ((results: object[]) => Promise<void>) | undefined;
   open(repo: string | undefined): Promise<OpenIndex>;
   snapshot(scope: Scope): Promise<Snapshot>;
 }

@@ -1,10 +1,10 @@
 import { CallerError } from "../contract/errors.js";
-import { EditedCode, type EditedFile } from "../data/index/code/edited.js";
+import { EditedCode, type EditedFile, editedFacts } from "../data/index/code/edited.js";
 import { filePatches } from "../parse/diff/parse-diff.js";
-import { createExtractor, type Extractor, languageOf } from "../parse/source/extract.js";
+import { languageOf } from "../parse/source/extract.js";
+import { loadExtractor } from "./extractor.js";
 import { Snapshot } from "./snapshot.js";
 
-let extractor: Promise<Extractor> | undefined;
 /** Whoever edits asks several questions of the same patch. */
 const latest = new WeakMap<Snapshot, { patch: string; patched: Snapshot }>();
 
@@ -12,8 +12,7 @@ const latest = new WeakMap<Snapshot, { patch: string; patched: Snapshot }>();
 export async function withPatch(snapshot: Snapshot, patch: string): Promise<Snapshot> {
   const known = latest.get(snapshot);
   if (known?.patch === patch) return known.patched;
-  extractor ??= createExtractor();
-  const extract = await extractor;
+  const extract = await loadExtractor();
   const { code, index, revision } = snapshot;
 
   const edited: EditedFile[] = [];
@@ -34,7 +33,7 @@ export async function withPatch(snapshot: Snapshot, patch: string): Promise<Snap
     }
     if (text === null || status === "renamed") deleted.push(oldPath);
     const language = languageOf(path);
-    if (text !== null) edited.push({ path, language, text, ...extract(text, language) });
+    if (text !== null) edited.push({ path, language, text, ...editedFacts(extract(text, language)) });
   }
   const patched = new Snapshot(index, revision, new EditedCode(code, edited, deleted));
   latest.set(snapshot, { patch, patched });

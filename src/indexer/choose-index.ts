@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { lockFolder } from "../data/file-lock.js";
+import { mainRepositoryOf } from "../data/git/git-folders.js";
 import { findCommits, findRepository, openRepository, type Repository } from "../data/git/repository.js";
-import { type IndexLocation, listIndexes, registerIndex } from "../data/index/catalog.js";
+import { type IndexLocation, indexAt, listIndexes, pathSeenFrom, registerIndex } from "../data/index/catalog.js";
 import { Database } from "../data/index/database.js";
 import { listRevisions } from "../data/index/revisions.js";
 
@@ -10,7 +11,7 @@ export async function chooseRepository(home: string, repo: string): Promise<Repo
   const named = listIndexes(home).find(({ name }) => name === repo);
   const here = named && existsSync(repo) ? await findRepository(repo) : undefined;
   // A mere subfolder that shares an index's name does not hide the index.
-  return here?.name === repo ? here : openRepository(named?.repositoryPath ?? repo);
+  return here?.name === repo ? here : openRepository(named ? pathSeenFrom(named, process.cwd()) : repo);
 }
 
 /** The repository's index: the one it has, the one it had before it was moved, or a new one. */
@@ -19,12 +20,14 @@ export async function chooseIndex(home: string, repository: Repository): Promise
   const unlock = await lockFolder(home, "catalog", {});
   try {
     const indexes = listIndexes(home);
-    const own = indexes.find(({ repositoryPath }) => repositoryPath === repository.path);
+    const own = indexAt(indexes, repository.path);
     if (own) return own;
+    // A linked working tree may be removed any day, so the index belongs to its repository.
+    const main = mainRepositoryOf(repository.path) ?? repository;
     for (let copy = 1; ; copy++) {
-      const name = copy === 1 ? repository.name : `${repository.name}-${copy}`;
+      const name = copy === 1 ? main.name : `${main.name}-${copy}`;
       const taken = indexes.find((index) => index.name === name);
-      if (!taken || (await wasMoved(taken, repository))) return registerIndex(home, name, repository.path);
+      if (!taken || (await wasMoved(taken, repository))) return registerIndex(home, name, main.path);
     }
   } finally {
     unlock();

@@ -8,6 +8,7 @@ import { historyEpoch, recordShallowEnds, shallowEnds, startEpoch } from "../dat
 import { countCommits } from "../data/index/history/graph.js";
 import { HistoryReader } from "../data/index/history/reader.js";
 import { HistoryWriter } from "../data/index/history/writer.js";
+import { hasOldHistoryPaths, markHistoryPathsNew } from "../data/index/old-paths.js";
 import { type Commit, completeHistory, listRevisions, type Ref } from "../data/index/revisions.js";
 import { Workers } from "../data/workers.js";
 import type { HistoryBatch } from "./history-worker.js";
@@ -29,11 +30,12 @@ export async function indexHistory(
   const formerEnds = shallowEnds(database).filter((sha) => !ends.includes(sha));
 
   // git also forgets an end when it prunes the commit. The index then still has it, and nothing was deepened.
-  if ((await findCommits(folder, formerEnds)).some(Boolean)) {
+  if ((await findCommits(folder, formerEnds)).some(Boolean) || hasOldHistoryPaths(database)) {
     openDraft(database, ends);
     await addCommits(folder, new HistoryWriter(database, DRAFT), { tips, known: [] }, supervision);
     database.transaction(() => {
       adoptDraft(database, ends);
+      markHistoryPathsNew(database);
       completeRevisions(database, wanted);
     });
   } else {

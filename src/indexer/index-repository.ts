@@ -5,7 +5,8 @@ import { FaultlineError } from "../contract/errors.js";
 import { type index, STAGES } from "../contract/operations/indexing.js";
 import type { Supervision } from "../contract/progress.js";
 import { withObjectView } from "../data/git/object-view.js";
-import { readRefs } from "../data/git/refs.js";
+import { describeReplaceRefs, readRefs } from "../data/git/refs.js";
+import { namesOf } from "../data/git/repository.js";
 import { type IndexLocation, listIndexes } from "../data/index/catalog.js";
 import { describeShallowHistory, describeUnreadDiffs, describeUnreadFiles } from "../data/index/gaps.js";
 import { HistoryReader } from "../data/index/history/reader.js";
@@ -14,7 +15,7 @@ import { chooseIndex, chooseRepository } from "./choose-index.js";
 import { indexCode } from "./code-stage.js";
 import { embedCommits } from "./embedding-stage.js";
 import { indexHistory } from "./history-stage.js";
-import { wantedRevisions } from "./wanted-revisions.js";
+import { wantedRevisions, withOldPaths } from "./wanted-revisions.js";
 import { writeIndex } from "./write-index.js";
 
 type Input = z.output<typeof index.input>;
@@ -37,10 +38,9 @@ export async function indexRepository(home: string, input: Input, supervision: S
   const output: Output = {
     repo: location.name,
     revisions: (onlyEmbeddings(input) ? [] : wanted).map(({ rev, sha }) => ({ rev, commit: sha })),
-    notes:
-      location.name === repository.name
-        ? []
-        : [`Another repository is named ${repository.name}, so this one is ${location.name}.`],
+    notes: namesOf(repository).includes(location.name)
+      ? []
+      : [`Another repository is named ${repository.name}, so this one is ${location.name}.`],
   };
 
   await writeIndex(location, supervision, async (database) => {
@@ -48,7 +48,8 @@ export async function indexRepository(home: string, input: Input, supervision: S
     addRefs(database, refs);
     const view = join(location.folder, "object-view");
     await withObjectView(repository.path, view, async () => {
-      if (stages.has("code")) output.code = await timed(() => indexCode(view, database, wanted, supervision));
+      const commits = [...wanted, ...(await withOldPaths(view, database, wanted))];
+      if (stages.has("code")) output.code = await timed(() => indexCode(view, database, commits, supervision));
       if (stages.has("history"))
         output.history = await timed(() => indexHistory(view, database, wanted, refs, supervision));
     });
@@ -60,6 +61,7 @@ export async function indexRepository(home: string, input: Input, supervision: S
     if (output.code) output.notes.push(...indexed.flatMap(describeUnreadFiles));
     if (output.history) {
       output.notes.push(
+        ...(await describeReplaceRefs(repository.path)),
         ...describeShallowHistory(database),
         ...describeUnreadDiffs(new HistoryReader(database).withUnreadDiff()),
       );

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { z } from "zod";
-import { FaultlineError } from "../contract/errors.js";
+import { EnvironmentError, FaultlineError } from "../contract/errors.js";
 import type { Damage, verify } from "../contract/operations/verify.js";
 import type { Supervision } from "../contract/progress.js";
 import { type IndexLocation, listIndexes } from "../data/index/catalog.js";
@@ -9,6 +9,7 @@ import { Database } from "../data/index/database.js";
 import { findIndex } from "../data/index/find-index.js";
 import { historyEpoch } from "../data/index/history/epoch.js";
 import { countCommits } from "../data/index/history/graph.js";
+import { hasOldHistoryPaths, revisionsWithOldPaths } from "../data/index/old-paths.js";
 import { listRevisions } from "../data/index/revisions.js";
 import { damagedIndex, explainStorageError } from "../data/index/storage-errors.js";
 import { damagedVectors, VectorStore, type VectorTable } from "../data/index/vectors.js";
@@ -55,7 +56,10 @@ async function verifyIndex(location: IndexLocation, store: VectorStore, notes: s
   };
 
   // The vectors come first: history only grows, so an indexer that runs meanwhile cannot put them ahead of it.
-  const table = await store.verify(folder).catch((error) => record("vectors", error));
+  const table = await store.verify(folder).catch((error) => {
+    if (!(error instanceof FaultlineError) || error.code !== "missing-tool") return record("vectors", error);
+    return void notes.push(`The vectors of ${name} were checked only by their checksums. ${error.message}`);
+  });
   if (!existsSync(databaseFile)) {
     if (table) record("database", damagedIndex(folder, "index.db is missing"));
     else notes.push(`${name} holds nothing yet. Run \`faultline index ${name}\`.`);
@@ -64,7 +68,7 @@ async function verifyIndex(location: IndexLocation, store: VectorStore, notes: s
 
   let epoch: string | undefined;
   try {
-    ({ epoch, revisions: result.revisions, commits: result.commits } = verifyDatabase(location));
+    ({ epoch, revisions: result.revisions, commits: result.commits } = verifyDatabase(location, notes));
   } catch (error) {
     record("database", error);
     return result;
@@ -81,7 +85,10 @@ async function verifyIndex(location: IndexLocation, store: VectorStore, notes: s
   return result;
 }
 
-function verifyDatabase({ folder, databaseFile }: IndexLocation): {
+function verifyDatabase(
+  { name, folder, databaseFile }: IndexLocation,
+  notes: string[],
+): {
   epoch: string | undefined;
   revisions: number;
   commits: number;
@@ -92,12 +99,26 @@ function verifyDatabase({ folder, databaseFile }: IndexLocation): {
       // Rows that are known to be wrong cannot safely be decoded.
       const reason = database.findDamage() ?? findInconsistencies(database).slice(0, 3).join("; ");
       if (reason) throw damagedIndex(folder, reason);
+      notes.push(...checkPaths(name, database));
       const revisions = listRevisions(database).length;
       return { epoch: historyEpoch(database), revisions, commits: countCommits(database) };
     });
   } finally {
     database.close();
   }
+}
+
+/** It throws if two files of a revision share a name, since one then answers for the other. */
+function checkPaths(name: string, database: Database): string[] {
+  const revisions = revisionsWithOldPaths(database);
+  const remedy = `Run \`faultline index ${name}\`, or remove a revision that its repository has lost.`;
+  const worst = revisions.find(({ shared }) => shared);
+  if (worst) {
+    const problem = `Several files of ${worst.sha.slice(0, 12)} whose names are not UTF-8 are stored as ${worst.shared}.`;
+    throw new EnvironmentError("damaged-index", problem, remedy);
+  }
+  if (revisions.length === 0 && !hasOldHistoryPaths(database)) return [];
+  return [`An older Faultline may have confused the file names in ${name} that are not UTF-8. ${remedy}`];
 }
 
 function findDisagreement({ embedded, rows }: VectorTable, commits: number): string | undefined {

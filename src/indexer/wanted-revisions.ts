@@ -1,6 +1,8 @@
 import { CallerError } from "../contract/errors.js";
 import { listTags, readCommitDates } from "../data/git/refs.js";
 import { findCommits, resolveCommit } from "../data/git/repository.js";
+import type { Database } from "../data/index/database.js";
+import { revisionsWithOldPaths } from "../data/index/old-paths.js";
 import type { Commit } from "../data/index/revisions.js";
 
 export type WantedRevision = Commit & { rev: string };
@@ -33,6 +35,16 @@ export async function wantedRevisions(folder: string, revs: string[] = [], tags?
     wanted.map(({ sha }) => sha),
   );
   return wanted.map((revision) => ({ ...revision, date: dates.get(revision.sha) ?? 0 }));
+}
+
+/** The other revisions whose paths release 0.1.0 misspelt, as far as the repository still has them. */
+export async function withOldPaths(folder: string, database: Database, wanted: Commit[]): Promise<Commit[]> {
+  const old = revisionsWithOldPaths(database).filter(({ sha }) => !wanted.some((commit) => commit.sha === sha));
+  const held = await findCommits(
+    folder,
+    old.map(({ sha }) => sha),
+  );
+  return old.filter((_, at) => held[at]);
 }
 
 async function findTags(folder: string, tags: string): Promise<string[]> {

@@ -10,6 +10,9 @@ function queryCommand(name: QueryName): CommandDefinition {
     documents: ["patch", "config"].filter((field) => field in operation.input.shape),
     remote: true,
     async run(input, session) {
+      if (name === "grep" && input.limit === 0 && !session.server) {
+        return (await import("../stream-matches.js")).streamMatches(input as QueryInput<"grep">, session);
+      }
       if (!session.server) return (await session.evidence()).ask(name, input as QueryInput<QueryName>);
       refuseLocalOptions(operation, input);
       return (await session.client()).query(name, input as QueryInput<QueryName>);

@@ -21,10 +21,16 @@ const match = z.object({
   within: z.string().optional().describe("With `showFunction`, the definition around the line, if there is one"),
 });
 
-/** As `git grep` prints them: context that overlaps is shown once, and `--` stands between runs of lines. */
-function renderMatches(matches: z.infer<typeof match>[], style: Style): string {
+export type Match = z.infer<typeof match>;
+
+/**
+ * As `git grep` prints them: context that overlaps is shown once, and `--` stands between runs of lines. The matches
+ * outside `start` to `end` are not printed, and only tell what overlaps.
+ */
+export function renderMatches(matches: Match[], style: Style, start = 0, end = matches.length): string {
   const printed: string[] = [];
   for (const [at, { path, line, text, before = [], after = [], within }] of matches.entries()) {
+    if (at < start || at >= end) continue;
     const [previous, next] = [matches[at - 1], matches[at + 1]].map((near) => (near?.path === path ? near : undefined));
     const shownUpTo = previous ? previous.line + (previous.after?.length ?? 0) : Number.NEGATIVE_INFINITY;
     const context = (lines: string[], first: number, from: number, to = Number.POSITIVE_INFINITY): string[] =>

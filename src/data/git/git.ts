@@ -6,6 +6,8 @@ export interface GitOptions {
   input?: string | Uint8Array;
   env?: Record<string, string>;
   signal?: AbortSignal | undefined;
+  /** How `git` decodes the output; default UTF-8. */
+  encoding?: BufferEncoding;
 }
 
 export interface GitResult {
@@ -87,7 +89,7 @@ export async function tryGit(folder: string, args: string[], options: GitOptions
 export async function git(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
   const { ok, stdout, stderr } = await tryGit(folder, args, options);
   if (!ok) throw gitFailure(folder, args, stderr);
-  return stdout.toString();
+  return stdout.toString(options.encoding);
 }
 
 export function gitFailure(folder: string, args: string[], stderr: string): EnvironmentError {

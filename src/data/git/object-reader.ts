@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { hasEscapes, pathBytes } from "../../contract/path-spelling.js";
 import { type GitProcess, gitFailure, startGit } from "./git.js";
 
 export interface GitObject {
@@ -31,7 +32,7 @@ export class ObjectReader {
     const { git, waiters } = this.#running;
     return new Promise((resolve, reject) => {
       if (waiters.push({ resolve, reject }) === 1) holdOpen(git, "ref");
-      git.child.stdin.write(`${name}\n`);
+      git.child.stdin.write(hasEscapes(name) ? pathBytes(`${name}\n`) : `${name}\n`);
     });
   }
 

@@ -28,6 +28,18 @@ export async function readCommitDates(folder: string, shas: string[]): Promise<M
   return new Map(rows.map(([date, sha = ""]) => [sha, Number(date)]));
 }
 
+/** How many ancestors of `tip` are not ancestors of `known`, counted no further than `most`. */
+export async function countCommitsBeyond(folder: string, tip: string, known: string[], most: number): Promise<number> {
+  const args = ["rev-list", "--count", `--max-count=${most}`, "--ignore-missing", "--stdin"];
+  return Number(await git(folder, args, { input: [tip, ...known.map((sha) => `^${sha}`)].join("\n") }));
+}
+
+/** A note, if the repository has refs of `git replace`. They are local to a clone, and a hash must mean one commit. */
+export async function describeReplaceRefs(folder: string): Promise<string[]> {
+  if (!(await git(folder, ["for-each-ref", "--count=1", "refs/replace"]))) return [];
+  return ["Replace refs are ignored: commits are read as they are stored, as by `git --no-replace-objects`."];
+}
+
 /** The commits at which a shallow clone's history is cut off. */
 export async function readShallowEnds(folder: string): Promise<string[]> {
   const file = (await git(folder, ["rev-parse", "--path-format=absolute", "--git-path", "shallow"])).trimEnd();

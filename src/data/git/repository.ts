@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { CallerError, EnvironmentError } from "../../contract/errors.js";
 import { tryGit } from "./git.js";
+import { mainRepositoryOf } from "./git-folders.js";
 import { ObjectReader } from "./object-reader.js";
 
 export interface Repository {
@@ -32,6 +33,11 @@ export async function findRepository(folder: string): Promise<Repository | undef
   }
   const path = top || (basename(gitFolder) === ".git" ? dirname(gitFolder) : gitFolder);
   return { name: basename(path).replace(/\.git$/, ""), path };
+}
+
+/** The names that its index may have: the folder's, and for a linked working tree then that of its repository. */
+export function namesOf({ name, path }: Repository): string[] {
+  return [name, mainRepositoryOf(path)?.name ?? name];
 }
 
 export async function openRepository(folder: string): Promise<Repository> {

@@ -1,3 +1,4 @@
+import { spellPath } from "../../contract/path-spelling.js";
 import { git } from "./git.js";
 
 /** A regular file at one path in two trees; a side is undefined where it is absent, a symlink or a submodule. */
@@ -14,12 +15,13 @@ export async function differingFiles(
   commit: string,
 ): Promise<FileDifference[]> {
   const from = base ?? (await git(folder, ["hash-object", "-t", "tree", "--stdin"])).trim();
-  const fields = (await git(folder, ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, commit])).split("\0");
+  const args = ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, commit];
+  const fields = (await git(folder, args, { encoding: "latin1" })).split("\0");
   const differences: FileDifference[] = [];
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [modeBefore, modeAfter, before, after] = (fields[at] ?? "").split(" ");
     differences.push({
-      path: fields[at + 1] ?? "",
+      path: spellPath(fields[at + 1] ?? ""),
       before: modeBefore?.startsWith(":100") ? before : undefined,
       after: modeAfter?.startsWith("100") ? after : undefined,
     });

@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
+import { stampAt } from "../file-stamp.js";
+import { gitFoldersOf, readGitFile } from "./git-folders.js";
 
 const PLAIN_NAME = /^\w[\w.-]*(\/\w[\w.-]*)*$/;
 /** Where git looks for a name, in its order of preference. */
@@ -7,39 +8,26 @@ const MOST_SYMBOLIC_STEPS = 5;
 
 /**
  * A test of whether a ref still means what it means now, for a tenth of the cost of asking git: git replaces a file
- * for every change of a ref. undefined for an expression such as `v6.1~2`, and for a linked work tree.
+ * for every change of a ref. undefined for an expression such as `v6.1~2`.
  */
 export function watchRef(repositoryPath: string, name: string): (() => boolean) | undefined {
-  const folder = [`${repositoryPath}/.git`, repositoryPath].find((candidate) => statOf(`${candidate}/refs`));
-  if (!folder || !PLAIN_NAME.test(name) || name.includes("..")) return undefined;
-  if (folder === repositoryPath && statOf(`${folder}/.git`)) return undefined;
+  const found = gitFoldersOf(repositoryPath);
+  if (!found || !PLAIN_NAME.test(name) || name.includes("..")) return undefined;
+  const folders = [...new Set([found.own, found.common])];
 
   const files = [...REF_FOLDERS.map((prefix) => prefix + name), `refs/remotes/${name}/HEAD`];
   const stamps = new Map<string, string | undefined>();
-  for (const file of ["packed-refs", "reftable/tables.list"]) stamps.set(file, statOf(`${folder}/${file}`));
+  for (const folder of folders) {
+    for (const path of [`${folder}/packed-refs`, `${folder}/reftable/tables.list`]) stamps.set(path, stampAt(path));
+  }
   for (const [at, file] of files.entries()) {
     if (at > REF_FOLDERS.length + MOST_SYMBOLIC_STEPS) return undefined;
-    stamps.set(file, statOf(`${folder}/${file}`));
-    const target = stamps.get(file) && symbolicTarget(`${folder}/${file}`);
-    if (target) files.push(target);
+    for (const path of folders.map((folder) => `${folder}/${file}`)) {
+      stamps.set(path, stampAt(path));
+      const target = stamps.get(path) && /^ref: *(\S+)/.exec(readGitFile(path) ?? "")?.[1];
+      if (target) files.push(target);
+    }
   }
   const watched = [...stamps];
-  return () => watched.every(([file, stamp]) => statOf(`${folder}/${file}`) === stamp);
-}
-
-function statOf(path: string): string | undefined {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
-  } catch {
-    return undefined;
-  }
-}
-
-function symbolicTarget(path: string): string | undefined {
-  try {
-    return /^ref: *(\S+)/.exec(readFileSync(path, "utf8"))?.[1];
-  } catch {
-    return undefined;
-  }
+  return () => watched.every(([path, stamp]) => stampAt(path) === stamp);
 }

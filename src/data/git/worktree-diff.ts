@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isCompiled } from "../file-start.js";
 import { createScratchFolder } from "../scratch-folder.js";
 import { git } from "./git.js";
+import { withoutPrograms } from "./without-programs.js";
 
 /** A patch from HEAD to the files as they are now, untracked ones included. Nothing is written to the repository. */
 export async function diffWorktree(repo: string): Promise<string> {
@@ -11,6 +12,7 @@ export async function diffWorktree(repo: string): Promise<string> {
   const scratch = await createScratchFolder("worktree");
   try {
     const env = {
+      ...(await withoutPrograms(repo)),
       GIT_INDEX_FILE: join(scratch.path, "index"),
       GIT_OBJECT_DIRECTORY: join(scratch.path, "objects"),
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(await pathOf("objects")),

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { CallerError } from "../../contract/errors.js";
-import { findRepository, type Repository } from "../git/repository.js";
-import { type IndexLocation, listIndexes } from "./catalog.js";
+import { topAround } from "../git/git-folders.js";
+import { findRepository, namesOf, type Repository } from "../git/repository.js";
+import { type IndexLocation, indexAt, listIndexes, pathSeenFrom } from "./catalog.js";
 
 export interface FoundIndex extends IndexLocation {
   /** The repository around `cwd`, if that has no index and this one was taken for being the only one. */
@@ -13,16 +14,20 @@ export interface FoundIndex extends IndexLocation {
 export async function findIndex(home: string, repo: string | undefined, cwd: string | undefined): Promise<FoundIndex> {
   const isBuilt = ({ databaseFile }: IndexLocation): boolean => existsSync(databaseFile);
   const named = repo !== undefined && listIndexes(home, repo).find(isBuilt);
-  if (named) return named;
+  if (named) return { ...named, repositoryPath: pathSeenFrom(named, cwd) };
 
   const indexes = listIndexes(home).filter(isBuilt);
   const folder = cwd === undefined ? undefined : resolve(cwd, repo ?? ".");
   const exact = indexes.find(({ repositoryPath }) => repositoryPath === folder);
   if (exact) return exact;
 
+  // Names such as HEAD mean what they do in the caller's tree, and not in the one that was indexed.
+  const top = folder && topAround(folder);
+  const shared = top && indexAt(indexes, top);
+  if (shared) return { ...shared, repositoryPath: top };
+
   const repository = folder && existsSync(folder) ? await findRepository(folder) : undefined;
-  const own = repository && indexOf(indexes, repository);
-  // Names such as HEAD then mean what they do in the caller's clone, and not what they did on the index's builder.
+  const own = repository && (indexAt(indexes, repository.path) ?? borrowedIndex(indexes, repository));
   if (own) return { ...own, repositoryPath: repository.path };
   if (repo === undefined && indexes.length === 1 && indexes[0]) return { ...indexes[0], insteadOf: repository?.path };
 
@@ -45,9 +50,8 @@ export async function findIndex(home: string, repo: string | undefined, cwd: str
 }
 
 /** An index whose repository is gone still serves a repository of its name: it was moved, or built elsewhere. */
-function indexOf(indexes: IndexLocation[], repository: Repository): IndexLocation | undefined {
-  return (
-    indexes.find(({ repositoryPath }) => repositoryPath === repository.path) ??
-    indexes.find(({ name, repositoryPath }) => name === repository.name && !existsSync(repositoryPath))
-  );
+function borrowedIndex(indexes: IndexLocation[], repository: Repository): IndexLocation | undefined {
+  const orphans = indexes.filter(({ repositoryPath }) => !existsSync(repositoryPath));
+  const [found] = namesOf(repository).flatMap((wanted) => orphans.filter(({ name }) => name === wanted));
+  return found && { ...found, isBorrowed: true };
 }

@@ -3,6 +3,9 @@ import { REF_FOLDERS } from "../git/watch-ref.js";
 import type { Database } from "./database.js";
 import { listRefs, listRevisions, type Ref, type Revision, shortRefName } from "./revisions.js";
 
+/** The setting that names the commit which a query is indexing, until it has all of its stages. */
+export const CATCHING_UP = "catching-up";
+
 /** The indexed revisions, and the branches and tags as they stood when the repository was last indexed. */
 export class RevisionNames {
   /** Newest first. */
@@ -10,6 +13,7 @@ export class RevisionNames {
   readonly #database: Database;
   readonly #repo: string;
   #refs: Ref[] | undefined;
+  #byName: Map<string, Ref> | undefined;
 
   constructor(database: Database, repo: string) {
     this.#database = database;
@@ -22,10 +26,22 @@ export class RevisionNames {
     return this.#refs;
   }
 
-  /** The commit that a name stood for, with git's order of preference. */
+  /** The ref that a name stood for, with git's order of preference. */
+  ref(name: string): Ref | undefined {
+    this.#byName ??= new Map(this.refs.map((ref) => [ref.name, ref]));
+    return REF_FOLDERS.map((prefix) => this.#byName?.get(prefix + name)).find(Boolean);
+  }
+
   recorded(name: string): string | undefined {
-    const candidates = REF_FOLDERS.map((prefix) => prefix + name);
-    return candidates.map((full) => this.refs.find((ref) => ref.name === full)).find(Boolean)?.sha;
+    return this.ref(name)?.sha;
+  }
+
+  /** Whether a commit is indexed, and no query is still adding a stage to it. */
+  isReady(sha: string): boolean {
+    const revision = this.withHash(sha);
+    if (!revision) return false;
+    const isWhole = revision.fileCount !== null && revision.commitCount !== null;
+    return isWhole || this.#database.setting(CATCHING_UP) !== sha;
   }
 
   /** Tags first. */

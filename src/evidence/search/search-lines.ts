@@ -17,23 +17,24 @@ export interface LineSearch extends PatternRequest {
   oneThread?: boolean | undefined;
 }
 
-/** The matching lines of a revision, in path order. */
-export async function searchLines(code: RevisionCode, search: LineSearch): Promise<FoundLine[]> {
+/** The matching lines of a revision, in path order, a few at a time. */
+export async function* searchLines(code: RevisionCode, search: LineSearch): AsyncGenerator<FoundLine[]> {
   const matcher = new LineMatcher(search);
   const slices = slicesOf(code.chunksMeeting(matcher.requirement), search.inPath);
-  const found: FoundLine[] = [];
+  let { most } = search;
   let started: number | undefined;
   for (let slice = slices.next(); !slice.done; slice = slices.next()) {
     started ??= performance.now();
-    for (const line of scanChunks(code.database, matcher, slice.value, search.most - found.length)) found.push(line);
-    if (found.length >= search.most) break;
+    const lines = scanChunks(code.database, matcher, slice.value, most);
+    yield lines;
+    most -= lines.length;
+    if (most <= 0) return;
     // Native buffers are freed, and a deadline is noticed, only between turns of the event loop.
     await yieldToEvents();
     search.signal?.throwIfAborted();
     if (search.oneThread || performance.now() - started < SINGLE_THREAD_MILLISECONDS) continue;
-    return found.concat(await scanOnAllCores(code, slices, { ...search, most: search.most - found.length }));
+    return yield* scanOnAllCores(code, slices, { ...search, most });
   }
-  return found;
 }
 
 function* slicesOf(chunks: Iterable<Chunk>, inPath: LineSearch["inPath"]): Generator<Chunk[]> {
@@ -48,19 +49,23 @@ function* slicesOf(chunks: Iterable<Chunk>, inPath: LineSearch["inPath"]): Gener
   if (slice.length > 0) yield slice;
 }
 
-async function scanOnAllCores(code: RevisionCode, slices: Iterable<Chunk[]>, search: LineSearch): Promise<FoundLine[]> {
+async function* scanOnAllCores(
+  code: RevisionCode,
+  slices: Iterable<Chunk[]>,
+  search: LineSearch,
+): AsyncGenerator<FoundLine[]> {
   const { Workers } = await import("../../data/workers.js");
   const { pattern, ignoreCase, most, signal } = search;
   const setup: ScanSetup = { databaseFile: code.database.file, request: { pattern, ignoreCase }, most };
   const workers = new Workers<Chunk[], FoundLine[]>("dist/evidence/search/scan-worker.js", signal, setup);
-  const found: FoundLine[] = [];
+  let left = most;
   try {
     for await (const lines of workers.map(slices)) {
-      for (const line of lines) found.push(line);
-      if (found.length >= most) break;
+      yield lines.slice(0, left);
+      left -= lines.length;
+      if (left <= 0) break;
     }
   } finally {
     await workers.close();
   }
-  return found.slice(0, most);
 }

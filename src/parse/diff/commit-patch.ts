@@ -28,7 +28,7 @@ export function parseCommitPatch(output: Buffer): FileChange[] {
     }
     const found = output.indexOf(LINE_FEED, at);
     const end = found < 0 ? output.length : found;
-    const line = first === BACKSLASH ? "" : output.toString("utf8", at, end);
+    const line = first === BACKSLASH ? "" : output.toString(first === COLON ? "latin1" : "utf8", at, end);
     at = end + 1;
 
     if (first === COLON) {
@@ -89,7 +89,7 @@ export function parseMergePatch(output: Buffer): FileChange[] {
   const byPath = new Map<string, FileChange[]>();
   let parents: FileChange[] = [];
   let newLine = 0;
-  for (const line of output.toString().split("\n")) {
+  for (const line of output.toString("latin1").split("\n")) {
     if (line.startsWith("::")) {
       const { changes } = readRawLine(line);
       byPath.set(changes[0]?.path ?? "", changes);

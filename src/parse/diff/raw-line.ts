@@ -1,20 +1,23 @@
 import type { FileChange } from "../../contract/history-facts.js";
+import { spellPath } from "../../contract/path-spelling.js";
+import type { Bytes } from "./bytes.js";
 
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 const NO_TEXT = new Uint8Array();
 
 /** git quotes a path that holds a control character, a quote or a backslash, as C would. */
-export function unquotePath(path: string): string {
-  if (!path.startsWith('"')) return path;
-  return path
+export function unquotePath(path: Bytes): string {
+  if (!path.startsWith('"')) return spellPath(path);
+  const bytes = path
     .slice(1, -1)
     .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
       code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
     );
+  return spellPath(bytes);
 }
 
 /** Reads `:mode mode oid oid status\tpath`, which for a merge has a colon, a mode and an oid for each parent. */
-export function readRawLine(line: string): { changes: FileChange[]; typeChanged: boolean } {
+export function readRawLine(line: Bytes): { changes: FileChange[]; typeChanged: boolean } {
   const [head = "", ...quoted] = line.split("\t");
   const paths = quoted.map(unquotePath);
   const fields = head.split(" ");

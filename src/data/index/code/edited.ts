@@ -1,12 +1,23 @@
 import type { Requirement } from "../../../contract/requirement.js";
 import type { Definition, Reference, SourceFacts } from "../../../contract/source-facts.js";
-import { definitionKey, referenceKey } from "../fact-codec.js";
+import { decodeDefinitions, decodeReferences, encodeFacts } from "../fact-codec.js";
 import { type Chunk, type Located, RevisionCode, type SourceFile } from "./reader.js";
 
-export interface EditedFile extends SourceFacts {
+export interface EditedFacts {
+  /** Encoded as the index stores them, so that one name is found without reading the rest. */
+  facts: string;
+  unparsed: number;
+}
+
+export interface EditedFile extends EditedFacts {
   path: string;
+  /** For a file that was not read, the reason. */
   language: string;
   text: string;
+}
+
+export function editedFacts({ definitions, references, unparsed }: SourceFacts): EditedFacts {
+  return { facts: encodeFacts(definitions, references), unparsed };
 }
 
 const NOT_STORED = -1;
@@ -15,51 +26,57 @@ const NOT_STORED = -1;
 export class EditedCode extends RevisionCode {
   readonly #base: RevisionCode;
   readonly #hidden: Set<string>;
-  readonly #edited: EditedFile[];
+  /** In path order. */
+  readonly #edited: Map<string, EditedFile>;
+  readonly #lines = new Map<EditedFile, string[]>();
+  #files: SourceFile[] | undefined;
 
   constructor(base: RevisionCode, edited: EditedFile[], deleted: string[]) {
     super(base.database, base.manifest);
     this.#base = base;
-    this.#edited = edited.toSorted((one, other) => (one.path < other.path ? -1 : 1));
-    this.#hidden = new Set([...deleted, ...edited.map(({ path }) => path)]);
+    const sorted = edited.toSorted((one, other) => (one.path < other.path ? -1 : 1));
+    this.#edited = new Map(sorted.map((file) => [file.path, file]));
+    this.#hidden = new Set([...deleted, ...this.#edited.keys()]);
   }
 
   override file(path: string): SourceFile | undefined {
-    const edited = this.#at(path);
-    return edited ? describe(edited) : this.#hidden.has(path) ? undefined : this.#base.file(path);
+    const edited = this.#edited.get(path);
+    return edited ? this.#describe(edited) : this.#hidden.has(path) ? undefined : this.#base.file(path);
   }
 
   override files(): readonly SourceFile[] {
-    return [...this.#merge(this.#base.files(), (file) => [describe(file)])];
+    this.#files ??= [...this.#merge(this.#base.files(), (file) => [this.#describe(file)])];
+    return this.#files;
   }
 
   override definitions(name: string): Generator<Located<Definition>> {
-    return this.#merge(this.#base.definitions(name), ({ path, definitions }) =>
-      definitions.filter((found) => definitionKey(found) === name).map((found) => ({ ...found, path })),
+    return this.#merge(this.#base.definitions(name), ({ path, facts }) =>
+      decodeDefinitions(facts, name).map((found) => ({ ...found, path })),
     );
   }
 
   override references(name: string, inPath?: (path: string) => boolean): Generator<Located<Reference>> {
-    return this.#merge(this.#base.references(name, inPath), ({ path, references }) =>
-      inPath?.(path) === false
-        ? []
-        : references.filter((found) => referenceKey(found) === name).map((found) => ({ ...found, path })),
+    return this.#merge(this.#base.references(name, inPath), ({ path, facts }) =>
+      inPath?.(path) === false ? [] : decodeReferences(facts, name).map((found) => ({ ...found, path })),
     );
   }
 
   override definitionsIn(file: SourceFile, first?: number, last?: number): Definition[] {
-    return this.#at(file.path)?.definitions ?? this.#base.definitionsIn(file, first, last);
+    const edited = this.#edited.get(file.path);
+    return edited ? decodeDefinitions(edited.facts) : this.#base.definitionsIn(file, first, last);
   }
 
   override referencesIn(file: SourceFile, first = 1, last = file.lineCount): Reference[] {
-    const edited = this.#at(file.path)?.references.filter(({ line }) => line >= first && line <= last);
-    return edited ?? this.#base.referencesIn(file, first, last);
+    const edited = this.#edited.get(file.path);
+    return edited
+      ? decodeReferences(edited.facts).filter(({ line }) => line >= first && line <= last)
+      : this.#base.referencesIn(file, first, last);
   }
 
   override lines(file: SourceFile, first = 1, last = file.lineCount): string[] {
-    const edited = this.#at(file.path);
+    const edited = this.#edited.get(file.path);
     return edited
-      ? linesOf(edited).slice(Math.max(first, 1) - 1, Math.max(last, 0))
+      ? this.#linesOf(edited).slice(Math.max(first, 1) - 1, Math.max(last, 0))
       : this.#base.lines(file, first, last);
   }
 
@@ -67,8 +84,16 @@ export class EditedCode extends RevisionCode {
     return this.#merge(this.#base.chunksMeeting(requirement), ({ path, text }) => [{ id: NOT_STORED, path, text }]);
   }
 
-  #at(path: string): EditedFile | undefined {
-    return this.#edited.find((file) => file.path === path);
+  #linesOf(file: EditedFile): string[] {
+    const lines = this.#lines.get(file) ?? (file.text ? file.text.replace(/\n$/, "").split("\n") : []);
+    this.#lines.set(file, lines);
+    return lines;
+  }
+
+  #describe(file: EditedFile): SourceFile {
+    const { path, language, unparsed, text } = file;
+    const extent = { chunkCount: text ? 1 : 0, lineCount: this.#linesOf(file).length };
+    return { id: NOT_STORED, firstChunk: NOT_STORED, oid: "", path, language, unparsed, ...extent };
   }
 
   /** The index's items outside the edited files, with those of the edited files in their place in path order. */
@@ -76,19 +101,12 @@ export class EditedCode extends RevisionCode {
     stored: Iterable<Item>,
     itemsOf: (file: EditedFile) => Item[],
   ): Generator<Item> {
-    const waiting = [...this.#edited];
+    const waiting = this.#edited.values();
+    let next = waiting.next();
     for (const item of stored) {
-      while (waiting[0] && waiting[0].path < item.path) yield* waiting.splice(0, 1).flatMap(itemsOf);
+      for (; !next.done && next.value.path < item.path; next = waiting.next()) yield* itemsOf(next.value);
       if (!this.#hidden.has(item.path)) yield item;
     }
-    yield* waiting.flatMap(itemsOf);
+    for (; !next.done; next = waiting.next()) yield* itemsOf(next.value);
   }
-}
-
-const linesOf = ({ text }: EditedFile): string[] => (text ? text.replace(/\n$/, "").split("\n") : []);
-
-function describe(file: EditedFile): SourceFile {
-  const { path, language, unparsed, text } = file;
-  const extent = { chunkCount: text ? 1 : 0, lineCount: linesOf(file).length };
-  return { id: NOT_STORED, firstChunk: NOT_STORED, oid: "", path, language, unparsed, ...extent };
 }
