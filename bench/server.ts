@@ -1,10 +1,12 @@
 /**
- * A lookup as a whole process, over HTTP alone, and over HTTP among 32 clients with mixed queries.
+ * A lookup as a whole process, over HTTP alone, and over HTTP among 32 clients with mixed queries; and how much
+ * those clients slow a short search.
  * Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]
  */
 import { execFileSync } from "node:child_process";
 import { createReadStream, readFileSync } from "node:fs";
 import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "../src/contract/client.js";
 import { findIndex } from "../src/data/index/find-index.js";
 import { percentile, timed } from "./measure.js";
@@ -12,6 +14,7 @@ import { MAIN_FILE } from "./processes.js";
 import { startServer } from "./start-server.js";
 
 const CLIENTS = 32;
+const PAUSE_MS = 10;
 const [home, repo, rev, reportFile, seconds = "30"] = process.argv.slice(2);
 if (!home || !repo || !rev || !reportFile) throw new Error("Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]");
 const report = readFileSync(reportFile, "utf8");
@@ -53,6 +56,7 @@ try {
   const name = (): string => pick(functions).name;
   const def = (): Promise<unknown> => send("/v1/def", { name: name() });
   const callers = (): Promise<unknown> => send("/v1/callers", { name: name() });
+  const search = (): Promise<unknown> => send("/v1/grep", { pattern: `\\b${name()}\\(` });
   const history = ({ name: chosen, path }: (typeof functions)[number]): Promise<unknown> =>
     send("/v1/history", { name: chosen, file: path });
 
@@ -60,7 +64,7 @@ try {
     ["def", 40, def],
     ["callers", 15, callers],
     ["refs", 5, () => send("/v1/refs", { name: name() })],
-    ["grep, a name", 15, () => send("/v1/grep", { pattern: `\\b${name()}\\(` })],
+    ["grep, a name", 15, search],
     ["grep, broad", 2, () => send("/v1/grep", { pattern: "kfree\\(\\w+->\\w+\\)", limit: "0" })],
     ["commits", 10, () => send("/v1/commits", { pattern: name() })],
     ["history", 6, () => history(pick(functions))],
@@ -84,6 +88,16 @@ try {
   await repeat("`callers` over HTTP, the next calls", 1000, callers);
   await repeat("`/healthz`", 1000, () => send("/healthz"));
 
+  /** One more client, which sends nothing but short searches. */
+  async function searchUntil(deadline: number): Promise<number[]> {
+    const measured: number[] = [];
+    for (; performance.now() < deadline; await sleep(PAUSE_MS)) measured.push((await timed(search))[0]);
+    return measured;
+  }
+  await repeat("`grep` for a name over HTTP, the first calls", 300, search);
+  const idle = await searchUntil(performance.now() + Number(seconds) * 250);
+  printRow("`grep` for a name, the server idle", idle);
+
   const weighted = mix.flatMap(([label, weight, ask]) => Array.from({ length: weight }, () => ({ label, ask })));
   const times = new Map(mix.map(([label]) => [label, [] as number[]]));
   const end = performance.now() + Number(seconds) * 1000;
@@ -93,8 +107,15 @@ try {
       times.get(label)?.push((await timed(ask))[0]);
     }
   }
-  await Promise.all(Array.from({ length: CLIENTS }, keepAsking));
+  const [beside] = await Promise.all([searchUntil(end), ...Array.from({ length: CLIENTS }, keepAsking)]);
+  printRow(`\`grep\` for a name, beside ${CLIENTS} clients`, beside);
   for (const [label, measured] of times) printRow(`${CLIENTS} clients: ${label}`, measured);
+
+  const ratios = (busy: number[]): string =>
+    [0.5, 0.95].map((share) => `${(percentile(busy, share) / percentile(idle, share)).toFixed(1)}×`).join(" | ");
+  console.log(`\n| A short search, against idle | p50 | p95 |\n|---|---|---|`);
+  console.log(`| Beside ${CLIENTS} busy clients | ${ratios(beside)} |`);
+  console.log(`| Sent by those clients themselves | ${ratios(times.get("grep, a name") ?? [])} |`);
 
   const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))?.[1];
   console.log(`\n${errors.length} errors; the server's peak memory was ${Math.round(Number(peak) / 1024)} MB`);

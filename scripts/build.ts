@@ -3,8 +3,11 @@ import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { C_GRAMMAR_FILE } from "../src/parse/grammar-file.js";
 import { licencesOf } from "./licences.js";
+import { VENDORED, vendorPackages } from "./vendor.js";
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+/** What an install brings for some platforms only, and what is in dist/node_modules. */
+const NEVER_BUNDLED = [...Object.keys(optionalDependencies), ...VENDORED];
 const GRAMMAR = "node_modules/tree-sitter-c/tree-sitter-c.wasm";
 
 /** Small and loaded by every command. Other dependencies load from node_modules, when they are needed. */
@@ -39,7 +42,7 @@ async function bundleCommandLine(): Promise<Metafile> {
     entryPoints: ["src/cli/main.ts"],
     // Two folders below the root, as `packageFile` expects.
     outfile: "dist/cli/bundle.js",
-    external: [...Object.keys(dependencies).filter((name) => !isBundled(name)), ...Object.keys(optionalDependencies)],
+    external: [...Object.keys(dependencies).filter((name) => !isBundled(name)), ...NEVER_BUNDLED],
     plugins: [withoutLocales],
     // Less to read at each start. Names stay, for the stack of an error.
     minifyWhitespace: true,
@@ -75,7 +78,7 @@ function bundleQueryWorker(): Promise<Metafile> {
     format: "esm",
     platform: "node",
     target: "node20",
-    external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !ALWAYS_LOADED.includes(name)),
+    external: [...Object.keys(dependencies).filter((name) => !ALWAYS_LOADED.includes(name)), ...NEVER_BUNDLED],
     plugins: [withoutLocales],
   });
 }
@@ -103,6 +106,13 @@ function bundleWebPage(): Promise<Metafile> {
 rmSync("dist", { recursive: true, force: true });
 execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });
 const bundles = await Promise.all([bundleCommandLine(), bundleQueryWorker(), bundleVectorProcess(), bundleWebPage()]);
+const imported = bundles
+  .flatMap(({ outputs }) => Object.values(outputs))
+  .flatMap(({ imports }) => imports.map(({ path }) => path));
+const vendored = await vendorPackages(imported, Object.keys(dependencies));
 copyFileSync(GRAMMAR, C_GRAMMAR_FILE);
-writeFileSync("dist/LICENSES.md", licencesOf([GRAMMAR, ...bundles.flatMap(({ inputs }) => Object.keys(inputs))]));
+writeFileSync(
+  "dist/LICENSES.md",
+  licencesOf([GRAMMAR, ...vendored, ...bundles.flatMap(({ inputs }) => Object.keys(inputs))]),
+);
 saveBytecode();

@@ -8,7 +8,8 @@ import { explainStorageError } from "../data/index/storage-errors.js";
 import type { Context } from "../evidence/context.js";
 import { collectPaths } from "../evidence/modified-files.js";
 import { OpenIndex } from "../evidence/open-index.js";
-import { describeChanges, type Seen } from "./changes-since.js";
+import type { Snapshot } from "../evidence/snapshot.js";
+import { describeChanges, explainNotFound, type Seen } from "./caveats.js";
 import { handlers } from "./handlers.js";
 import { type Surroundings, scopedSnapshot } from "./scoped-snapshot.js";
 
@@ -30,9 +31,10 @@ export interface Evidence {
 /** What one question learns while its handler opens indexes. */
 interface Observer extends Omit<Surroundings, "home"> {
   opened(index: OpenIndex): void;
+  onSnapshot(snapshot: Snapshot): void;
 }
 
-const UNOBSERVED: Observer = { opened() {}, note() {}, onHead() {} };
+const UNOBSERVED: Observer = { opened() {}, note() {}, onHead() {}, onSnapshot() {} };
 
 /** Opens indexes as they are asked for, and keeps them open. Without `cwd`, a repository can only be named. */
 export function createEvidence({ home, cwd }: { home: string; cwd?: string | undefined }): Evidence {
@@ -56,8 +58,11 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
   }
 
   function context(signal?: AbortSignal, observer = UNOBSERVED): Context {
-    const snapshot: Context["snapshot"] = async (scope) =>
-      scopedSnapshot(await open(scope.repo, observer), scope, { ...observer, home });
+    const snapshot: Context["snapshot"] = async (scope) => {
+      const found = await scopedSnapshot(await open(scope.repo, observer), scope, { ...observer, home });
+      observer.onSnapshot(found);
+      return found;
+    };
     return { home, signal, open: (repo) => open(repo, observer), snapshot };
   }
 
@@ -80,6 +85,7 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
           const observer: Observer = {
             status,
             onHead: (head) => Object.assign(seen, { head }),
+            onSnapshot: (snapshot) => Object.assign(seen, { snapshot }),
             opened(index) {
               seen.index = index;
               place = index.location.folder;
@@ -100,7 +106,7 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
             const problem = "A revision was removed while the results were printed, so some may be missing.";
             throw new EnvironmentError("busy", problem, "Ask again.");
           }
-          const answer = await answering;
+          const answer = await answering.catch((error) => Promise.reject(explainNotFound(error, seen)));
           const changes = await describeChanges(name, input, answer, seen);
           return { ...answer, notes: [...new Set([...notes, ...changes]), ...answer.notes] };
         }

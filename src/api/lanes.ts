@@ -1,7 +1,13 @@
 import { availableParallelism } from "node:os";
 import type { QueryName } from "../contract/queries.js";
 
-export type LaneName = "lookups" | "short" | "long" | "meanings";
+export type LaneName = "lookups" | "short" | "medium" | "long" | "meanings";
+
+/** A query that reaches a stopping point after this long is dropped, and starts again in a slower lane. */
+interface HandOver {
+  afterMs: number;
+  to: LaneName;
+}
 
 export interface Lane {
   niceness: number;
@@ -9,8 +15,9 @@ export interface Lane {
   maxThreads: number;
   /** Its threads load the C parser as they start, and not during the first query that needs it. */
   loadsParser?: boolean;
-  /** A query that reaches a stopping point after this long is dropped, and starts again in a slower lane. */
-  handOver?: { afterMs: number; to: LaneName };
+  handOver?: HandOver;
+  /** In place of `handOver`, for a query that finds others in the lane. */
+  handOverInCrowd?: HandOver;
 }
 
 const CORES = availableParallelism();
@@ -22,16 +29,26 @@ export const LANES: Record<LaneName, Lane> = {
     loadsParser: true,
     minThreads: 2,
     maxThreads: Math.max(2, CORES >> 1),
-    handOver: { afterMs: 0, to: "short" },
+    handOver: { afterMs: 0, to: "medium" },
   },
-  short: { niceness: 6, minThreads: 1, maxThreads: Math.max(3, CORES), handOver: { afterMs: 120, to: "long" } },
+  short: {
+    niceness: 1,
+    minThreads: 1,
+    maxThreads: Math.max(2, CORES),
+    handOver: { afterMs: 120, to: "long" },
+    handOverInCrowd: { afterMs: 30, to: "medium" },
+  },
+  medium: { niceness: 8, minThreads: 0, maxThreads: Math.max(2, CORES), handOver: { afterMs: 500, to: "long" } },
   // More threads than cores: a search of a second shares a core with far longer ones, and does not wait for their end.
-  long: { niceness: 12, minThreads: 1, maxThreads: Math.max(4, 2 * CORES) },
+  long: { niceness: 16, minThreads: 1, maxThreads: Math.max(4, 2 * CORES) },
   // Each of these keeps a model in memory.
   meanings: { niceness: 12, minThreads: 0, maxThreads: 2 },
 };
 
-/** A lookup reads a few rows whatever its input. A short query stops at a full page, or can be handed over. */
+/**
+ * A lookup reads a few rows whatever its input. A short query stops at a full page, or can be handed over.
+ * A medium one may walk a long history, and cannot be stopped meanwhile.
+ */
 const FIRST_LANE: Record<QueryName, LaneName> = {
   def: "lookups",
   at: "lookups",
@@ -42,14 +59,15 @@ const FIRST_LANE: Record<QueryName, LaneName> = {
   callers: "short",
   callees: "short",
   refs: "short",
-  compare: "short",
   grep: "short",
   commits: "short",
-  show: "short",
-  history: "short",
-  blame: "short",
-  quoting: "short",
-  links: "short",
+
+  compare: "medium",
+  show: "medium",
+  history: "medium",
+  blame: "medium",
+  quoting: "medium",
+  links: "medium",
 
   "call-paths": "long",
   "missing-fixes": "long",

@@ -39,7 +39,7 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
     ]),
   ) as Record<LaneName, Piscina<QueryTask, QueryReply>>;
   const worktrees = createWorktrees(home, cwd);
-  const unanswered: Record<LaneName, number> = { lookups: 0, short: 0, long: 0, meanings: 0 };
+  const unanswered: Record<LaneName, number> = { lookups: 0, short: 0, medium: 0, long: 0, meanings: 0 };
 
   async function runIn(lane: LaneName, task: QueryTask, signal: AbortSignal): Promise<string> {
     if (lanes[lane].queueSize >= LONGEST_QUEUE) {

@@ -8,7 +8,7 @@ import { loadExpander } from "../evidence/symbols/made-definitions.js";
 import { createEvidence } from "./evidence.js";
 import type { Lane, LaneName } from "./lanes.js";
 
-export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver" | "loadsParser"> {
+export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver" | "handOverInCrowd" | "loadsParser"> {
   home: string;
   cwd: string | undefined;
 }
@@ -23,7 +23,7 @@ export interface QueryTask {
 
 export type QueryReply = string | { handTo: LaneName } | { failure: Failure; stack: string | undefined };
 
-const { home, cwd, niceness, handOver, loadsParser }: WorkerSettings = Piscina.workerData;
+const { home, cwd, niceness, loadsParser, ...lane }: WorkerSettings = Piscina.workerData;
 // On Linux a priority belongs to one thread; elsewhere this would slow the whole server.
 if (process.platform === "linux") setPriority(Math.min(19, getPriority() + niceness));
 const evidence = createEvidence({ home, cwd });
@@ -33,6 +33,7 @@ const NO_PATIENCE = AbortSignal.abort();
 export default async function answer({ name, input, crowded, status }: QueryTask): Promise<QueryReply> {
   // The pool goes from task to task without a turn of the event loop, in which native buffers and timers are freed.
   await setImmediate();
+  const handOver = (crowded && lane.handOverInCrowd) || lane.handOver;
   const signal = handOver && (handOver.afterMs > 0 ? AbortSignal.timeout(handOver.afterMs) : NO_PATIENCE);
   try {
     return JSON.stringify(

@@ -35,7 +35,9 @@ async function ofRevision(index: OpenIndex, { rev, patch }: Scope, around: Surro
   const isFixed = current === rev || ref?.name.startsWith("refs/tags/");
   const isCheckedOut = name === "HEAD" || (!isFixed && name === currentBranch(index.location.repositoryPath));
   const isFollowed = isCheckedOut || (!isFixed && index.names.withHash(ref?.sha));
-  const refusal = current && hasMoved && isFollowed && (await catchUp(around.home, index, current));
+  // A HEAD that `index` saw and left out stays out. One that is listed may still lack a stage.
+  const isDue = isFollowed && (hasMoved || index.names.withHash(current));
+  const refusal = current && isDue && (await catchUp(around.home, index, current));
   const snapshot = await index.snapshot(rev, around.note);
   if (refusal) around.note(`${name} could not catch up. ${refusal} ${remedyFor(index, name)}`);
 

@@ -17,7 +17,7 @@ const LONGEST_MS = 5000;
  */
 export async function warmUp(ask: Ask): Promise<void> {
   const signal = AbortSignal.timeout(LONGEST_MS);
-  setMaxListeners(LOOKUPS + LISTS + 1, signal);
+  setMaxListeners(LOOKUPS + 4 * LISTS + 1, signal);
   try {
     const { results } = await ask("revisions", {}, signal);
     const [largest] = results.toSorted((one, other) => (other.files ?? 0) - (one.files ?? 0));
@@ -30,9 +30,14 @@ export async function warmUp(ask: Ask): Promise<void> {
     );
     const names = found.results.flatMap(({ text }) => /\w+(?=\()/.exec(text)?.[0] ?? []);
     // All at once, so that every thread gets some.
-    await Promise.allSettled([
-      ...names.map((name) => ask("def", { ...scope, name }, signal)),
-      ...names.slice(0, LISTS).map((name) => ask("callers", { ...scope, name }, signal)),
-    ]);
+    const lists = names
+      .slice(0, LISTS)
+      .flatMap((name) => [
+        ask("callers", { ...scope, name }, signal),
+        ask("refs", { ...scope, name }, signal),
+        ask("grep", { ...scope, pattern: `\\b${name}\\(` }, signal),
+        ask("commits", { ...scope, pattern: name, limit: 1 }, signal),
+      ]);
+    await Promise.allSettled([...lists, ...names.map((name) => ask("def", { ...scope, name }, signal))]);
   } catch {}
 }

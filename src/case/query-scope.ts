@@ -13,7 +13,7 @@ export function scopeByCase<Input extends object>(
   id: string,
 ): { input: Input; remarks: string[] } {
   const { rev, patch, worktree }: Scope = input;
-  if (rev ?? patch ?? worktree) {
+  if (rev || patch || worktree) {
     throw new CallerError(
       "bad-input",
       "A case has its own revision and edits.",

@@ -1,9 +1,11 @@
 import type { WorkContext } from "../contract/work-context.js";
+import { makeHome } from "../data/home.js";
 import { showWorkEvent } from "./follow-job.js";
 import type { Session } from "./session.js";
 
 /** For work that runs in this process. */
 export async function contextOf(session: Session): Promise<WorkContext> {
+  makeHome(session.home);
   return {
     home: session.home,
     cwd: process.cwd(),

@@ -74,14 +74,24 @@ export function errorOf({ code, problem, remedy }: Failure): FaultlineError {
   return new (environment ? EnvironmentError : CallerError)(code, problem, remedy);
 }
 
+export function cannotMake(folder: string): Failure {
+  const remedy = "If it lies in Faultline's home, choose one that can be written, with --home or FAULTLINE_HOME.";
+  return { code: "tool-failed", problem: `The folder ${folder} cannot be made: its place is read-only.`, remedy };
+}
+
 /** Any thrown value as plain data. What is not a `FaultlineError` is a defect of ours, or a failure of the system. */
 export function failureOf(error: unknown): Failure {
   if (error instanceof FaultlineError) return { code: error.code, problem: error.problem, remedy: error.remedy };
   const reason = error instanceof Error ? error.message : String(error);
-  if (/\b(ENOSPC|EDQUOT|EROFS|EACCES)\b|database or disk is full/.test(reason)) {
+  if (
+    /\b(ENOSPC|EDQUOT|EROFS|EACCES)\b|database or disk is full|readonly database|unable to open database/.test(reason)
+  ) {
     const remedy = "Check the disk's free space and permissions, and try again.";
     return { code: "tool-failed", problem: `A file could not be used (${reason}).`, remedy };
   }
+  // Asked for several levels of folders on a read-only file system, Node says that the last does not exist.
+  const folder = /^ENOENT: .*, mkdir '(.*)'$/s.exec(reason)?.[1];
+  if (folder) return cannotMake(folder);
   if (reason.includes("better_sqlite3.node")) {
     const remedy = "Install Faultline again with this Node, and let npm run the install script of better-sqlite3.";
     return { code: "missing-tool", problem: "SQLite is not built, or was built for another Node.", remedy };

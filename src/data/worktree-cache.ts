@@ -30,14 +30,19 @@ function put(path: string, content: string | Buffer, modified?: Date): void {
   }
 }
 
+/** git reads again any file that is as new as its index, so the copy must not seem newer than the original. */
+export function copyGitIndex(original: string, copy: string): void {
+  const modified = new Date(statSync(original).mtimeMs - 1);
+  put(copy, readFileSync(original), modified);
+}
+
 /** Renews the copy if the original has changed, and returns its path; undefined if there can be none. */
-export function copyOfGitIndex(original: string, copy: string): string | undefined {
+export function keptGitIndex(original: string, copy: string): string | undefined {
   return attempt(() => {
     const stats = statSync(original);
     const isCurrent = attempt(() => statSync(copy) && readFileSync(`${copy}.stamp`, "utf8")) === stampOf(stats);
     if (isCurrent) return copy;
-    // git reads again any file that is as new as the index, so the copy must not seem newer than the original.
-    put(copy, readFileSync(original), new Date(stats.mtimeMs - 1));
+    copyGitIndex(original, copy);
     put(`${copy}.stamp`, stampOf(stats));
     // A git that was killed leaves its lock.
     rmSync(`${copy}.lock`, { force: true });

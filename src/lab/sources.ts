@@ -1,6 +1,7 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { git, NO_SETTINGS, tryGit } from "../data/git/git.js";
+import { requireFetched } from "../data/git/partial-clone.js";
 import { resolveCommit } from "../data/git/repository.js";
 import { createScratchFolder } from "../data/scratch-folder.js";
 import { type AppliedPatch, applyPatch } from "./apply-patch.js";
@@ -20,7 +21,7 @@ export interface Sources {
 }
 
 export async function openSources(repo: string, commit: string): Promise<Sources> {
-  await resolveCommit(repo, commit);
+  await requireFetched(repo, await resolveCommit(repo, commit));
   const objects = await git(repo, ["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
   const { path: scratch, remove } = await createScratchFolder("sources");
   const env = { ...NO_SETTINGS, GIT_DIR: scratch };

@@ -4,6 +4,7 @@ import { cpSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createEvidence } from "../../src/api/evidence.js";
+import { tryLock } from "../../src/data/file-lock.js";
 import { removeRevision } from "../../src/indexer/remove-revision.js";
 import { faultline } from "../support/command-line.js";
 import { createHome, type TestHome } from "../support/evidence.js";
@@ -62,8 +63,11 @@ test("a branch that has moved is never answered from its old commit", async () =
   await home.index(repository.path, { only: ["code"] });
   expect(await found(home, "version", { rev: "main" })).toHaveLength(1);
   await expect(home.ask("commits", { pattern: "x" })).rejects.toThrow("--only history");
-  repository.commit("more");
+  repository.commit("more", { "version.c": "int version = 2;\n" });
+  const writer = tryLock(join(home.home, "indexes/project/write.lock"));
   await expect(found(home, "version", { rev: "main" })).rejects.toThrow("main has moved since it was indexed");
+  writer?.release();
+  expect(await found(home, "version", { rev: "main" })).toEqual(["version.c:1:int version = 2;"]);
   await expect(found(home, "version", { rev: "--all" })).rejects.toMatchObject({ code: "not-indexed" });
 });
 

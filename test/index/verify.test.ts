@@ -155,9 +155,22 @@ describe("LanceDB", () => {
     const script = join(temporaryFolder(), "without-lancedb.cjs");
     writeFileSync(script, 'if (process.send) process.dlopen = () => { throw new Error("wrong ELF class"); };');
     expect(await faultline(["verify"], { home, env: { NODE_OPTIONS: `--require ${script}` } })).toMatchObject({
-      status: 3,
-      stderr: expect.stringContaining("LanceDB cannot run on this machine"),
+      status: 0,
+      stderr: expect.stringMatching(/only by their checksums.*LanceDB cannot run on this machine/),
     });
+  });
+
+  test("a processor that LanceDB dies on, after it has loaded, is named and stops no command", async () => {
+    const script = join(temporaryFolder(), "old-processor.cjs");
+    const dying = '({ name }) => name === "load" || process.kill(process.pid, "SIGILL")';
+    writeFileSync(script, `if (process.argv[1].endsWith("vector-process.js")) process.on("message", ${dying});`);
+    // A core dump would be left in the folder, so it is a copy.
+    const place = { home: copyOfHome(home), env: { NODE_OPTIONS: `--require ${script}` } };
+    for (const args of [["verify"], ["similar", "leak"], ["index", "project"]]) {
+      const outcome = await faultline(args, place);
+      expect(outcome, args[0]).toMatchObject({ status: 0, stderr: expect.stringContaining("AVX2") });
+      expect(outcome.stdout + outcome.stderr).not.toContain("damaged");
+    }
   });
 
   test("an older or a missing database under newer vectors is found", async () => {

@@ -1,8 +1,8 @@
 // One install takes minutes where SQLite has to be compiled, so a run makes one, with the node and npm on the PATH.
-// INSTALL_FROM=git installs the last commit from its git URL, in place of this checkout's `npm pack`.
+// It is of the last commit, from its git URL. INSTALL_FROM=pack installs this checkout's `npm pack` instead.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
@@ -14,9 +14,9 @@ import { temporaryFolder } from "../support/repository.js";
 const checkout = dirname(packageFile("package.json"));
 const manifest = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
 const [folder, demo] = [temporaryFolder(), join(temporaryFolder(), "demo")];
-const fromGit = process.env.INSTALL_FROM === "git";
-const modules = join(folder, fromGit ? "node_modules" : "lib/node_modules");
-const faultline = join(folder, fromGit ? "node_modules/.bin/faultline" : "bin/faultline");
+const fromGit = process.env.INSTALL_FROM !== "pack" && existsSync(join(checkout, ".git"));
+const modules = join(folder, "lib/node_modules");
+const faultline = join(folder, "bin/faultline");
 
 // Nothing of the npm that runs these tests may lead back to the checkout.
 const inherited = Object.entries(process.env).filter(
@@ -26,24 +26,33 @@ const PATH = process.env
   .PATH!.split(":")
   .filter((entry) => !entry.includes("node_modules"))
   .join(":");
-const env = { ...Object.fromEntries(inherited), PATH, FAULTLINE_HOME: join(demo, "home"), XDG_CONFIG_HOME: demo };
+// Unoptimised, SQLite compiles in a tenth of the time, and is no smaller.
+const QUICK_COMPILE = { CFLAGS: "-O0", CXXFLAGS: "-O0", JOBS: "max" };
+const env = {
+  ...Object.fromEntries(inherited),
+  ...QUICK_COMPILE,
+  PATH,
+  FAULTLINE_HOME: join(demo, "home"),
+  XDG_CONFIG_HOME: demo,
+};
 
 async function run(command: string, args: string[], cwd = folder) {
   return (await promisify(execFile)(command, args, { cwd, env, maxBuffer: 2 ** 26 })).stdout;
 }
 
 let demoOutput: string;
+let megabytes: number;
 beforeAll(async () => {
-  if (fromGit) {
-    writeFileSync(join(folder, "package.json"), "{}");
-    await run("npm", ["install", `git+${pathToFileURL(checkout)}`]);
-  } else {
-    await run("npm", ["pack", "--pack-destination", folder], checkout);
-    await run("npm", ["install", "--global", "--prefix", folder, `./faultline-${manifest.version}.tgz`]);
-  }
-  const megabytes = Number.parseInt(await run("du", ["-s", "--block-size=1MB", modules]), 10);
+  if (!fromGit) await run("npm", ["pack", "--pack-destination", folder], checkout);
+  const source = fromGit ? `git+${pathToFileURL(checkout)}` : `./faultline-${manifest.version}.tgz`;
+  await run("npm", ["install", "--global", "--prefix", folder, "--prefer-offline", "--no-audit", source]);
+  megabytes = Number.parseInt(await run("du", ["-s", "--block-size=1MB", modules]), 10);
   console.log(`${megabytes} MB on Node ${(await run("node", ["--version"])).trim()}`);
   demoOutput = await run("node", [join(modules, "faultline/examples/demo.mjs"), demo]);
+});
+
+test("it weighs less than 280 MB", () => {
+  expect(megabytes).toBeLessThan(280);
 });
 
 test("it indexes the example, and fixes its crash with a patch that applies", async () => {
@@ -81,12 +90,12 @@ test("it serves the page, and answers its own exported client", async () => {
 
 test("each module finds the packages that it imports, and LanceDB's optional ones are not among them", async () => {
   const script = `import { readdirSync } from "node:fs";
-    const entryPoint = /^(cli|web)\\/|(worker|process)\\.js$/;
+    const entryPoint = /^(cli|web|node_modules)\\/|(worker|process)\\.js$/;
     for (const file of readdirSync("dist", { recursive: true })) {
       if (file.endsWith(".js") && !entryPoint.test(file)) await import("./dist/" + file);
     }`;
   await run("node", ["--input-type=module", "--eval", script], join(modules, "faultline"));
-  const installed = fromGit ? modules : join(modules, "faultline/node_modules");
+  const installed = join(modules, "faultline/node_modules");
   expect(
     ["@huggingface/tokenizers", "@huggingface/transformers"].map((name) => existsSync(join(installed, name))),
   ).toEqual([true, false]);

@@ -1,5 +1,6 @@
 import { runOnce } from "../../contract/operations/run.js";
 import type { Attendance } from "../../contract/validation.js";
+import { makeHome } from "../../data/home.js";
 import { defineCommand } from "../command.js";
 import { printNote } from "../terminal.js";
 
@@ -20,6 +21,7 @@ export const runCommand = defineCommand({
   operation: runOnce,
   documents: ["patch"],
   async run(input, session) {
+    makeHome(session.home);
     const { runTarget } = await import("../../lab/operations.js");
     const attendance: Attendance = {
       shell: input.shell ? terminalShell : undefined,

@@ -32,6 +32,11 @@ export function localEmbedder(folder: string, processes: number): Embedder {
       return await runner.call("embed", folder, texts);
     } catch (error) {
       runner.stop();
+      if ((error as Error).message.includes("onnxruntime_binding.node")) {
+        const problem = `This install has no ONNX Runtime that runs here (${process.platform}, ${process.arch}).`;
+        const remedy = "If it was packed on another platform, install from a git URL. Else embed with --embedding-url.";
+        throw new EnvironmentError("missing-tool", problem, remedy);
+      }
       throw new EnvironmentError(
         "tool-failed",
         `The embedding model in ${folder} cannot be run (${(error as Error).message}).`,

@@ -92,10 +92,22 @@ export async function git(folder: string, args: string[], options: GitOptions = 
   return stdout.toString(options.encoding);
 }
 
+export const FETCH_MISSING =
+  "Faultline fetches nothing: check the revision out once, or fetch every file with `git fetch --refetch --no-filter`.";
+
+const REMEDIES: [sign: RegExp, remedy: string][] = [
+  [/No space left|quota exceeded/, "Check the disk's free space, and try again."],
+  [/promisor remote|lazy fetching/, `The clone is partial. ${FETCH_MISSING}`],
+  // Seen through a repository that borrows its objects, a partial clone looks like a damaged one.
+  [
+    /(cannot|unable to) read|bad (tree )?object/,
+    `Check the repository with \`git fsck\`, unless it is a partial clone. ${FETCH_MISSING}`,
+  ],
+];
+
 export function gitFailure(folder: string, args: string[], stderr: string): EnvironmentError {
   const reason = stderr.split("\n").at(-1) || "no message";
-  const remedy = /No space left|quota exceeded/.test(stderr)
-    ? "Check the disk's free space, and try again."
-    : "Check the repository with `git fsck`.";
-  return new EnvironmentError("tool-failed", `git ${args[0]} failed in ${folder}: ${reason}.`, remedy);
+  const remedy = REMEDIES.find(([sign]) => sign.test(stderr))?.[1] ?? "Check the repository with `git fsck`.";
+  const command = args.find((argument, at) => argument !== "-c" && args[at - 1] !== "-c");
+  return new EnvironmentError("tool-failed", `git ${command} failed in ${folder}: ${reason}.`, remedy);
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { CallerError } from "../../contract/errors.js";
 import { spellPath } from "../../contract/path-spelling.js";
-import { copyOfGitIndex, worktreeCacheOf } from "../worktree-cache.js";
+import { keptGitIndex, worktreeCacheOf } from "../worktree-cache.js";
 import { gitFailure, tryGit } from "./git.js";
 import { gitIndexOf } from "./git-folders.js";
 import { withoutPrograms } from "./without-programs.js";
@@ -48,7 +48,7 @@ export async function readStatus(home: string, top: string): Promise<WorktreeSta
     const remedy = "Leave out `worktree`, or ask from inside a checkout.";
     throw new CallerError("bad-input", `No files are checked out in ${top}.`, remedy);
   }
-  const copy = copyOfGitIndex(original, join(worktreeCacheOf(home, top), "index"));
+  const copy = keptGitIndex(original, join(worktreeCacheOf(home, top), "index"));
   const args = [...STATUS, "--untracked-files=all"];
   const records = copy
     ? await readRecords(top, [...REMEMBERING, ...args], { GIT_INDEX_FILE: copy, GIT_OPTIONAL_LOCKS: "1" })

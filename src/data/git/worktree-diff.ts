@@ -1,7 +1,8 @@
-import { copyFile, mkdir } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isCompiled } from "../file-start.js";
 import { createScratchFolder } from "../scratch-folder.js";
+import { copyGitIndex } from "../worktree-cache.js";
 import { git } from "./git.js";
 import { withoutPrograms } from "./without-programs.js";
 
@@ -19,7 +20,7 @@ export async function diffWorktree(repo: string): Promise<string> {
     };
     await mkdir(env.GIT_OBJECT_DIRECTORY);
     // The user's index knows which files are unchanged, without reading them.
-    await copyFile(await pathOf("index"), env.GIT_INDEX_FILE);
+    copyGitIndex(await pathOf("index"), env.GIT_INDEX_FILE);
     const add = ["-c", "core.splitIndex=false", "add"];
     await git(repo, [...add, "--update"], { env });
     const untracked = (await git(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { env })).split("\0");

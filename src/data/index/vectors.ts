@@ -160,9 +160,7 @@ export class VectorStore {
   /** Apart from the other calls, so that a machine that cannot run LanceDB is not taken for a damaged index. */
   async #load(): Promise<void> {
     this.#loaded ||= await this.#lance.call("load").catch((error: Error) => {
-      const problem = `LanceDB cannot run on this machine (${error.message}).`;
-      const remedy = "Install Faultline with its optional packages; docs/install.md lists the platforms.";
-      throw new EnvironmentError("missing-tool", problem, remedy);
+      throw cannotRun(error);
     });
   }
 
@@ -207,11 +205,23 @@ export function damagedVectors(folder: string, reason: string): EnvironmentError
   return new EnvironmentError("damaged-index", `The vectors in ${folder} are damaged (${reason}).`, remedy);
 }
 
+/** The signal for an instruction that the processor lacks. LanceDB may load, and meet one only later. */
+const lacksInstruction = ({ message }: Error): boolean => message.endsWith("SIGILL");
+
+function cannotRun(error: Error): EnvironmentError {
+  const [reason, remedy] = lacksInstruction(error)
+    ? ["the processor lacks an instruction, such as those of AVX2", "In a virtual machine, pass on the host's CPU."]
+    : [error.message, "Install Faultline with its optional packages; docs/install.md lists the platforms."];
+  return new EnvironmentError("missing-tool", `LanceDB cannot run on this machine (${reason}).`, remedy);
+}
+
 /** Tries twice, because compaction may delete a version's files while it is being read. */
 function reading<Result>({ folder }: { folder: string }, read: () => Promise<Result>): Promise<Result> {
   return read()
     .catch(read)
-    .catch((error: Error) => Promise.reject(damagedVectors(folder, error.message)));
+    .catch((error: Error) =>
+      Promise.reject(lacksInstruction(error) ? cannotRun(error) : damagedVectors(folder, error.message)),
+    );
 }
 
 /** `write` gives the version that it made. */
@@ -219,6 +229,7 @@ async function writing({ folder }: TablePlace, write: Promise<number>): Promise<
   try {
     await updateChecksums(folder, await write);
   } catch (error) {
+    if (lacksInstruction(error as Error)) throw cannotRun(error as Error);
     const problem = `The vectors in ${folder} could not be written (${(error as Error).message}).`;
     const remedy = "Check the disk's free space and permissions, and the index with `faultline verify`.";
     throw new EnvironmentError("tool-failed", problem, remedy);

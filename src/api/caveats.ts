@@ -1,5 +1,7 @@
+import { CallerError } from "../contract/errors.js";
 import { type QueryName, takesPatch } from "../contract/queries.js";
 import { firstFew } from "../contract/wording.js";
+import { describeUnreadFiles } from "../data/index/gaps.js";
 import { collectPaths, modifiedAmong } from "../evidence/modified-files.js";
 import { describeMove } from "../evidence/moved-names.js";
 import type { OpenIndex } from "../evidence/open-index.js";
@@ -11,6 +13,8 @@ const READ_FILES: QueryName[] = ["blame", "history", "triage"];
 /** What a handler has used. */
 export interface Seen {
   index?: OpenIndex;
+  snapshot?: Snapshot;
+  /** The snapshot that stands for the checkout. */
   head?: Snapshot;
   /** Of the results that have been passed on already. */
   paths: Set<string>;
@@ -36,4 +40,11 @@ export async function describeChanges(name: QueryName, input: object, answer: ob
   const remedy = takesPatch(name) ? " Add --worktree to see the changes." : "";
   const verb = modified.length > 1 ? "are" : "is";
   return [...notes, `${firstFew(modified)} ${verb} modified in the working tree, and this is as of HEAD.${remedy}`];
+}
+
+/** A name that was not found may be in a file that the clone lacked, and then its spelling is not at fault. */
+export function explainNotFound(error: unknown, { snapshot }: Seen): unknown {
+  const [gap] = snapshot ? describeUnreadFiles(snapshot.revision) : [];
+  if (!gap || !(error instanceof CallerError) || error.code !== "not-found") return error;
+  return new CallerError(error.code, `${error.problem} ${gap}`, error.remedy);
 }
