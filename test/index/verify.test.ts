@@ -162,8 +162,12 @@ describe("LanceDB", () => {
 
   test("a processor that LanceDB dies on, after it has loaded, is named and stops no command", async () => {
     const script = join(temporaryFolder(), "old-processor.cjs");
-    const dying = '({ name }) => name === "load" || process.kill(process.pid, "SIGILL")';
-    writeFileSync(script, `if (process.argv[1].endsWith("vector-process.js")) process.on("message", ${dying});`);
+    writeFileSync(
+      script,
+      `const send = process.send?.bind(process);
+      if (process.argv[1].endsWith("vector-process.js"))
+        process.send = (reply) => (reply.result === true ? send(reply) : process.kill(process.pid, "SIGILL"));`,
+    );
     // A core dump would be left in the folder, so it is a copy.
     const place = { home: copyOfHome(home), env: { NODE_OPTIONS: `--require ${script}` } };
     for (const args of [["verify"], ["similar", "leak"], ["index", "project"]]) {

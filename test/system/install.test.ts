@@ -26,15 +26,7 @@ const PATH = process.env
   .PATH!.split(":")
   .filter((entry) => !entry.includes("node_modules"))
   .join(":");
-// Unoptimised, SQLite compiles in a tenth of the time, and is no smaller.
-const QUICK_COMPILE = { CFLAGS: "-O0", CXXFLAGS: "-O0", JOBS: "max" };
-const env = {
-  ...Object.fromEntries(inherited),
-  ...QUICK_COMPILE,
-  PATH,
-  FAULTLINE_HOME: join(demo, "home"),
-  XDG_CONFIG_HOME: demo,
-};
+const env = { ...Object.fromEntries(inherited), PATH, FAULTLINE_HOME: join(demo, "home"), XDG_CONFIG_HOME: demo };
 
 async function run(command: string, args: string[], cwd = folder) {
   return (await promisify(execFile)(command, args, { cwd, env, maxBuffer: 2 ** 26 })).stdout;
