@@ -19,10 +19,11 @@ export async function warmUp(ask: Ask): Promise<void> {
   const signal = AbortSignal.timeout(LONGEST_MS);
   setMaxListeners(LOOKUPS + 4 * LISTS + 1, signal);
   try {
-    const { results } = await ask("revisions", {}, signal);
+    const { results, notes } = await ask("revisions", {}, signal);
     const [largest] = results.toSorted((one, other) => (other.files ?? 0) - (one.files ?? 0));
     if (!largest) return;
-    const scope = { repo: largest.repo, rev: largest.names[0] ?? largest.commit };
+    // A note may be of a branch that has moved, and asking for that one would index it.
+    const scope = { repo: largest.repo, rev: (notes.length === 0 && largest.names[0]) || largest.commit };
     const found = await ask(
       "grep",
       { ...scope, pattern: "^static int \\w+\\(", path: ["*.c"], limit: LOOKUPS },

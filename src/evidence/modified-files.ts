@@ -2,14 +2,15 @@ import QuickLRU from "quick-lru";
 import { hasEscapes } from "../contract/path-spelling.js";
 import { gitIndexOf } from "../data/git/git-folders.js";
 import { readChangedPaths } from "../data/git/status.js";
-import { findWorktreeFile } from "../data/git/worktree-file.js";
+import { findWorktreeFile, settledStamp } from "../data/git/worktree-file.js";
 import type { Snapshot } from "./snapshot.js";
 import { fileAt } from "./symbols/definitions.js";
 
 /** Past this many files, having git look at the whole tree is quicker than reading each. */
-const MOST_COMPARED = 1000;
-/** Whether git takes a file for modified, by its place, its hash and that of the committed version. */
-const verdicts = new QuickLRU<string, boolean>({ maxSize: 5000 });
+const MOST_COMPARED = 500;
+const KEPT_VERDICTS = 50_000;
+
+const verdicts = new WeakMap<Snapshot, QuickLRU<string, { stamp: string | undefined; isModified: boolean }>>();
 
 /** Adds every `path` that an answer holds, at any depth. */
 export function collectPaths(value: unknown, paths: Set<string>): void {
@@ -22,19 +23,29 @@ export function collectPaths(value: unknown, paths: Set<string>): void {
 export async function modifiedAmong(head: Snapshot, paths: Set<string>): Promise<string[]> {
   const top = head.index.location.repositoryPath;
   if (paths.size === 0 || !head.hasCode || !gitIndexOf(top)) return [];
-  if (paths.size > MOST_COMPARED) return (await readChangedPaths(top, [])).filter((path) => paths.has(path));
+  const known = verdicts.get(head) ?? new QuickLRU({ maxSize: KEPT_VERDICTS });
+  verdicts.set(head, known);
 
-  const suspects = [...paths].flatMap((path) => {
+  const files = [...paths].map((path) => {
+    const [stamp, verdict] = [settledStamp(top, path), known.get(path)];
+    return { path, stamp, isModified: stamp && verdict?.stamp === stamp ? verdict.isModified : undefined };
+  });
+  const unsure = files.filter(({ isModified }) => isModified === undefined);
+  const changed = await changedAmong(
+    head,
+    unsure.map(({ path }) => path),
+  );
+  for (const { path, stamp } of unsure) known.set(path, { stamp, isModified: changed.has(path) });
+  return files.flatMap(({ path, isModified }) => ((isModified ?? changed.has(path)) ? path : []));
+}
+
+async function changedAmong(head: Snapshot, paths: string[]): Promise<Set<string>> {
+  const top = head.index.location.repositoryPath;
+  if (paths.length > MOST_COMPARED) return new Set(await readChangedPaths(top, []));
+  const suspects = paths.filter((path) => {
     const committed = fileAt(head, path)?.oid;
-    const oid = committed && findWorktreeFile(top, path, committed)?.oid;
-    return oid === committed ? [] : { path, key: `${top}/${path} ${oid} ${committed}` };
+    return committed && findWorktreeFile(top, path, committed)?.oid !== committed;
   });
   // Other bytes are not always an edit: git may have converted the line ends, or left the file out of a sparse checkout.
-  const unsure = suspects.filter(({ key }) => !verdicts.has(key));
-  if (unsure.length > 0) {
-    const among = unsure.map(({ path }) => path);
-    const changed = new Set(await readChangedPaths(top, among.some(hasEscapes) ? [] : among));
-    for (const { path, key } of unsure) verdicts.set(key, changed.has(path));
-  }
-  return suspects.flatMap(({ path, key }) => (verdicts.get(key) ? path : []));
+  return new Set(suspects.length > 0 ? await readChangedPaths(top, suspects.some(hasEscapes) ? [] : suspects) : []);
 }

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symli
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { diffWorktree } from "../../src/data/git/worktree-diff.js";
 import { faultline, serve } from "../support/command-line.js";
 import { createHome } from "../support/evidence.js";
@@ -90,6 +90,13 @@ test("an answer from a modified file says so, and no other does", async () => {
   expect(await notes("deleted", { rev: "main" })).toEqual(said("fs/deleted.c"));
   expect(await notes("kept")).toEqual([]);
   expect(await notes("before", { rev: git("rev-parse", "HEAD") })).toEqual([]);
+
+  // Once a file is some seconds old, what was found is remembered until it is written again.
+  vi.setSystemTime(Date.now() + 60_000);
+  onTestFinished(() => void vi.useRealTimers());
+  expect([await notes("kept"), await notes("kept")]).toEqual([[], []]);
+  write({ "fs/kept.c": "" });
+  expect([await notes("kept"), await notes("kept")]).toEqual([said("fs/kept.c"), said("fs/kept.c")]);
 
   git("config", "core.autocrlf", "true");
   git("checkout", "--", ".");

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { lstatSync, readFileSync, realpathSync } from "node:fs";
+import { lstatSync, readFileSync, realpathSync, type Stats } from "node:fs";
 import QuickLRU from "quick-lru";
 import { MAX_FILE_BYTES } from "../../contract/history-facts.js";
 import { hasEscapes, pathBytes } from "../../contract/path-spelling.js";
@@ -15,7 +15,7 @@ export interface WorktreeFile {
 
 /** Some file systems keep time this coarsely, so a newer file could be written again and keep its stamp. */
 const SETTLED_MS = 2000;
-const hashes = new QuickLRU<string, { stamp: string; oid: string }>({ maxSize: 50_000 });
+const hashes = new QuickLRU<string, { stamp: string; oid: string }>({ maxSize: 10_000 });
 
 export function placeOf(top: string, path: string): string | Buffer {
   return hasEscapes(path) ? Buffer.concat([Buffer.from(`${top}/`), pathBytes(path)]) : `${top}/${path}`;
@@ -29,9 +29,19 @@ export function readWorktreeFile(top: string, path: string): Buffer | undefined 
   );
 }
 
+const statsOf = (top: string, path: string): Stats | undefined =>
+  unlessGone(() => lstatSync(placeOf(top, path), { throwIfNoEntry: false }));
+const hasSettled = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs > SETTLED_MS;
+
+/** A stamp that the next write is sure to change; undefined for a file that is absent or has only just been written. */
+export function settledStamp(top: string, path: string): string | undefined {
+  const stats = statsOf(top, path);
+  return stats && hasSettled(stats) ? stampOf(stats) : undefined;
+}
+
 /** `commit` is any hash of the repository, whose length tells SHA-1 from SHA-256. */
 export function findWorktreeFile(top: string, path: string, commit: string): WorktreeFile | undefined {
-  const stats = unlessGone(() => lstatSync(placeOf(top, path), { throwIfNoEntry: false }));
+  const stats = statsOf(top, path);
   if (!stats?.isFile()) return undefined;
   const { size } = stats;
   if (size > MAX_FILE_BYTES) return { path, oid: "", size };
@@ -39,7 +49,7 @@ export function findWorktreeFile(top: string, path: string, commit: string): Wor
   const known = hashes.get(key);
   if (known?.stamp === stamp) return { path, oid: known.oid, size };
 
-  const isSettled = Date.now() - stats.ctimeMs > SETTLED_MS;
+  const isSettled = hasSettled(stats);
   const content = readWorktreeFile(top, path);
   if (!content) return undefined;
   const oid = blobHash(content, commit);
