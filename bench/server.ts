@@ -14,7 +14,8 @@ import { MAIN_FILE } from "./processes.js";
 import { startServer } from "./start-server.js";
 
 const CLIENTS = 32;
-const PAUSE_MS = 10;
+/** Between the searches of the one client that is not busy. */
+const PAUSE_MS = 100;
 const [home, repo, rev, reportFile, seconds = "30"] = process.argv.slice(2);
 if (!home || !repo || !rev || !reportFile) throw new Error("Usage: tsx bench/server.ts HOME REPO REV REPORT [SECONDS]");
 const report = readFileSync(reportFile, "utf8");
@@ -56,7 +57,7 @@ try {
   const name = (): string => pick(functions).name;
   const def = (): Promise<unknown> => send("/v1/def", { name: name() });
   const callers = (): Promise<unknown> => send("/v1/callers", { name: name() });
-  const search = (): Promise<unknown> => send("/v1/grep", { pattern: `\\b${name()}\\(` });
+  const search = (through = send): Promise<unknown> => through("/v1/grep", { pattern: `\\b${name()}\\(` });
   const history = ({ name: chosen, path }: (typeof functions)[number]): Promise<unknown> =>
     send("/v1/history", { name: chosen, file: path });
 
@@ -90,12 +91,13 @@ try {
 
   /** One more client, which sends nothing but short searches. */
   async function searchUntil(deadline: number): Promise<number[]> {
+    const own = server.connect();
     const measured: number[] = [];
-    for (; performance.now() < deadline; await sleep(PAUSE_MS)) measured.push((await timed(search))[0]);
+    for (; performance.now() < deadline; await sleep(PAUSE_MS)) measured.push((await timed(() => search(own)))[0]);
     return measured;
   }
   await repeat("`grep` for a name over HTTP, the first calls", 300, search);
-  const idle = await searchUntil(performance.now() + Number(seconds) * 250);
+  const idle = await searchUntil(performance.now() + Number(seconds) * 500);
   printRow("`grep` for a name, the server idle", idle);
 
   const weighted = mix.flatMap(([label, weight, ask]) => Array.from({ length: weight }, () => ({ label, ask })));

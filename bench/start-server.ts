@@ -9,6 +9,8 @@ export interface Server {
   pid: number | undefined;
   /** Returns the reply's text, and throws unless its status is 200. With a body it is a POST. */
   send(route: string, parameters?: Record<string, string>, body?: string): Promise<string>;
+  /** Another client, with a connection of its own. */
+  connect(): Server["send"];
   stop(): Promise<void>;
 }
 
@@ -20,20 +22,27 @@ export async function startServer(home: string, scope: Record<string, string> = 
   const [line] = await Promise.race([once(createInterface(child.stdout), "line"), exited]);
   if (typeof line !== "string") throw new Error("The server did not start.");
   const { url } = JSON.parse(line);
-  const connections = new Pool(url);
+  const pools: Pool[] = [];
 
-  return {
-    url,
-    pid: child.pid,
-    async send(route, parameters, body) {
+  function connect(): Server["send"] {
+    const connections = new Pool(url);
+    pools.push(connections);
+    return async (route, parameters, body) => {
       const path = `${route}?${new URLSearchParams({ ...scope, ...parameters })}`;
       const reply = await connections.request({ path, method: body ? "POST" : "GET", body });
       const text = await reply.body.text();
       if (reply.statusCode !== 200) throw new Error(`${path}: ${text}`);
       return text;
-    },
+    };
+  }
+
+  return {
+    url,
+    pid: child.pid,
+    send: connect(),
+    connect,
     async stop() {
-      await connections.close();
+      await Promise.all(pools.map((pool) => pool.close()));
       child.kill();
       await exited;
     },

@@ -6,6 +6,8 @@ export type LaneName = "lookups" | "short" | "medium" | "long" | "meanings";
 /** A query that reaches a stopping point after this long is dropped, and starts again in a slower lane. */
 interface HandOver {
   afterMs: number;
+  /** For a client that sends one query after another. */
+  ofBusyClientAfterMs?: number;
   to: LaneName;
 }
 
@@ -36,7 +38,7 @@ export const LANES: Record<LaneName, Lane> = {
     minThreads: 1,
     maxThreads: Math.max(2, CORES),
     handOver: { afterMs: 120, to: "long" },
-    handOverInCrowd: { afterMs: 30, to: "medium" },
+    handOverInCrowd: { afterMs: 120, ofBusyClientAfterMs: 30, to: "medium" },
   },
   medium: { niceness: 8, minThreads: 0, maxThreads: Math.max(2, CORES), handOver: { afterMs: 500, to: "long" } },
   // More threads than cores: a search of a second shares a core with far longer ones, and does not wait for their end.

@@ -5,6 +5,7 @@ import { firstLane, LANES, type LaneName } from "./lanes.js";
 import { callerLeft } from "./problems.js";
 import type { Answerer } from "./query-routes.js";
 import type { QueryReply, QueryTask, WorkerSettings } from "./query-worker.js";
+import { Turns } from "./turns.js";
 import { createWorktrees } from "./worktrees.js";
 
 export interface PoolOptions {
@@ -23,36 +24,41 @@ const LONGEST_QUEUE = 1000;
 /** Browsers drop their queries at every click. Letting a short one finish is cheaper than starting a new thread. */
 const ABANDONED_MS = 1000;
 
+const closing = (): EnvironmentError => new EnvironmentError("busy", "The server is stopping.", "Ask again later.");
+
 /** Answers on worker threads, because SQLite blocks and only ending its thread stops a query. */
 export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): QueryPool {
   const lanes = Object.fromEntries(
-    Object.entries(LANES).map(([lane, { minThreads, maxThreads, ...settings }]) => [
-      lane,
-      new Piscina<QueryTask, QueryReply>({
+    Object.entries(LANES).map(([lane, { minThreads, maxThreads, ...settings }]) => {
+      const threads = new Piscina<QueryTask, QueryReply>({
         filename: packageFile("dist/api/query-worker.js"),
         workerData: { home, cwd, ...settings } satisfies WorkerSettings,
         minThreads,
         maxThreads,
         idleTimeout: 300_000,
         recordTiming: false,
-      }),
-    ]),
-  ) as Record<LaneName, Piscina<QueryTask, QueryReply>>;
+      });
+      return [lane, { threads, turns: new Turns(maxThreads) }];
+    }),
+  ) as Record<LaneName, { threads: Piscina<QueryTask, QueryReply>; turns: Turns }>;
   const worktrees = createWorktrees(home, cwd);
-  const unanswered: Record<LaneName, number> = { lookups: 0, short: 0, medium: 0, long: 0, meanings: 0 };
+  let isClosed = false;
 
   async function runIn(lane: LaneName, task: QueryTask, signal: AbortSignal): Promise<string> {
-    if (lanes[lane].queueSize >= LONGEST_QUEUE) {
+    const { threads, turns } = lanes[lane];
+    if (turns.waiting >= LONGEST_QUEUE) {
       throw new EnvironmentError("busy", `${LONGEST_QUEUE} queries are already waiting.`, "Try again shortly.");
     }
-    const crowded = unanswered[lane]++ > 0;
-    const reply = await lanes[lane].run({ ...task, crowded }, { signal }).finally(() => unanswered[lane]--);
+    const work = (): Promise<QueryReply> =>
+      // A pool that was destroyed would start a thread again.
+      isClosed ? Promise.reject(closing()) : threads.run({ ...task, crowded: turns.running > 1 }, { signal });
+    const reply = await turns.run(work, task.fromBusyClient, signal);
     if (typeof reply === "string") return reply;
     if ("handTo" in reply) return runIn(reply.handTo, task, signal);
     throw Object.assign(errorOf(reply.failure), { cause: reply.stack });
   }
 
-  const answer: Answerer = async (name, input, callerSignal) => {
+  const answer: Answerer = async (name, input, callerSignal, fromBusyClient = false) => {
     const stop = new AbortController();
     const timers = [setTimeout(() => stop.abort(), deadlineSeconds * 1000)];
     const abandon = (): unknown => timers.push(setTimeout(() => stop.abort(), ABANDONED_MS));
@@ -60,7 +66,7 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
     callerSignal.addEventListener("abort", abandon);
     try {
       const status = input.worktree ? await worktrees.statusOf(input.repo as string | undefined) : undefined;
-      return await runIn(firstLane(name, input), { name, input, status }, stop.signal);
+      return await runIn(firstLane(name, input), { name, input, status, fromBusyClient }, stop.signal);
     } catch (error) {
       if (!stop.signal.aborted) throw error;
       if (callerSignal.aborted) throw callerLeft();
@@ -75,8 +81,9 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
   return {
     answer,
     async close() {
+      isClosed = true;
       worktrees.close();
-      await Promise.all(Object.values(lanes).map((lane) => lane.destroy()));
+      await Promise.all(Object.values(lanes).map(({ threads }) => threads.destroy()));
     },
   };
 }

@@ -5,7 +5,18 @@ import { type QueryName, queries } from "../contract/queries.js";
 import { type Address, addOperationRoute } from "./operation-route.js";
 
 /** Answers a checked query with JSON text, so that a large answer is serialised by the thread that made it. */
-export type Answerer = (name: QueryName, input: Record<string, unknown>, signal: AbortSignal) => Promise<string>;
+export type Answerer = (
+  name: QueryName,
+  input: Record<string, unknown>,
+  signal: AbortSignal,
+  fromBusyClient?: boolean,
+) => Promise<string>;
+
+/** What the server knows of a request's connection. A client in this process has none. */
+export interface Connection {
+  /** It asked again as soon as it was answered, as a script does. */
+  isBusy: boolean;
+}
 
 type QueryRoute = Address & { name: QueryName; operation: Endpoint };
 
@@ -29,8 +40,9 @@ export function queryRoutes(answer: Answerer): Hono {
   for (const route of QUERY_ROUTES) {
     addOperationRoute(routes, {
       ...route,
-      async respond(input, { req }) {
-        const json = await answer(route.name, input, req.raw.signal);
+      async respond(input, { req, env }) {
+        const connection: Connection | undefined = env;
+        const json = await answer(route.name, input, req.raw.signal, connection?.isBusy);
         return new Response(json, { headers: { "content-type": "application/json" } });
       },
     });

@@ -18,6 +18,7 @@ export interface QueryTask {
   input: Record<string, unknown>;
   /** Other queries are under way in its lane. */
   crowded?: boolean;
+  fromBusyClient: boolean;
   status?: WorktreeStatus | undefined;
 }
 
@@ -30,11 +31,12 @@ const evidence = createEvidence({ home, cwd });
 if (loadsParser) await loadExpander();
 const NO_PATIENCE = AbortSignal.abort();
 
-export default async function answer({ name, input, crowded, status }: QueryTask): Promise<QueryReply> {
+export default async function answer({ name, input, crowded, fromBusyClient, status }: QueryTask): Promise<QueryReply> {
   // The pool goes from task to task without a turn of the event loop, in which native buffers and timers are freed.
   await setImmediate();
   const handOver = (crowded && lane.handOverInCrowd) || lane.handOver;
-  const signal = handOver && (handOver.afterMs > 0 ? AbortSignal.timeout(handOver.afterMs) : NO_PATIENCE);
+  const patience = (fromBusyClient && handOver?.ofBusyClientAfterMs) || handOver?.afterMs;
+  const signal = handOver && (patience ? AbortSignal.timeout(patience) : NO_PATIENCE);
   try {
     return JSON.stringify(
       await evidence.ask(name, input as QueryInput<QueryName>, { signal, oneThread: crowded, status }),

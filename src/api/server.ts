@@ -11,6 +11,7 @@ import { type Backend, createBackend } from "./backend.js";
 import { isLoopback } from "./guards.js";
 import type { Log } from "./log.js";
 import { refuseUnreadable } from "./problems.js";
+import type { Connection } from "./query-routes.js";
 
 export interface ServerOptions extends z.output<typeof serve.input> {
   home: string;
@@ -26,6 +27,8 @@ export interface RunningServer {
 
 /** Room for the longest parameters, percent-encoded. */
 const HEADER_LIMIT_BYTES = 256 * 1024;
+/** No person or model reads an answer in this time, so a client that asks again within it is a script. */
+const LONGEST_BUSY_PAUSE_MS = 40;
 const DRAIN_MS = 5000;
 /** Longer than clients and proxies keep an idle connection, so that they never reuse one as it closes. */
 const KEEP_ALIVE_MS = 75_000;
@@ -53,10 +56,18 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
   const app = createApp(backend, { host, token, allowedHosts: options.allowHost }, log, options.deadline);
   const ready = backend.warmUp();
-  server.on(
-    "request",
-    getRequestListener((request) => ready.then(() => app.fetch(request)), { errorHandler: refuseUnreadable }),
+  const answeredAt = new WeakMap<object, number>();
+  const listener = getRequestListener(
+    async (request, { incoming: { socket } }) => {
+      const pause = performance.now() - (answeredAt.get(socket) ?? Number.NEGATIVE_INFINITY);
+      await ready;
+      const response = await app.fetch(request, { isBusy: pause < LONGEST_BUSY_PAUSE_MS } satisfies Connection);
+      answeredAt.set(socket, performance.now());
+      return response;
+    },
+    { errorHandler: refuseUnreadable },
   );
+  server.on("request", listener);
 
   async function close(): Promise<void> {
     const drained = once(server.close(), "close");
