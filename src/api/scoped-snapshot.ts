@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { CallerError } from "../contract/errors.js";
-import type { Scope } from "../contract/scope.js";
+import type { CodeScope } from "../contract/scope.js";
 import { firstFew } from "../contract/wording.js";
 import { digest } from "../data/digest.js";
 import { currentBranch } from "../data/git/git-folders.js";
@@ -20,12 +20,12 @@ export interface Surroundings {
 }
 
 /** The revision that a scope names, with its working tree and its patch laid over it. */
-export async function scopedSnapshot(index: OpenIndex, scope: Scope, around: Surroundings): Promise<Snapshot> {
+export async function scopedSnapshot(index: OpenIndex, scope: CodeScope, around: Surroundings): Promise<Snapshot> {
   const snapshot = await (scope.worktree ? ofWorktree : ofRevision)(index, scope, around);
   return scope.patch ? (await import("../evidence/patched-snapshot.js")).withPatch(snapshot, scope.patch) : snapshot;
 }
 
-async function ofRevision(index: OpenIndex, { rev, patch }: Scope, around: Surroundings): Promise<Snapshot> {
+async function ofRevision(index: OpenIndex, { rev, patch }: CodeScope, around: Surroundings): Promise<Snapshot> {
   const name = rev ?? "HEAD";
   const [current, ref] = [await index.currentCommit(name), index.names.ref(name)];
   const hasMoved = current !== ref?.sha;
@@ -45,7 +45,7 @@ async function ofRevision(index: OpenIndex, { rev, patch }: Scope, around: Surro
   return snapshot;
 }
 
-async function ofWorktree(index: OpenIndex, { rev }: Scope, around: Surroundings): Promise<Snapshot> {
+async function ofWorktree(index: OpenIndex, { rev }: CodeScope, around: Surroundings): Promise<Snapshot> {
   const top = index.location.repositoryPath;
   const status = around.status?.top === top ? around.status : await readStatus(around.home, top);
   const { head } = status;

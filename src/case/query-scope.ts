@@ -1,6 +1,6 @@
 import { CallerError } from "../contract/errors.js";
 import { type QueryName, takesPatch } from "../contract/queries.js";
-import type { Scope } from "../contract/scope.js";
+import type { CodeScope } from "../contract/scope.js";
 import { findCase } from "../data/cases/find-case.js";
 import { textOf } from "../parse/diff/bytes.js";
 import { pathsOf } from "../patch/changes.js";
@@ -12,7 +12,7 @@ export function scopeByCase<Input extends object>(
   input: Input,
   id: string,
 ): { input: Input; remarks: string[] } {
-  const { rev, patch, worktree }: Scope = input;
+  const { rev, patch, worktree }: CodeScope = input;
   if (rev || patch || worktree) {
     throw new CallerError(
       "bad-input",

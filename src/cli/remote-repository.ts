@@ -1,6 +1,6 @@
 import type { Client } from "../contract/client.js";
 import { queries } from "../contract/queries.js";
-import { isPath, type Scope } from "../contract/scope.js";
+import { type CodeScope, isPath, type Scope } from "../contract/scope.js";
 import { findCommit, findRepository, namesOf, openRepository, type Repository } from "../data/git/repository.js";
 
 /** The clone that `--repo PATH` names, or else the one that the caller stands in. */
@@ -41,7 +41,7 @@ export function withLocalNames(client: Client): Client {
   return {
     ...client,
     async query(name, input, options) {
-      const scope = input as Scope;
+      const scope = input as CodeScope;
       const { repo } = scope;
       // A query that has no revision either needs no repository, or spans them all.
       if (repo === undefined && !("rev" in queries[name].input.shape)) return client.query(name, input, options);

@@ -32,8 +32,11 @@ export const codeScopeFields = {
 export interface Scope {
   repo?: string | undefined;
   rev?: string | undefined;
-  worktree?: boolean | undefined;
   patch?: string | undefined;
+}
+
+export interface CodeScope extends Scope {
+  worktree?: boolean | undefined;
 }
 
 /** Whether a `repo` can only be a folder, and not the name of an index. */

@@ -1,5 +1,5 @@
 import type { QueryInput, QueryName, QueryOutput } from "../contract/queries.js";
-import type { Scope } from "../contract/scope.js";
+import type { CodeScope } from "../contract/scope.js";
 import type { OpenIndex } from "./open-index.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -12,7 +12,7 @@ export interface Context {
   /** Takes results as they are found. A handler that gives them here leaves them out of its answer. */
   emit?: ((results: object[]) => Promise<void>) | undefined;
   open(repo: string | undefined): Promise<OpenIndex>;
-  snapshot(scope: Scope): Promise<Snapshot>;
+  snapshot(scope: CodeScope): Promise<Snapshot>;
 }
 
 export type Handler<Name extends QueryName> = (input: QueryInput<Name>, context: Context) => Promise<QueryOutput<Name>>;
