@@ -5,7 +5,9 @@ import { type FoundLine, scanChunks } from "./scan-chunks.js";
 import type { ScanSetup } from "./scan-worker.js";
 
 /** About 3 MB of text. Slices start smaller, since a page of results is often found at once. */
-const LARGEST_SLICE = 256;
+const [SMALLEST_SLICE, LARGEST_SLICE] = [32, 256];
+/** With this many matches in a slice, the work is to pass them on. Large slices and threads would only cost memory. */
+const DENSE_MATCHES = 3000;
 /** Starting threads pays only for a scan that has already gone on this long. */
 const SINGLE_THREAD_MILLISECONDS = 150;
 
@@ -20,31 +22,38 @@ export interface LineSearch extends PatternRequest {
 /** The matching lines of a revision, in path order, a few at a time. */
 export async function* searchLines(code: RevisionCode, search: LineSearch): AsyncGenerator<FoundLine[]> {
   const matcher = new LineMatcher(search);
-  const slices = slicesOf(code.chunksMeeting(matcher.requirement), search.inPath);
+  let isDense = false;
+  const slices = slicesOf(code.chunksMeeting(matcher.requirement), search.inPath, () => isDense);
   let { most } = search;
   let started: number | undefined;
   for (let slice = slices.next(); !slice.done; slice = slices.next()) {
     started ??= performance.now();
     const lines = scanChunks(code.database, matcher, slice.value, most);
     yield lines;
+    isDense = lines.length > DENSE_MATCHES;
     most -= lines.length;
     if (most <= 0) return;
     // Native buffers are freed, and a deadline is noticed, only between turns of the event loop.
     await yieldToEvents();
     search.signal?.throwIfAborted();
-    if (search.oneThread || performance.now() - started < SINGLE_THREAD_MILLISECONDS) continue;
-    return yield* scanOnAllCores(code, slices, { ...search, most });
+    if (isDense) started = undefined;
+    if (search.oneThread || started === undefined || performance.now() - started < SINGLE_THREAD_MILLISECONDS) continue;
+    for await (const more of scanOnAllCores(code, slices, { ...search, most })) {
+      isDense = more.length > DENSE_MATCHES;
+      yield more;
+    }
+    return;
   }
 }
 
-function* slicesOf(chunks: Iterable<Chunk>, inPath: LineSearch["inPath"]): Generator<Chunk[]> {
+function* slicesOf(chunks: Iterable<Chunk>, inPath: LineSearch["inPath"], isDense: () => boolean): Generator<Chunk[]> {
   let slice: Chunk[] = [];
-  let size = 32;
+  let size = SMALLEST_SLICE;
   for (const chunk of chunks) {
     if (inPath && !inPath(chunk.path)) continue;
     if (slice.push(chunk) < size) continue;
     yield slice;
-    [slice, size] = [[], Math.min(2 * size, LARGEST_SLICE)];
+    [slice, size] = [[], isDense() ? SMALLEST_SLICE : Math.min(2 * size, LARGEST_SLICE)];
   }
   if (slice.length > 0) yield slice;
 }
