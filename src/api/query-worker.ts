@@ -3,11 +3,12 @@ import { setImmediate } from "node:timers/promises";
 import { Piscina } from "piscina";
 import { type Failure, FaultlineError, failureOf } from "../contract/errors.js";
 import type { QueryInput, QueryName } from "../contract/queries.js";
+import type { WorktreeStatus } from "../data/git/status.js";
 import { loadExpander } from "../evidence/symbols/made-definitions.js";
 import { createEvidence } from "./evidence.js";
 import type { Lane, LaneName } from "./lanes.js";
 
-export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver" | "loadsParser"> {
+export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver" | "handOverInCrowd" | "loadsParser"> {
   home: string;
   cwd: string | undefined;
 }
@@ -17,23 +18,29 @@ export interface QueryTask {
   input: Record<string, unknown>;
   /** Other queries are under way in its lane. */
   crowded?: boolean;
+  fromBusyClient: boolean;
+  status?: WorktreeStatus | undefined;
 }
 
 export type QueryReply = string | { handTo: LaneName } | { failure: Failure; stack: string | undefined };
 
-const { home, cwd, niceness, handOver, loadsParser }: WorkerSettings = Piscina.workerData;
+const { home, cwd, niceness, loadsParser, ...lane }: WorkerSettings = Piscina.workerData;
 // On Linux a priority belongs to one thread; elsewhere this would slow the whole server.
 if (process.platform === "linux") setPriority(Math.min(19, getPriority() + niceness));
 const evidence = createEvidence({ home, cwd });
 if (loadsParser) await loadExpander();
 const NO_PATIENCE = AbortSignal.abort();
 
-export default async function answer({ name, input, crowded }: QueryTask): Promise<QueryReply> {
+export default async function answer({ name, input, crowded, fromBusyClient, status }: QueryTask): Promise<QueryReply> {
   // The pool goes from task to task without a turn of the event loop, in which native buffers and timers are freed.
   await setImmediate();
-  const signal = handOver && (handOver.afterMs > 0 ? AbortSignal.timeout(handOver.afterMs) : NO_PATIENCE);
+  const handOver = (crowded && lane.handOverInCrowd) || lane.handOver;
+  const patience = (fromBusyClient && handOver?.ofBusyClientAfterMs) || handOver?.afterMs;
+  const signal = handOver && (patience ? AbortSignal.timeout(patience) : NO_PATIENCE);
   try {
-    return JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal, oneThread: crowded }));
+    return JSON.stringify(
+      await evidence.ask(name, input as QueryInput<QueryName>, { signal, oneThread: crowded, status }),
+    );
   } catch (error) {
     if (handOver && signal?.aborted && [error, (error as Error).cause].includes(signal.reason))
       return { handTo: handOver.to };

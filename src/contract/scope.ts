@@ -22,9 +22,10 @@ export const queryScopeFields = {
   case: caseField.optional().describe("A case: its revision is asked, and its edits are seen"),
 };
 
-/** The code can be asked as a patch would leave it. History cannot. */
+/** The code can be asked as it is in the working tree, or as a patch would leave it. History cannot. */
 export const codeScopeFields = {
   ...queryScopeFields,
+  worktree: z.boolean().optional().describe("Lay the uncommitted and untracked files over HEAD"),
   patch: z.string().min(1).max(BODY_LIMIT_BYTES).optional().describe("A diff to lay over the revision"),
 };
 
@@ -32,6 +33,10 @@ export interface Scope {
   repo?: string | undefined;
   rev?: string | undefined;
   patch?: string | undefined;
+}
+
+export interface CodeScope extends Scope {
+  worktree?: boolean | undefined;
 }
 
 /** Whether a `repo` can only be a folder, and not the name of an index. */

@@ -6,6 +6,8 @@ export interface GitOptions {
   input?: string | Uint8Array;
   env?: Record<string, string>;
   signal?: AbortSignal | undefined;
+  /** How `git` decodes the output; default UTF-8. */
+  encoding?: BufferEncoding;
 }
 
 export interface GitResult {
@@ -87,13 +89,25 @@ export async function tryGit(folder: string, args: string[], options: GitOptions
 export async function git(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
   const { ok, stdout, stderr } = await tryGit(folder, args, options);
   if (!ok) throw gitFailure(folder, args, stderr);
-  return stdout.toString();
+  return stdout.toString(options.encoding);
 }
+
+export const FETCH_MISSING =
+  "Faultline fetches nothing: check the revision out once, or fetch every file with `git fetch --refetch --no-filter`.";
+
+const REMEDIES: [sign: RegExp, remedy: string][] = [
+  [/No space left|quota exceeded/, "Check the disk's free space, and try again."],
+  [/promisor remote|lazy fetching/, `The clone is partial. ${FETCH_MISSING}`],
+  // Seen through a repository that borrows its objects, a partial clone looks like a damaged one.
+  [
+    /(cannot|unable to) read|bad (tree )?object/,
+    `Check the repository with \`git fsck\`, unless it is a partial clone. ${FETCH_MISSING}`,
+  ],
+];
 
 export function gitFailure(folder: string, args: string[], stderr: string): EnvironmentError {
   const reason = stderr.split("\n").at(-1) || "no message";
-  const remedy = /No space left|quota exceeded/.test(stderr)
-    ? "Check the disk's free space, and try again."
-    : "Check the repository with `git fsck`.";
-  return new EnvironmentError("tool-failed", `git ${args[0]} failed in ${folder}: ${reason}.`, remedy);
+  const remedy = REMEDIES.find(([sign]) => sign.test(stderr))?.[1] ?? "Check the repository with `git fsck`.";
+  const command = args.find((argument, at) => argument !== "-c" && args[at - 1] !== "-c");
+  return new EnvironmentError("tool-failed", `git ${command} failed in ${folder}: ${reason}.`, remedy);
 }

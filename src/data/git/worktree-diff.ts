@@ -1,8 +1,10 @@
-import { copyFile, mkdir } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isCompiled } from "../file-start.js";
 import { createScratchFolder } from "../scratch-folder.js";
+import { copyGitIndex } from "../worktree-cache.js";
 import { git } from "./git.js";
+import { withoutPrograms } from "./without-programs.js";
 
 /** A patch from HEAD to the files as they are now, untracked ones included. Nothing is written to the repository. */
 export async function diffWorktree(repo: string): Promise<string> {
@@ -11,13 +13,14 @@ export async function diffWorktree(repo: string): Promise<string> {
   const scratch = await createScratchFolder("worktree");
   try {
     const env = {
+      ...(await withoutPrograms(repo)),
       GIT_INDEX_FILE: join(scratch.path, "index"),
       GIT_OBJECT_DIRECTORY: join(scratch.path, "objects"),
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(await pathOf("objects")),
     };
     await mkdir(env.GIT_OBJECT_DIRECTORY);
     // The user's index knows which files are unchanged, without reading them.
-    await copyFile(await pathOf("index"), env.GIT_INDEX_FILE);
+    copyGitIndex(await pathOf("index"), env.GIT_INDEX_FILE);
     const add = ["-c", "core.splitIndex=false", "add"];
     await git(repo, [...add, "--update"], { env });
     const untracked = (await git(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { env })).split("\0");
