@@ -5,10 +5,10 @@ import type { RunTool } from "./tools.js";
 
 /** A kernel, a module or a program. */
 export interface Binary extends ElfFile {
-  /** The file as the user knows it, where `path` is an unpacked copy. */
+  /** The path to show to the user. It differs from `path` when that is an unpacked copy of a compressed file. */
   label: string;
   buildId: string | undefined;
-  /** As `readelf` names it. */
+  /** The architecture, as `readelf` names it. */
   machine: string;
   /** A module's `.modinfo`: its `name`, `vermagic`, `intree` and so on. */
   modinfo: Map<string, string>;
@@ -38,7 +38,7 @@ async function readBanner({ path, run }: ElfFile, symbols: SymbolTable): Promise
 }
 
 export async function openBinary(path: string, run: RunTool, label = path): Promise<Binary> {
-  // Any nm lists the symbols of any architecture.
+  // Any nm lists the symbols of any architecture, so no cross tool is needed yet.
   const native = { path, run, crossPrefix: "", isModule: false };
   const [{ status, output: header }, listing] = await Promise.all([
     run(["readelf", "-hnSW", "-p", ".modinfo", path]),

@@ -9,12 +9,12 @@ export interface SourcePlace {
 
 export interface ElfSymbol {
   name: string;
-  /** nm's letter: lower case if it is static, U if it is only used. */
+  /** nm's type letter: lower case for a static symbol, U for an undefined one. */
   type: string;
   /** False for data, and for a label in assembly. */
   isFunction: boolean;
   section: string;
-  /** In a module, from the start of its section. */
+  /** In a module, this is an offset from the start of the symbol's section. */
   address: bigint;
   size: number;
 }
@@ -23,7 +23,7 @@ export interface Instruction {
   address: bigint;
   bytes: Buffer;
   text: string;
-  /** Where the loader fills in an address, and which, as in `.bss+0x1c`. */
+  /** Each address that the loader patches, with its target, such as `.bss+0x1c`. */
   relocations: { address: bigint; target: string }[];
 }
 
@@ -39,16 +39,16 @@ export const CALL = /^(?:(?:notrack|bnd|cs) )?(?:call\w?|blr?) /;
 const ADDRESSES_AT_ONCE = 20_000;
 
 export const hex = (address: bigint): string => `0x${address.toString(16)}`;
-/** Without a compiler's suffix such as `.isra.0`, C++'s parameters, or an addend. */
+/** A symbol's name without a compiler suffix such as `.isra.0`, C++ parameters or an addend. */
 export const baseName = (symbol: string): string => symbol.replace(/[.(@].*|[+-]0x[0-9a-f]+$/, "");
 
-/** A tool that is missing or fails gives nothing. */
+/** A tool's output, or an empty string if the tool is missing or fails. */
 export async function outputOf(run: RunTool, argv: string[]): Promise<string> {
   const { status, output } = await run(argv);
   return status === 0 ? output : "";
 }
 
-/** The rows of the symbol table, for `readSymbol`. With words, only those that hold one, and with C++ demangled. */
+/** Lists the symbol table, for `readSymbol`. Given `words`, it demangles C++ and keeps only rows that contain one. */
 export function listSymbols({ path, crossPrefix, run }: ElfFile, words?: string[]): Promise<string> {
   const nm = `${crossPrefix}nm`;
   if (!words) return outputOf(run, [nm, "-p", "-f", "sysv", path]);
@@ -63,7 +63,10 @@ export function readSymbol(row: string): ElfSymbol | undefined {
   return { name, type, isFunction: kind === "FUNC", section, ...extent };
 }
 
-/** For each address, the functions inlined there and last the one that holds them. Without debug information the line is 0. */
+/**
+ * For each address, the functions inlined there, innermost first, and then the function that contains them. Without
+ * debug information the line is 0.
+ */
 export async function placesAt(file: ElfFile, section: string, addresses: bigint[]): Promise<SourcePlace[][]> {
   if (addresses.length === 0) return [];
   const inSection = file.isModule ? ["-j", section] : [];
@@ -82,7 +85,7 @@ export function readInstructions(listing: string): Instruction[] {
   const rows = listing.matchAll(/^ *([0-9a-f]+):\t([0-9a-f ]+)\t(.*)((?:\n\t+ *[0-9a-f]+: R_\w+\t.*)*)/gm);
   return [...rows].map(([, address, words = "", text = "", below = ""]) => ({
     address: BigInt(`0x${address}`),
-    // A word of several bytes is printed as a number.
+    // objdump prints a multi-byte word as a number, so its bytes are reversed to get little-endian memory order.
     bytes: Buffer.concat(
       words
         .trim()
@@ -97,20 +100,20 @@ export function readInstructions(listing: string): Instruction[] {
   }));
 }
 
-/** Empty if the file holds no code, or no tool here reads its architecture. */
+/** The instructions in a range. Empty if the file has no code, or no installed objdump supports its architecture. */
 export async function disassemble(file: ElfFile, section: string, from: bigint, to: bigint): Promise<Instruction[]> {
-  // A vmlinux may keep a million relocations that were already applied.
+  // Only a module needs `-r`. A vmlinux may keep a million relocations that were already applied.
   const options = [file.isModule ? "-drC" : "-dC", "--insn-width=16", "-j", section];
   const range = [`--start-address=${hex(from)}`, `--stop-address=${hex(to)}`];
   return readInstructions(await outputOf(file.run, [`${file.crossPrefix}objdump`, ...options, ...range, file.path]));
 }
 
-/** The strings of some sections that hold a word, one on each line. */
+/** The strings in these sections that contain `word`, one per line. */
 export function stringsWith({ path, crossPrefix, run }: ElfFile, sections: string[], word: string): Promise<string> {
   const script = 'word=$1; shift; "$0" "$@" 2>/dev/null | grep -aF -e "$word"';
   const options = sections.flatMap((section) => ["-p", section]);
   return outputOf(run, ["sh", "-c", script, `${crossPrefix}readelf`, word, ...options, path]);
 }
 
-/** Bytes as a format of the shell's `printf`. */
+/** Encodes bytes as octal escapes for the shell's `printf`. */
 export const asOctal = (bytes: Buffer): string => [...bytes].map((byte) => `\\${byte.toString(8)}`).join("");

@@ -5,7 +5,7 @@ import { asOctal, disassemble, type ElfSymbol, type Instruction, readInstruction
 import type { RunTool } from "./tools.js";
 
 const LONGEST_INSTRUCTION = 15;
-/** How far back to look for the start of the function before. */
+/** How many bytes back to look for the start of the preceding function. */
 const LONGEST_NEIGHBOUR = 0x1000n;
 const DISASSEMBLERS: Record<string, string> = {
   x86: "objdump -m i386:x86-64",
@@ -13,17 +13,17 @@ const DISASSEMBLERS: Record<string, string> = {
   arm64: `${process.arch === "arm64" ? "" : "aarch64-linux-gnu-"}objdump -m aarch64`,
 };
 
-/** A kernel puts other instructions in the place of these, to suit the processor, for tracing and for static keys. */
+/** Instructions that the kernel patches at run time: for alternatives, tracing and static keys. */
 const REWRITTEN = new RegExp(
   `^(?:cs |ds |rex\\S* )*(?:${[
     "call|jmp|nop|ret|int3|lock|xchg %ax,%ax|data16|endbr|movabs|ud1|j\\w+ \\w+ <__(?:SCT__|x86_)",
     "rdtsc|prefetch|clflush|clwb|xsave|xrstor|wrmsr|[lms]fence|swapgs|verw|rep (?:stos|movs)|lsl|vmm?call",
-    // It gives way to a cmpxchg16b, in the slab allocator's fast path.
+    // In the slab allocator's fast path, an alternative replaces this with cmpxchg16b.
     "lea \\(%r\\w+\\),%rsi$",
     "bl?\\b|adrp|mrs|msr|mov x9, x30|paciasp|autiasp",
   ].join("|")})`,
 );
-/** An address in the kernel or in a processor's own data, which moves when the kernel is loaded at random. */
+/** Matches a kernel or per-CPU address, which KASLR relocates. */
 const MOVED = /0xffffffff[89a-f]|-0x7\w{7}\b|%rip|%gs/;
 /** Constants that the kernel fills in while it boots. */
 const PLACEHOLDER = /^shr \$0xc,%e|\$0x89abcdef\b/;
@@ -31,7 +31,7 @@ const PLACEHOLDER = /^shr \$0xc,%e|\$0x89abcdef\b/;
 function agrees({ address, bytes, text, relocations }: Instruction, ran: Buffer, isModule: boolean): boolean {
   const differing = [...bytes.keys()].filter((index) => bytes[index] !== ran[index]);
   if (differing.length === 0 || REWRITTEN.test(text) || (!isModule && PLACEHOLDER.test(text))) return true;
-  // Only the first byte is sure to be no part of an address.
+  // Only the first byte is certainly not part of a relocated address, so only that byte must match.
   if (!isModule) return MOVED.test(text) && differing[0] !== 0;
   const starts = relocations.map((relocation) => Number(relocation.address - address));
   return differing.every((index) => starts.some((start) => start <= index && index < start + 4));
@@ -47,7 +47,7 @@ async function instructionsAround(
   const first = counter - BigInt(at);
   const end = first + BigInt(bytes.length + LONGEST_INSTRUCTION);
   const near = binary.symbols.between(symbol.section, first > LONGEST_NEIGHBOUR ? first - LONGEST_NEIGHBOUR : 0n, end);
-  // What stands between functions is rewritten too.
+  // The padding between functions is patched at run time too, so it is not compared.
   const functions = [...near, symbol].filter(
     ({ name, address, size, isFunction }) =>
       isFunction && address + BigInt(size) > first && !/^__(?:cfi|pfx)_/.test(name),
@@ -60,7 +60,7 @@ async function instructionsAround(
   return instructions.filter(isInside);
 }
 
-/** Whether the binary has the report's bytes at an offset of a symbol. Undefined if its code cannot be read. */
+/** Whether the binary has the report's `Code:` bytes at an offset in a symbol. Undefined if its code is unreadable. */
 export async function hasCode(
   binary: Binary,
   symbol: ElfSymbol,
@@ -92,7 +92,7 @@ export async function markedInstruction(
   if (!disassembler) return undefined;
   const script = `file=$(mktemp) && printf "$0" >"$file" && ${disassembler} -D -b binary --insn-width=16 "$file"; rm -f "$file"`;
   const { output } = await run(["sh", "-c", script, asOctal(bytes.subarray(at, at + LONGEST_INSTRUCTION))]);
-  // The bytes were cut out, so objdump's remark on where an address leads is wrong.
+  // The bytes are disassembled at address 0, so objdump's comment on the target address is wrong and is dropped.
   const text = readInstructions(output)[0]?.text.replace(/ #.*/, "");
   return text && !/^\.|^rex\S*$|\(bad\)/.test(text) ? text : undefined;
 }

@@ -3,7 +3,7 @@ import { type Binary, openBinary } from "./binary.js";
 import { type FindBinaries, findById, findInstalled, KERNEL, nameOf } from "./find-binaries.js";
 import type { RunTool } from "./tools.js";
 
-/** A folder may hold the builds of many versions, and each that is tried costs some processes. */
+/** A folder may contain builds of many versions, and trying each one spawns several processes. */
 const MOST_TRIED = 32;
 
 export interface Wanted {
@@ -12,7 +12,7 @@ export interface Wanted {
   buildId: string | undefined;
 }
 
-/** Whether a file under another name says that it is the one wanted. */
+/** Whether a file with a different name is the wanted binary, judging by its module name, ELF type or build id. */
 function isRenamed(binary: Binary, name: string, { kind, buildId }: Wanted): boolean {
   if (kind === "module") return binary.modinfo.get("name") === name;
   return kind === "kernel" ? !binary.isModule : buildId !== undefined && binary.buildId === buildId;
@@ -21,7 +21,7 @@ function isRenamed(binary: Binary, name: string, { kind, buildId }: Wanted): boo
 const unlessCallers = (error: unknown): Promise<never> | undefined =>
   error instanceof CallerError ? undefined : Promise.reject(error);
 
-/** The files that a report's binaries may be. None is looked for or opened before it is needed, and none twice. */
+/** Finds and opens the candidate files for a report's binaries. Each file is opened on demand, and only once. */
 export class DebugFiles {
   private readonly opened = new Map<string, Promise<Binary>>();
   private readonly installed = new Map<string, FindBinaries>();
@@ -44,16 +44,16 @@ export class DebugFiles {
     return [...(await find(name)), ...(buildId ? findById(buildId) : [])];
   }
 
-  /** The user's files first, and then those of installed debug packages. */
+  /** Yields the candidates for a binary: the user's files first, then those of installed debug packages. */
   async *of(name: string, wanted: Wanted): AsyncGenerator<Binary> {
     const given = [...new Set(await this.given(name))].slice(0, MOST_TRIED);
     for (const path of given) {
-      // A file that is named as a kernel or a module is not worth opening as the other.
+      // Skip a .ko file when the kernel is wanted, and a vmlinux when anything else is.
       if (wanted.kind === "kernel" ? /\.ko\b/.test(path) : nameOf(path) === KERNEL) continue;
       const binary = await this.open(path);
       if (nameOf(path) === name || isRenamed(binary, name, wanted)) yield binary;
     }
-    // Nobody asked for these, so one that cannot be read, as from inside the sandbox, is no error.
+    // The user did not name these files, so an unreadable one (as from inside the lab's sandbox) is skipped.
     for (const path of new Set(await this.installedAs(name, wanted).catch(() => []))) {
       const binary = !given.includes(path) && (await this.open(path).catch(unlessCallers));
       if (binary) yield binary;

@@ -18,7 +18,7 @@ async function nameFrames(report: string, decoder: Decoder): Promise<string> {
     const path = ofSanitizer ?? ofGlibc ?? "";
     const address = BigInt(`0x${offset ?? returnsTo}`);
     const binary = await decoder.program(nameOf(path), buildId);
-    // A call that never returns may be the last instruction of its function.
+    // glibc prints return addresses. Subtract 1, as a noreturn call may be the last instruction of its function.
     const symbol = binary?.symbols.functionAt(ofGlibc ? address - 1n : address);
     const named = symbol && `${symbol.name}+0x${(address - symbol.address).toString(16)}`;
     if (named) names.set(whole, ofGlibc ? `${path}(${named})` : ` ${named} ${whole.trimStart()}`);
@@ -26,7 +26,7 @@ async function nameFrames(report: string, decoder: Decoder): Promise<string> {
   return names.size > 0 ? report.replace(NAMELESS, (whole) => names.get(whole) ?? whole) : report;
 }
 
-/** Reads a report, and gives the work a way to decode its crashes, with the given files and installed debug packages. */
+/** Parses a report and gives `work` a decoder for its crashes, which uses the `debug` paths and debug packages. */
 export async function withDecodedReport<Result>(
   report: string,
   { debug, signal, ...parsing }: ParseOptions & { debug: string[]; signal: AbortSignal | undefined },

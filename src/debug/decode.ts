@@ -17,7 +17,7 @@ import { withPlaces } from "./with-places.js";
 const SMALL_ADDRESS = 0x10000n;
 
 export interface DecodeOptions {
-  /** Gives the instruction even if no binary was found, which costs a process. */
+  /** Disassembles the faulting instruction even if no binary was found, which costs an objdump process. */
   alwaysDisassembles?: boolean;
 }
 
@@ -26,7 +26,8 @@ const framesOf = ({ machinery, frames }: Crash["stacks"][number]): Frame[] => [.
 /** The frames that have an offset and no line yet. */
 function sightingsOf(crash: Crash, { counters }: Dump): Sighting[] {
   const [top] = crash.stacks.flatMap(framesOf);
-  // A signal stops a program at its top frame. A warning's headline names its trap, unless a function printed it.
+  // Is the top frame a program counter, not a return address? It is when a signal stopped a program, and when a WARN
+  // trapped instead of calling warn_slowpath.
   const isTopRunning =
     crash.source === "program"
       ? crash.kind !== "unknown" && crash.frames[0] === top
@@ -43,7 +44,7 @@ export class Decoder {
   readonly notes = new Set<string>();
   private readonly files: DebugFiles;
 
-  /** Installed debug packages are tried after what `find` gives. `top` is where the source was built, if that is known. */
+  /** Installed debug packages are tried after the files from `find`. `top` is the build's source root, if known. */
   constructor(
     private readonly run: RunTool,
     find: FindBinaries,
@@ -57,7 +58,7 @@ export class Decoder {
     this.notes.add(`${label} is not the build that crashed, and was ignored: ${objection}.`);
   }
 
-  /** The file of a program whose frames have only offsets, so that nothing but a build id can vouch for it. */
+  /** Finds the binary of a program whose frames have only offsets. Only a build id can confirm the match. */
   async program(name: string, buildId: string | undefined): Promise<Binary | undefined> {
     for await (const binary of this.files.of(name, { buildId, release: null, kind: "program" })) {
       if (!buildId)
@@ -68,13 +69,14 @@ export class Decoder {
     return undefined;
   }
 
-  /** The frames of one binary, from the first candidate that is the right build and has lines. */
+  /** Locates one binary's frames, in the first candidate file that is the right build and has line information. */
   private async locate(name: string, reported: ReportedBuild, refused: Binary[]): Promise<Located[]> {
     const { crash, dump, buildId, sightings } = reported;
     const kind = crash.source === "program" ? "program" : name === KERNEL ? "kernel" : "module";
     const [wrong, bare]: [Binary[], Binary[]] = [[], []];
     for await (const binary of this.files.of(name, { buildId, release: crash.release, kind })) {
-      // A kernel's own modules say only its release, which a rebuilt or updated kernel may share.
+      // An in-tree module records only the kernel's release, which a rebuilt or updated kernel may share. So the module
+      // is rejected if a kernel of its release was.
       const kernel =
         !buildId && binary.modinfo.has("intree") && refused.find((each) => releaseOf(each) === releaseOf(binary));
       const found = kernel
@@ -135,7 +137,10 @@ export class Decoder {
     return (await disassemble(top.binary, top.symbol.section, top.address, top.address + 16n))[0]?.text;
   }
 
-  /** `located` has the access stack from its top, with undefined for a frame that has no binary. */
+  /**
+   * The struct member whose access faulted, for a null dereference. `located` is the access stack from the top, with
+   * undefined for a frame that has no binary.
+   */
   private async memberOf(
     crash: Crash,
     dump: Dump,
@@ -143,12 +148,12 @@ export class Decoder {
     instruction: string | undefined,
   ): Promise<Crash["member"]> {
     const isFault = /null-deref|page-fault|segv|general-protection/.test(crash.kind);
-    // After a call through a null pointer, the address is that of an instruction.
+    // After a call through a null pointer, the fault is an instruction fetch and involves no member.
     const isFetch = dump.counters[0] !== undefined && dump.counters[0].frame === undefined;
     if (!isFault || isFetch || dump.address === undefined || dump.address >= SMALL_ADDRESS) return undefined;
     const address = Number(dump.address);
     const own = crash.stacks[0]?.machinery.length ?? 0;
-    // A lock or a helper is handed the member's address, and adds an offset of its own.
+    // A lock function or helper is passed the member's address and adds its own offset, which is subtracted here.
     const inCallee: Fault = { by: "callee", address, argument: address - (operandOf(instruction ?? "")?.added ?? 0) };
     const inOwn: Fault = dump.isChecked
       ? { by: "check", address }
@@ -172,7 +177,7 @@ export class Decoder {
     return undefined;
   }
 
-  /** `lines` are those of the report that holds the crash. */
+  /** Adds source lines, the faulting instruction and the faulting member to a crash. `lines` is the whole report. */
   async decode(crash: Crash, lines: string[], { alwaysDisassembles = false }: DecodeOptions = {}): Promise<Crash> {
     const dump = readDump(lines, crash);
     const located = await this.locateAll(crash, dump);

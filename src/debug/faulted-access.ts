@@ -1,26 +1,26 @@
 import { baseName, CALL, type Instruction } from "./binutils.js";
 
-/** A sanitizer's check, or a call that is handed the member's address, stands this near to the access. */
+/** How many instructions away from a sanitizer's check to look for the access that it guards. */
 const NEARBY = 10;
-/** KASAN tells an address only to the granule. */
+/** KASAN reports an address only to the precision of its 8-byte granule. */
 const GRANULE = 8;
 export const OPERAND = /(?<![:\w-])(-?0x[0-9a-f]+)?\(%(r\w+)(?:,[^)]*)?\)/;
 const ARGUMENTS = ["rdi", "rsi", "rdx", "rcx", "r8", "r9"];
 const KEPT_OVER_A_CALL = /^r(?:bx|bp|1[2-5])$/;
 
-/** Before the instruction at `index`, the register holds a null pointer, and `offset` from it is what faulted. */
+/** A null dereference: before the instruction at `index`, `register` is null, and the fault is at `offset` from it. */
 export interface Access {
   index: number;
   register: string;
   offset: number;
 }
 
-/** How a frame came to the address: by the instruction that faulted, by one that a sanitizer checked, or in a callee. */
+/** How a frame touched the bad address: in the faulting instruction, in a sanitizer's check, or through a callee. */
 export type Fault = { address: number } & ({ by: "instruction" | "check" } | { by: "callee"; argument: number });
 
 export const numberOf = (text = "0"): number => (text.startsWith("-") ? -Number(text.slice(1)) : Number(text));
 
-/** The register that an instruction goes to memory by, and what it adds to it. */
+/** The base register and displacement of an instruction's memory operand. */
 export function operandOf(text: string): { register: string; added: number } | undefined {
   const [, added, register] = OPERAND.exec(text) ?? [];
   return register && !/^r[si]p$/.test(register) && !text.includes("nop")
@@ -28,7 +28,7 @@ export function operandOf(text: string): { register: string; added: number } | u
     : undefined;
 }
 
-/** As `operandOf`, for one that only works out a member's address. */
+/** Like `operandOf`, for an `add` or `lea` that only computes a member's address. */
 function sumOf(text: string): ReturnType<typeof operandOf> {
   const [, added, register] = /^add \$(0x\w+),%(r\w+)$/.exec(text) ?? [];
   if (register) return register === "rsp" ? undefined : { register, added: numberOf(added) };
@@ -41,7 +41,10 @@ const calleeOf = ({ text, relocations: [relocation] }: Instruction): string =>
 export const calls = (instruction: Instruction | undefined, name: string): boolean =>
   instruction !== undefined && CALL.test(instruction.text) && calleeOf(instruction) === name;
 
-/** The place of the instruction that last wrote a register: -1 if none did, and undefined if a jump may have come in since. */
+/**
+ * The index of the instruction that last wrote a register before `index`: -1 if none did, and undefined if a jump from
+ * elsewhere lands between the two.
+ */
 export function lastWrite(instructions: Instruction[], index: number, register: string): number | undefined {
   const low = register.replace(/^r([a-z]+)$/, "e$1").replace(/^r\d+$/, "$&d");
   const written = new RegExp(`%(?:${register}|${low})(?: +#.*)?$`);
@@ -62,7 +65,7 @@ export function lastWrite(instructions: Instruction[], index: number, register: 
 const copiedBy = (instruction: Instruction | undefined): string | undefined =>
   /^mov %(r\w+),%r\w+$/.exec(instruction?.text ?? "")?.[1];
 
-/** The register in which the caller passed what a register now holds. */
+/** The argument register from which a register's current value was copied; undefined if the value is no argument. */
 export function argumentIn(instructions: Instruction[], index: number, register: string): string | undefined {
   const at = lastWrite(instructions, index, register);
   if (at === undefined || at < 0) return at && ARGUMENTS.includes(register) ? register : undefined;
@@ -70,7 +73,7 @@ export function argumentIn(instructions: Instruction[], index: number, register:
   return copied && argumentIn(instructions, at, copied);
 }
 
-/** Where a register was made from a null pointer by adding `added`. */
+/** Finds the instruction that computed a register by adding `added` to a null pointer, following register copies. */
 function findSum(
   instructions: Instruction[],
   index: number,
@@ -89,13 +92,13 @@ function findChecked(instructions: Instruction[], counter: number, address: numb
   const accesses = nearFirst.flatMap((index) => {
     const text = instructions[index]?.text ?? "";
     const found = sumOf(text) ?? operandOf(text);
-    // KASAN's own access is to its shadow, with an index.
+    // Skip indexed operands, which are KASAN's own accesses to shadow memory.
     return found && !/,1\)/.test(text) ? { index, register: found.register, offset: found.added } : [];
   });
   return accesses.find(({ offset }) => offset >= address && offset < address + (address % GRANULE ? 1 : GRANULE));
 }
 
-/** `counter` is the place of the instruction that ran or called, among those of its function. */
+/** Finds the null pointer behind a fault. `counter` is the index of the faulting instruction or call. */
 export function findAccess(instructions: Instruction[], counter: number, fault: Fault): Access | undefined {
   const offset = fault.address;
   if (fault.by === "check") return findChecked(instructions, counter, offset);

@@ -22,8 +22,8 @@ const REGISTERS = "rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15
 const [MOST_LOADS, MOST_INLINED] = [4, 8];
 
 /**
- * gdb is shown a machine in which every register and every word of memory has a value of its own. Whichever variable
- * it then gives that value lives there.
+ * gdb is shown a fake machine in which every register and memory word has a unique marker value. A variable for which
+ * gdb prints a marker must live in that register or word.
  */
 const markOfRegister = (register: string): bigint => BigInt(REGISTERS.indexOf(register) + 1) << 36n;
 const markOfWord = (address: bigint): bigint => BigInt.asUintN(64, address ^ (1n << 44n));
@@ -53,7 +53,7 @@ class Tracing {
     await this.inspector.enter({ key: "", registers, images: [image], read: readMarks });
   }
 
-  /** A pointer variable with this value before the instruction. Its frame stays selected. */
+  /** The name of a struct pointer variable that has this value before the instruction. Its frame stays selected. */
   private async variableWith(index: number, value: bigint): Promise<string | undefined> {
     await this.stopAt(index);
     for (let frame = 0; frame < MOST_INLINED; frame++) {
@@ -68,7 +68,7 @@ class Tracing {
 
   private globalAt({ text, relocations: [relocation] }: Instruction): string | undefined {
     const [, section, addend] = /^(.+?)([+-]0x\w+)?$/.exec(relocation?.target ?? "") ?? [];
-    // The addend counts from the end of the instruction's four bytes of displacement.
+    // A RIP-relative addend counts from the end of the four-byte displacement, so 4 is added back.
     const address = BigInt(numberOf(addend?.replace("+", "")) + 4);
     const name = section?.startsWith(".")
       ? this.binary.symbols.between(section, address, address)[0]?.name
@@ -78,7 +78,7 @@ class Tracing {
     return name?.match(/^\w+$/)?.[0];
   }
 
-  /** C for what a register holds before an instruction, by the load that filled it. */
+  /** A C expression for a register's value before an instruction, found by tracing the loads that filled it. */
   async origin(index: number, register: string, loads = MOST_LOADS): Promise<string | undefined> {
     const at = lastWrite(this.instructions, index, register) ?? -1;
     const load = this.instructions[at];
@@ -123,7 +123,7 @@ async function codeAt({ binary, symbol, address }: Point): Promise<{ instruction
   return { instructions, counter: instructions.findLastIndex((instruction) => instruction.address <= address) };
 }
 
-/** Has gdb read only the function's source file, and all of the binary if that turns out not to be enough. */
+/** Runs `work` with only the function's compilation unit loaded in gdb, or the whole binary if that is not enough. */
 async function withTracing<Result>(
   point: Point,
   instructions: Instruction[],
@@ -145,15 +145,15 @@ async function withTracing<Result>(
   return withTracing(point, instructions, work, false);
 }
 
-/** C for what the caller passed in a register. */
+/** A C expression for the argument that the caller passed in a register. */
 async function passedBy(caller: Point, callee: ElfSymbol, register: string): Promise<string | undefined> {
   const { instructions, counter } = await codeAt(caller);
-  // After a tail call, the frame below is not the one that passed it.
+  // After a tail call, the next frame is not the direct caller, so its registers say nothing about the argument.
   if (!calls(instructions[counter], baseName(callee.name))) return undefined;
   return withTracing(caller, instructions, (tracing) => tracing.origin(counter, register));
 }
 
-/** The member behind a small fault address, in the function that ran or called at a point. */
+/** Finds the struct member behind a near-null fault address, in the function that faulted or made a call at `point`. */
 export async function findFaultedMember(
   point: Point,
   fault: Fault,

@@ -9,10 +9,10 @@ import type { RunTool } from "./tools.js";
 export const KERNEL = "vmlinux";
 const UNPACKERS: Record<string, string> = { xz: "xz", gz: "gzip", zst: "zstd" };
 
-/** The files that may be the kernel, a module or a program, the likeliest first. */
+/** Returns the candidate files for the kernel, module or program of this name, likeliest first. */
 export type FindBinaries = (name: string) => Promise<string[]>;
 
-/** What a report calls a file. A module's dashes become underscores. */
+/** The name by which a crash report refers to a file. A module's dashes become underscores. */
 export function nameOf(path: string): string {
   const name = basename(path)
     .replace(/\.(?:xz|gz|zst)$/, "")
@@ -24,13 +24,13 @@ export function nameOf(path: string): string {
 const unpackerOf = (path: string): string | undefined => UNPACKERS[/\.(xz|gz|zst)$/.exec(path)?.[1] ?? ""];
 const isBinary = (path: string): boolean => Boolean(elfMachine(path) || (unpackerOf(path) && existsSync(path)));
 
-/** The folders are listed when a file is first asked for. */
+/** Searches these paths recursively. They are listed once, on the first lookup. */
 function findBelow(paths: string[]): FindBinaries {
   let listing: Promise<string[]> | undefined;
   return async (name) => {
     listing ??= Promise.all(paths.map(filesBelow)).then((lists) => lists.flatMap((files) => files ?? []));
     const files = (await listing).filter((path) => nameOf(path) === name && isBinary(path));
-    // A build folder also has a small vmlinux in arch/, which only unpacks the real one.
+    // Shortest path first: a build folder also has a vmlinux under arch/, which is only the decompressor.
     return files.sort((a, b) => a.length - b.length);
   };
 }
@@ -45,7 +45,7 @@ export function findAmong(given: string[]): FindBinaries {
   return async (name) => [...(await below(name)), ...files];
 }
 
-/** Where Debian, Ubuntu, Fedora and SUSE put a kernel's debug package, and where a kernel that was built here lies. */
+/** Searches the kernel debug packages of Debian, Ubuntu, Fedora and SUSE, and a locally built kernel's build folder. */
 export function findInstalled(release: string): FindBinaries {
   if (!/^\d[\w.+~-]*$/.test(release)) return async () => [];
   const folders = [`/usr/lib/debug/lib/modules/${release}`, `/usr/lib/debug/usr/lib/modules/${release}`];

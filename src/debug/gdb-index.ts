@@ -6,17 +6,17 @@ import type { Gdb } from "./gdb.js";
 interface Unit {
   offset: bigint;
   length: bigint;
-  /** Its addresses around the one that was asked for. */
+  /** The unit's address range that contains the requested address. */
   from: bigint;
   to: bigint;
 }
 
-/** Given the whole file, readelf would first go through all of `.debug_info`. */
+/** Copies `.debug_aranges` out first. Given the whole file, readelf would go through all of `.debug_info`. */
 const LIST_RANGES = `file=$(mktemp) || exit
 "$0" -S --keep-section=.debug_aranges -j .debug_aranges "$1" "$file" && readelf --debug-dump=aranges "$file" 2>/dev/null
 rm -f "$file"`;
 
-/** The compilation unit that holds an address. Undefined without `.debug_aranges`, which clang leaves out. */
+/** The compilation unit that contains an address. Undefined without `.debug_aranges`, which clang leaves out. */
 async function unitAt({ run, path, crossPrefix }: Binary, address: bigint): Promise<Unit | undefined> {
   const listing = await outputOf(run, ["sh", "-c", LIST_RANGES, `${crossPrefix}objcopy`, path]);
   const units = listing.split("Offset into .debug_info:").slice(1);
@@ -27,7 +27,7 @@ async function unitAt({ run, path, crossPrefix }: Binary, address: bigint): Prom
       const to = from + BigInt(`0x${size}`);
       if (address < from || address >= to) continue;
       const next = units[index + 1];
-      // gdb finds out a length of 0 by itself.
+      // The last unit's length is unknown. Given 0, gdb works it out.
       return { offset: offsetOf(unit), length: next ? offsetOf(next) - offsetOf(unit) : 0n, from, to };
     }
   }
@@ -45,8 +45,9 @@ function indexOf({ offset, length, from, to }: Unit): Buffer {
 }
 
 /**
- * Before its first answer gdb indexes all debug information, which for a kernel takes seconds. While `load` runs, its
- * cache holds an index of only the source file at the address. False if there can be none, and nothing was loaded.
+ * gdb indexes all debug information before its first answer, which takes seconds for a kernel. So this runs `load` with
+ * an index of only the address's compilation unit in gdb's index cache. Returns false, without calling `load`, if no
+ * such index can be made.
  */
 export async function loadOneUnit(
   gdb: Gdb,

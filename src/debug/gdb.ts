@@ -4,7 +4,7 @@ import type { Connections } from "../data/process.js";
 import type { RunTool } from "./tools.js";
 
 const END_OF_ANSWER = "faultline-end-of-answer\n";
-/** A binary may ask gdb to load scripts, and gdb may ask servers for symbols. Neither is wanted. */
+/** Among other things, these stop gdb from running scripts that a binary names and from querying debuginfod servers. */
 const SETTINGS = [
   ...["auto-load off", "debuginfod enabled off", "debug-file-directory", "may-call-functions off", "prompt"],
   ...["confirm off", "width 0", "height 0", "breakpoint pending off", "print symbol-loading off"],
@@ -12,9 +12,9 @@ const SETTINGS = [
 
 /** A gdb that reads debug information. It never controls a program or a guest. */
 export interface Gdb {
-  /** All that one command prints, errors included. */
+  /** Runs one command and returns all that it prints, errors included. */
   ask(command: string): Promise<string>;
-  /** What `CONNECT` talks to. */
+  /** Our end of the remote-protocol connection that the `CONNECT` command opens. */
   remote: Duplex;
   close(): Promise<unknown>;
 }
@@ -65,5 +65,5 @@ export async function openGdb(run: RunTool, program: "gdb" | "gdb-multiarch"): P
   };
 }
 
-/** A path as one argument of a command. */
+/** Quotes a path as one argument of a gdb command. */
 export const gdbPath = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", " ")}"`;

@@ -11,14 +11,14 @@ const DISPLAY = [
 /** x86-64 has 17 general registers with the program counter, and arm64 has 33. */
 const X86_64_BYTES = 17 * 8;
 
-/** Reads a stopped program or guest in the terms of its source. */
+/** Inspects a stopped program or guest at source level, through gdb. */
 export interface Inspector {
-  /** What follows is about this stop. */
+  /** Selects the stopped thread or CPU that later calls inspect. */
   enter(stop: Stop): Promise<void>;
   stack(depth: number): Promise<Frame[]>;
-  /** By its place in the stack. */
+  /** Selects a frame by its index in the stack, where 0 is the innermost. */
   selectFrame(index: number): Promise<string>;
-  /** Its value, or gdb's reason why it has none. */
+  /** The expression's value, or gdb's error message. */
   evaluate(expression: string): Promise<string>;
   variables(): Promise<string[]>;
   /** The members of an expression's type, with their offsets. */
@@ -69,7 +69,7 @@ export function createInspector(gdb: Gdb, top: string): Inspector {
         function: name,
         ...(file && { file: posix.normalize(file.replace(`${top}/`, "")), line: Number(line) }),
       }));
-      // Past code that has no symbols, gdb only guesses.
+      // Drop trailing frames that have no symbol, since gdb only guesses at those.
       return frames.slice(0, frames.findLastIndex((frame) => frame.function !== "??") + 1);
     },
     selectFrame: (index) => gdb.ask(`frame ${index}`),

@@ -5,7 +5,7 @@ const DECLARED_NAME = /\(\*+(\w+)\)|(\w+)(?:\[\d*\])*(?: : \d+)?;$/;
 export interface Member {
   /** As written in C, such as `struct inode`. */
   type: string;
-  /** The names from the type's own member inwards, without anonymous structs and unions. */
+  /** The member names from outermost to innermost, leaving out anonymous structs and unions. */
   path: string[];
 }
 
@@ -24,7 +24,7 @@ export function memberAt(listing: string, offset: number): Member | undefined {
     if (inner?.holds && (name || inner.path)) outer.path ??= [...(name ? [name] : []), ...(inner.path ?? [])];
     if (size === undefined) continue;
     const from = start === undefined ? outer.start : Number(start);
-    // An array at the end of a struct has no size.
+    // A flexible array member has no size, so it covers every later offset.
     const holds = offset >= from && (offset < from + Number(size) || text.endsWith("[];"));
     if (text.endsWith("{")) open.push({ start: from, holds, path: undefined });
     else if (holds && name) outer.path ??= [name];

@@ -8,13 +8,13 @@ import type { Place } from "./with-places.js";
 export interface Located extends Sighting {
   binary: Binary;
   symbol: ElfSymbol;
-  /** Inside the instruction that ran. */
+  /** An address inside the frame's instruction. For a caller's frame, that is the call. */
   address: bigint;
   /** Innermost first. Empty without debug information. */
   places: Place[];
 }
 
-/** Takes one addr2line for a kernel or a program, and one for each section of a module. */
+/** The source locations of these addresses. Runs addr2line once for a kernel or program, or once per module section. */
 async function placesOf(binary: Binary, points: { section: string; address: bigint }[]): Promise<SourcePlace[][]> {
   const keyOf = ({ section }: { section: string }): string => (binary.isModule ? section : "");
   const found = new Map<object, SourcePlace[]>();
@@ -28,7 +28,7 @@ async function placesOf(binary: Binary, points: { section: string; address: bigi
     for (const [index, point] of own.entries()) found.set(point, answers[index] ?? []);
   });
   await Promise.all(lookups);
-  // With a line missing, the others would be given to the wrong functions.
+  // Without the outermost function's line, drop all of them: the rest would be attributed to the wrong functions.
   return points.map((point) =>
     found.get(point)?.at(-1)?.line ? (found.get(point) ?? []).filter(({ line }) => line) : [],
   );
@@ -44,12 +44,12 @@ export async function locateFrames(
   if ("objection" in fit) return fit;
   const bound = reported.sightings.flatMap((sighting) => {
     const symbol = fit.symbols.get(sighting.frame);
-    // A return address may already belong to the next line.
+    // A return address may already belong to the next line, so step back one byte into the call.
     const offset = Math.max(0, (sighting.frame.offset ?? 0) - (sighting.isRunning ? 0 : 1));
     return symbol ? { ...sighting, binary, symbol, address: symbol.address + BigInt(offset) } : [];
   });
   const points = bound.map(({ symbol, address }) => ({ section: symbol.section, address }));
-  // It lies in init/main.c, which shows the top of a kernel's source.
+  // start_kernel is looked up too: it is in init/main.c, so its path reveals the kernel's source root.
   const places = await placesOf(binary, [...points, ...binary.symbols.named("start_kernel")]);
 
   const failed = reported.dump.counters[0]?.frame ?? reported.crash.frames[0];

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 
-/** A message of gdb's remote protocol. */
+/** Frames a message as a packet of gdb's remote protocol. */
 export function packetOf(body: string): string {
   const checksum = Buffer.from(body).reduce((sum, byte) => sum + byte, 0) & 0xff;
   return `$${body}#${checksum.toString(16).padStart(2, "0")}`;

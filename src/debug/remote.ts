@@ -14,13 +14,13 @@ export interface Stop {
   /** The general registers and the program counter, in gdb's order. */
   registers: Buffer;
   images: Image[];
-  /** Empty where nothing is mapped. */
+  /** Reads memory. The result is empty where nothing is mapped. */
   read(address: bigint, length: number): Promise<Buffer>;
 }
 
 /**
- * Shows gdb the registers and the memory of whatever is stopped now. It can do nothing else through this: no write, no
- * call and no command for QEMU. That is why anyone's expressions may be given to it.
+ * A read-only gdb stub that serves the registers and memory of the current stop. gdb cannot write, call functions or
+ * send QEMU commands through it, so untrusted expressions are safe to evaluate.
  */
 export async function serveStops(socket: Duplex, stopped: () => Stop | undefined): Promise<void> {
   async function answer(request: string): Promise<string> {

@@ -23,7 +23,7 @@ export function reportWithLines(report: string, { stacks, firstLine, lastLine }:
     const frames = decoded.get(printed?.[1] ?? "");
     if (!printed || !frames || /\? $|WARNING: |BUG: /.test(line.slice(0, printed.index))) return [line];
     const [before, after] = [line.slice(0, printed.index), line.slice(printed.index + printed[0].length)];
-    // One that has its place already was not decoded here.
+    // A frame that already has a file and line was decoded elsewhere, so it is left alone.
     if (/\w:\d/.test(after)) return [line];
     return frames.map((frame) =>
       frame.inlined

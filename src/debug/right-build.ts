@@ -6,16 +6,16 @@ import { CALL, disassemble, type ElfSymbol, type SourcePlace, stringsWith } from
 import { hasCode } from "./code-line.js";
 import { isCode } from "./symbol-table.js";
 
-/** A trace may hold frames of code that is in no file, such as BPF's. */
+/** The share of frames whose function a binary may lack, since some code, such as BPF, is in no file. */
 const MOST_ABSENT = 0.3;
-/** RHEL and SUSE load a module that was built for another of their releases. */
+/** Matches RHEL and SUSE kernels, whose stable ABI lets them load a module built for another of their releases. */
 const KEEPS_ABI = /\.el\d|-default$/;
 const LARGEST_MODULE = 1n << 32n;
 const LONGEST_CHECK = 20;
 
 export interface Sighting {
   frame: Frame;
-  /** It holds the address of the instruction that was running. Any other frame holds one that a call returns to. */
+  /** True if the frame's address is the program counter. Otherwise it is a return address. */
   isRunning: boolean;
   code: Code | undefined;
 }
@@ -26,11 +26,11 @@ export interface ReportedBuild {
   dump: Dump;
   buildId: string | undefined;
   sightings: Sighting[];
-  /** Frames marked with ?, whose sizes are as true as any. */
+  /** Frames marked with `?`. They may be stale, but the function sizes that they print are still right. */
   guesses: Frame[];
 }
 
-/** An objection says why this is not the build that crashed, as a clause. */
+/** The frames' symbols, or a clause that says why this is not the build that crashed. `isProven`: build ids match. */
 export type Fit = { objection: string } | { symbols: Map<Frame, ElfSymbol>; isProven: boolean };
 
 export const releaseOf = ({ banner, modinfo }: Binary): string | undefined =>
@@ -49,14 +49,14 @@ function objectToVersion(binary: Binary, { crash: { release, modules }, dump }: 
   return undefined;
 }
 
-/** A kernel prints the distance to the next symbol as a function's size. */
+/** Whether a symbol has the size that a frame prints. The kernel prints the distance to the next symbol as the size. */
 function hasSize({ symbols }: Binary, { section, address, size }: ElfSymbol, printed: number | undefined): boolean {
   if (printed === undefined || printed === size) return true;
   const end = address + BigInt(printed);
   return symbols.between(section, address + 1n, end)[0]?.address === end;
 }
 
-/** In a module, the next symbol may be one that the loader put there, and the loaded copy may lack static ones. */
+/** Like `hasSize`, but lenient for a module: the loader may add the next symbol, or may have dropped static ones. */
 function mayHaveSize(binary: Binary, symbol: ElfSymbol, printed: number | undefined): boolean {
   if (hasSize(binary, symbol, printed)) return true;
   if (!binary.isModule || (printed ?? 0) < symbol.size) return false;
@@ -79,15 +79,16 @@ async function hasInstructions(
   const instructions = await disassemble(binary, symbol.section, symbol.address, address + 16n);
   if (instructions.length === 0 || offset === 0) return undefined;
   const before = instructions.findLast((each) => each.address < address);
-  // A sanitizer prints an address inside the call, and a kernel the one after it.
+  // A sanitizer prints an address inside the call. A kernel, whose frames have sizes, prints the one after it.
   const isBetween = before !== undefined && before.address + BigInt(before.bytes.length) === address;
   if (CALL.test(before?.text ?? "")) return isBetween || frame.size === undefined;
   if (!isBetween || isRunning) return isBetween;
-  // An interrupted function has no call before its address, and its registers may have been left out.
+  // No call precedes the address. That proves nothing if the size matches: the function may have been interrupted, and
+  // the report may omit its registers.
   return hasSize(binary, symbol, frame.size) ? undefined : false;
 }
 
-/** The one symbol that the frame can lie in, an objection if there is none, or undefined if that cannot be told. */
+/** The one symbol that matches the frame, a string that says why none does, or undefined if that cannot be decided. */
 async function symbolOf(
   binary: Binary,
   sighting: Sighting,
@@ -110,7 +111,7 @@ async function symbolOf(
   return others.every(({ address }) => address === symbol?.address) ? symbol : undefined;
 }
 
-/** Binds frames to the symbols of a binary, unless that is another build. A build id settles it. */
+/** Matches frames to a binary's symbols, or says why the binary is a different build. Build ids, if present, decide. */
 export async function fitBuild(binary: Binary, reported: ReportedBuild): Promise<Fit> {
   const { buildId, sightings, guesses } = reported;
   const isProven = buildId !== undefined && binary.buildId !== undefined;
@@ -142,7 +143,10 @@ export async function fitBuild(binary: Binary, reported: ReportedBuild): Promise
   return { symbols, isProven };
 }
 
-/** A `WARN` or `BUG` prints its own line, which shows source that has moved though the code is the same. */
+/**
+ * Says why the binary is a different build, if a `WARN` or `BUG` printed another line than the binary records. This
+ * catches source that has moved while the machine code stayed the same.
+ */
 export async function objectToLine(
   binary: Binary,
   { location, headline }: Crash,
@@ -153,7 +157,7 @@ export async function objectToLine(
     .filter(({ file }) => posix.basename(file) === posix.basename(location.file))
     .map(({ line }) => line);
   if (lines.length === 0 || lines.includes(location.line)) return undefined;
-  // Of a check that takes several lines, clang prints the last and records the first.
+  // For a multi-line check, clang prints the last line but records the first, so a slightly later line is accepted.
   const mayBeLast = lines.some((line) => line < location.line && location.line - line < LONGEST_CHECK);
   if (mayBeLast && (await stringsWith(binary, [".comment"], "clang"))) return undefined;
   return `the check that failed is on line ${lines[0]} in it, and on line ${location.line} in the report`;

@@ -2,7 +2,10 @@ import { posix } from "node:path";
 import type { Binary } from "./binary.js";
 import { outputOf, stringsWith } from "./binutils.js";
 
-/** A module takes its headers from a kernel's folder, and Debian records the assembler's files under another top. */
+/**
+ * Extracts the kernel-relative path of a file outside the source root. A module takes its headers from a kernel's
+ * folder, and Debian records assembly files under a different root.
+ */
 const OF_A_KERNEL =
   /(?:^|\/)((?:arch\/\w+\/)?include\/(?:linux|asm|asm-generic|generated|net|trace|uapi)\/.*|arch\/\w+\/[\w/-]+\.S)$/;
 
@@ -12,20 +15,20 @@ async function compilersFolder({ run, path }: Binary): Promise<string[]> {
   return folder ? [posix.normalize(folder)] : [];
 }
 
-/** The folders from which the paths of these files may count, the likeliest first. */
+/** The possible source roots of these files, likeliest first. */
 async function findTops(binary: Binary, files: string[]): Promise<string[]> {
   const above = (path: string): string[] =>
     files.flatMap((file) => (file.includes(`/${path}`) ? file.slice(0, file.lastIndexOf(`/${path}`)) : []));
   if (above("init/main.c").length > 0) return above("init/main.c");
   if (!binary.isModule) return [posix.dirname(binary.path), ...(await compilersFolder(binary))];
-  // Kbuild makes a module's `.mod.c` in the module's own folder, which inside a kernel's tree counts from its top.
+  // Kbuild generates `.mod.c` in the module's folder. For an in-tree module, that path is relative to the source root.
   const strings = await stringsWith(binary, [".debug_line_str", ".debug_str"], ".mod.c");
   const folder = /\] {2}(.+)\/[^/\n]+\.mod\.c$/m.exec(strings)?.[1];
   if (!folder || folder === ".") return compilersFolder(binary);
   return posix.isAbsolute(folder) ? [posix.normalize(folder)] : above(`${posix.normalize(folder)}/`);
 }
 
-/** For files that a binary's debug information names, their paths from the top of the source. `known` may be that top. */
+/** Maps paths in debug information to paths relative to the source root. `known` is a guess at the root. */
 export async function pathsOf(
   binary: Binary,
   files: string[],

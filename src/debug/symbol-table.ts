@@ -3,13 +3,13 @@ import { type ElfSymbol, readSymbol } from "./binutils.js";
 /** A kernel has a hundred thousand symbols and a trace needs twenty, so nm's text is searched and not parsed whole. */
 export interface SymbolTable {
   named(name: string): ElfSymbol[];
-  /** Those that start in the range, both ends included, in order. */
+  /** The symbols that start in the range, both ends included, sorted by address. */
   between(section: string, from: bigint, to: bigint): ElfSymbol[];
-  /** The function whose code holds the address. */
+  /** The function that contains the address. */
   functionAt(address: bigint): ElfSymbol | undefined;
 }
 
-/** Local labels and Arm's marks of code and data, which a kernel never prints. */
+/** Local labels and Arm's mapping symbols, which a kernel never prints. */
 const UNLISTED = /^\$|^\.L/;
 
 export const isCode = ({ type }: ElfSymbol): boolean => /[TtWw]/.test(type);

@@ -1,6 +1,6 @@
 import { type ProcessOptions, type ProcessResult, runProcess } from "../data/process.js";
 
-/** Runs binutils and gdb. What the lab built is read inside its sandbox, and a user's own files outside. */
+/** Runs binutils and gdb: in the lab's bubblewrap sandbox for what the lab built, and directly for a user's files. */
 export type RunTool = (argv: string[], options?: ProcessOptions) => Promise<ProcessResult>;
 
 export const onHost =

@@ -4,7 +4,7 @@ import type { SourcePlace } from "./binutils.js";
 
 export type Place = SourcePlace & { path: string };
 
-/** The crash with lines in its frames and inlined frames put in, which may give it another top function and title. */
+/** Adds source lines and inlined frames to a crash's stacks, which may change its top function and its title. */
 export function withPlaces(crash: Crash, places: Map<Frame, Place[]>): Crash {
   function expand(frame: Frame): Frame[] {
     const found = places.get(frame) ?? [];

@@ -5,7 +5,7 @@ import { git, tryGit } from "../data/git/git.js";
 import { type Bytes, bufferOf, bytesOf } from "../parse/diff/bytes.js";
 import { normalisePatch, parseDiff } from "../parse/diff/parse-diff.js";
 
-/** Why a patch is refused, by the option with which git would take it. */
+/** Explanations for a patch that does not apply, keyed by the `git apply` option that would make it apply. */
 const NEAR_MISSES = {
   "--reverse": "The revision already has this change.",
   "--ignore-whitespace": "It would apply but for its tabs and spaces, which a mail client or a paste may have changed.",
@@ -43,7 +43,7 @@ async function diffsOf({ scratch, env }: Scratch, patch: string): Promise<Bytes[
     const input = await readFile(join(mails, String(number).padStart(4, "0")));
     const { ok } = await tryGit(scratch, ["mailinfo", "-n", "message", "diff"], { env, input });
     const diff = (ok ? await readFile(join(scratch, "diff")) : input).toString("latin1");
-    // A cover letter holds none.
+    // Skip a mail with no diff, such as a cover letter.
     if (/^(diff --git|\+\+\+) /m.test(diff)) diffs.push(normalisePatch(diff));
   }
   return diffs.length > 0 ? diffs : [bytesOf(patch)];
@@ -66,12 +66,12 @@ export async function applyPatch(
   const diffs = await diffsOf(place, normalisePatch(patch));
   await git(scratch, ["read-tree", base], { env });
   for (const input of diffs) {
-    // With `diff.noprefix`, git names a file the same on both sides.
+    // With `diff.noprefix`, both sides have the same path and there is no a/ or b/ to strip.
     const strip = /^diff --git (.+) \1$/m.test(input) ? ["-p0"] : [];
     const args = ["apply", "--cached", "--whitespace=nowarn", ...strip];
     const { ok, stderr } = await tryGit(scratch, args, { env, input: bufferOf(input) });
     if (ok) continue;
-    // Text that is no diff at all is the caller's mistake, not a verdict.
+    // Text that is not a diff is the caller's mistake and not a verdict, so let parseDiff throw.
     if (stderr.includes("No valid patches")) parseDiff(input);
     return { refusal: [...(await nearMiss(place, input, args)), stderr].join("\n") };
   }

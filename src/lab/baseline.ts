@@ -12,14 +12,14 @@ import { runMany } from "./run-many.js";
 import { isSameCrash } from "./same-crash.js";
 import type { Session } from "./session.js";
 
-/** How many fresh boots must agree with a snapshot whose runs all crashed. */
+/** If every run from a snapshot crashed, this many fresh boots must crash too. */
 const CHECKING_BOOTS = 4;
 
 const record = z.object({
   runs: z.array(runSchema),
   /** Crashes of this build that are the reported one, though inlining gives them another name. */
   aliases: z.array(crashSchema),
-  /** Whether the crash depends on something that is drawn while booting, so that each run needs its own boot. */
+  /** Whether the crash depends on boot-time randomness, so that each run needs a fresh boot instead of the snapshot. */
   ownBoot: z.boolean(),
   trail: trailSchema.optional(),
 });
@@ -99,7 +99,10 @@ async function findAliases(
   return aliases;
 }
 
-/** Runs of one snapshot share all that was drawn while booting. If they all ended alike, that may be why. */
+/**
+ * Whether fresh boots behave differently from the snapshot. Runs of one snapshot share its boot-time randomness, which
+ * may be why they all ended alike.
+ */
 async function dependsOnBoot(session: Session, { baseline, shows }: MeasuredBaseline): Promise<boolean> {
   if (baseline.reproduced && baseline.crashes < baseline.runs) return false;
   const differs = (run: ReproducerRun): boolean => shows(run) !== baseline.reproduced;
@@ -111,18 +114,21 @@ async function dependsOnBoot(session: Session, { baseline, shows }: MeasuredBase
   return (await runMany(session, { ...order, stopAt: disagrees })).some(disagrees);
 }
 
-/** Whether the unpatched build, made again, still crashes: an input file may have changed since it was measured. */
+/** Whether the unpatched tree, rebuilt, still crashes. An input file may have changed since the baseline. */
 export async function stillReproduces(
   session: Session,
   { baseline, ownBoot, shows }: MeasuredBaseline,
 ): Promise<boolean> {
   await session.buildUnpatched();
-  // A control that fails by bad luck would fail a right patch, so it gets far more tries than it usually takes.
+  // If these control runs missed the crash by chance, a correct patch would fail, so they get many extra tries.
   const count = runsNeeded(baseline, 0.999);
   return (await runMany(session, { stage: "control", count, ownBoot, stopAt: shows })).some(shows);
 }
 
-/** A missing command is the target's fault, also where only a repaired kernel gets as far as to call it. */
+/**
+ * Throws if the reproducer called a missing command. That is the target's fault, even if only the patched kernel gets
+ * far enough to call it.
+ */
 export function requireCommands({ missingCommand, problem }: ReproducerRun): void {
   if (!missingCommand) return;
   const remedy = "If it is a program of this machine, name it with --with.";
@@ -154,7 +160,7 @@ function summarise(measured: BaselineRecord, reported: Crash | undefined, cached
   const crash = seen.find(isReported) ?? seen[0] ?? null;
   const isWanted = (other: Crash): boolean =>
     isReported(other) || (crash !== null && isReported(crash) && isSameCrash(crash, other));
-  // A handler of the program's own keeps a sanitizer from naming the fault, so its place must tell.
+  // A program's own signal handler stops the sanitizer from classifying the fault, so match by function too.
   const isCaughtFault = (other: Crash): boolean =>
     isWanted(other) ||
     (crash?.kind === "stack-overflow" && other.kind === "segv") ||

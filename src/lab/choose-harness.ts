@@ -17,13 +17,13 @@ const OWN_BUILD = "The config has too little debug information for this, so the 
 export interface HarnessChoice {
   /** Whatever decides how the source is built. Requests that agree on it share build trees. */
   recipe: unknown;
-  /** For the list of trees. */
+  /** The name shown in the list of cached build trees. */
   name: string;
   /** `removeProducts` puts the tree back to a bare checkout. */
   makeHarness(workspace: Workspace, removeProducts: () => Promise<void>): Harness;
 }
 
-/** Checks that this machine can build and run the target, before any tree is taken. */
+/** Picks the harness, and checks that this machine can build and run the target before any build tree is locked. */
 export async function chooseHarness(setup: SessionSetup): Promise<HarnessChoice> {
   const { machine, confinement, request, supervision } = setup;
   const { repo, target, crash } = request;

@@ -1,3 +1,5 @@
+// Conditions are faults that are injected into every run through breakpoints: --fail-alloc and --wait-at.
+
 import { CallerError } from "../contract/errors.js";
 import { describeConditions, failedAllocationOf, waitOf } from "../contract/experiments.js";
 import type { FileDiff } from "../parse/diff/parse-diff.js";
@@ -7,10 +9,10 @@ import { readCode } from "./reach/code.js";
 import { lineAfter } from "./reach/moved-lines.js";
 import type { Session } from "./session.js";
 
-/** A line that runs often must not hold a run up for longer than this. */
+/** Limits on the number of waits and their total time, so that a wait on a hot line cannot stall the run. */
 const WAITS = { most: 30, milliseconds: 10_000 };
 
-/** Allocators that answer a failure with NULL, and the argument in which the kernel's take their GFP flags. */
+/** Allocators that return NULL on failure, each with the index of its GFP flags argument if it has one. */
 const ALLOCATORS: [name: RegExp, flags?: number][] = [
   [/^_*(?:alloc_pages|get_free_pages|get_zeroed_page|folio_alloc)(?:_noprof)?$/, 0],
   [/^_*(?:kv?malloc|vmalloc_node|kmem_cache_alloc|kstrdup)(?!_lru|_bulk)\w*$/, 1],
@@ -20,14 +22,14 @@ const ALLOCATORS: [name: RegExp, flags?: number][] = [
   [/^(?:__interceptor_)?(?:malloc|calloc|realloc|reallocarray|aligned_alloc|strn?dup)$/],
 ];
 
-/** The calls of an allocator in a function's own code, and in what was inlined into that. */
+/** Breakpoints that fail the allocator calls in a function, including those in code that was inlined into it. */
 async function failuresIn(session: Session, given: string, copies: Location[], key: string): Promise<Breakpoint[]> {
   const { name, nth } = failedAllocationOf(given);
   const binaries = [...new Set(copies.map(({ binary }) => binary))];
   const code = await readCode(session.binutils, binaries, [...new Set(copies.map(({ symbol }) => symbol))]);
   return code.flatMap(({ symbol, instructions }) =>
     instructions.flatMap(({ address, callee = "", text, places }, index): Breakpoint[] => {
-      // `vmalloc` has no flags, though `__vmalloc` has.
+      // `vmalloc` matches two patterns. The last is right: it takes no flags, unlike `__vmalloc`.
       const allocator = ALLOCATORS.findLast(([pattern]) => pattern.test(callee));
       if (!allocator || (symbol.function !== name && !places.some((place) => place.function === name))) return [];
       const length = /^(?:jmp|b\s)/.test(text) ? 0 : Number((instructions[index + 1]?.address ?? address) - address);
@@ -65,14 +67,14 @@ export interface Built {
   changes(): Promise<FileDiff[]>;
 }
 
-/** The harness's runs under the target's conditions, so that no run of any build can be without them. */
+/** Wraps a harness's `run` so that every run of every build has the target's conditions injected. */
 export function runUnderConditions(harness: Harness, session: () => Session, built: () => Built): Harness["run"] {
   const placed = new Map<string, Promise<Map<string, Breakpoint[]>>>();
   async function place({ changes }: Built): Promise<Map<string, Breakpoint[]>> {
     const files = await changes();
     const conditions = await placeConditions(session(), files);
     const [impossible] = [...conditions].find(([, breakpoints]) => breakpoints.length === 0) ?? [];
-    // A patch may rightly have taken the place away.
+    // In a patched build this is no error, as the patch may rightly have removed the line or the allocation.
     if (!impossible || files.length > 0) return conditions;
     const remedy =
       "Name a line that is built, with debug information, or the function that itself calls the allocator.";

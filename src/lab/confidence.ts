@@ -22,14 +22,17 @@ export function runsNeeded(baseline: Tally, confidence: number): number {
   return runs;
 }
 
-/** Three crashes give a usable rate. Once there is one, more attempts are cheaper than the patched runs they save. */
+/**
+ * Whether the baseline has enough runs. Three crashes give a usable rate. After the first crash the limit rises, as
+ * more attempts cost less than the patched runs that they save.
+ */
 export function baselineIsSettled({ crashes, runs }: Tally, attempts: number): boolean {
   return crashes >= 3 || runs >= (crashes === 0 ? attempts : attempts * 6);
 }
 
 /**
- * The confidence that the nth patch against one crash has to reach. Held to the same level, one of ten useless patches
- * would often pass by luck. The risks left to the later ones add up to that of the first, however many there are.
+ * The confidence that the nth patch for one crash must reach. At a fixed level, one of ten useless patches would often
+ * pass by luck. So the error rates allowed to all later patches add up to that of the first.
  */
 export function confidenceForPatch(nth: number, confidence: number): number {
   return nth === 1 ? confidence : 1 - (1 - confidence) / (nth * (nth - 1));

@@ -10,7 +10,7 @@ import { firstError } from "./review/diagnostics.js";
 import { quote } from "./shell-quote.js";
 
 const SELFTESTS = /^(.*\/tools\/testing\/selftests)\/[^/]/;
-/** What a test's script takes from other folders of the suite. */
+/** Matches the helper scripts that a test may source from other folders of the suite. */
 const SHARED_SCRIPT = /^kselftest\/|(?:lib|helpers?|common|defer)\w*\.sh$|^net\/lib\//;
 const BUILD_SECONDS = 1800;
 
@@ -46,7 +46,7 @@ export async function buildKselftest(
       filter: (name) => existsSync(name) && !/\.[cho]$/.test(name),
     });
 
-    // A script may use any of the folder's programs, and does without those that this machine cannot build.
+    // A script may use any of the folder's programs, so build them all, and go on past those that fail.
     const goal = path.endsWith(".c") ? [join(output, program)] : ["-k", "all"];
     const make = ["make", "-C", dirname(path), `OUTPUT=${output}`, ...goal];
     const built = await runProcess(make, { seconds: BUILD_SECONDS });

@@ -7,7 +7,7 @@ import { DEFAULT_LIMIT_GIGABYTES } from "./cache/upkeep.js";
 import { sandboxWorks } from "./sandbox.js";
 import type { Confinement } from "./workspace.js";
 
-/** What the owner of this machine decides. No request can change it. */
+/** The settings that this machine's owner chooses. No request can change them. */
 export interface Machine {
   home: string;
   jobs: number | undefined;

@@ -13,7 +13,7 @@ export function nativeSources(program: NativeProgram): [string, string][] {
   return readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]);
 }
 
-/** Copies them to where the sandbox can compile them. The stamp changes when they do. */
+/** Copies a program's sources to where the sandbox can compile them. `stamp` is a digest of their contents. */
 export async function copySources(
   workspace: Workspace,
   program: NativeProgram,

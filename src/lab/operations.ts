@@ -16,7 +16,7 @@ import { requireTarget } from "./read-target.js";
 
 type LabContext = Pick<WorkContext, "home" | "cwd" | "signal" | "onProgress">;
 
-/** The repository's folder, and the input with its named target laid under it. */
+/** The repository's folder, and the input with defaults filled in from its configured target. */
 async function locate<Input extends TargetOptions & Scope & { target?: string | undefined }>(
   given: Input,
   context: LabContext,
@@ -66,7 +66,7 @@ export async function runTarget(given: RunInput, context: LabContext, attendance
     .finally(validator.close);
 }
 
-/** The `bisect` operation. Whoever has an index fills `input.suspect` from triage. */
+/** The `bisect` operation. A caller that has an index fills `input.suspect` from triage. */
 export async function runBisect(given: z.output<typeof bisect.input>, context: LabContext): Promise<Bisection> {
   const { repo, input } = await locate(given, context);
   const good = await resolveCommit(repo, input.good);

@@ -20,10 +20,10 @@ import { findWorkarounds } from "./review/workarounds.js";
 import { type RunOrder, runMany } from "./run-many.js";
 import type { Session } from "./session.js";
 
-/** A verdict, and as much of the rest of a result as was reached. */
+/** A verdict, with whichever other fields of a validation are known by then. */
 export type Finding = Pick<Validation, "verdict" | "summary"> & Partial<Validation>;
 
-/** Runs the reproducer on the patched build, and says whether the crash is gone and the work still done. */
+/** Runs the reproducer on the patched build, and judges whether the crash is gone and its code path still runs. */
 export async function runPatched(session: Session, measured: MeasuredBaseline, files: FileDiff[]): Promise<Finding> {
   const { baseline, trail, ownBoot, shows } = measured;
   const { harness, request, supervision } = session;
@@ -43,16 +43,16 @@ export async function runPatched(session: Session, measured: MeasuredBaseline, f
     return runs;
   }
 
-  // Reading the binaries and booting the guest do not wait for each other.
+  // Boot the guest in the background while the binaries are read.
   const preparing = ownBoot ? undefined : harness.prepare(supervision.signal);
   preparing?.catch(() => {});
   let watch = await planWatch(session, trail, crash, files, measured.runs).finally(() => preparing);
-  // Breakpoints change the timing, so they are in the runs that count only if the crash does not depend on it.
+  // Breakpoints change the timing, so the counted runs have them only if the crash does not depend on timing.
   const isCertain = trail.undisturbed && baseline.crashes === baseline.runs;
   const breakpoints = isCertain ? unlessEmpty(watch.breakpoints) : undefined;
   const counted = await runAlso({ stage: "reproduce", breakpoints });
 
-  // A command such as `make check` builds its program only when it runs.
+  // A command such as `make check` builds its program only when it runs, so look for binaries again.
   if (watch.breakpoints.length === 0) watch = await planWatch(session, trail, crash, files, counted);
   const crashing = measured.runs.filter(shows);
   const isComplete = (runs: ReproducerRun[]): boolean =>
@@ -101,7 +101,7 @@ async function examineWork(
   const loss = describeLoss(shortfall, unread);
   const status = failingStatus(all);
 
-  // A kernel's reproducer seldom looks at what its calls return, so its status does not show a refusal.
+  // A kernel reproducer seldom checks what its calls return, so its exit status does not show that one failed.
   const statusTells = request.target.kind === "program" && shortfall.functions.length + unread.length > 0;
   const newErrors = errorsAddedBy(files);
   const mayRefuse = !status && !statusTells && (loss !== undefined || newErrors.length > 0);

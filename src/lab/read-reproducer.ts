@@ -31,7 +31,7 @@ export async function readInput(path: string): Promise<string> {
   throw new CallerError("bad-reproducer", `${path} is no file of at most ${FILE_LIMIT.bytes / 2 ** 20} MiB.`, remedy);
 }
 
-/** A reproducer in any form that people keep one in. All but C become a script, with the files that it needs. */
+/** Reads a reproducer: C, a script, a binary, a folder or a kselftest. All but C become a script and its files. */
 export async function readReproducer(path: string): Promise<Reproducer> {
   const status = await stat(path).catch(() => undefined);
   if (status?.isDirectory() && !(isKselftest(path) && !(await stat(join(path, "run")).catch(() => undefined))))
@@ -65,7 +65,7 @@ async function readFolder(folder: string): Promise<Reproducer> {
     const remedy = "Add an executable named run, or give the reproducer's own file.";
     throw new CallerError("bad-reproducer", `The folder ${folder} holds no file named run.`, remedy);
   }
-  // An archive or Windows may have cost it its mode, or changed its line ends.
+  // An archive or Windows may have dropped the execute bit or changed the line endings, so both are restored.
   run.mode |= 0o111;
   if ((run.mode & constants.S_IFMT) === constants.S_IFREG && !elfMachine(join(folder, "run")))
     run.data = Buffer.from((await readLines(join(folder, "run"))).trimStart()).toString("base64");

@@ -117,7 +117,7 @@ export async function requireTarget(options: TargetOptions): Promise<Target> {
   throw new CallerError("bad-input", "There is nothing to build and run.", FORMS);
 }
 
-/** "-device edu" is an option and its value. */
+/** Splits a text such as "-device edu" into an option and its value. */
 function splitQemuOption(text: string): string[] {
   return /^(-\S+)\s+(.+)$/s.exec(text)?.slice(1) ?? [text];
 }

@@ -4,7 +4,7 @@ import { firstError } from "./review/diagnostics.js";
 import { forbiddenChanges } from "./review/policy.js";
 import type { SessionSetup } from "./session.js";
 
-/** Applies a patch for work that gives no verdict, where a patch that cannot be used is the caller's mistake. */
+/** Applies a patch for `run` or `compile`. These give no verdict, so an unusable patch throws a CallerError. */
 export async function requirePatch(
   { request, sources }: SessionSetup,
   tree: string,

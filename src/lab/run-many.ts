@@ -4,11 +4,11 @@ import type { Session } from "./session.js";
 export interface RunOrder extends RunOptions {
   stage: string;
   count: number;
-  /** For one batch of many: the runs that came before it. The total is then unknown. */
+  /** For one batch of several, the number of runs before it. Progress then shows no total. */
   before?: number;
   /** One at a time, where the first will probably settle the matter. */
   serial?: boolean;
-  /** A run that settles the matter, given all so far. Those still going are then dropped. */
+  /** Returns true once a run settles the matter, given all runs so far. Runs still in progress are then aborted. */
   stopAt(run: ReproducerRun, runs: ReproducerRun[]): boolean;
 }
 

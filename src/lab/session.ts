@@ -22,30 +22,30 @@ import { firstError, knownWarnings } from "./review/diagnostics.js";
 import type { Sources } from "./sources.js";
 import { type Confinement, openWorkspace } from "./workspace.js";
 
-/** One request's hold on a build tree, which it moves between the unpatched and the patched source. */
+/** One request's exclusive use of a build tree, which it switches between the unpatched and the patched source. */
 export interface Session {
   request: BaselineRequest;
   supervision: Supervision;
   harness: Harness;
   binutils: Binutils;
-  /** Gives the work a gdb of its own. */
+  /** Starts a gdb for `work`, and closes it afterwards. */
   withGdb<Result>(work: (gdb: Gdb) => Promise<Result>): Promise<Result>;
-  /** For crashes of the last build. */
+  /** A decoder for crashes of the last build. */
   decoder(): Decoder;
   /** The top of the source, as debug information names it. */
   top: string;
   tree: Tree;
-  /** Where this request's baseline is remembered. */
+  /** The file in which this request's baseline is cached. */
   baselinePath: string;
   /** Throws `broken-baseline` if it does not build. */
   buildUnpatched(): Promise<void>;
-  /** Paths in the output are from the top of the tree. */
+  /** Builds the patched source. Paths in the output are relative to the source root. */
   buildPatched(patch: AppliedPatch): Promise<ProcessResult>;
-  /** As `buildPatched`, but where it can it compiles only the patch's own objects, and names them. */
+  /** Like `buildPatched`, but if possible compiles only the objects that the patch affects, and lists them. */
   compile(patch: AppliedPatch): Promise<ProcessResult & Partial<Compiled>>;
-  /** Whether the last build was of this tree of git's, and can be run as it is. */
+  /** Whether the last build was of this git tree object, and can be run as it is. */
   reuses(tree: string): Promise<boolean>;
-  /** Any tree of git's, whether or not the commit itself builds. */
+  /** Builds any git tree object, without first checking that the unpatched commit builds. */
   buildTree(tree: string, patched: string[]): Promise<ProcessResult>;
   /** Keeps output for the user to read, and returns the file's path. */
   saveLog(text: string): Promise<string>;
@@ -68,7 +68,7 @@ export async function withSession<Result>(
   const { machine, confinement, request, sources, supervision } = setup;
   const { repo, commit } = request;
   const { recipe, name, makeHarness } = await chooseHarness(setup);
-  // A tree that held sandboxed builds is never used outside the sandbox, since they could have planted anything in it.
+  // A tree used for sandboxed builds is never used outside the sandbox, as they could have planted anything in it.
   const key = digest(recipe, confinement.sandboxed, confinement.inheritsEnvironment);
   const label = `${basename(repo)}: ${name}`;
   const tree = await acquireTree(machine.home, { key, label, commit }, sources, supervision);
@@ -103,7 +103,7 @@ export async function withSession<Result>(
       await tree.save({ stale, moved, built: null, building: true });
       await sources.checkout(tree.folder, source);
       checkedOut = source;
-      // The same patch twice must still be compiled twice, or its warnings would be missed.
+      // Touch the patched files, so that the same patch given twice is compiled again and its warnings are seen.
       const now = new Date();
       await Promise.all(
         patched.map((path) => lutimes(join(workspace.hostPath("src"), path), now, now).catch(() => {})),
@@ -148,7 +148,7 @@ export async function withSession<Result>(
     }
 
     async function buildPatched(patch: AppliedPatch): Promise<ProcessResult> {
-      // Only a commit that is known to build lets a failure or a warning be laid at the patch's door.
+      // A failure or a warning can be blamed on the patch only if the unpatched commit is known to build.
       if (tree.state.commit !== commit) await buildUnpatched();
       return buildTree(
         patch.tree,
@@ -169,7 +169,7 @@ export async function withSession<Result>(
     async function buildTree(source: string, patched: string[]): Promise<ProcessResult> {
       supervision.onProgress?.({ stage: "build", message: "the patched tree" });
       const result = await build(source, patched);
-      // What this compiled, the next unpatched build will not, so its warnings would seem to be some patch's.
+      // The next unpatched build will not recompile these objects, so record their warnings or a patch gets the blame.
       if (tree.state.commit !== commit) {
         const warnings = knownWarnings(knownWarnings(tree.state.warnings, result.changed, result.output), patched, "");
         await tree.save({ warnings, commit: null });

@@ -45,7 +45,7 @@ export async function runOnce(setup: SessionSetup, request: RunRequest, attendan
   });
 }
 
-/** Each keeps the title under which it was compared, though its top function may turn out to be an inlined one. */
+/** Decodes the first crash. It keeps the title used for comparison, even if decoding adds inlined frames on top. */
 function decodeCrashes({ decoder }: Session, { crashes, report = "" }: ReproducerRun): Promise<DecodedCrash[]> {
   const [decoding, lines] = [decoder(), report.split("\n")];
   const decoded = crashes.map(async (crash, index) =>

@@ -10,9 +10,9 @@ export interface Sources {
   apply(commit: string, patch: string): Promise<AppliedPatch | { refusal: string }>;
   /** The paths that a checkout of `tree` in a build tree would change; with `only`, those that it would add or delete. */
   differences(folder: string, tree: string, only?: "added-or-deleted"): Promise<string[]>;
-  /** Writes only the files that differ, so that the rest keep their times. */
+  /** Checks `tree` out into a build tree. Only files that differ are written, so the rest keep their mtimes. */
   checkout(folder: string, tree: string): Promise<void>;
-  /** With one character for each byte. */
+  /** The diff between two trees, decoded as latin1 so that each character is one byte. */
   diff(from: string, to: string): Promise<string>;
   /** A file's text; empty if there is none. */
   read(tree: string, path: string): Promise<string>;
@@ -41,7 +41,7 @@ export async function openSources(repo: string, commit: string): Promise<Sources
       return (await git(scratch, args, { env: inTree(folder) })).split("\0").filter(Boolean);
     },
     async checkout(folder, tree) {
-      // Whoever calls this holds the tree's lock, so git's own can only be left from a killed run.
+      // The caller holds the build tree's lock, so an index.lock can only be left over from a killed run.
       await rm(join(folder, "index.lock"), { force: true });
       const args = ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", tree];
       await git(scratch, args, { env: inTree(folder) });

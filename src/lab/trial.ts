@@ -7,7 +7,7 @@ import { type Finding, runPatched } from "./patched-runs.js";
 import { errorExcerpt, firstError, newWarnings } from "./review/diagnostics.js";
 import type { Session } from "./session.js";
 
-/** Takes a patch that applies to its verdict. */
+/** Builds, runs and tests a patch that has applied, and returns the verdict. */
 export async function tryPatch(session: Session, patch: AppliedPatch): Promise<Finding> {
   if (!hasReproducer(session.request.target)) return buildAndRun(session, patch, undefined);
 
@@ -58,7 +58,7 @@ async function runTests(session: Session): Promise<Partial<Finding>> {
   const command = request.target.test;
   if (command === undefined) return {};
   supervision.onProgress?.({ stage: "test", message: command });
-  // The command may write to the build.
+  // The test command may modify the build, so mark the build as not reusable.
   await session.tree.save({ built: null });
   const { status, output } = await harness.test(command, supervision.signal);
   if (status === 0) return { tests: "passed" };

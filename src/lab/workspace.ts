@@ -16,26 +16,26 @@ export interface Confinement {
   inheritsEnvironment: boolean;
   /** Host paths that the sandbox may read. */
   expose: string[];
-  /** Whether a file that a command names may be read too. Not on a worker, where the command is a stranger's. */
+  /** Whether files that a command names are mounted in the sandbox too. False for a worker's untrusted jobs. */
   exposesNamedFiles: boolean;
 }
 
 export interface CommandOptions extends Omit<ProcessOptions, "cwd"> {
   cwd: Part;
   writable: Part[];
-  /** The user's own words in the command, which may name input files. */
+  /** The part of the command that the user wrote, which is searched for input files to mount. */
   userText?: string;
   devices?: string[];
-  /** Host paths that Faultline itself has found the command to need. */
+  /** Further host paths to mount read-only, which Faultline knows that the command needs. */
   readable?: string[];
 }
 
 /** The folders of one build tree, and the one way to run a command on them. */
 export interface Workspace {
   hostPath(part: Part): string;
-  /** As commands see it. In the sandbox it is the same for every tree, so ccache serves them all. */
+  /** A folder's path as commands see it. In the sandbox it is the same for every tree, so ccache serves them all. */
   path(part: Part): string;
-  /** A host path inside one of the parts, as commands see it. Any other path stays as it is. */
+  /** Translates a host path in one of the tree's folders to the path that commands see. Any other is unchanged. */
   inside(hostFile: string): string;
   outside(file: string): string;
   run(argv: string[], options: CommandOptions): Promise<ProcessResult>;
@@ -87,14 +87,14 @@ export function openWorkspace(
     const kept = Object.entries(process.env).filter(([name]) => inheritsEnvironment || KEPT_VARIABLES.test(name));
     const ccacheLinks = writable.includes("ccache") ? CCACHE_FOLDERS.filter(existsSync).slice(0, 1) : [];
     return {
-      // A git hook's GIT_DIR would lead a build's own git commands to the user's checkout.
+      // Drop GIT_ variables: a git hook's GIT_DIR would lead a build's own git commands to the user's checkout.
       ...Object.fromEntries(kept.filter(([name]) => !name.startsWith("GIT_"))),
       ...(inheritsEnvironment ? {} : { HOME: sandboxed ? "/tmp" : path("out") }),
       PATH: [...ccacheLinks, ...searchPath(confinement)].join(delimiter),
       LC_ALL: "C",
       GIT_CEILING_DIRECTORIES: dirname(path("src")),
       CCACHE_DIR: path("ccache"),
-      // Without the preprocessor, ccache would miss a new header that hides one later in the include path.
+      // In direct mode, ccache would miss a new header that shadows one later in the include path.
       CCACHE_NODIRECT: "1",
       CCACHE_MAXSIZE: `${Math.ceil(ccache.bytes / 1e6)}M`,
     };

@@ -25,7 +25,7 @@ export function diffOf(changes: FileChange[]): Promise<Bytes> {
   return withFiles(files, async (folder) => {
     for (const side of ["a", "b"]) await mkdir(join(folder, side), { recursive: true });
     const diff = await gitOnFiles(folder, ["diff", "--no-index", "--no-prefix", "--no-renames", "a", "b"]);
-    // For a file on one side only, git names that side twice.
+    // For an added or deleted file, git prints the same prefix twice, so restore a/ and b/.
     return diff.replace(/^diff --git ([ab])\/(.+) \1\/\2$/gm, "diff --git a/$2 b/$2");
   });
 }
@@ -47,7 +47,7 @@ export function changesOf(diff: Bytes, repository: string, commit: string): Prom
 
 const LITERAL_OR_SPACE = new RegExp(String.raw`${LITERAL}|\s+`, "g");
 
-/** Source without its comments and layout. Lines of the preprocessor keep their ends. */
+/** Source without its comments and layout. Preprocessor lines keep their line breaks. */
 export function essenceOf(path: string, text: string | null): string | null {
   if (text === null || !isSource(path)) return text;
   const bare = withoutComments(text).replace(LITERAL_OR_SPACE, (token) =>

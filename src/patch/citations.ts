@@ -4,25 +4,28 @@ import { orAbsent, type Revision } from "./revision.js";
 
 const LINE = String.raw`(?<![\w./+-])(?<path>[\w./+-]{0,300}(?:\.[A-Za-z]\w{0,7}|Kconfig|Makefile|Kbuild))(?<!\.(?:com|org|net|io)):(?<first>\d{1,9})(?:[-–](?<last>\d{1,9}))?\b`;
 const AFTER_COMMIT_WORD = String.raw`(?<=\b(?:commits?|fixes|reverts?|sha)\b\W{1,3})`;
-/** A hash has a digit and a letter, unless a word such as "commit" vouches for it. It may end a range. */
+/** A hash needs a digit and a letter, unless a word such as "commit" precedes it. It may end a range, as in A..B. */
 const HASH = String.raw`(?<![\w-]|(?<!\.)\.)(?:${AFTER_COMMIT_WORD}(?<vouched>)|(?=[a-f]*\d)(?=\d*[a-f]))(?<sha>[0-9a-f]{7,64})(?![\w-])`;
 /** The kernel's way to name a commit is `1a2b3c4d5e6f ("its subject")`. */
 const SUBJECT = String.raw`\(["“](?<subject>(?:[^\n]|\n(?!\n)){0,300}?)["”]\)`;
-/** In other marks, it may as well be a passage of the message. One that holds a hash is left for that to be checked. */
+/**
+ * Text in other quotation marks may be a passage of the message instead. It must not match over a hash, which has to be
+ * checked as a citation of its own.
+ */
 const PASSAGE = String.raw`(?:(?![0-9a-f]{7})[^"”\n]){1,300}?`;
 const QUOTE = String.raw`(?<quote>["“]${PASSAGE}["”]|\('${PASSAGE}'\))`;
 const CITATION = new RegExp(`${LINE}|${HASH}(?:(?<gap>[^\\w\\s.]{0,3}\\s+)(?:${SUBJECT}|${QUOTE}))?`, "gi");
 
 interface Checked {
   citation: Citation;
-  /** What stands in the text afterwards. */
+  /** The text that replaces the citation. */
   replacement: string;
 }
 
 export interface Sources {
   /** Files that a bare name such as `pipe.c` may mean. */
   files: string[];
-  /** The crash or the question: a number that it holds is an address or a value, and no citation. */
+  /** The crash report or the question. A hex number that occurs in it is an address or a value, not a commit. */
   given: string;
 }
 
@@ -37,7 +40,7 @@ async function fileMeant(revision: Revision, written: string, read: string[]): P
   return found && !(await firstExcept(`!${found}`)) ? found : undefined;
 }
 
-/** An address, a value from the report, or a name in the code such as `ed25519`. */
+/** Whether a word that looks like a hash is an address, a value from the report, or a name such as `ed25519`. */
 async function meansSomethingElse(revision: Revision, word: string, given: string): Promise<boolean> {
   if (given.includes(word) || /^(ffff|0000|dead)/i.test(word)) return true;
   const pattern = String.raw`(\b|_)${word}(\b|_)`;
@@ -51,7 +54,7 @@ async function checkCommit(revision: Revision, match: RegExpExecArray, given: st
   if (found) {
     const passage = quote?.replace(/^\(?.|.\)?$/g, "") ?? "";
     const stands = subject === undefined && found.message.replace(/\s+/g, " ").includes(passage);
-    // A real hash with a made-up subject would be an invented commit too.
+    // A real hash with a made-up subject would mislead too, so the real subject is substituted.
     return { citation, replacement: stands ? match[0] : `${sha}${gap}("${found.subject}")` };
   }
   if ((vouched ?? subject) === undefined && (await meansSomethingElse(revision, sha, given))) return undefined;

@@ -9,7 +9,7 @@ const ELISION =
 
 const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
 
-/** Source as a caller wrote it, without a code fence. `old` is what it replaces, which may hold anything. */
+/** Strips a code fence from a caller's source, and rejects line numbers or elided code unless `old` had them too. */
 export function cleanSource(source: string, old = ""): string {
   const text = source.replaceAll("\r\n", "\n").replace(/^\s*```\w*\n([\s\S]*?)\n?```\s*$/, "$1");
   const brings = (pattern: RegExp): boolean => pattern.test(text) && !pattern.test(old);
@@ -19,7 +19,7 @@ export function cleanSource(source: string, old = ""): string {
   return text;
 }
 
-/** Where the text is but for its tabs and spaces, which are the usual mistake. */
+/** Advice for when `old` was not found. It shows any match that differs only in white space, the usual mistake. */
 function nearMiss(lines: string[], old: string): string {
   const squeeze = (line: string): string => line.replace(/\s+/g, "");
   const sought = old.trim().split("\n").map(squeeze);
@@ -30,7 +30,7 @@ function nearMiss(lines: string[], old: string): string {
   return `Only its tabs or spaces differ from line ${at + 1} on:\n${lines.slice(at, at + sought.length).join("\n")}`;
 }
 
-/** `line` chooses among several places. */
+/** Replaces one occurrence of `given` with `text`. If there are several, `line` chooses among them. */
 export function replaceText(file: Bytes, given: string, text: string, line: number | undefined): Bytes {
   const lines = shownLines(file);
   const whole = lines.join("\n");
@@ -61,14 +61,14 @@ function checkBraces(path: string, before: string[], after: string[]): void {
     const code = (essenceOf(path, lines.join("\n")) ?? "").replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g, "");
     return code.split("{").length - code.split("}").length;
   };
-  // The branches of an #if may each open a brace.
+  // The branches of an #if may each open a brace, so code with #else or #elif is not checked.
   const conditional = [...before, ...after].some((line) => /^\s*#\s*el/.test(line));
   if (!conditional && balance(before) !== balance(after)) {
     throw refuse("The text's braces do not balance.", "Give the whole definition.");
   }
 }
 
-/** The one definition of `name` in a file, among its namesakes. */
+/** Picks the definition of `name` in a file from all definitions of that name. Throws if there is none, or several. */
 export function chooseDefinition(
   namesakes: DefinitionWithSource[],
   { path, name, line }: { path: string; name: string; line?: number | undefined },
@@ -96,12 +96,12 @@ export function rewriteDefinition(file: Bytes, definition: DefinitionWithSource,
   const text = cleanSource(source, definition.source);
   const lines = text.trim() ? text.replace(/^\n+|\s+$/g, "").split("\n") : [];
   checkBraces(path, shown.slice(startLine - 1, endLine), lines);
-  // Kernel-doc may stand a blank line above its subject.
+  // A blank line may separate a kernel-doc comment from its definition.
   const linesAbove = doc ? doc.trimEnd().split("\n").length + Number(shown[startLine - 2]?.trim() === "") : 0;
-  // A deleted definition takes its comment along, and so does a new text that brings its own.
+  // The old comment is removed if the definition is deleted, or if the new text starts with a comment of its own.
   const start = startLine - 1 - (lines.length === 0 || /^\s*\/[/*]/.test(lines[0] ?? "") ? linesAbove : 0);
   if (lines.length > 0) return spliced(file, { start, end: endLine, lines });
-  // It also takes one of the blank lines around it.
+  // Deleting a definition also removes one of the blank lines around it.
   if (shown[endLine] !== "") return spliced(file, { start, end: endLine, lines });
   const isLast = endLine === shown.length - 1;
   const gap = isLast ? { start: start - Number(shown[start - 1] === ""), end: endLine } : { start, end: endLine + 1 };

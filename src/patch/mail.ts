@@ -2,13 +2,13 @@ import { type Bytes, bytesOf, isText, quotedPrintable, textOf } from "../parse/d
 
 const COLUMNS = 75;
 
-/** Tags that speak for a person or that only code may write. */
+/** Trailers that a model may not write: they speak for a person, or only Faultline's own code adds them. */
 const CLAIM = /^\s*([a-z-]+-by|fixes|cc|link|closes|base-commit):\s/i;
-/** What such a tag holds. Without it, the line is prose that happens to start alike. */
+/** What a real trailer contains. A line without any of this is prose that only starts like one. */
 const TAGGED = /-by:|@|:\/\/|\b[0-9a-f]{7,}\b|\("/i;
 /** Lines at which `git am` would see a header, the end of the message or another mail. */
 const STRUCTURAL = [/^(---|diff -|Index: |(From|Subject|Date):|\[PATCH)/i, /^>?From /];
-/** Of those, the lines that it misreads anywhere, and not only at the start of the body. */
+/** The `STRUCTURAL` lines that `git am` misreads anywhere, and not only at the start of the body. */
 const BREAKS = [/^(---\s*$|--- \S|diff -|Index: )/, /^From .*\d:\d\d/];
 
 export interface Mail {
@@ -19,11 +19,11 @@ export interface Mail {
   /** Goes below the `---` line, and so stays out of the commit. */
   remarks: string;
   diff: Bytes;
-  /** Only the first mail of a series names it. */
+  /** The commit for the `base-commit:` line, which only the first mail of a series has. */
   base: string | undefined;
   /** Its place in a series: `2/3`. */
   number?: string | undefined;
-  /** The body is someone's own, so no line of it changes unless `git am` is sure to misread it. */
+  /** Set for an existing commit's message, whose lines are changed only if `git am` is sure to misread them. */
   keepsBody?: boolean;
 }
 
@@ -58,7 +58,7 @@ export function cleanProse(text: string): string {
       .filter((line) => !(CLAIM.test(line) && TAGGED.test(line)))
       .join("\n");
   const plain = text.replace(/\r\n?/g, "\n").replace(/[^\P{Cc}\n\t]/gu, "");
-  // Wrapping may bring a tag to the start of a line.
+  // Wrapping may bring a tag to the start of a line, where its colon is removed so that it is not read as a trailer.
   const wrapped = wrap(withoutClaims(plain))
     .split("\n")
     .map((line) => (CLAIM.test(line) ? line.replace(":", "") : line));
@@ -68,7 +68,7 @@ export function cleanProse(text: string): string {
     .trim();
 }
 
-/** The form of `git format-patch`. `plain` is for scripts that know no transfer encoding. */
+/** Formats a mail as `git format-patch` does. `plain` is for scripts that cannot decode quoted-printable. */
 export function formatMail(mail: Mail): { text: string; plain: Bytes } {
   const { author, date, subject, body, remarks, diff, base, number, keepsBody } = mail;
   const isMisread = (line: string, at: number): boolean =>

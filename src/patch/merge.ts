@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { gitOnFiles, withFiles } from "./scratch-files.js";
 
-/** Longer than any run of these characters that a file holds. */
+/** The conflict marker size, chosen to be longer than any run of marker characters in a real file. */
 const MARKER = 61;
 const CONFLICT = new RegExp(
   `^<{${MARKER}}.*?\\n(.*?)^\\|{${MARKER}}.*?\\n(.*?)^={${MARKER}}\\r?\\n(.*?)^>{${MARKER}}.*?\\n`,
@@ -32,7 +32,7 @@ function replacementsOf(base: string[], changed: string[]): Replacement[] {
   return found;
 }
 
-/** Git calls it a conflict when changes merely touch. They are combined unless they change the same line or gap. */
+/** Resolves a conflict that git reports for merely adjacent changes. Undefined if both change the same line or gap. */
 function combineNeighbours(ours: string, base: string, theirs: string): string | undefined {
   const lines = linesOf(base);
   const all = [ours, theirs].flatMap((side) => replacementsOf(lines, linesOf(side)));

@@ -13,7 +13,7 @@ const TRACE_HEADINGS: Partial<Record<Stack["role"], string>> = {
   racer: "Racing with:",
 };
 
-/** The frames that tell the story, without addresses, offsets or registers. */
+/** The crash's title and top frames for a commit message, without addresses, offsets or registers. */
 function trimmedTrace({ title, stacks }: Crash): string {
   const lines = stacks.slice(0, 4).flatMap(({ role, frames }) => {
     const heading = TRACE_HEADINGS[role];
@@ -58,7 +58,7 @@ export interface MessageParts {
   /** Prose whose citations were checked, or the commit that the patch comes from. */
   story: string | Source;
   crash: Crash;
-  /** Whether the crash was seen to stop. */
+  /** Whether validation showed that the patch stops the crash. */
   proven: boolean;
   /** A sentence that names the tool. */
   credit: string;
@@ -67,7 +67,7 @@ export interface MessageParts {
   author: string;
 }
 
-/** A later fix keeps its own author and message, as any backport does. */
+/** Composes a patch's mail. A fix taken from a later commit keeps its own author and message, as any backport does. */
 export function messageOf(parts: MessageParts): Omit<Mail, "diff" | "base"> {
   const { subject, story, crash, proven, credit, testing, tags, author } = parts;
   const leftOut =

@@ -9,8 +9,8 @@ export async function isAncestor(repository: string, sha: string, commit: string
 }
 
 /**
- * A commit as a Fixes: tag names it, if it is in the revision and changed one of the files involved. Else the reason
- * why it cannot be the one that brought or mended a fault there.
+ * Formats a commit as a Fixes: tag names it, if it is in the revision's history and changed one of the `involved`
+ * files. Otherwise returns the reason why it cannot have introduced or fixed a bug there.
  */
 export async function nameCommit(
   { repository, commit }: { repository: string; commit: string },

@@ -9,13 +9,13 @@ export interface KnownCommit {
 
 /** One revision of a repository, as far as a patch and its message are checked against it. */
 export interface Revision {
-  /** Asks the index about this revision, whatever the input says. */
+  /** Queries the index at this revision, overriding any revision that the input names. */
   query<Name extends QueryName>(name: Name, input: QueryRequest<Name>): Promise<QueryOutput<Name>>;
-  /** A commit that may be named. */
+  /** Looks a commit up by hash; undefined unless it is one that a patch or an answer may cite. */
   findCommit(hash: string): Promise<KnownCommit | undefined>;
 }
 
-/** For a question to which "there is no such thing" is an answer. */
+/** Awaits a lookup, and turns a CallerError such as "not found" into undefined. */
 export async function orAbsent<Value>(lookup: Promise<Value>): Promise<Value | undefined> {
   try {
     return await lookup;

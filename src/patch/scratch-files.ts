@@ -21,7 +21,7 @@ export async function withFiles<Value>(
   }
 }
 
-/** Runs one of git's tools for plain files, for which a difference or a conflict is an answer and no failure. */
+/** Runs a git command such as `diff --no-index` or `merge-file`. A non-zero status with output is not a failure. */
 export async function gitOnFiles(folder: string, args: string[]): Promise<Bytes> {
   const env = { ...NO_SETTINGS, GIT_CEILING_DIRECTORIES: dirname(folder) };
   const { ok, stdout, stderr } = await tryGit(folder, args, { env });

@@ -1,7 +1,7 @@
 import { CallerError } from "../contract/errors.js";
 import { type Bytes, bytesOf, textOf } from "../parse/diff/bytes.js";
 
-/** Lines `start` up to but not including `end`, from 0, give way to `lines`. */
+/** Replaces the lines from `start` up to but not including `end`, counted from 0, with `lines`. */
 export interface Splice {
   start: number;
   end: number;
@@ -15,7 +15,7 @@ export function shownLines(file: Bytes): string[] {
   return file.split("\n").map((line) => textOf(line).replace(/^\ufeff|\r$/g, ""));
 }
 
-/** A line that is written as it was shown keeps its bytes. A new one ends as the file's first does. */
+/** Applies a splice. An unchanged line keeps its original bytes, and a new one gets the first line's line ending. */
 export function spliced(file: Bytes, { start, end, lines: added }: Splice): Bytes {
   const mark = file.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   const lines = file.slice(mark.length).split("\n");

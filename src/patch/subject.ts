@@ -11,11 +11,14 @@ export async function prefixesOf(revision: Revision, path: string): Promise<stri
   const found = await orAbsent(revision.query("commits", { pattern: ".", in: "message", path: [path], limit: 20 }));
   const prefixes = (found?.results ?? []).flatMap(({ subject }) => PREFIX.exec(subject.replace(TICKET, ""))?.[0] ?? []);
   const count = (prefix: string): number => prefixes.filter((other) => other === prefix).length;
-  // `git am` strips what is in brackets.
+  // Leave out prefixes in brackets, which `git am` strips.
   return [...new Set(prefixes)].filter((prefix) => !prefix.startsWith("[")).sort((a, b) => count(b) - count(a));
 }
 
-/** One line, checked, with the subsystem's prefix if that was left out. It keeps no ticket that the report lacks. */
+/**
+ * Makes a subject one line, checks its citations, and adds the subsystem's prefix if that is missing. Ticket numbers
+ * that are not in the report are removed.
+ */
 export async function styledSubject(
   revision: Revision,
   written: string,

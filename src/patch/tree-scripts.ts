@@ -19,7 +19,7 @@ export const NO_CHECKS: TreeChecks = { checkpatch: null, maintainers: [] };
 const CHECKPATCH = "scripts/checkpatch.pl";
 const GET_MAINTAINER = "scripts/get_maintainer.pl";
 const THEIR_DATA = ["scripts/spelling.txt", "scripts/const_structs.checkpatch", "MAINTAINERS", ".mailmap"];
-/** get_maintainer.pl runs only where it finds these, and older ones have no `--no-tree`. */
+/** get_maintainer.pl runs only where it finds these, and older versions have no `--no-tree`, so empty ones are made. */
 const KERNEL_FILES = ["COPYING", "CREDITS", "Kbuild", "Makefile", "README"];
 const KERNEL_FOLDERS = ["Documentation", "arch", "include", "drivers", "fs", "init", "ipc", "kernel", "lib"];
 const SECONDS = 120;
@@ -51,7 +51,7 @@ export async function runTreeScripts(
         : sandboxCommand(argv, "/tree", [{ from: folder, to: "/tree", access: "read" }]);
       const env = { PATH: process.env.PATH, LC_ALL: "C" };
       const { status, output } = await runProcess(command, { cwd: folder, env, seconds: SECONDS });
-      // Old scripts draw warnings from a new Perl.
+      // Drop the warnings that a new Perl prints about old scripts.
       const lines = output.split("\n").filter((line) => line && !/ at scripts\/\S+ line \d+/.test(line));
       if (status !== null && status <= lastGoodStatus) return lines.join("\n");
       note(`${script} failed: ${output.trim().split("\n").at(-1)?.slice(0, 200) || "no message"}`);

@@ -14,13 +14,13 @@ export interface BisectRequest {
   /** Full hashes, like the suspects. */
   good: string;
   bad: string;
-  /** Likeliest first. Those outside the range are ignored. */
+  /** Commits to try first, likeliest first. Those outside the range are ignored. */
   suspects: string[];
   target: Target;
   crash: Crash | undefined;
 }
 
-/** Finds the commit that introduced a crash by building and running commits. A suspect only changes their order. */
+/** Finds the commit that introduced a crash by building and running commits. Suspects only affect the test order. */
 export async function findCulprit(
   validator: Validator,
   request: BisectRequest,
@@ -56,7 +56,8 @@ export async function findCulprit(
   await record(bad, "end", outcomeOf(atBad), atBad.summary);
   if (!atBad.reproduced) return conclude(`The bad revision does not show the crash. ${steps[0]?.detail}`);
 
-  // Every commit is held to the crash that the bad end showed, and one wrong "good" would mislead the whole search.
+  // Every commit is tested for the crash that the bad end showed. One false "good" would mislead the whole search, so
+  // the allowed error is split among the steps.
   const crash = atBad.crash ?? undefined;
   const verdicts = Math.ceil(Math.log2(graph.size)) + 1;
   const attempts = target.runs ?? runsNeeded(atBad, 1 - (1 - target.confidence) / verdicts);
@@ -81,7 +82,7 @@ export async function findCulprit(
   );
 }
 
-/** A commit that fails in another way may never reach the crash, so it says nothing about it. */
+/** A commit that fails in another way may never reach the crash, so it is skipped. */
 function outcomeOf({ reproduced, cleanRuns, runs }: Baseline): StepResult {
   if (reproduced) return "bad";
   return cleanRuns === runs ? "good" : "skipped";

@@ -8,7 +8,7 @@ export type Graph = Map<string, string[]>;
 
 /** A wrong suspect costs up to two builds, and those far down triage's list are seldom right. */
 const MOST_SUSPECTS = 3;
-/** Weighing a commit walks its ancestors, so in a long range only an even sample is weighed. */
+/** Counting a commit's ancestors walks them all, so in a long range only this many evenly spaced commits are scored. */
 const MOST_WEIGHED = 200;
 
 /**
@@ -40,7 +40,7 @@ export async function searchHistory(
     remaining = new Set([...remaining].filter((commit) => behind.has(commit) === (outcome === "bad")));
   }
 
-  /** The commit that best halves what remains. Breakage comes in stretches, so skipped commits are kept away from. */
+  /** The commit that best halves the remaining range. It keeps away from skipped commits, as breakage comes in runs. */
   function nextHalf(): string | undefined {
     const open = [...remaining].filter(isOpen);
     const stride = Math.ceil(open.length / MOST_WEIGHED);

@@ -7,7 +7,7 @@ export function digest(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
 }
 
-/** All of this can be made again, so a record that is missing, torn or in another format is simply absent. */
+/** Reads a cached record. Any can be recomputed, so a missing, truncated or incompatible one gives undefined. */
 export async function readRecord<Shape>(path: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {
   try {
     return schema.parse(JSON.parse(await readFile(path, "utf8")));

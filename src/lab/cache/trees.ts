@@ -8,7 +8,7 @@ import { runProcess } from "../../data/process.js";
 import type { Sources } from "../sources.js";
 import { readRecord, writeRecord } from "./records.js";
 
-/** Past this many differing files a revision gets a tree of its own, and the old one stays warm. */
+/** If more files than this differ, a revision gets a new build tree, and the old tree keeps its build products. */
 const NEARBY_FILES = 5000;
 
 const treeState = z.object({
@@ -17,13 +17,13 @@ const treeState = z.object({
   bytes: z.number(),
   /** The commit whose unpatched build last succeeded here. */
   commit: z.string().nullable(),
-  /** What changed since the last build that succeeded; null if there was none. */
+  /** The files that changed since the last successful build; null if there was none. */
   stale: z.array(z.string()).nullable(),
-  /** Those of them that were added or deleted. */
+  /** The files in `stale` that were added or deleted. */
   moved: z.array(z.string()).default([]),
-  /** Stands for the source and tools of the last build, while its products are as it left them. */
+  /** A digest of the last build's source and tools; null once its products may have been changed. */
   built: z.string().nullable().default(null),
-  /** Set while a build runs, so the next user knows that it was cut short. */
+  /** Set while a build runs, so the next user can tell that it was interrupted. */
   building: z.boolean(),
   /** How often each warning occurs in the unpatched build. */
   warnings: z.record(z.string(), z.number()),
@@ -61,7 +61,7 @@ export async function waitForLock(home: string, name: string, { signal, onProgre
   }
 }
 
-/** The tree of this kind that is nearest to the commit. A busy one is waited for: that beats a cold build. */
+/** Locks the build tree with this key that is nearest to the commit. Waiting for a busy one beats a cold build. */
 export async function acquireTree(
   home: string,
   wanted: { key: string; label: string; commit: string },
@@ -109,14 +109,14 @@ async function nearestTree(
 
   let nearest: { name?: string; distance: number } = { distance: NEARBY_FILES };
   for (const { name } of trees) {
-    // It is not locked yet, so it may be evicted under us.
+    // The tree is not locked yet and may be evicted meanwhile, so errors are ignored.
     const differences = await sources.differences(treeFolder(home, name), commit).catch(() => undefined);
     if (differences && differences.length < nearest.distance) nearest = { name, distance: differences.length };
   }
   return nearest.name;
 }
 
-/** The caller holds its lock. The state goes first, so that a half-removed tree is never taken for a warm one. */
+/** The caller must hold the tree's lock. The state file is removed first, so a half-removed tree is never reused. */
 export async function removeTree(home: string, name: string): Promise<void> {
   await rm(join(treeFolder(home, name), "state.json"), { force: true });
   await rm(treeFolder(home, name), { recursive: true, force: true });

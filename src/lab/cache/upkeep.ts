@@ -4,7 +4,7 @@ import type { CacheContents } from "../../contract/operations/cache.js";
 import { cacheFolder, diskUsage, listTrees, lockEntry, removeTree } from "./trees.js";
 
 export const DEFAULT_LIMIT_GIGABYTES = 40;
-/** There are two compiler caches, since what was built in the sandbox is never used outside it. */
+/** Each ccache's share of the size limit. There are two, since sandboxed output is never used outside the sandbox. */
 const CCACHE_SHARE = 0.1;
 
 export function compilerCache(home: string, sandboxed: boolean, limit: number): { folder: string; bytes: number } {

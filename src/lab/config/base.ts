@@ -5,11 +5,11 @@ const names = (...lists: string[]): string[] => lists.join(" ").split(" ");
 /** The folder under arch/. */
 export const SOURCE_ARCHITECTURES: Record<Architecture, string> = { x86_64: "x86", arm64: "arm64" };
 
-/** A revision gets those of these names that it has, so old and new spellings stand side by side. */
+/** The options of the base config. Those that a revision lacks are skipped, so old and new names can both be listed. */
 export interface Base {
   /** What the guest cannot do without. */
   needed: string[];
-  /** These two give way to what a report needs. */
+  /** `on` and `off` are defaults, which a report's needs override. */
   on: string[];
   off: string[];
 }
@@ -58,8 +58,8 @@ export function baseFor(arch: Architecture): Base {
   return { needed: both("needed"), on: both("on"), off: both("off") };
 }
 
-/** The first that the revision has. Since Linux 5.18, DEBUG_INFO follows from the choice of a DWARF version. */
+/** The first of these that the revision has is used. Since Linux 5.18, choosing a DWARF version selects DEBUG_INFO. */
 export const DEBUG_INFO = ["DEBUG_INFO_DWARF4", "DEBUG_INFO"];
 
-/** Kconfig works these out again. In a config they tell its reader which compiler it is for. */
+/** Kconfig recomputes these. They are written only to tell a reader which compiler the config is for. */
 export const COMPILER_OPTIONS = ["CC_VERSION_TEXT", "CC_IS_CLANG", "CLANG_VERSION"];

@@ -6,19 +6,19 @@ import type { Olddefconfig } from "./olddefconfig.js";
 import type { Ground, Place } from "./place-frames.js";
 import { createSolver, type Plan, type Setting } from "./solver.js";
 
-/** What the config is to achieve. Where two wishes clash, the earlier wins. */
+/** The options to set and the functions to build. Where two requirements conflict, the earlier wins. */
 export interface Wishes {
   options: Map<string, Setting>;
   places: Place[];
 }
 
 export interface Choice {
-  /** Those lines of the base that stand. */
+  /** The lines of the base config that Kconfig kept and that `settings` does not override. */
   base: Map<string, string>;
   settings: Map<string, Setting>;
 }
 
-/** Defaults and `imply` are not foreseen, so what Kconfig makes of one plan may call for another. */
+/** The solver does not predict defaults or `imply`, so Kconfig's result for one plan may call for another round. */
 const MAX_ROUNDS = 4;
 
 export const lineOf = (name: string, value: string): string =>
@@ -38,7 +38,7 @@ export function textOfLines(base: Map<string, string>, settings: ReadonlyMap<str
 function modularOptions({ places }: Wishes, options: KconfigOptions, inBase: Values): Set<string> {
   const links = places.flatMap(({ module, routes }) => routes.filter((route) => route.module === module));
   const linked = links.flatMap(({ link }) => optionsIn(link));
-  // One with no prompt takes the value of its default, as KVM_X86 takes that of KVM.
+  // A promptless option takes its default's value, as KVM_X86 takes KVM's, so that option must be modular too.
   const names = [
     ...linked,
     ...linked.flatMap((name) => (hasPrompt(options, name) ? [] : (options.get(name)?.copies ?? []))),
@@ -46,7 +46,7 @@ function modularOptions({ places }: Wishes, options: KconfigOptions, inBase: Val
   return new Set(names.filter((name) => options.get(name)?.type === "tristate" && levelOf(name, inBase) !== YES));
 }
 
-/** The base's lines, those of them that may not give way, and what Kconfig makes of them. */
+/** The base config's lines, the options in it that must stay on, and the values that Kconfig derives from it. */
 export interface Start {
   base: Map<string, string>;
   needed: string[];
@@ -84,14 +84,14 @@ export async function chooseOptions(
       plan = next ?? plan;
       if (next) record(name, setting);
     }
-    // An option with no prompt comes last, since what another frame needs may well select it.
+    // Functions that need a promptless option come last, since another frame's options may well select it.
     const isPrompted = ({ routes }: Place): boolean =>
       routes.every((route) => optionsIn(conditionOf(route)).every((name) => hasPrompt(options, name)));
     for (const place of wishes.places.toSorted((a, b) => Number(isPrompted(b)) - Number(isPrompted(a)))) {
       const condition = any(...place.routes.map(conditionOf));
       const reason = `builds ${place.function} in ${place.path}`;
       plan = satisfy(plan, condition, YES, reason) ?? satisfy(plan, condition, MODULE, reason) ?? plan;
-      // What is on already is written too, so that no later wish and no other default turns it off.
+      // Options that are already on are written too, so that no later requirement or default turns them off.
       const route = place.routes.find((each) => builtLevel(each, valuesOf(plan), YES) !== NO);
       for (const name of route ? optionsIn(conditionOf(route)) : []) {
         const value = valuesOf(plan).get(name);
@@ -114,7 +114,7 @@ export async function chooseOptions(
     checked = text;
   }
 
-  // A line that Kconfig overruled would only mislead the config's reader.
+  // Drop the lines that Kconfig overruled, which would only mislead the config's reader.
   const holds = (name: string, value: string): boolean => (values.get(name) ?? "n") === value;
   const kept = new Map([...settings].filter(([name, { value }]) => !pinned.has(name) && holds(name, value)));
   const base = new Map([...start.base].filter(([name, value]) => !kept.has(name) && holds(name, value)));

@@ -27,7 +27,7 @@ export interface ConfigRequest {
   folder: string;
   commit: string;
   arch: Architecture | undefined;
-  /** Given if the commit is indexed. */
+  /** Looks definitions up in the index; undefined if the commit is not indexed. */
   index: FindDefinitions | undefined;
 }
 
@@ -109,7 +109,7 @@ async function writeConfig(
     return value ? lineOf(name, value) : [];
   });
   const config = renderConfig(choice, heading.join(" "), compiler);
-  // All that is said below is read from what Kconfig makes of the very text that is handed out.
+  // Run the final text through Kconfig, so that the notes below describe exactly the config that is returned.
   const values = await olddefconfig(config);
   for (const name of needed) wanted.set(name, { value: "y", reason: "for the guest" });
   const built = reviewPlaces(placed.places, values);

@@ -4,23 +4,23 @@ export interface Detector {
   /** Completes "for ...". */
   purpose: string;
   options: string[];
-  /** Wanted where the revision has them. */
+  /** Further options, which are turned on only if the revision has them. */
   refinements?: string[];
   numbers?: Record<string, number>;
   note?: string;
 }
 
 interface Rule extends Detector {
-  /** Any of the three signs is enough. */
+  /** A rule applies if any of `text`, `kinds` and `source` matches. */
   text?: RegExp;
   kinds?: CrashKind[];
-  /** On the line of source that a failed check names. */
+  /** Matched against the source line that a failed WARN or BUG names. */
   source?: RegExp;
 }
 
 const KASAN = { options: ["KASAN"] };
 
-/** These exclude each other or make each other idle, so only the first that fits is taken. */
+/** These conflict or make each other redundant, so only the first matching rule is used. */
 const SANITIZERS: Rule[] = [
   {
     text: /BUG: KMSAN:/,
@@ -65,7 +65,7 @@ const debugObjects = (type: string, check: string): Rule => ({
   options: [check],
 });
 
-/** Every rule that fits is taken. */
+/** Every matching rule is used. */
 const CHECKS: Rule[] = [
   { kinds: ["ubsan"], purpose: "a UBSAN report", options: ["UBSAN"], refinements: ["UBSAN_SANITIZE_ALL"] },
   ubsan(/array.index/, "UBSAN_BOUNDS"),

@@ -4,17 +4,17 @@ import { gitFailure, tryGit } from "../../data/git/git.js";
 import { createExtractor, languageOf } from "../../parse/source/extract.js";
 import type { KernelTree } from "./kernel-tree.js";
 
-/** The functions with these names, which hold only letters, digits and underscores. */
+/** Finds the functions with these names. A name may contain only letters, digits and underscores. */
 export type FindDefinitions = (names: string[]) => Promise<DefinitionSummary[]>;
 
 export interface DefinitionReader {
   inFile(path: string): Promise<DefinitionSummary[]>;
-  /** For a revision that is not indexed. */
+  /** Finds definitions with `git grep`, for a revision that is not indexed. */
   search: FindDefinitions;
 }
 
 const OUTSIDE_THE_KERNEL = ["tools", "Documentation", "scripts"];
-/** A third of the tree's bytes, with no function in them. */
+/** These are skipped: they are a third of the tree's bytes, and define no function. */
 const REGISTER_HEADERS = "drivers/gpu/drm/amd/include/asic_reg";
 
 export async function openDefinitionReader(
@@ -49,7 +49,7 @@ export async function openDefinitionReader(
       return tryGit(tree.folder, [...args, "--", ...globs, ...skipped], options);
     };
     let found = await run(["-P"], [heads.join("|")]);
-    // Some builds of git lack -P, and -E takes nine times as long.
+    // Some builds of git lack -P. Fall back to fixed strings, since -E takes nine times as long.
     if (/Perl|PCRE/.test(found.stderr)) {
       found = await run(["-F"], [...names, ...calls.flatMap((call) => [`(${call},`, `0(${call})`])]);
     }

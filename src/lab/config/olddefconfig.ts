@@ -10,7 +10,7 @@ import { isVisible, sandboxCommand, sandboxWorks } from "../sandbox.js";
 import { findTool, searchPath } from "../workspace.js";
 import type { KernelTree } from "./kernel-tree.js";
 
-/** Gives a config to the revision's own Kconfig, and returns the options as that leaves them. */
+/** Runs the revision's own `make olddefconfig` on a config, and returns the resulting option values. */
 export type Olddefconfig = (config: string) => Promise<Map<string, string>>;
 
 export interface Tools {
@@ -25,7 +25,7 @@ const SECONDS = 600;
 /** All that `make olddefconfig` reads: a twentieth of the tree's files. */
 const NEEDED = /^(?:Makefile$|scripts\/|arch\/[^/]+\/(?:Makefile[^/]*$|tools\/))|(?:^|\/)Kconfig[^/]*$|\.kconfig$/;
 
-/** Kconfig asks the compiler what it can do, so the check needs the one that will build the kernel. */
+/** Finds the tools for `make olddefconfig`. Kconfig probes the compiler, so it needs the one that builds the kernel. */
 export function chooseTools(arch: Architecture, wantsClang: boolean): Tools {
   const folders = searchPath({ sandboxed: false, expose: [] });
   function need(name: string, packages: string): string {
@@ -60,7 +60,7 @@ export async function openOlddefconfig(
   signal: AbortSignal | undefined,
 ): Promise<Olddefconfig> {
   await exportFiles(tree, scratch);
-  // The revision's scripts run here, so they are confined wherever its build would be.
+  // This runs the revision's own scripts, so it is sandboxed if bubblewrap works and can see the tools.
   const sandboxed = tools.paths.every((path) => isVisible(path, [])) && (await sandboxWorks());
   const variables = [`ARCH=${tools.arch}`, `CROSS_COMPILE=${tools.crossPrefix}`, ...tools.makeArgs];
   // Kconfig runs a few times only, so optimising it would cost more than it saves.

@@ -5,7 +5,7 @@ import { type Condition, NO, type Values, YES } from "../../parse/kbuild/conditi
 import { listNames } from "./review.js";
 import { type Candidate, isOutOfTree, type Sighting } from "./sight-frames.js";
 
-/** A function of the report, and the ways to build it. */
+/** A function in the report, its file, and the Kbuild routes by which it can be compiled. */
 export interface Place {
   function: string;
   path: string;
@@ -14,18 +14,18 @@ export interface Place {
   routes: Route[];
 }
 
-/** The base config: what it gives, and what can be added to it. */
+/** The base config's values, and a test of whether more options could satisfy a condition on top of it. */
 export interface Ground {
   values: Values;
   canHold(condition: Condition): boolean;
 }
 
-/** A definition this short is what an `#else` leaves of a feature. */
+/** A conditional definition this short is taken to be the `#else` stub of a disabled feature. */
 const STUB_LINES = 4;
 
 const subsystemOf = (path: string): string => posix.dirname(path).split("/", 2).join("/");
 
-/** Chooses among a frame's definitions. `rivals` are the files that fit as well.  */
+/** Picks the definition that a frame most likely ran. `rivals` are other files that fit equally well. */
 function placeFrame(
   { frame, stack, candidates }: Sighting,
   sightings: Sighting[],

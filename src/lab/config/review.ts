@@ -54,10 +54,10 @@ function doubtAbout(place: Place, built: StackFile["built"], values: Values): st
   return undefined;
 }
 
-/** How each file comes out under the options that Kconfig kept, with a note where that is not as in the report. */
+/** Whether each file is built under the final config, with a note wherever that differs from the report. */
 export function reviewPlaces(places: Place[], values: Values): { files: StackFile[]; notes: string[] } {
   const groups = new Map<string, { file: StackFile; doubt: string | undefined }>();
-  // A header that all may include is compiled into its caller, which has a frame of its own.
+  // Skip shared headers. Their code is compiled into the caller, which has a frame of its own.
   for (const place of places.filter(({ path, routes }) => routes.length > 0 || !path.endsWith(".h"))) {
     const built = builtAs(place, values);
     const doubt = doubtAbout(place, built, values);

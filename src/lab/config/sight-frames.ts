@@ -32,7 +32,7 @@ const WRAPPERS: [pattern: RegExp, name: string][] = [
   [/^_*(?:asm_)?(sysvec_|common_interrupt)/, "$1"],
   [/^asm_(exc_)/, "$1"],
 ];
-/** Labels inside an entry point, which is itself always built. */
+/** Labels inside the entry code, which is always built, so their frames are skipped. */
 const ENTRY_LABEL = /^(?:entry_(?:SYS|INT)\w+|(?:secondary|common)_startup_64\w*|el[01][th]_\d+_\w+)$/;
 
 const sourceName = ({ function: name }: Frame): string =>
@@ -69,7 +69,7 @@ export async function sightFrames(crash: Crash, sources: Sources): Promise<Sight
   function definitionsOf(frame: Frame): DefinitionSummary[] {
     const named = printed.get(frame) ?? found.filter(({ name }) => name === sourceName(frame));
     const path = findPrintedFile(tree, frame.file);
-    // A macro may have made the function. Then the printed file is all that is known, and enough.
+    // A macro may have generated the function. Then only the printed file is known, which is enough.
     if (named.length > 0 || !path) return named;
     return [{ name: frame.function, kind: "function", path, startLine: 0, endLine: 0 }];
   }
@@ -82,7 +82,7 @@ export async function sightFrames(crash: Crash, sources: Sources): Promise<Sight
       if (isForeign(definition.path) || termsOf(compiled).includes(NEVER)) continue;
       const routes = (await routesOf(definition.path)).map((route) => ({ ...route, part: all(route.part, compiled) }));
       const inModule = routes.filter(({ module }) => module === moduleName(frame.module ?? module));
-      // A function of this name in another module is only a namesake.
+      // Skip a function of the same name that belongs to another module.
       if (inModule.length === 0 && routes.length > 0 && definition.path !== findPrintedFile(tree, frame.file)) continue;
       candidates.push({ ...definition, routes: inModule.length > 0 ? inModule : routes });
     }

@@ -29,11 +29,11 @@ export interface Plan {
 
 export interface Solver {
   valuesOf(plan: Plan): Values;
-  /** The plan with the fewest more settings that was found to raise the condition to `level`. */
+  /** Extends the plan by the fewest settings found that raise the condition to `level`; undefined if none do. */
   satisfy(plan: Plan, condition: Condition, level: Level, reason: string): Plan | undefined;
 }
 
-/** Why an option is wanted, and the options that are waiting for it. */
+/** Why an option is wanted, and the chain of options that need it, which is used to detect cycles. */
 interface Demand {
   reason: string;
   waiting: string[];
@@ -41,12 +41,12 @@ interface Demand {
 
 /** Some options are selected by hundreds, each with dependencies of its own, so the search has to end somewhere. */
 const MAX_STEPS = 20_000;
-/** Ways to an option with no prompt, best first: what a reproducer can drive with no hardware, the rest, tests. */
+/** Which selectors of a promptless option to try, in order: drivers that need no hardware, other options, tests. */
 const SELECTORS = [/^(?:USB_CONFIGFS|SND_DUMMY$|VIDEO_VIVID$|DRM_VKMS$)/, /^(?!.*(?:TEST|KUNIT))/, /TEST|KUNIT/];
 
 /**
- * Searches Kconfig's dependencies for settings. It only proposes: Kconfig itself says afterwards what holds.
- * `current` is what Kconfig last gave, and an option in `modular` may not be built in.
+ * Searches Kconfig's dependencies for settings. These are proposals, which the real Kconfig checks afterwards.
+ * `current` is Kconfig's last result, and an option in `modular` must not be built in.
  */
 export function createSolver(options: KconfigOptions, current: Values, modular: ReadonlySet<string>): Solver {
   let steps = 0;
@@ -63,7 +63,7 @@ export function createSolver(options: KconfigOptions, current: Values, modular: 
     return best;
   }
 
-  /** Gives an option its value, and those that it selects theirs. False if that undoes an earlier setting. */
+  /** Sets an option and, recursively, those that it selects. Returns false if that contradicts an earlier setting. */
   function spread(plan: Plan, changes: Map<string, string>, name: string, level: Level): boolean {
     const known = options.get(name);
     const values = valuesOf({ ...plan, changes });
@@ -107,7 +107,7 @@ export function createSolver(options: KconfigOptions, current: Values, modular: 
     return undefined;
   }
 
-  /** Built in where that is possible, so that a reproducer has the least to load. */
+  /** Turns an option on, as built-in if possible, so that a reproducer has the fewest modules to load. */
   function enable(plan: Plan, name: string, level: Level, demand: Demand): Plan | undefined {
     const known = options.get(name);
     if (!known || known.type === "value" || demand.waiting.includes(name) || ++steps > MAX_STEPS) return undefined;
@@ -153,7 +153,7 @@ export function createSolver(options: KconfigOptions, current: Values, modular: 
     return enable(plan, part.name, part.other === "n" ? MODULE : YES, demand);
   }
 
-  /** Whether the later plan takes the ground from under a setting of the earlier, as PREEMPT_RT does for KMSAN. */
+  /** Whether the later plan breaks a dependency of an earlier setting, as PREEMPT_RT does for KMSAN. */
   function undermines(before: Plan, after: Plan): boolean {
     return [...before.settings].some(([name, { value }]) => {
       const depends = value === "n" ? undefined : options.get(name)?.depends;

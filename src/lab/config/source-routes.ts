@@ -4,7 +4,7 @@ import { all, optionsIn } from "../../parse/kbuild/condition.js";
 import { readIncludes } from "../../parse/kbuild/read-condition.js";
 import type { KernelTree } from "./kernel-tree.js";
 
-/** The ways in which a file is compiled: as an object, or through a source beside it that includes it. */
+/** The ways in which Kbuild compiles a file: as an object of its own, or through a nearby C file that includes it. */
 export type FindRoutes = (path: string) => Promise<Route[]>;
 
 export function createRouteFinder(tree: KernelTree, routes: Routes): FindRoutes {
@@ -34,7 +34,7 @@ export function createRouteFinder(tree: KernelTree, routes: Routes): FindRoutes 
   };
 }
 
-/** A source that the module of this name always holds. */
+/** Finds a source file that is unconditionally part of the named module. */
 export function findModule(
   tree: KernelTree,
   routes: Routes,

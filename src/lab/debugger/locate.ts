@@ -8,12 +8,12 @@ import type { Session } from "../session.js";
 const MOST_COPIES = 64;
 
 export interface Location extends Place {
-  /** The function whose code it lies in, which may have inlined the one that was asked for. */
+  /** The symbol that contains the address. The requested function may be inlined into it. */
   symbol: string;
   line: number;
 }
 
-/** Undefined for a place that is a function. */
+/** Parses a `PATH:LINE` location. Undefined for a function name. */
 export function lineOf(place: string): { path: string; line: number } | undefined {
   const [, path, line] = /^(.+):(\d+)$/.exec(place) ?? [];
   return path ? { path, line: Number(line) } : undefined;
@@ -23,7 +23,7 @@ async function askGdb(gdb: Gdb, binaries: Binary[], places: string[]): Promise<L
   const found: Location[][] = places.map(() => []);
   for (const binary of binaries) {
     await gdb.ask(`file ${gdbPath(binary.path)}`);
-    // gdb gives the sections of a module addresses of its own choosing.
+    // gdb assigns its own addresses to a module's sections. They are read here, to be subtracted below.
     const sections = [...(await gdb.ask("info files")).matchAll(/^\s*(0x\w+) - 0x\w+ is (\S+)/gm)];
     for (const [index, place] of places.entries()) {
       await gdb.ask(`break ${place}`);
@@ -34,7 +34,7 @@ async function askGdb(gdb: Gdb, binaries: Binary[], places: string[]): Promise<L
         const described = await gdb.ask(`info symbol ${address}`);
         const [, symbol, offset = 0, section] = /^(\w+)\S*(?: \+ (\d+))? in section (\S+)/.exec(described) ?? [];
         if (!symbol || !section || section.startsWith(".plt")) continue;
-        // gdb also stops where a part starts that the compiler has split off.
+        // gdb also breaks on a function's split-off parts, such as `.cold`. Keep only one location per real entry.
         const entry = BigInt(address) - BigInt(offset);
         if (symbol === place && (entered.has(entry) || /[.[]cold\b/.test(described))) continue;
         entered.add(entry);
@@ -46,7 +46,10 @@ async function askGdb(gdb: Gdb, binaries: Binary[], places: string[]): Promise<L
   return found;
 }
 
-/** gdb passes over a line that only calls an inlined function, such as an unlock. Its code is in the same functions. */
+/**
+ * Finds a line that only calls an inlined function, such as an unlock. gdb skips such a line, so this searches the
+ * functions that contain the `next` locations, which gdb chose instead.
+ */
 async function inlinedOn({ binutils }: Session, path: string, line: number, next: Location[]): Promise<Location[]> {
   const binaries = [...new Set(next.map(({ binary }) => binary))];
   const code = await readCode(binutils, binaries, [...new Set(next.map(({ symbol }) => symbol))]);
@@ -58,7 +61,10 @@ async function inlinedOn({ binutils }: Session, path: string, line: number, next
   });
 }
 
-/** Where each `FUNCTION` or `PATH:LINE` starts in the current build. A line with no code stands for the next, with a note. */
+/**
+ * Where each `FUNCTION` or `PATH:LINE` starts in the current build. For a line with no code, the next line is used and
+ * a note says so.
+ */
 export async function locate(session: Session, places: string[]): Promise<Location[][]> {
   const binaries = await session.harness.binariesWith(
     places.map((place) => posix.basename(lineOf(place)?.path ?? place)),

@@ -10,9 +10,9 @@ import { ownFrames } from "../same-crash.js";
 import type { Session } from "../session.js";
 import { lineOf, locate } from "./locate.js";
 
-/** Each stop costs milliseconds. */
+/** A probe is dropped after this many hits, since each one costs milliseconds. */
 const MOST_HITS = 200;
-/** What went wrong is usually among the first things seen, or the last. */
+/** Only the first and last records are shown, since the fault is usually among them. */
 const RECORDS = { first: 4, last: 3 };
 const [STACK_DEPTH, CRASH_STACK_DEPTH, LONGEST_VALUE, MOST_VALUES, HITS_LISTED] = [6, 48, 600, 24, 6];
 
@@ -41,7 +41,7 @@ const isAtCrash = ({ place }: Probe): boolean => /^crash(:|$)/.test(place);
 const shorten = (text: string): string => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);
 const nameFrame = (frame: Frame): string => `${frame.function}${frame.file ? ` ${frame.file}:${frame.line}` : ""}`;
 
-/** Without nameless frames, the wrappers of a system call, and what every stack ends in. */
+/** Formats a stack on one line, leaving out unnamed frames, syscall wrappers and the entry code at its bottom. */
 function describeStack(stack: Frame[]): string {
   const own = ownFrames(stack).filter(
     (frame, index) => index === 0 || !/^__(?:se|x64|arm64)_sys_|^\?\?/.test(frame.function),
@@ -49,14 +49,14 @@ function describeStack(stack: Frame[]): string {
   return own.slice(0, STACK_DEPTH).map(nameFrame).join(" < ");
 }
 
-/** The frame of a crash that a probe looks at; -1 if the stack lacks it. */
+/** The index of the frame that a `crash` probe inspects; -1 if the stack lacks it. */
 function frameAtCrash({ place }: Probe, stack: Frame[], reported: Crash | undefined): number {
   const [, named] = place.split(":");
   const index = stack.findIndex((frame) => frame.function === (named ?? reported?.function));
   return named || index >= 0 ? index : firstOwnFrame(stack, false);
 }
 
-/** A line or a function may start with the code of another that was inlined there. */
+/** The index of the frame at the probe's line or function. It is not always 0, as inlined code may start there. */
 function frameAtPlace({ place }: Probe, stack: Frame[]): number {
   const wanted = lineOf(place);
   const isThere = (frame: Frame): boolean =>
@@ -85,14 +85,14 @@ async function look(
   await inspector.selectFrame(frame);
   const truth = probe.condition ? await inspector.evaluate(`(int) !!(${probe.condition})`) : "1";
   if (truth === "0") return undefined;
-  // One that cannot be evaluated holds, so that its error is shown.
+  // A condition that cannot be evaluated counts as true, so that its error is shown.
   const error = truth === "1" ? [] : [`if ${probe.condition}: ${truth}`];
   const values = [...error, ...(await valuesOf(inspector, probe))];
   return { values: values.slice(0, MOST_VALUES).map(shorten), stack: stack.slice(frame) };
 }
 
 function summarise(probe: Probe, { crashes: [crash] }: ReproducerRun): ProbeResult {
-  // A kernel also prints stacks that are no crash, and prints more after one.
+  // A kernel also prints stacks before and after a crash, so prefer the one that contains the crashing function.
   const ofCrash =
     probe.records.find(({ stack }) => stack.some((frame) => frame.function === crash?.function)) ?? probe.records[0];
   const seen = isAtCrash(probe) ? (crash && ofCrash ? [ofCrash] : []) : probe.records;

@@ -3,7 +3,7 @@ import { gdbPath } from "../../debug/gdb.js";
 import type { Hit } from "../harness.js";
 import type { Session } from "../session.js";
 
-/** Without the returns of functions that return nothing, whose register holds whatever was left in it. */
+/** Drops the returns of void functions, whose result register contains only a leftover value. */
 export async function withResults(session: Session, returns: Hit[]): Promise<Hit[]> {
   const names = [...new Set(returns.map(({ key }) => key))].filter((name) => /^\w+$/.test(name));
   const isVoid = new Set<string>();
@@ -16,7 +16,7 @@ export async function withResults(session: Session, returns: Hit[]): Promise<Hit
       }
     });
   };
-  // A verdict does not need gdb.
+  // A verdict must not depend on gdb, so if gdb is missing or fails, the returns are kept.
   if (names.length > 0)
     await asking().catch((error) => (error instanceof EnvironmentError ? undefined : Promise.reject(error)));
   return returns.filter(({ key }) => !isVoid.has(key));

@@ -19,11 +19,11 @@ export async function kvmWorks(arch: Architecture): Promise<boolean> {
   const start = [qemu, "-accel", "kvm", ...machine.kvm, "-m", "64", "-nodefaults", "-display", "none", "-no-reboot"];
   if (arch === "x86_64")
     return (await runProcess([...start, "-boot", "reboot-timeout=0"], { seconds: 3 })).status === 0;
-  // There is no firmware to run here. A paused machine that is still there has at least been made.
+  // There is no firmware to run here. If a paused QEMU is still alive at the timeout, KVM at least created the VM.
   return (await runProcess([...start, "-S"], { seconds: 1 })).ending === "timeout";
 }
 
-/** The probe's answer is kept until the host reboots. */
+/** KVM if it works, else TCG. The result is cached until the host reboots. */
 export async function chooseAccelerator(home: string, arch: Architecture): Promise<Accelerator> {
   const boot = await readFile("/proc/sys/kernel/random/boot_id", "utf8").catch(() => "");
   const path = join(cacheFolder(home), "probes", `kvm-${digest(boot, arch, process.getgroups?.())}.json`);

@@ -7,7 +7,7 @@ import { openGdbStub } from "./gdb-stub.js";
 import { MODULE_LOADER, readModuleName, readSections } from "./loaded-modules.js";
 import { mayFail, skipCall, trappedRegisters, wordAt } from "./registers.js";
 
-/** Each stop costs milliseconds, and some of these functions run for every system call. */
+/** A return breakpoint is dropped after this many hits: each costs milliseconds, and some run on every system call. */
 const MOST_RETURNS = 40;
 /** Every report of the kernel calls one of these early. */
 export const REPORTERS = ["__show_regs", "dump_stack_print_info", "show_stack"];
@@ -19,13 +19,13 @@ export interface WatchedGuest extends Debugging {
   modules: Map<string, string>;
 }
 
-/** Watches a running guest through QEMU's debugger, which needs nothing of the kernel and which it cannot deceive. */
+/** Watches a guest through QEMU's gdb stub, which needs no kernel support and which the kernel cannot deceive. */
 export interface GuestWatcher {
   /** From now on, notes where modules are loaded. */
   followModules(): Promise<void>;
   /** From now on, records the breakpoints that are hit. */
   arm(): Promise<void>;
-  /** Undefined if some breakpoint could not be set. */
+  /** The hits so far; undefined if some breakpoint could not be set. */
   hits(): Hit[] | undefined;
   /** Settles once QEMU has gone, or `onStop` has failed. */
   ended: Promise<void>;
@@ -47,7 +47,7 @@ export function watchGuest(
   const waiting: (() => Promise<void>)[] = [];
   let isArmed = false;
   let isReliable = !inModules || (finalize !== 0n && initialize !== 0n);
-  /** One processor at a time waits, so that the others can pass the same line meanwhile. */
+  /** The CPU that a `wait` breakpoint has paused. Only one waits at a time, so the others can pass that line. */
   let held: { processor: number; address: bigint; isDue: boolean } | undefined;
 
   const counterOf = (breakpoint: Breakpoint): Breakpoint | string =>
@@ -63,7 +63,7 @@ export function watchGuest(
     return start === undefined ? undefined : start + address;
   }
 
-  /** Makes the guest's breakpoints those that are still wanted, at the addresses that their modules now have. */
+  /** Syncs QEMU's breakpoints with those still wanted, using each module's current load address. */
   async function replant(): Promise<void> {
     const wanted = new Map<bigint, Breakpoint[]>();
     for (const breakpoint of breakpoints.filter((each) => isArmed && isWanted(each))) {
@@ -91,7 +91,7 @@ export function watchGuest(
     }, milliseconds).unref();
   }
 
-  /** Does what a breakpoint is for, and returns whether the processor has left the instruction. */
+  /** Performs a breakpoint's action. Returns true if that moved the program counter. */
   async function act(breakpoint: Breakpoint, processor: number, registers: Buffer): Promise<boolean> {
     const { key } = breakpoint;
     if (!isWanted(breakpoint) || (breakpoint.kind === "wait" && (held || guest.cpus === 1))) return false;
@@ -115,10 +115,11 @@ export function watchGuest(
     const [header = 0n, headers = 0n, module = 0n] = guest.arguments.map((place) => wordAt(registers, place));
     if (counter === finalize) {
       const name = await readModuleName(gdb, module);
-      // It may be loaded where another was before.
+      // Read the sections on every load, as a module may be loaded where another was before.
       if (guest.modules.has(name)) loading = [name, await readSections(gdb, header, headers)];
     }
-    // The kernel rewrites a module's code between the two, which would undo a breakpoint under KVM.
+    // Publish the addresses only at do_init_module. The kernel patches a module's code after module_finalize, which
+    // under KVM would overwrite a breakpoint.
     if (counter === initialize && loading && loading[0] === (await readModuleName(gdb, header)))
       sections.set(...loading);
   }

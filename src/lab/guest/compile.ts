@@ -20,7 +20,7 @@ interface Compilation {
   failure(reason: string): Error;
 }
 
-/** Returns the program's path on the host. It is kept until its stamp changes. */
+/** Compiles a static program for the guest, and returns its host path. It is cached until its stamp changes. */
 async function compile(
   workspace: Workspace,
   toolchain: Toolchain,
@@ -30,10 +30,10 @@ async function compile(
   const folder = join(workspace.hostPath("guest"), `${job.name}-program`);
   const program = join(folder, digest(job.stamp, job.arguments, toolchain.identity, COMPILER_FLAGS));
   if (existsSync(program)) return program;
-  // The flags may be a stranger's, and can run commands. So the compiler writes nowhere that this process does.
+  // The flags may be untrusted, and can run commands. So the compiler may write only to a scratch folder.
   const scratch = workspace.hostPath("scratch");
   await mkdir(folder, { recursive: true });
-  // The folders themselves stay, since a command that starts meanwhile mounts one.
+  // Empty the folders but keep them, since a concurrent sandboxed command may be mounting one.
   for (const path of [scratch, folder])
     for (const name of await readdir(path)) await rm(join(path, name), { recursive: true, force: true });
   const argv = [

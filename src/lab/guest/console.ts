@@ -7,22 +7,22 @@ import { STALLS } from "../same-crash.js";
 const TROUBLE_TAINTS = (1 << 4) | (1 << 5) | (1 << 7) | (1 << 9) | (1 << 14);
 const PREFIX = String.raw`^(?:\[[^\]\n]*\] ?)*`;
 /**
- * Some kernel reports in a form that the parser may not know. None may pass for a clean run. Many a notice starts with
- * "WARNING:" too, so that counts only with a stack below it.
+ * Matches kernel reports that the parser may not know, so that none passes for a clean run. Many harmless notices start
+ * with "WARNING:" too, so that counts only if a call trace follows.
  */
 const TROUBLE = new RegExp(
   `${PREFIX}(?:BUG:|Oops:|Kernel panic|UBSAN:|kernel BUG at|INFO: .*(?:stall|blocked)|turning off the locking|` +
     String.raw`int3: |Alignment trap:|WARNING:(?=(?:.*\r?\n){1,40}.*Call [Tt]race)).*`,
   "m",
 );
-/** Notices that look like reports. A failed allocation nearby could lend them its stack. */
+/** Notices that look like reports. They are removed, as a nearby allocation failure could lend them its stack. */
 const NOTICES = [
   /WARNING: (?:[Tt]he mand mount option|fbcon: |workqueue cpumask|Unprivileged eBPF|See https|kernel not compiled with)/,
   /WARNING: (?:Unsupported flag value|\/etc\/ssh)|warning: .* uses (?:deprecated|wireless)/i,
   /(?:EXT4-fs|XFS)(?: \(.*\))?: .*WARNING|\bDEBUG:|_DEBUG:|xlog_status:/,
   /INFO: (?:lockdep is turned off|Stall ended|NMI handler|recovery required)|(?:handler|interrupt).*took too long/,
 ];
-/** The kernel says this and carries on, as it should. It is a crash only where it is the reported one. */
+/** The kernel logs this and rightly carries on, so it counts as a crash only if it is the reported one. */
 const ALLOCATION_FAILURE = /^page allocation failure/;
 /** How shells and busybox's commands say that a program, given by its path or to another program, is not there. */
 const NOT_FOUND =
@@ -44,7 +44,7 @@ export type GuestStep =
   | "still-busy"
   | "alive";
 
-/** A guest's console, with the three things that are mixed in it told apart. */
+/** A guest's console, split into the kernel's messages, init's progress markers and the reproducer's output. */
 export interface Transcript {
   /** What the kernel printed, and the steps that init reported. */
   kernel: string;
@@ -53,7 +53,7 @@ export interface Transcript {
   /** Both, for a person to read. */
   console: string;
   step(name: GuestStep): { at: number; value: string } | undefined;
-  /** Where init found a function of the kernel; 0 if it did not. */
+  /** The address of a kernel function as init reported it; 0 if init did not find it. */
   addressOf(name: string): bigint;
 }
 
@@ -110,7 +110,7 @@ export function judgeConsole(
   if (!booted) return failed("not-started", `${ending} before the guest's init ran`);
 
   const afterBoot = kernel.slice(booted.at);
-  // kmemleak's findings are in a file, which a reproducer reads and prints.
+  // kmemleak reports to a debugfs file that the reproducer prints, so leaks are looked for in its output.
   const leaks = /^(?:BUG: memory leak|unreferenced object)/m.test(output) ? crashesIn(output) : [];
   const crashes = [...crashesIn(afterBoot, reported), ...leaks.filter(({ kind }) => kind === "memory-leak")];
   const whileRunning = !exited && !step("finished");
@@ -142,7 +142,7 @@ export function judgeConsole(
   return { outcome: "clean", crashes: [], waitedForItself: step("fuse-aborted") !== undefined, ...common };
 }
 
-/** A host that is suspended or starved sets the guest's watchdogs off, which says nothing about the kernel. */
+/** Whether a boot ended in a lockup or RCU stall. A suspended or starved host causes those, so the boot is retried. */
 export function stalledWhileBooting({ outcome, log }: ReproducerRun): boolean {
   return outcome === "not-started" && crashesIn(log).some(({ kind }) => STALLS.includes(kind));
 }

@@ -3,7 +3,7 @@ import { open } from "node:fs/promises";
 import { posix } from "node:path";
 import { digest } from "../cache/records.js";
 
-/** One thing in the guest's file system. With the mode 0 it is to be removed. */
+/** A file, folder, link or device node in the guest. Mode 0 tells the guest's init to remove the path. */
 export interface Entry {
   /** From the guest's root, without the leading slash. */
   path: string;
@@ -15,7 +15,7 @@ export interface Entry {
   device?: [major: number, minor: number];
 }
 
-/** As on today's distributions, these are links to /usr/bin, so a program is found under any of its paths. */
+/** As with a merged /usr, these are symlinks to /usr/bin, so a program is found under any of its paths. */
 export const PROGRAM_FOLDERS = ["bin", "sbin", "usr/sbin"];
 
 function guestPath(path: string): string {
@@ -40,7 +40,7 @@ export function hostFile(path: string, source: string): Entry {
   return { path: guestPath(path), mode, version: `${size} ${mtimeMs}`, size, read: () => readFileSync(source) };
 }
 
-/** Each path once, the last one given, with the folders that lead to it, parents first. */
+/** Deduplicates entries by path (the last wins), adds missing parent folders, and sorts parents first. */
 export function complete(entries: Entry[]): Entry[] {
   const byPath = new Map(entries.map((each) => [each.path, each]));
   for (const path of byPath.keys()) {

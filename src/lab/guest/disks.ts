@@ -11,7 +11,7 @@ const WORK_BYTES = 4 * 2 ** 30;
 /** Spelled out, since a newer mkfs turns on features that an older kernel cannot mount. */
 const EXT4_FEATURES =
   "none,has_journal,ext_attr,dir_index,filetype,extent,flex_bg,sparse_super,large_file,huge_file,uninit_bg,dir_nlink,extra_isize";
-/** High, so that disks which --qemu-arg adds keep their names. */
+/** The first PCI slot for our disks. It is high, so that disks added by --qemu-arg keep their device names. */
 const FIRST_SLOT = 0x10;
 
 export interface Disks {
@@ -31,7 +31,7 @@ export function requireImages(access: HostAccess, { disks = [] }: KernelTarget):
   throw new CallerError("not-found", `The disk image ${missing} was not found.`, remedy);
 }
 
-/** The user's disks, swap, and a working folder on ext4. QEMU keeps every write in a temporary file of its own. */
+/** Sets up the user's disks, swap, and an ext4 working folder. With `snapshot=on`, QEMU never writes to the images. */
 export async function attachDisks(
   access: HostAccess,
   target: KernelTarget,
@@ -70,7 +70,7 @@ export async function attachDisks(
     setup.push(withDisk("swap", "mkswap $disk >/dev/null; swapon $disk"));
   }
   const mkfs = findTool("mkfs.ext4", SYSTEM_FOLDERS);
-  // Another machine type may have no PCI bus.
+  // A machine type that the user chose may have no PCI bus, so it gets no working disk.
   const ownMachine = target.qemuArgs.some((argument) => /^--?(M|machine)$/.test(argument));
   if (canAttach && has("EXT4_FS") && mkfs && hasShell && !ownMachine) {
     const format = [mkfs, "-qF", "-O", EXT4_FEATURES, "-E", "lazy_itable_init=1,lazy_journal_init=1,root_owner=0:0"];

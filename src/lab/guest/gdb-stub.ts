@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { packetOf, readPackets } from "../../debug/packets.js";
 
-/** QEMU's end of gdb's remote protocol. Requests may be made only while the guest is stopped. */
+/** A client of QEMU's gdb stub. Requests may be made only while the guest is stopped. */
 export interface GdbStub {
   /** Settles with the processor that stopped, counted from 1, or with undefined once QEMU has gone. */
   stopped(): Promise<number | undefined>;
@@ -10,10 +10,10 @@ export interface GdbStub {
   resume(processors?: number[]): void;
   step(processor: number): Promise<void>;
   setBreakpoint(address: bigint, isSet: boolean): Promise<boolean>;
-  /** The first registers of QEMU's list, of the processor that stopped. */
+  /** Reads the first `count` registers of the processor that stopped, in the stub's order. */
   registers(count: number): Promise<Buffer>;
   setRegisters(registers: Buffer): Promise<void>;
-  /** Ends where nothing is mapped. */
+  /** Reads guest memory. The result is cut short at an unmapped address. */
   read(address: bigint, length: number): Promise<Buffer>;
 }
 

@@ -30,7 +30,7 @@ export interface GuestSetup {
 export interface Guest {
   /** Compiles the reproducer and finds the host's programs. */
   gather(signal: AbortSignal | undefined): Promise<unknown>;
-  /** Takes the snapshot, and says whether there is one. */
+  /** Takes the snapshot, and returns whether runs can start from one. */
   prepare(products: KernelProducts, signal: AbortSignal | undefined): Promise<boolean>;
   run(products: KernelProducts, order: GuestRun, signal: AbortSignal | undefined): Promise<ReproducerRun>;
 }
@@ -55,7 +55,7 @@ function oncePerBuild<Result>(
 export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
   const { target, toolchain, accelerator, confinement, cpus, readable, note } = setup;
   const access = { workspace, confinement };
-  // A device that the user adds may have a state that cannot be saved.
+  // A device that the user adds may have state that cannot be saved, so any QEMU option but -cpu rules out snapshots.
   const canSnapshot =
     target.snapshot !== false && target.qemuArgs.every((word) => word === "-cpu" || !word.startsWith("-"));
   let root: Promise<Root> | undefined;
@@ -76,7 +76,7 @@ export function openGuest(workspace: Workspace, setup: GuestSetup): Guest {
     ]);
     const script = (name: string, lines: string[]): Entry[] =>
       lines.length > 0 ? [file(`faultline/${name}`, `${lines.join("\n")}\n`)] : [];
-    // A module's author is used to `insmod name.ko` in the folder where it was built.
+    // Link the modules into the working folder, since module authors expect `insmod name.ko` to work there.
     const mayInsert = target.files !== undefined || /\binsmod\b|init_module/.test(target.reproducer ?? "");
     const atHand = (target.prebuilt && mayInsert ? products.modules : []).map((path) =>
       link(`root/${basename(path)}`, `/lib/modules/${products.release}/${basename(path)}`),

@@ -14,11 +14,11 @@ const DATA: [name: RegExp, paths: (program: string) => string[]][] = [
   [/^(ip|tc)$/, () => ["/etc/iproute2", "/usr/share/iproute2"]],
 ];
 const UNNEEDED_DATA = /\/python[\d.]+\/(test|idlelib|config-[^/]*|site-packages)$/;
-/** The C library loads it by name, to end a thread. */
+/** glibc loads this with dlopen to end a thread, so ldd does not list it. */
 const LOADED_LATE = "libgcc_s.so.1";
 const MOST_BYTES = 2 ** 30;
 
-/** The distribution's own comes first, since a version manager's wrapper would not work in the guest. */
+/** Finds a host program, preferring the distribution's: a version manager's wrapper would not work in the guest. */
 export function findProgram(name: string): string | undefined {
   return findTool(name, [...SYSTEM_FOLDERS, ...searchPath({ sandboxed: false, expose: [] })]);
 }
@@ -26,7 +26,7 @@ export function findProgram(name: string): string | undefined {
 function filesOf(path: string, depth = 0): string[] {
   const status = statSync(path, { throwIfNoEntry: false });
   if (status?.isFile()) return [path];
-  // The depth ends a loop of links.
+  // The depth limit stops a symlink loop.
   if (!status?.isDirectory() || UNNEEDED_DATA.test(path) || depth > 16) return [];
   return readdirSync(path).flatMap((name) => filesOf(join(path, name), depth + 1));
 }
@@ -36,7 +36,7 @@ export interface HostAccess {
   confinement: Confinement;
 }
 
-/** A worker hands a stranger's job only what its sandbox shows anyway. */
+/** Whether a host file may be copied into the guest. On a worker, a job gets only what its sandbox can already see. */
 export function mayRead({ workspace, confinement }: HostAccess, path: string): boolean {
   const real = realpathSync(path);
   const isOwn = isInside(real, realpathSync(dirname(workspace.hostPath("src"))));

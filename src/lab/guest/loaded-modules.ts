@@ -1,8 +1,8 @@
 import type { GdbStub } from "./gdb-stub.js";
 
-/** The first is told where a module's sections go, and the second starts the module. */
+/** The kernel functions that reveal a module load: the first gets the section addresses, the second runs its init. */
 export const MODULE_LOADER = ["module_finalize", "do_init_module"];
-/** Where `struct module` has its name, after its state and its place in the list. */
+/** The position of `name` in `struct module`, after `state` and `list`. */
 const MODULE_NAME = { offset: 24n, bytes: 56 };
 const SECTION_HEADER_BYTES = 64;
 
@@ -12,7 +12,7 @@ export async function readModuleName(gdb: GdbStub, module: bigint): Promise<stri
   return textAt(await readOrZeros(gdb, module + MODULE_NAME.offset, MODULE_NAME.bytes), 0);
 }
 
-/** The kernel hands `module_finalize` the module's ELF headers, in which it has put each section's final address. */
+/** Reads a module's final section addresses from the ELF headers that the kernel passes to `module_finalize`. */
 export async function readSections(gdb: GdbStub, header: bigint, headers: bigint): Promise<Map<string, bigint>> {
   const elf = await readOrZeros(gdb, header, 64);
   const table = await readOrZeros(gdb, headers, elf.readUInt16LE(60) * SECTION_HEADER_BYTES);

@@ -10,7 +10,7 @@ import { quote } from "../shell-quote.js";
 import { findTool, SYSTEM_FOLDERS, type Workspace } from "../workspace.js";
 import { type Entry, file, hostFile } from "./cpio.js";
 
-/** What busybox's modprobe reads, and what kmod's does. */
+/** The index files that busybox's modprobe and kmod's modprobe read. */
 const INDEXES = ["modules.dep", "modules.alias", "modules.devname", "modules.dep.bin", "modules.alias.bin"];
 
 /** Makes the devices, such as /dev/fuse, whose first use loads their module. A distribution's udev does the same. */
@@ -19,7 +19,7 @@ export const MAKE_DEVICES = `grep -v '^#' /lib/modules/*/modules.devname | tr : 
 done`;
 
 const installed = z.object({
-  /** Each module's source when it was copied, and what it says about its dependencies. */
+  /** For each module, the version of the file that was copied, and a digest of its dependencies and aliases. */
   modules: z.record(z.string(), z.object({ version: z.string(), needs: z.string() })),
   indexed: z.string(),
 });

@@ -14,7 +14,7 @@ const reply = z.object({
 });
 const migration = z.object({ status: z.string().optional(), "error-desc": z.string().optional() });
 
-/** QEMU's monitor, for saving a guest's devices and restoring them. Its memory is a file, and needs neither. */
+/** Saves and restores a guest's device state over QMP. Its RAM is backed by a file, and is not migrated. */
 export interface Monitor {
   save(path: string): Promise<void>;
   restore(path: string): Promise<void>;
@@ -47,7 +47,7 @@ export function openMonitor(socket: Duplex): Monitor {
     }
   }
 
-  // A reply that never comes then ends in an error too.
+  // Adds a timeout, so that a reply that never comes ends in an error too.
   const limited = (work: (path: string) => Promise<void>) => (path: string) => {
     const timer = setTimeout(() => socket.destroy(new Error("QEMU did not answer")), MOST_SECONDS * 1000);
     return work(path).finally(() => clearTimeout(timer));
@@ -58,7 +58,7 @@ export function openMonitor(socket: Duplex): Monitor {
       await execute("qmp_capabilities");
       await execute("stop");
       await migrate("migrate", `cat >${quote(path)}`);
-      // QEMU waits for cat before it ends.
+      // QEMU waits for cat before it exits, so the file is complete once QEMU has gone.
       await execute("quit").catch(() => {});
     }),
     restore: limited(async (path) => {

@@ -7,7 +7,7 @@ const MAY_NOT_FAIL = 0x8000n;
 export const wordAt = (words: Buffer, place: number): bigint =>
   words.length >= place * 8 + 8 ? words.readBigUInt64LE(place * 8) : 0n;
 
-/** At a call of an allocator: whether its caller has to allow for a failure. */
+/** Whether the allocator call at the program counter may fail: it has no GFP flags, or they lack `__GFP_NOFAIL`. */
 export function mayFail(registers: Buffer, facts: Debugging, flags: number | undefined): boolean {
   return flags === undefined || (wordAt(registers, facts.arguments[flags] ?? 0) & MAY_NOT_FAIL) === 0n;
 }
@@ -27,7 +27,7 @@ export async function skipCall(gdb: GdbStub, registers: Buffer, facts: Debugging
   await gdb.setRegisters(changed);
 }
 
-/** At `__show_regs`: the registers of the code that trapped. gdb cannot unwind through the trap to find them. */
+/** At `__show_regs`, reads the trapping code's registers from `pt_regs`, as gdb cannot unwind through the trap. */
 export async function trappedRegisters(gdb: GdbStub, registers: Buffer, facts: Debugging): Promise<Buffer> {
   const address = wordAt(registers, facts.arguments[0]);
   const saved = await gdb.read(address, (Math.max(...facts.savedRegisters) + 1) * 8);

@@ -28,15 +28,15 @@ const SKELETON: Entry[] = [
   file("faultline/missing", "", 0o666),
 ];
 
-/** Both busybox's shell and bash call this, even where the script hides the error or ignores the status. */
+/** Records a missing command. Busybox's shell and bash both call it, even if the script hides or ignores the error. */
 const MISSING_COMMAND_HOOK = `command_not_found_handle() { echo "$1" >>/faultline/missing; echo "$1: not found" >&2; return 127; }`;
 
 /** The part of the guest's file system that does not depend on the build. */
 export interface Root {
-  /** What a snapshot is made for. */
+  /** The files that a snapshot depends on: a change to any of them needs a new boot. */
   system: Entry[];
   reproducer: Entry[];
-  /** Programs that stand in place of busybox's of the same name. */
+  /** Host programs that override the busybox applets of the same name. */
   commands: string[];
   hasShell: boolean;
 }
@@ -57,7 +57,7 @@ function findBusybox({ arch, hostPrograms = [] }: KernelTarget): string | undefi
   return path && elfMachine(path) === ARCHITECTURE_FACTS[arch].elfMachine ? path : undefined;
 }
 
-/** ldd needs them as files. */
+/** The shared libraries that a reproducer folder's programs need. The programs are written to disk for ldd. */
 async function librariesOfFolder(access: HostAccess, files: GuestFile[]): Promise<Entry[]> {
   const programs = files.filter(({ data }) => atob(data.slice(0, 8)).startsWith("\x7fELF"));
   const copies = join(access.workspace.hostPath("guest"), "folder-programs");
@@ -138,7 +138,7 @@ export async function builtPrograms(
   return { entries, commands: (programs ?? []).map((path) => basename(path)) };
 }
 
-/** The guest mounts over /tmp and /root. So their files come under another path, and are copied there in each run. */
+/** The guest mounts over /tmp and /root, so this moves their files elsewhere, with a command that copies them back. */
 export function uncover(entries: Entry[]): { entries: Entry[]; setup: string[] } {
   const isCovered = ({ path }: Entry): boolean => /^(tmp|root)\//.test(path);
   if (!entries.some(isCovered)) return { entries, setup: [] };
@@ -146,12 +146,12 @@ export function uncover(entries: Entry[]): { entries: Entry[]; setup: string[] }
   return { entries: [...moved, folder(`${COVERED}/tmp`, 0o1777)], setup: [`cp -a /${COVERED}/. /`] };
 }
 
-/** What every shell of the guest reads first. Busybox's prefers its own commands to any on the path, but not to aliases. */
+/** The startup file of every guest shell. Busybox's shell prefers its applets to PATH, so aliases override them. */
 export function profile(commands: string[]): Entry {
   const aliases = ["sh", ...commands]
     .filter((name) => /^\w[\w.+-]*$/.test(name))
     .map((name) => `alias ${quote(`${name}=/bin/${name}`)}`);
-  // An alias does not cover a command that comes from a variable.
+  // An alias does not apply to a command that comes from a variable, so functions are defined too.
   const functions = commands
     .filter((name) => /^[a-z]\w*$/i.test(name))
     .map((name) => `${name}() { /bin/${name} "$@"; }`);

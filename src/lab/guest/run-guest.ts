@@ -19,9 +19,9 @@ import { type Hardware, startMachine, type VirtualMachine } from "./virtual-mach
 const CLOCK_SLACK = 3;
 const GRACE_SECONDS = 60;
 const LOAD_SECONDS = 600;
-/** The serial port is slow, and a looping reproducer prints without end. */
+/** Limits on the reproducer's output: the serial port is slow, and a looping reproducer prints without end. */
 const OUTPUT_BYTES = { verdict: 64 * 1024, single: 2 ** 20 };
-/** Runs that start together must not share `srand(time(0))`. */
+/** The guest's clock is advanced by a random amount up to this, so that parallel runs do not share `srand(time(0))`. */
 const MOST_CLOCK_SECONDS = 3600;
 
 export const NOT_RESTORED = "the snapshot could not be restored";
@@ -29,7 +29,7 @@ export const NOT_RESTORED = "the snapshot could not be restored";
 export interface GuestRun extends Omit<RunOptions, "baseline"> {
   seconds: number;
   linger: number;
-  /** How much longer to wait while a task is busy that a watchdog may report. */
+  /** How many more seconds to wait while a task is still busy, so that a watchdog can report it. */
   patience: number;
   reported: Crash | undefined;
 }
@@ -82,7 +82,7 @@ export async function runGuest(
     await watcher?.arm();
     if (attendance?.onDebuggable) await awaitDebugger(machine, order.symbols, attendance.onDebuggable);
     if (attendance?.shell) return attendShell(machine, attendance.shell, seconds);
-    // A C reproducer's standard output is a line for each round of its loop.
+    // A C reproducer prints a line per loop iteration, so its stdout is dropped except in a single run.
     const keepsStdout = attendance !== undefined || target.reproducer?.startsWith("#!");
     const limits = [seconds, linger, patience, Number(target.repeat), OUTPUT_BYTES[attendance ? "single" : "verdict"]];
     machine.type(`run ${limits.join(" ")} ${Number(keepsStdout)} /repro\n`);
@@ -126,7 +126,7 @@ async function attendShell(
   await machine.reaches("alive", seconds);
 }
 
-/** The debugger can run commands in QEMU's monitor, so it connects through a socket that only this user can open. */
+/** Waits for the user's gdb to connect. gdb can run QEMU monitor commands, so only this user may open the socket. */
 async function awaitDebugger(
   machine: VirtualMachine,
   symbols: string | undefined,
@@ -141,7 +141,7 @@ async function awaitDebugger(
     const [connection] = (await Promise.race([once(server, "connection"), machine.ended.then(() => [])])) as [Socket?];
     if (!connection) return;
     machine.debugger.on("close", () => connection.destroy());
-    // gdb expects to find the guest stopped.
+    // Interrupt the guest, since gdb expects to find it stopped.
     machine.debugger.write("\x03");
     await Promise.race([once(machine.debugger, "data"), machine.ended]);
     connection

@@ -10,13 +10,13 @@ import { type Entry, entry, writeArchive } from "./cpio.js";
 import { openMonitor } from "./qmp.js";
 import { type Hardware, PAYLOAD_BYTES, type Start, startMachine } from "./virtual-machine.js";
 
-/** The unpatched kernel's, and those of the latest patches. Each takes what the guest has touched of its memory. */
+/** Enough for the unpatched kernel and the latest patches. Each takes as much disk as the guest touched of its RAM. */
 const SNAPSHOTS_KEPT = 3;
 
 const description = z.object({
   token: z.string(),
   console: z.string(),
-  /** The version of each file that it booted with. */
+  /** The version of each file that the guest booted with. */
   files: z.record(z.string(), z.string()),
 });
 
@@ -113,7 +113,7 @@ export async function takeSnapshot(
 function changesSince(booted: Record<string, string>, entries: Entry[]): Entry[] {
   const versions = new Map(Object.entries(booted));
   const present = new Map(entries.map(({ path, version }) => [path, version]));
-  // Children go before their folders. What changed goes too, as it may have become another kind of file.
+  // Remove children before their folders. A changed path is removed too, as its file type may have changed.
   const removed = [...versions].filter(([path, version]) => present.get(path) !== version).map(([path]) => path);
   return [
     ...removed

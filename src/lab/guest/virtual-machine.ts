@@ -14,7 +14,7 @@ const BOOT_SECONDS = 1200;
 const BOOT_SILENCE_SECONDS = { kvm: 60, tcg: 180 };
 /** A report that does not end in a panic gets this long to finish printing. */
 const REPORT_SECONDS = 3;
-/** The size of the device that brings a restored guest its files. */
+/** The size of the ivshmem device through which a restored guest gets its files. */
 export const PAYLOAD_BYTES = 256 * 2 ** 20;
 
 /** What must be the same when a snapshot is made and when it is restored. Paths are the host's. */
@@ -34,7 +34,7 @@ export interface Start {
   /** The guest's memory is this file, which a restored guest only reads. */
   snapshot?: { memory: string; payload: string; restores: boolean; console: string };
   debuggable: boolean;
-  /** A person is at work in it, so a report does not end it. */
+  /** True if a person is using a shell or debugger in the guest, so that a crash report does not stop QEMU. */
   patient: boolean;
   signal: AbortSignal | undefined;
 }
@@ -45,10 +45,10 @@ export interface VirtualMachine {
   debugger: Duplex;
   type(keys: string | Uint8Array): void;
   transcript(): Transcript;
-  /** Whether init reported the step, before QEMU ended or the seconds passed. Without them, it is a boot. */
+  /** Waits for init to report a step; false if QEMU ends or times out first. Without `seconds`, boot limits apply. */
   reaches(step: GuestStep, seconds?: number): Promise<boolean>;
   onText(listener: (text: string) => void): void;
-  /** Ends it unless it has, and says as a clause how it ended. */
+  /** Stops QEMU if it is still running, and returns a clause that says how it ended. */
   stop(): Promise<string>;
   ended: Promise<unknown>;
 }
@@ -125,7 +125,7 @@ export function startMachine(workspace: Workspace, hardware: Hardware, start: St
       onText: (listener) => void listeners.push(listener),
       stop() {
         stop.abort();
-        // The process is not seen to have ended while a socket holds something unread.
+        // Node does not report the process as closed while a socket has unread data, so destroy the sockets.
         for (const socket of [monitor, debug]) socket.destroy();
         return ended.then(describeEnding);
       },
@@ -138,7 +138,7 @@ export function startMachine(workspace: Workspace, hardware: Hardware, start: St
 function describeEnding({ ending, status, output }: ProcessResult): string {
   if (ending === "stopped") return "the guest stopped answering";
   if (ending === "flood") return "the console flooded";
-  // QEMU exits with 0 both for a reset and after SIGTERM. Its own words are mixed in with the console.
+  // QEMU exits with 0 both for a reset and after SIGTERM, so look for its own messages in the console output.
   const complaint = output.match(/^(qemu[\w-]*|bwrap): (?!warning).*/gm)?.at(-1);
   if (status === 0 && !complaint) return "the guest reset";
   return `QEMU died (${complaint ?? `status ${status}`})`;
@@ -151,7 +151,7 @@ function qemuCommand(
 ): string[] {
   const { target, accelerator, cpus } = hardware;
   const facts = ARCHITECTURE_FACTS[target.arch];
-  // Reading the guest's symbol table is slow, so it is asked only for what the host cannot know.
+  // Reading /proc/kallsyms is slow, so init is asked only for the addresses that the host cannot know.
   const addressed = [...(hardware.hasModules ? MODULE_LOADER : []), ...(target.prebuilt ? REPORTERS : [])];
   const forInit = [
     `FL_TOKEN=${token}`,
@@ -184,7 +184,7 @@ function qemuCommand(
   ];
   return [
     ...[facts.qemu, "-accel", accelerator, ...facts.machine[accelerator]],
-    // A kernel without ACPI finds only one processor in each socket.
+    // A kernel without ACPI finds only one processor in each socket, so each gets a socket of its own.
     ...["-m", String(target.memory), "-smp", `${cpus},sockets=${cpus}`],
     ...["-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"],
     ...[

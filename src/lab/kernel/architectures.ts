@@ -1,11 +1,11 @@
 import type { Architecture } from "../../contract/validation.js";
 
-/** Registers are given by their places in the list that QEMU sends, in which the program counter is the last of ours. */
+/** Registers are given by index in the list that QEMU's gdb stub sends. The program counter is the last one used. */
 export interface Debugging {
   breakpointBytes: number;
   counter: number;
   stack: number;
-  /** Holds the return address. Without one, that is on the stack. */
+  /** The link register. If there is none, the return address is on the stack. */
   link?: number;
   result: number;
   arguments: [number, number, number];
@@ -26,10 +26,10 @@ export interface ArchitectureFacts {
   elfMachine: number;
   terminal: string;
   kernelArgs: string[];
-  /** What runs 32-bit programs. */
+  /** The config option that enables 32-bit programs. */
   compatOption: string;
   debugging: Debugging;
-  /** Forced in every config: what the guest cannot do without, and what would hide its command line from it. */
+  /** Forced in every config: `on` is what the guest needs, and `off` would override its kernel command line. */
   options: { on: string[]; off: string[] };
 }
 
@@ -59,7 +59,7 @@ export const ARCHITECTURE_FACTS: Record<Architecture, ArchitectureFacts> = {
       arguments: [5, 4, 3],
       savedRegisters: [10, 5, 11, 12, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16],
     },
-    // On a busy host the timer check fails by chance, and panics.
+    // no_timer_check: on a busy host the timer check fails by chance, and the kernel panics.
     kernelArgs: ["earlyprintk=serial", "reboot=t", "no_timer_check"],
     options: { on: [...GUEST_OPTIONS, "SERIAL_8250", "SERIAL_8250_CONSOLE"], off: ["CMDLINE_OVERRIDE"] },
   },

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { findTool } from "../workspace.js";
 
-/** What `LLVM=1` runs beside clang, by Debian's package. */
+/** The tools that `LLVM=1` runs besides clang, by Debian package. */
 const COMPANIONS: Record<string, string[]> = {
   lld: ["ld.lld"],
   llvm: ["llvm-ar", "llvm-nm", "llvm-objcopy", "llvm-objdump", "llvm-readelf", "llvm-strip"],
@@ -11,7 +11,7 @@ export interface Clang {
   path: string;
   /** As in clang-19; empty for plain clang. */
   suffix: string;
-  /** The packages that `LLVM=` would miss. */
+  /** The packages that `LLVM=` needs and that are not installed. */
   lacks: string[];
 }
 
@@ -23,7 +23,10 @@ function namesIn(folder: string): string[] {
   }
 }
 
-/** A Clang that has its linker and tools if there is one: the nearest to a wanted version, else plain clang or the newest. */
+/**
+ * Finds a Clang, preferring one whose linker and tools are installed. Among those it takes the nearest to the `wanted`
+ * version, or without one, the unsuffixed `clang` and then the newest.
+ */
 export function findClang(folders: string[], wanted?: number): Clang | undefined {
   const versions = folders.flatMap(namesIn).flatMap((name) => /^clang-(\d+)$/.exec(name)?.[1] ?? []);
   const distance = (version: string): number => Math.abs(Number(version) - (wanted ?? 1000));

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 
 const SETTING = /^(?:CONFIG_(\w+)=(.*)|# CONFIG_(\w+) is not set)$/;
-/** Kconfig reads only the first character of a switch's value, and that in lower case. */
+/** Matches a y/m/n value that Kconfig would ignore: it reads only the first character, which must be lower case. */
 const MISWRITTEN_SWITCH = /^CONFIG_\w+=(\s+[ymn]|[YMN]|["'][ym]["'])$/;
 /** Kconfig works these out from the toolchain and the architecture, so they differ between any two machines. */
 const DERIVED = /^(CC|AS|LD|GCC|CLANG|RUSTC|PAHOLE|TOOLS|HAVE|ARCH)_/;
@@ -14,7 +14,7 @@ function settingOf(line: string): [name: string, value: string] | undefined {
   return option ? [option, value] : undefined;
 }
 
-/** As in Kconfig, an option's last line wins. */
+/** Parses a config into option values. As in Kconfig, an option's last line wins. */
 export function optionsOf(config: string): Map<string, string> {
   return new Map(
     config
@@ -24,7 +24,7 @@ export function optionsOf(config: string): Map<string, string> {
   );
 }
 
-/** Without what an editor, a terminal or a web page adds to a line, since Kconfig passes over such a line with only a warning. */
+/** Strips what an editor, a terminal or a web page adds to a line, as Kconfig skips such a line with only a warning. */
 export function tidyConfig(text: string): string {
   const lines = stripVTControlCharacters(text)
     .replaceAll("\u00a0", " ")
@@ -57,7 +57,7 @@ export function lostOptions(before: string, after: string): string[] {
 
 export const detectsCrashes = (name: string): boolean => DETECTOR.test(name);
 
-/** A few of the names, those that detect crashes first. */
+/** Lists a few of the options for a message, with those that detect crashes first. */
 export function nameOptions(names: string[]): string {
   const ordered = names.toSorted((a, b) => Number(DETECTOR.test(b)) - Number(DETECTOR.test(a)));
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";

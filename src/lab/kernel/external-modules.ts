@@ -47,14 +47,14 @@ export function openExternalModules(workspace: Workspace, setup: ExternalSetup):
   const findModules = (): Promise<string[]> => find(folder, "-type", "f", "-name", "*.ko");
 
   async function build(supervision: Supervision): Promise<ProcessResult> {
-    // As for a program, nothing of an earlier build may be left to a Makefile of the project's own.
+    // Always build from clean, since a project's own Makefile may lack dependencies.
     await removeProducts();
     if (!command && !["Kbuild", "Makefile"].some((name) => existsSync(join(folder, name)))) {
       const remedy = "Give --module the folder that has one, or --build the commands that build it.";
       throw new CallerError("bad-input", `There is no Kbuild or Makefile in the repository's ${module}.`, remedy);
     }
     const make = ["make", `-j${jobs}`, "-C", kernel.headers, `M=${workspace.inside(folder)}`, ...toolchain.makeArgs];
-    // Type information for BPF would take longer than the rest of the build.
+    // BTF is turned off, as generating it would take longer than the rest of the build.
     const argv = command ? ["sh", "-c", command] : [...make, "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"];
     const result = await workspace.run(argv, {
       cwd: "src",
@@ -85,7 +85,7 @@ export function openExternalModules(workspace: Workspace, setup: ExternalSetup):
   }
 
   async function isBuilt(path: string): Promise<boolean> {
-    // Another build system keeps no records that say.
+    // A custom build command may leave no kbuild records, so assume that the file was built.
     if (command) return true;
     const grep = ["grep", "-rqF", "--include=.*.o.cmd", "-e", `/${basename(path)}`, "-e", ` ${basename(path)}`, "."];
     return (await workspace.run(grep, { cwd: "src", writable: [] })).status === 0;

@@ -3,7 +3,7 @@ import { ARCHITECTURE_FACTS } from "./architectures.js";
 import { optionsOf, withOptions } from "./config.js";
 
 const FOR_DISKS = ["BLOCK", "BLK_DEV", "VIRTIO_MENU", "VIRTIO_PCI", "VIRTIO_BLK"];
-/** PCI switches these on by default. A config that did not ask for PCI need not wait for them. */
+/** PCI turns these on by default. If only the guest needs PCI, they are turned off to save build time. */
 const PCI_EXTRAS = [
   ...["PCI_QUIRKS", "PCIEASPM", "VGA_ARB", "SERIAL_8250_PCI", "SERIAL_8250_EXAR", "SERIAL_8250_LPSS"],
   ...["SERIAL_8250_MID", "SERIAL_8250_PERICOM", "PERF_EVENTS_INTEL_UNCORE", "PERF_EVENTS_INTEL_RAPL"],
@@ -22,14 +22,14 @@ export function withGuestOptions({ config, arch, disks, swap, compilerFlags, fil
     on: [...options.on, ...(hasDisks ? FOR_DISKS : []), ...(swap ? ["SWAP"] : []), ...(is32Bit ? [compatOption] : [])],
     off: [
       ...options.off,
-      // The guest's modules lose their signatures with their debug information.
+      // Stripping the guest's modules removes their signatures, so signatures cannot be enforced.
       ...(given.get("MODULE_SIG_FORCE") === "y" ? ["MODULE_SIG_FORCE"] : []),
       ...(given.get("PCI") === "y" ? [] : PCI_EXTRAS.filter((name) => !given.has(name))),
     ],
   });
 }
 
-/** The config with line numbers in its debug information, and with `types` all the rest. One that has them is kept. */
+/** Adds line tables to a config, and with `types` full debug information. A config that has enough is unchanged. */
 export function withDebugInfo(config: string, types: boolean): string {
   const given = optionsOf(config);
   const hasLines = /^CONFIG_DEBUG_INFO(?:_DWARF\w+)?=y/m.test(config);

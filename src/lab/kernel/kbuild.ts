@@ -21,15 +21,15 @@ export const BUILD_STAMP = {
   KBUILD_BUILD_VERSION: "1",
 };
 
-/** Kbuild appends -9, which takes five times as long for an image that never leaves this machine. */
+/** Forces gzip -1. Kbuild appends -9, which takes five times as long for an image that never leaves this machine. */
 const FAST_GZIP = "KGZIP=sh -c 'exec gzip -n -f -1' gzip";
 
-/** A header may go into thousands of objects, and a mistake in it shows in any. */
+/** How many objects to compile to check a header. It may go into thousands, and a mistake in it shows in any. */
 const OBJECTS_OF_A_HEADER = 2;
 
 const SOURCE_ERROR = /^\S+\.[ch]:\d+:(\d+:)? (fatal )?error: /m;
 
-/** Builds a Linux tree from a config, which already holds the guest's options. */
+/** Builds a Linux tree from a config that already includes the options the guest needs. */
 export function openKbuild(
   workspace: Workspace,
   target: KernelTarget,
@@ -41,7 +41,7 @@ export function openKbuild(
   const src = workspace.hostPath("src");
   const variables = { ...BUILD_STAMP, ARCH: target.arch, CROSS_COMPILE: toolchain.crossPrefix };
   const read = (path: string): Promise<string> => readBuilt(out, path);
-  // Beside the output folder, where no build or test can write.
+  // A copy of the last build's .config, kept beside the output folder, where no build or test can write.
   const configured = join(dirname(out), "configured");
 
   function make(goals: string[], { signal, onProgress }: Supervision): Promise<ProcessResult> {
@@ -71,7 +71,7 @@ export function openKbuild(
         "For a module, use --kernel; for a program, --build.",
       );
     });
-    // The sandbox could have left a link here, which must not be written through.
+    // A sandboxed build could have left a symlink here, so remove the file instead of writing through it.
     await rm(join(out, ".config"), { force: true });
     await writeFile(join(out, ".config"), target.config);
     // Before Linux 3.7 there is only oldconfig, which also takes the defaults when it has no input.
@@ -85,16 +85,16 @@ export function openKbuild(
     const objects = (await Promise.all(present.map((path) => objectsOf(out, path)))).flat();
     if (objects.length === 0) return undefined;
 
-    // Make takes seconds to start. The saved commands still hold if nothing that shapes the build has changed.
+    // Make takes seconds to start, so rerun kbuild's saved commands if only ordinary C files have changed.
     const ordinary = (path: string): boolean => path.endsWith(".c") && !/(offsets|bounds)\.c$/.test(path);
     const checks = objects.map((object) => compilerCommand(object, "-fsyntax-only"));
     if (step.stale?.every(ordinary) && checks.length <= 4 && checks.every(Boolean)) {
       const options = { seconds: COMMAND_SECONDS, signal: supervision.signal };
       const checked = await workspace.run(["sh", "-ec", checks.join("\n")], { cwd: "out", writable: [], ...options });
-      // Clang refuses flags that a syntax check leaves unused. Only a fault in the source is the patch's.
+      // Clang refuses flags that a syntax check leaves unused, so only an error in the source counts as a failure.
       return SOURCE_ERROR.test(checked.output) ? checked : undefined;
     }
-    // A changed Makefile may have dropped these objects.
+    // A changed Makefile may have dropped these objects, so leave them to the full build.
     if (step.stale?.some((path) => /(Makefile|Kbuild)[^/]*$/.test(path))) return undefined;
     return make(
       objects.map(({ path }) => path),

@@ -34,10 +34,10 @@ const RUN_SECONDS = { kvm: 20, tcg: 60 };
 const ATTENDED_SECONDS = 86_400;
 const CONCURRENT =
   /\b(pthread_create|v?fork|clone3?|(__NR|SYS)_(clone3?|fork)|sched_setaffinity|taskset)\b|[^&>]&[ \t]*$/m;
-/** How long the guest waits after the reproducer. The patched one waits long only if the crash ever came that late. */
+/** How long the guest waits after the reproducer. Patched runs wait long only if a baseline crash came that late. */
 const LINGER_SECONDS = { long: 5, short: 1 };
 
-/** A common name is in every module, and gdb reads them one by one. */
+/** A limit on the modules searched for a name: a common one is in every module, and gdb reads them one by one. */
 const MOST_MODULES = 20;
 
 const unpatchedRecord = z.object({ config: z.string(), hash: z.string() });
@@ -53,16 +53,16 @@ export interface KernelSetup {
 export function kernelHarness(workspace: Workspace, kernel: KernelBuild, setup: KernelSetup): Harness {
   const { target, reported, toolchain, accelerator, confinement } = setup;
   const facts = ARCHITECTURE_FACTS[target.arch];
-  // How often it runs does not change how one run goes.
+  // These settings do not affect a single run, so they are left out of the harness's identity.
   const { runs: _runs, confidence: _confidence, attempts: _attempts, test: _test, ...runSettings } = target;
-  // Emulating a second processor doubles the cost of a boot.
+  // Emulating a second processor doubles the cost of a boot, so under TCG only a concurrent reproducer gets one.
   const isConcurrent =
     target.files !== undefined || Boolean(target.waitAt?.length) || CONCURRENT.test(target.reproducer ?? "");
   const cpus = target.cpus ?? (accelerator === "kvm" || isConcurrent ? 2 : 1);
   const parallel = target.parallel ?? defaultParallel(cpus, target.memory);
   const notes = [...toolchain.notes];
   const note = (text: string): unknown => notes.includes(text) || notes.push(text);
-  // Beside the output folder, where no build or test can write.
+  // The unpatched build's config and hash, kept beside the output folder, where no build or test can write.
   const unpatchedPath = join(dirname(workspace.hostPath("out")), "unpatched.json");
   const unpatched = (): Promise<z.infer<typeof unpatchedRecord> | undefined> =>
     readRecord(unpatchedPath, unpatchedRecord);
@@ -93,7 +93,7 @@ export function kernelHarness(workspace: Workspace, kernel: KernelBuild, setup: 
     const seconds =
       target.seconds ?? (isAttended ? ATTENDED_SECONDS : Math.max(slow.reported, RUN_SECONDS[accelerator]));
     note(`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${seconds} s.`);
-    // The unpatched runs waited long. If each that crashed did so while the reproducer ran, the crash does not come late.
+    // If every baseline crash came while the reproducer was still running, a short wait after it is enough.
     const isPrompt = baseline?.every(({ whileRunning, outcome }) => whileRunning || outcome === "clean");
     const linger = target.linger ?? LINGER_SECONDS[attendance || isPrompt ? "short" : "long"];
     const patience = target.seconds ?? slow.any;
@@ -133,7 +133,10 @@ export function kernelHarness(workspace: Workspace, kernel: KernelBuild, setup: 
   }
 
   const asBinary = (path: string): Binary => ({ path: workspace.inside(path), module: moduleName(path) });
-  /** A patch to a module cannot change the prebuilt kernel, which also calls those functions for others. */
+  /**
+   * The vmlinux, if this tree built it. A prebuilt kernel is not watched: a patch to a module cannot change it, and its
+   * functions also run for other callers.
+   */
   function ownKernel(): Binary[] {
     const { vmlinux } = products();
     return vmlinux && !target.prebuilt ? [{ path: workspace.inside(vmlinux) }] : [];
@@ -182,7 +185,7 @@ export function kernelHarness(workspace: Workspace, kernel: KernelBuild, setup: 
     notes,
     crossPrefix: toolchain.crossPrefix,
     async build(step, supervision) {
-      // A reproducer that cannot run is better known before the build than after it.
+      // Compile the reproducer first, so that a broken one fails before the long kernel build.
       if (target.reproducer !== undefined) await guest.gather(supervision.signal);
       const result = await kernel.build(step, supervision);
       if (result.status !== 0) return result;
@@ -229,7 +232,7 @@ function versionOf(given: string | number): unknown {
   return typeof given === "string" ? statSync(given, { throwIfNoEntry: false })?.mtimeMs : given;
 }
 
-/** A guest's processors spin while they wait for each other, so only guests with one may outnumber the cores. */
+/** How many guests to run at once. vCPUs spin waiting for each other, so only 1-CPU guests may outnumber cores. */
 function defaultParallel(cpus: number, memory: number): number {
   const cores = availableParallelism();
   const byCores = cpus === 1 ? cores + 1 : Math.floor(cores / cpus);

@@ -3,13 +3,13 @@ import { basename, dirname, join } from "node:path";
 import { listBuilt, readBuilt } from "../built-files.js";
 
 export interface KernelObject {
-  /** From the top of the output folder. */
+  /** Relative to the output folder. */
   path: string;
   /** The shell command that last compiled it. */
   command: string;
 }
 
-/** The objects that a C file went into, by kbuild's own records. Some are included by a neighbour, as in kernel/sched. */
+/** The objects that a C file went into, by kbuild's .cmd files. Another C file may include it, as in kernel/sched. */
 export async function objectsOf(out: string, source: string): Promise<KernelObject[]> {
   const folder = join(out, dirname(source));
   const own = `.${basename(source, ".c")}.o.cmd`;
@@ -18,7 +18,7 @@ export async function objectsOf(out: string, source: string): Promise<KernelObje
   return objectsUsing(out, source, records, Number.POSITIVE_INFINITY);
 }
 
-/** Some of the objects that include a header, those with its name first. */
+/** Up to `most` objects that include a header, starting with any named after it. */
 export async function objectsIncluding(out: string, header: string, most: number): Promise<KernelObject[]> {
   const records = (await listBuilt(out)).filter((path) => path.endsWith(".o.cmd"));
   const isNamesake = (path: string): boolean => basename(path) === `.${basename(header, ".h")}.o.cmd`;
@@ -46,8 +46,8 @@ export function compilerCommand({ path, command }: KernelObject, output: string)
 }
 
 /**
- * Kbuild saves a target's command after making it. So a file newer than its saved command was being written when the
- * build was killed, and make would take it for finished.
+ * Makes kbuild redo the targets that a killed build left half-written, which make would take for finished. Kbuild saves
+ * a .cmd file after making its target, so these are the targets that are newer than their .cmd files.
  */
 export async function removeHalfWritten(out: string): Promise<void> {
   for (const record of await listBuilt(out)) {
@@ -56,7 +56,7 @@ export async function removeHalfWritten(out: string): Promise<void> {
     const [saved, made] = await Promise.all(
       [record, join(dirname(record), name)].map((path) => stat(join(out, path)).catch(() => undefined)),
     );
-    // Without its record, or with one that was itself cut short, make builds the target again.
+    // Removing the .cmd file, which may itself be truncated, makes kbuild rebuild the target.
     const torn = saved && !(await readFile(join(out, record), "utf8")).endsWith("\n");
     if (torn || (saved && made && made.mtimeMs > saved.mtimeMs)) await rm(join(out, record));
   }

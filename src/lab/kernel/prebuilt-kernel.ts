@@ -20,7 +20,7 @@ export interface PrebuiltKernel {
   headers: string;
   modules: string[];
   builtinModules: string;
-  /** What a build or a guest needs of it, outside what every sandbox sees. */
+  /** The kernel's paths that a build or a guest needs and that the sandbox does not mount by default. */
   readable: string[];
 }
 

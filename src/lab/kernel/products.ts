@@ -15,7 +15,7 @@ export interface KernelProducts {
   config: string;
   /** The modules that this repository builds. */
   modules: string[];
-  /** Those that came with a prebuilt kernel. */
+  /** The modules that came with a prebuilt kernel. */
   givenModules: string[];
   /** The text of `modules.builtin`. */
   builtinModules: string;
@@ -23,28 +23,28 @@ export interface KernelProducts {
   programs: string[];
 }
 
-/** One way to get them: from a Linux tree, or from a module's tree and a prebuilt kernel. */
+/** Builds `KernelProducts`, either from a Linux tree or from a module's tree and a prebuilt kernel. */
 export interface KernelBuild {
   build(step: BuildStep, supervision: Supervision): Promise<ProcessResult>;
   compile?: Harness["compile"];
   products(): Promise<KernelProducts>;
   /** Changes when a prebuilt kernel does. */
   identity: unknown;
-  /** What the sandbox must see of a prebuilt kernel. */
+  /** The paths of a prebuilt kernel that must be mounted in the sandbox. */
   readable: string[];
   testEnvironment: Record<string, string>;
   /** Whether the last build compiled this C file. */
   isBuilt(path: string): Promise<boolean>;
 }
 
-/** The modules in a kernel's build folder. Since Linux 6.2 the list names their objects. */
+/** The modules in a kernel's build folder. Since Linux 6.2, modules.order lists .o files instead of .ko files. */
 export async function modulesOfBuild(folder: string): Promise<string[]> {
   const names = (await readBuilt(folder, "modules.order")).match(/^.+(?=\.k?o$)/gm) ?? [];
   const built = await Promise.all(names.map(async (name) => ((await isPlainFile(folder, `${name}.ko`)) ? [name] : [])));
   return built.flat().map((name) => join(folder, `${name}.ko`));
 }
 
-/** Builds are stamped alike, so the same code gives the same hash. */
+/** Hashes build products. Builds use a fixed timestamp, user and host, so the same code gives the same hash. */
 export async function hashFiles(paths: string[]): Promise<string> {
   const hash = createHash("sha1");
   for (const path of paths) if ((await stat(path).catch(() => undefined))?.isFile()) hash.update(await readFile(path));

@@ -11,7 +11,7 @@ export const BUILD_TOOLS = ["make", "flex", "bison", "bc"];
 
 export interface Toolchain {
   crossPrefix: string;
-  /** The user's, and what the config's own compiler calls for. */
+  /** The user's make arguments, after any that select the compiler that the config needs. */
   makeArgs: string[];
   /** How the compiler differs from the one that the config names. */
   notes: string[];

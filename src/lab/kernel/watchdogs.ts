@@ -5,12 +5,12 @@ const MARGIN_SECONDS = 40;
 
 interface Watchdog {
   reports: RegExp;
-  /** The option without which it never fires. */
+  /** The config option without which the watchdog never fires. */
   option: string;
   parameter: string;
-  /** Its period unless the parameter says otherwise: a number of seconds, or the option that holds it. */
+  /** The default period, which `parameter` overrides: a number of seconds, or the config option that sets it. */
   period: number | string;
-  /** One that looks once in each period may need two. */
+  /** How many periods a report may take. A watchdog that checks once per period may need two. */
   periods: number;
 }
 
@@ -51,10 +51,10 @@ const WATCHDOGS: Watchdog[] = [
     periods: 1,
   },
 ];
-/** A reproducer scans for leaks itself, more than once. */
+/** The time allowed for a leak report, since the reproducer runs several kmemleak scans itself. */
 const LEAK_SECONDS = 120;
 
-/** How long the kernel's slowest report may take: the reported one if it is slow, and any at all. */
+/** The seconds that a slow report may take: `reported` for the reported crash, and `any` for the slowest watchdog. */
 export function reportSeconds(
   config: string,
   kernelArgs: string[],

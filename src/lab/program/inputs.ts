@@ -5,12 +5,12 @@ import { isCompiled } from "../../data/file-start.js";
 import type { ReproducerRun } from "../harness.js";
 import { isSource } from "../review/policy.js";
 
-/** A command such as `make check` reads these, and they follow the source. */
+/** Build artifacts that a command such as `make check` reads. They change with the source, so they are not inputs. */
 const BUILD_RECORD = /\.(?:d|Pl?o|l[ao]|gc(?:da|no)|cmake|make|ninja\w*)$|(?:^|\/)CMakeFiles\//;
 const MOST_FILES = 1000;
 const MOST_BYTES = 64 * 2 ** 20;
 
-/** Of the files that a run opened, those that were there before it and are neither source nor compiled from it. */
+/** Hashes a run's input files: those that it opened, that predate it, and that are neither source nor compiled. */
 export async function describeInputs(
   tree: string,
   files: Map<string, boolean>,

@@ -14,12 +14,12 @@ const FATAL_SIGNALS: Record<string, CrashKind> = {
   SIGABRT: "abort",
   SIGFPE: "divide-error",
 };
-/** A sanitizer's complaint in a form that the parser may not know. None may pass for a clean run. */
+/** Matches sanitizer errors that the parser may not know, so that none passes for a clean run. */
 const TROUBLE = /^(==\d+==\s*(ERROR|FATAL)|(FATAL|SUMMARY|WARNING): \w+Sanitizer|\w+Sanitizer:).*/m;
 const MOST_PLACES = 8;
 
 type Signal = Trace["signals"][number];
-/** The functions in which a signal came, innermost first. */
+/** Finds the functions at the address where a signal was raised, innermost first. */
 type Locate = (signal: Signal) => Promise<Frame[]>;
 
 const signalName = (number: number): string | undefined =>
@@ -45,7 +45,7 @@ export async function judgeRun(
   const reports = reportsIn(output, printed);
   if (reports[0]) return { outcome: "crashed", crashes: reports, ...common, log: reports[0].text };
 
-  // A handler that only says goodbye and exits has not survived the signal.
+  // A signal also counts as fatal if its handler only reports it and exits with an error.
   const isFatal = ({ process, signal }: Signal): boolean =>
     FATAL_SIGNALS[signalName(trace.killedBy.get(process) ?? 0) ?? ""] !== undefined ||
     (trace.exitStatus.has(process) && signal !== constants.signals.SIGTRAP);
@@ -74,7 +74,7 @@ export async function judgeRun(
   return { outcome: "clean", crashes: [], caught: await describe(trace.signals), ...common };
 }
 
-/** Those in the output, and those that a sanitizer printed where nobody would see them. */
+/** The crash reports in the output, plus any that a sanitizer printed elsewhere, such as to a redirected stderr. */
 function reportsIn(output: string, printed: string[]): Crash[] {
   const shown = parseReport(output, { bare: false });
   const hidden = printed.flatMap((text) => parseReport(text, { bare: false }));

@@ -25,9 +25,9 @@ import { judgeRun } from "./judge-run.js";
 import { buildTracer, emptyTrace, followTracer, type Trace } from "./tracer.js";
 
 const RUN_SECONDS = 60;
-/** How long processes that outlive the command are watched, unless --timeout says more. */
+/** How long processes that outlive the command are watched, unless --timeout is given. */
 const DAEMON_SECONDS = 5;
-/** A library's code may be linked into hundreds of tests. */
+/** A limit on the binaries searched for a name, since a library's code may be linked into hundreds of tests. */
 const MOST_BINARIES = 20;
 const LEAK_CHECK_FAILED = "LeakSanitizer has encountered a fatal error";
 const MISSING_TOOL =
@@ -36,7 +36,7 @@ const MISSING_TOOL =
 export interface ProgramSetup {
   target: ProgramTarget;
   jobs: number;
-  /** Never in the sandbox. */
+  /** Whether the command may run set-user-ID programs, untraced. Always false in the sandbox. */
   mayGainPrivileges: boolean;
   removeProducts(): Promise<void>;
 }
@@ -168,12 +168,12 @@ export function programHarness(
       nativeSources("tracer"),
     ],
     dependsOnHost: true,
-    // Runs share one folder, and only the user knows whether they can.
+    // One run at a time by default: runs share one folder, and only the user knows whether that is safe.
     parallel: target.parallel ?? 1,
     notes,
     crossPrefix: "",
     async build({ stale }, { signal }) {
-      // Many a Makefile lacks a dependency, so nothing of an earlier build may be left to it.
+      // Always build from clean, since many Makefiles lack dependencies.
       await removeProducts();
       const result = await allowingForLeakCheck(() => shell(target.build, { writable: ["src", "ccache"], signal }));
       builtAt = Date.now() + 1;
@@ -191,7 +191,7 @@ export function programHarness(
         .map((path) => ({ path: posix.join(top, path) })),
     prepare: async () => false,
     binariesWith,
-    // A sanitizer names its own lines.
+    // A sanitizer's report already has source lines, so no binary is needed to decode it.
     binariesNamed: () => [],
     crashStops: async () => [
       { key: CRASH_KEY, kind: "crash", most: MOST_CRASH_STOPS, binary: { path: "none" }, section: "", address: 0n },

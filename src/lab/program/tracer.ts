@@ -9,7 +9,7 @@ import { copySources } from "../native-sources.js";
 import type { Workspace } from "../workspace.js";
 
 const MOST_PRINTED = 2 ** 20;
-/** Some runtimes take faults by the million, on purpose. */
+/** A limit on the signals recorded, since some runtimes take faults by the million, on purpose. */
 const MOST_SIGNALS = 10_000;
 
 /** Watching a function that is called in a tight loop must not make the run time out. */
@@ -22,7 +22,7 @@ export interface Trace {
   /** The command's status, once it has ended. */
   status: number | undefined;
   leftRunning: boolean;
-  /** It started a set-user-ID program, which does not work while it is traced. */
+  /** The command started a set-user-ID program, which does not work while it is traced. */
   needsPrivileges?: boolean;
   binaries: Set<string>;
   /** Files of the tree that were opened, and whether they were then read. */

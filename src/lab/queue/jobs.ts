@@ -23,12 +23,12 @@ export const jobResult = z.object({
 });
 export type JobResult = z.infer<typeof jobResult>;
 
-/** Whoever waits for a job keeps this key alive. When it goes, by a cancel or with its owner, the worker stops. */
+/** The client waiting for a job refreshes this key. If it cancels or dies, the key goes and the worker stops. */
 export const interestKey = (jobId: string): string => `${QUEUE_NAME}:interest:${jobId}`;
 
-/** The worker's latest step. BullMQ's own progress can be read only with the whole job, config and patch included. */
+/** The key for a worker's latest step. Reading BullMQ's own progress fetches the whole job, config and patch too. */
 export const progressKey = (jobId: string): string => `${QUEUE_NAME}:progress:${jobId}`;
-/** How long both keys outlast whoever sets them. */
+/** The time to live of both keys. */
 export const KEY_SECONDS = 120;
 export const RETRY_SECONDS = 1;
 

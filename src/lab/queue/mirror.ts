@@ -7,7 +7,7 @@ import { findCommit } from "../../data/git/repository.js";
 import { digest } from "../cache/records.js";
 import { cacheFolder, waitForLock } from "../cache/trees.js";
 
-/** Git's other transports can run a command that the URL names. */
+/** Only these transports are allowed, since git's others can run a command that the URL names. */
 const SAFE_TRANSPORTS = { GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh" };
 
 /** Fetches one commit, without its history, into this machine's mirror of a repository. Returns the mirror's folder. */
@@ -19,7 +19,7 @@ export async function fetchCommit(
 ): Promise<string> {
   const name = `mirror-${digest(url)}`;
   const folder = join(cacheFolder(home), "mirrors", name);
-  // The ref is written last, so it shows that the fetch was whole.
+  // The ref is written last, so its presence shows that the fetch completed.
   const ref = `refs/fetched/${commit}`;
   const lock = await waitForLock(home, name, supervision);
   try {

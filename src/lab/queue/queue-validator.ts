@@ -33,14 +33,14 @@ const progress = z.object({
   total: z.number().exactOptional(),
 });
 
-/** Hands each request to whichever worker is free. They fetch from `remote`, or else from the repository's own path. */
+/** Hands each request to whichever worker is free. Workers fetch from `remote`, or else the repository's own path. */
 export async function createQueueValidator(url: string, remote: string | undefined): Promise<Validator> {
   const redis = await connectRedis(url, RETRIES);
   const queue = new Queue<JobData>(QUEUE_NAME, { connection: redis });
-  // An outage shows as a failed command.
+  // Error events are ignored, since an outage also shows as a failed command.
   queue.on("error", () => {});
 
-  /** A command waits while Redis is away, which a cancel must not do. */
+  /** Awaits a Redis command, but rejects at once on cancellation: the command itself blocks during an outage. */
   function reach<Reply>(command: Promise<Reply>, signal: AbortSignal | undefined): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const listener = signal && addAbortListener(signal, () => reject(signal.reason));
@@ -78,7 +78,7 @@ export async function createQueueValidator(url: string, remote: string | undefin
         throw errorOf({ ...result.failure, problem: `On ${result.worker}: ${result.failure.problem}` });
       return result;
     } finally {
-      // Without Redis the key expires by itself. A job that a worker holds cannot be removed, and ends with the key.
+      // If Redis is down, the key expires by itself. An active job cannot be removed, but stops once the key is gone.
       if (redis.status === "ready") await Promise.allSettled([redis.del(interestKey(jobId)), queue.remove(jobId)]);
     }
   }

@@ -21,7 +21,7 @@ import { fetchCommit } from "./mirror.js";
 
 const WATCH_MILLISECONDS = 500;
 
-/** Takes validations from the queue, one at a time, until the signal is aborted. A job in hand then goes back. */
+/** Takes validations from the queue, one at a time, until `stop` is aborted. A job in progress is then requeued. */
 export async function runWorker(
   home: string,
   options: WorkerOptions,
@@ -29,7 +29,7 @@ export async function runWorker(
   log: (line: string) => void,
 ): Promise<void> {
   const machine = describeMachine(home, options, "worker");
-  // A worker that could only refuse its jobs should not take them from the others.
+  // Fail now if the sandbox does not work, rather than take jobs from other workers only to refuse them.
   await machine.confine("kernel", false);
   const validator = createLocalValidator(machine);
   const redis = await connectRedis(options.queue, null);
@@ -89,7 +89,7 @@ export async function runWorker(
     for (const id of ids) worker.cancelJob(id, "its lease ran out");
   });
   try {
-    // BullMQ checks the version of Redis here. Unasked, it would only log a failure, and never take a job.
+    // BullMQ checks the Redis version here. Without this call it would only log a failure, and never take a job.
     await worker.waitUntilReady().catch((error: unknown) => Promise.reject(unreachableRedis(options.queue, error)));
     log(`${name} is waiting for jobs`);
     if (!stop.aborted) await once(stop, "abort");

@@ -14,11 +14,11 @@ const [MOST_LINES, MOST_RESULTS] = [150, 5];
 /** Compares a run with the reported crash. */
 export interface Comparison {
   breakpoints: Breakpoint[];
-  /** `again` repeats the run with other breakpoints, to see where it was turned away. */
+  /** Says how near the run came to the crash. `again` repeats it with other breakpoints, to see where it diverged. */
   approach(run: ReproducerRun, again?: (breakpoints: Breakpoint[]) => Promise<ReproducerRun>): Promise<Approach>;
 }
 
-/** Lines as ranges, such as "10-14, 20". Only lines that have code can break one. */
+/** Formats the lines that ran as ranges, such as "10-14, 20". Only a line that has code can split a range. */
 function ranges(all: number[], ran: number[]): string {
   const starts = ran.filter((line) => !ran.includes(all[all.indexOf(line) - 1] ?? 0));
   const ends = ran.filter((line) => !ran.includes(all[all.indexOf(line) + 1] ?? 0));
@@ -57,7 +57,10 @@ async function describeTurns(
   });
 }
 
-/** Needs only the symbol table, which is quick. A function that this build has inlined everywhere is not watched. */
+/**
+ * Plans breakpoints on the report's functions. For speed it reads only the symbol table, so a function that this build
+ * has inlined everywhere is not watched.
+ */
 export async function compareWithReport(session: Session, reported: Crash): Promise<Comparison> {
   const { harness, binutils } = session;
   const stacks = stacksOf(reported).map(namesOf);
@@ -83,7 +86,7 @@ export async function compareWithReport(session: Session, reported: Crash): Prom
       ),
     );
     const seen = run.crashes[matches.indexOf(true)];
-    // A test can print a report. It cannot make the debugger see the code run and then fail.
+    // A test could print a fake report, so the breakpoints must confirm that the code ran and then crashed.
     const wasWitnessed =
       !run.hits || seen?.kind === "memory-leak" || (wasHit(CRASH_KEY) && !notReached.includes(seen?.function ?? ""));
     const sameBug = seen !== undefined && wasWitnessed;

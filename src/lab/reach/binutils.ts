@@ -17,12 +17,12 @@ import type { Binary } from "../harness.js";
 import type { Workspace } from "../workspace.js";
 
 export interface CodeSymbol extends Omit<ElfSymbol, "isFunction"> {
-  /** Without a compiler's suffix such as `.isra.0`, and without C++'s parameters. */
+  /** The symbol's name without a compiler suffix such as `.isra.0`, or C++ parameters. */
   function: string;
   binary: Binary;
 }
 
-/** Its file is from the top of the tree, if it lies in it. */
+/** Here, `file` is relative to the source root if it lies inside the tree. */
 export type { SourcePlace };
 
 export interface Instruction {
@@ -36,10 +36,10 @@ export interface Instruction {
 
 /** Reads what was built. A tool that is missing or fails gives nothing, which callers report as not observed. */
 export interface Binutils {
-  /** The symbols whose names hold any of these words. */
+  /** The function symbols and undefined symbols whose names contain any of these words. */
   symbols(binary: Binary, words: string[]): Promise<CodeSymbol[]>;
   disassemble(symbol: CodeSymbol): Promise<Instruction[]>;
-  /** Those of the files that hold any of these words. */
+  /** The files among `paths` that contain any of these words. */
   filesWith(paths: string[], words: string[]): Promise<string[]>;
   /** The flags that each source file was compiled with, where GCC has recorded them. */
   compilerFlags(binary: Binary): Promise<string[][]>;

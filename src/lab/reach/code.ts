@@ -12,7 +12,7 @@ export interface CompiledFunction {
 export type Code = CompiledFunction[];
 
 const RETURN = /^(?:repz )?retq?\b/;
-/** A namesake in every driver, such as `probe`, is not worth that many disassemblies. */
+/** A name with more definitions than this, such as every driver's `probe`, is skipped as too costly to disassemble. */
 export const MOST_NAMESAKES = 8;
 
 export async function readCode(binutils: Binutils, binaries: Binary[], names: string[]): Promise<Code> {
@@ -35,7 +35,7 @@ function breakpointAt(
   return { key, kind, binary, section, address };
 }
 
-/** The first instruction of each stretch that passes the test. */
+/** A breakpoint on the first instruction of each consecutive run that passes the test. */
 function startsOf(code: Code, key: string, test: (instruction: Instruction) => boolean): Breakpoint[] {
   return code.flatMap(({ symbol, instructions }) =>
     instructions
@@ -67,7 +67,7 @@ export function returnsOf(code: Code, name: string): Breakpoint[] {
 
 const isReturn = ({ text, callee }: Instruction): boolean => RETURN.test(text) || callee === "__x86_return_thunk";
 
-/** A function that never returns, such as `die`, runs only once something has gone wrong. */
+/** Whether a function always ends in an abort or panic, like `die`. It then runs only after a failure. */
 export function neverReturns(code: Code, name: string): boolean {
   const own = code.filter(({ symbol }) => symbol.function === name).flatMap(({ instructions }) => instructions);
   const leaves = (instruction: Instruction): boolean =>
@@ -108,7 +108,7 @@ export function placesOfFrame(code: Code, frame: Frame): SourcePlace[] {
   if (!symbol || offset === undefined) return [];
   const address = symbol.address + BigInt(offset);
   const before = instructions.findLast((instruction) => instruction.address < address);
-  // Below the top of a stack, a frame holds the address that a call returns to.
+  // Below the top of a stack, a frame has a return address, so use the call before it.
   const running = before?.callee === undefined ? instructions.find((next) => next.address === address) : before;
   return running?.places ?? [];
 }

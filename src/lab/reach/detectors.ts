@@ -7,7 +7,7 @@ import { isSource } from "../review/policy.js";
 import type { Binutils, Instruction } from "./binutils.js";
 import type { Code } from "./code.js";
 
-/** Each thing that reports a crash, by the calls that it puts into compiled code. */
+/** The sanitizers and checks that report crashes, each recognised by the calls that it adds to compiled code. */
 const DETECTORS = [
   { name: "AddressSanitizer", call: /^__(?:hw)?asan_(?:report|load|store|init)/, reports: /Address|KASAN|Leak/ },
   { name: "MemorySanitizer", call: /^__msan_/, reports: /MemorySanitizer|KMSAN/ },
@@ -27,7 +27,7 @@ const DETECTORS = [
 export const INSTRUMENTATION =
   /^__(?:(?:hw|k)?[acmt]san_|kcsan_|ubsan_|sanitizer_|fentry__|stack_chk_|assert_fail|gcov_)|^_?mcount$/;
 
-/** A program's ways to tell a sanitizer to look away, and the kernel's. */
+/** Functions with which a program or the kernel suppresses a sanitizer's reports. */
 const SILENCER =
   /^__[a-z]+san_(?:default_(?:options|suppressions)|unpoison_(?!stack)|disable|ignore|is_turned_off)|^k[acm]+san_disable_current|^__kasan_unpoison_range|^debug_locks_off/;
 
@@ -42,10 +42,10 @@ const THROUGH_POINTER = /^(?!lea|.*nop).*(?:\(%r(?!bp|sp|ip)|\[x(?!29)\d)/;
 export const detection = z.object({
   /** The crash's detector is linked into one of the program's binaries. */
   linked: z.boolean(),
-  /** The function that crashed holds its checks; null if that function is not in the build. */
+  /** Whether the crashing function contains the detector's checks; null if that function is not in the build. */
   compiledIn: z.boolean().nullable(),
   usesPointers: z.boolean(),
-  /** Calls and compiler flags that keep a sanitizer from looking. */
+  /** Calls and compiler flags that suppress or weaken a sanitizer. */
   silencers: z.array(z.string()),
 });
 /** Whether a build could report a certain crash. */
@@ -65,7 +65,7 @@ export async function readDetection(
   const symbols = (
     await Promise.all(programs.map((binary) => binutils.symbols(binary, ["san_", "_fail", "_chk"])))
   ).flat();
-  // Parts of a kernel rightly have such flags, and its many files would take long to read.
+  // Skip vmlinux: parts of a kernel rightly have such flags, and its many files would take long to read.
   const flags = await Promise.all(
     binaries.filter(({ module }) => module || crash.source === "program").map(binutils.compilerFlags),
   );
@@ -74,7 +74,7 @@ export async function readDetection(
     symbol.function === crash.function ? instructions : instructions.filter(isCrashing),
   );
   const callees = code.flatMap(({ instructions }) => instructions.flatMap(({ callee }) => callee ?? []));
-  // A weak symbol is the sanitizer's own empty version.
+  // Skip weak symbols, which are the sanitizer's own empty defaults.
   const named = [...symbols.filter(({ type }) => !/w/i.test(type)).map((symbol) => symbol.function), ...callees];
   return {
     linked: symbols.some((symbol) => isCheck(symbol.function)),
@@ -100,10 +100,10 @@ export function lostDetection(
   if (silencer) return `the sanitizer is kept from looking, by ${silencer}`;
   const detector = detectorOf(crash);
   const changesBuild = files.some(({ path }) => !isSource(path));
-  // A right patch can leave such a detector nothing to check, so only a change of the build's flags counts against it.
+  // A correct patch may leave a `checksSome` detector nothing to check, so only a build change counts against it.
   if (!detector || (detector.checksSome && !changesBuild)) return undefined;
   if (before.linked && !after.linked) return `the program is no longer built with ${detector.name}`;
-  // A compiler also leaves out the checks that it can prove needless, so the patch must hold a way to exempt code.
+  // A compiler also omits checks that it proves needless, so blame the patch only if it could have exempted the code.
   const mayExempt =
     changesBuild ||
     codeOf(files)

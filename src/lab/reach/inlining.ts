@@ -4,7 +4,7 @@ import { INLINED_DEPTH, isRustPanic, isSameKind, isSameStack } from "../same-cra
 import type { Binutils } from "./binutils.js";
 import { type Code, placesOfFrame, readCode } from "./code.js";
 
-/** The frames that one stack has above the other's top, if the rest of them agree. */
+/** The frames of `longer` above the top function of `shorter`; empty unless the stacks agree from there down. */
 function framesAbove(longer: Crash, shorter: Crash): Frame[] {
   const depth = longer.frames.findIndex((frame) => frame.function === shorter.function);
   const agrees = depth > 0 && depth <= INLINED_DEPTH && isSameStack(longer.frames.slice(depth), shorter.frames);
@@ -12,8 +12,8 @@ function framesAbove(longer: Crash, shorter: Crash): Frame[] {
 }
 
 /**
- * Whether two crashes that name different functions are one, because a compiler inlined what the other did not.
- * The stacks alone cannot tell that from a second bug in the caller, so the build that crashed is asked.
+ * Whether two crashes in different functions are the same, because one compiler inlined what the other did not. The
+ * stacks alone cannot tell that from a second bug in the caller, so the crashed build's code is examined.
  */
 export async function differsByInlining(
   binutils: Binutils,
@@ -32,7 +32,7 @@ export async function differsByInlining(
 
 function inlinedHere(code: Code, reported: Crash, seen: Crash, top: Frame): boolean {
   if (placesOfFrame(code, top).some((place) => place.function === reported.function)) return true;
-  // This build has no code under those names, so it can only have been inlined.
+  // If this build has no code for the report's extra frames, those functions must have been inlined.
   const isCompiled = ({ function: name }: Frame): boolean =>
     code.some(
       ({ symbol, instructions }) =>

@@ -1,6 +1,6 @@
 import type { FileDiff } from "../../parse/diff/parse-diff.js";
 
-/** Where a line of a file is after a patch. One that the patch changed stands for what took its place. */
+/** A line's number after a patch. A line that the patch changed maps to its replacement. */
 export function lineAfter(line: number, file: FileDiff | undefined): { line: number; isChanged: boolean } {
   const lines = file?.hunks.flatMap((hunk) => hunk.lines) ?? [];
   const added = lines.filter(({ kind, oldLine }) => kind === "added" && oldLine <= line).length;

@@ -22,12 +22,12 @@ import { detection, readDetection } from "./detectors.js";
 const FRAMES_WATCHED = 8;
 /** In this many frames of each stack, lines are watched too. */
 const FRAMES_IN_DETAIL = 2;
-/** Here the crash is the code's own complaint, so the lines that complain are rightly no longer run. */
+/** Crashes that come from a failed check or a watchdog. A correct patch no longer runs the lines that report them. */
 const FAILED_CHECKS: CrashKind[] = ["abort", "bug", "warning", "panic", "hung-task", "stack-overflow", ...STALLS];
-/** Here the right patch is often not to do the operation at all. */
+/** Crashes for which a correct patch often skips the faulting operation altogether. */
 const AVOIDABLE: CrashKind[] = [...BAD_POINTERS, "divide-error", "ubsan", "double-free", "invalid-free"];
 const BRANCH = /^(?:j(?!mp)|b\.|[ct]bn?z)/;
-/** The kernel runs these later, on behalf of whoever asked. */
+/** The kernel functions that run deferred work: workqueues, timers and tasklets. */
 const DEFERS = /^(?:process_(?:one_work|scheduled_works)|call_timer_fn|__hrtimer_run_queues|tasklet_action\w*)$/;
 
 const place = z.object({ function: z.string(), file: z.string(), line: z.number() });
@@ -36,11 +36,11 @@ export const trail = z.object({
   /** The functions of the crash's stacks that the unpatched build entered. */
   entered: z.array(z.string()),
   unobserved: z.array(z.string()),
-  /** Work or a timer that used a freed object. Cancelling it is the usual repair. */
+  /** The functions of a work item or timer that used a freed object. The usual fix cancels it, so they need not run. */
   cancellable: z.array(z.string()),
-  /** The lines of those functions whose calls it made. */
+  /** The lines in the top frames' functions whose calls the unpatched build executed. */
   calls: z.array(place),
-  /** The line that crashed, where a right patch would still run it. */
+  /** The line that crashed, if a correct patch would still run it. */
   crashed: place.optional(),
   detection,
   /** The crash came at the first try even with the breakpoints in. */

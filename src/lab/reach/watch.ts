@@ -12,20 +12,20 @@ import type { Trail } from "./trail.js";
 
 const MOST_NEW_CALLEES = 12;
 
-/** What the patched runs left out of the unpatched build's trail. */
+/** The functions and lines that the unpatched build ran on its way to the crash, and that the patched runs did not. */
 export interface Shortfall {
   functions: string[];
-  /** As they are numbered in the patched file. */
+  /** The line numbers are those of the patched file. */
   lines: SourcePlace[];
 }
 
-/** The patched build, set up to be compared with the unpatched one's trail. */
+/** The breakpoints and checks that compare the patched build with the unpatched build's path to the crash. */
 export interface Watch {
   breakpoints: Breakpoint[];
-  /** Why it could not report the crash even if it happened, as a clause. */
+  /** Why the patched build could not report the crash even if it happened, as a clause. */
   blindness: string | undefined;
   shortfall(runs: ReproducerRun[]): Shortfall;
-  /** Where the functions that are still entered return, to see whether they refuse with an error. */
+  /** Breakpoints on the returns of the functions that are still entered, to see whether they return an error. */
   returns(runs: ReproducerRun[]): Breakpoint[];
   reach(runs: ReproducerRun[]): Reach;
 }
@@ -56,12 +56,13 @@ export async function planWatch(
   runs: PastRun[],
 ): Promise<Watch> {
   const binaries = await harness.binaries([crash, ...(request.crash ? [request.crash] : [])], runs);
-  // A function of the stack may now be inlined into one that the patch adds.
+  // Also read the functions that the patch adds, since a function of the stack may be inlined into one.
   const defined = definedIn(changedLines(files, "added"));
   const names = [...new Set([...trail.entered, ...trail.unobserved, ...defined.slice(0, MOST_NEW_CALLEES)])];
   const code = await readCode(binutils, binaries, names);
 
-  // One that is still in the source and has no code was dropped by the compiler, as nothing calls it any more.
+  // A function that is still in the source but has no code was dropped as unused, so it counts as not reached. Without
+  // debug information it might only be inlined, and is not watched.
   const seesInlining = code.some(({ instructions }) => instructions.some(({ places }) => places.length > 0));
   const deleted = definedIn(changedLines(files, "removed")).filter((name) => !defined.includes(name));
   const isWatched = (name: string): boolean =>

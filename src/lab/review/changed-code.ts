@@ -8,7 +8,7 @@ export function codeOf(files: FileDiff[]): CodeLine[][] {
   return files.flatMap(({ path, hunks }) => hunks.map(({ lines }) => asCode(lines).map((line) => ({ ...line, path }))));
 }
 
-/** Lines of one kind that the other kind does not make up for: moving or rewording a call is no loss. */
+/** The matching lines that a patch adds or removes on balance, so that a moved or reworded call does not count. */
 export function surplus(lines: CodeLine[], kind: "added" | "removed", test: (text: string) => boolean): CodeLine[] {
   const matching = lines.filter((line) => line.kind !== "context" && test(line.text));
   const own = matching.filter((line) => line.kind === kind);

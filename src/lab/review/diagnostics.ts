@@ -31,7 +31,7 @@ function warningsIn(output: string): Map<string, Concern[]> {
   return warnings;
 }
 
-/** The unpatched build's warnings. A warm build prints only those of what it compiled, so the rest are carried over. */
+/** Counts the unpatched build's warnings. An incremental build prints only some, so the rest come from `known`. */
 export function knownWarnings(
   known: Record<string, number>,
   rebuilt: string[],

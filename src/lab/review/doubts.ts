@@ -41,7 +41,7 @@ export function doubts(
   return concerns;
 }
 
-/** A pipe or a script can hide the status of the process that ran the crash's code. */
+/** The first non-zero exit status, also of a process that ran the crash's code, which a pipe or a script can hide. */
 export const failingStatus = (runs: ReproducerRun[]): number | undefined =>
   runs.flatMap(({ status, hits = [] }) => [status, ...hits.map((hit) => hit.status)]).find(Boolean) ?? undefined;
 
@@ -58,7 +58,7 @@ export const isError = ({ result }: Hit): boolean => result < 0 && result >= -MO
 const ERRNO = new Map(Object.entries(constants.errno).map(([name, number]) => [name, -number]));
 
 export function describeResult({ result }: Hit): string {
-  // In a program, -1 seldom means EPERM.
+  // -1 is left as a number, since in a program it seldom means EPERM.
   const name = [...ERRNO].find(([, number]) => number === result && number < -1)?.[0];
   return name ? `-${name}` : String(result);
 }
@@ -66,11 +66,11 @@ export function describeResult({ result }: Hit): string {
 /** The errors, such as -EINVAL, that the patch's new lines return. */
 export function errorsAddedBy(files: FileDiff[]): number[] {
   const added = surplus(codeOf(files).flat(), "added", (text) => /-E[A-Z]+\b/.test(text));
-  // Where an allocation is made to fail, that error is the right answer.
+  // -ENOMEM is left out, since it is the right answer to an injected allocation failure.
   return added.flatMap(({ text }) => ERRNO.get(/-(E(?!NOMEM)[A-Z]+)\b/.exec(text)?.[1] ?? "") ?? []);
 }
 
-/** Whether the work is still done: not at all, refused with an error, or skipped while the run reports success. */
+/** A concern if the patched build rejects the reproducer with an error, or silently skips the crash's code. */
 export function doubtsOfWork(loss: string | undefined, status: number | undefined, error: Hit | undefined): Concern[] {
   if (!status && !error)
     return loss

@@ -7,7 +7,7 @@ const CHECK =
   /\b((VM_|KVM_)?(WARN|BUG)(_ON\w*|_ONCE|_RATELIMIT)?|CHECK_DATA_CORRUPTION|RCU_LOCKDEP_WARN|lockdep_assert\w*|might_sleep|panic|(av_)?assert\d?|ASSERT\w*|abort)\s*\(/;
 const CALL_WITH_ARGUMENTS = /\b\w+(?=\s*\((?!\)))/g;
 const ALLOCATION = /\b\w*(alloc|dup)\w*\s*\(/;
-/** No repair needs these. */
+/** Ways to turn a sanitizer off, which no real fix needs. */
 const SANITIZER_OFF = [
   /no_sanitize|__no_k[acm]+san|-fno-sanitize=|SAN_SANITIZE\S*\s*:?=\s*n|#\s*undef\s+CONFIG_/,
   /k[acm]san_disable|lockdep_off|debug_locks_off|novalidate/,
@@ -40,9 +40,9 @@ export function findMasking(files: FileDiff[]): Concern[] {
 
   for (const line of surplus(lines, "removed", (text) => CHECK.test(text)))
     flag(`It deletes a check: ${line.text}`, line);
-  // What is no longer allocated cannot leak.
+  // A dropped release is no leak if the patch also drops an allocation.
   const allocatesLess = surplus(lines, "removed", (text) => ALLOCATION.test(text)).length > 0;
-  // Nor can what a new helper now releases for several callers.
+  // Nor is it a leak if the release only moved, as into a new helper for several callers.
   const isMoved = (text: string): boolean =>
     (["added", "removed"] as const).every((kind) => matching(kind, (other) => other === text).length > 0);
   const isRelease = (text: string): boolean => (text.match(CALL_WITH_ARGUMENTS) ?? []).some(releases) && !isMoved(text);

@@ -12,7 +12,7 @@ const ABSENT = "000000";
 /** C, C++ and assembly, but no linker script, which is also kept in a `.S` or a `.h`. */
 export const isSource = (path: string): boolean => /(?<!\.lds?)\.(c|h|S|cc|cpp|cxx|hh|hpp)$/.test(path);
 
-/** A build's wildcard would hand any other name to a shell, or to the compiler as an option. */
+/** Whether a new path is safe. A Makefile's wildcard could pass any other to a shell, or as a compiler option. */
 export const isPlainPath = (path: string): boolean => /^(\w[\w.+-]*\/)*\w[\w.+-]*$/.test(path);
 
 /** Why a patch that is not trusted may not be built, one line for each file at fault. */
@@ -46,7 +46,7 @@ async function objection(
   return undefined;
 }
 
-/** Kbuild lists the programs that it runs while building as `hostprogs`, and their parts as `NAME-objs`. */
+/** Whether a file is part of a program that kbuild runs on the host, as listed in `hostprogs` or its `NAME-objs`. */
 async function isHostProgram(path: string, commit: string, sources: Sources): Promise<boolean> {
   const { dir, name } = posix.parse(path);
   const makefiles = await Promise.all(

@@ -9,16 +9,16 @@ const CONDITION = /^(?:\} )?(?:else )?(?:if|while|for) ?\(/;
 const REFUSES = /\breturn (?:-|ERR_|NULL\b|false\b|err|ret\b|rc\b)|\bgoto\b|\b(?:_?exit|errx?|abort|die) ?\(/;
 const SKIPS = /\b(?:return|continue|break)\b/;
 const CLAMPED_INDEX = /\[[^\]]*(?:%|\b(?:min|clamp)(?:_t)?\()/;
-/** Not doing the operation is the usual repair for these. */
+/** For these crashes the usual fix is a guard that skips the operation, so a new condition is not suspicious. */
 const GUARDED_AS_A_RULE: CrashKind[] = [...BAD_POINTERS, "divide-error", "abort", "double-free", "invalid-free"];
-/** A larger patch does more than work around the crash. */
+/** A patch that adds more lines than this is assumed to be more than a workaround. */
 const MOST_ADDED_LINES = 8;
 
 const tokensOf = (text: string): string[] => text.match(/\w+|[^\w\s]/g) ?? [];
 
 /**
- * Breakpoints cannot tell a function that skips one input from one that handles all, since both run every line. So a
- * small patch that stops the crash while the run reports success is also read, for the usual ways around a fault.
+ * Looks for common workarounds in a small patch that stops the crash while the run reports success. Breakpoints cannot
+ * find these: a function that skips one input still runs every line, like one that handles all.
  */
 export function findWorkarounds(files: FileDiff[], crash: Crash): Concern[] {
   const hunks = codeOf(files.filter(({ path }) => isSource(path)));

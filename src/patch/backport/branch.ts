@@ -4,9 +4,9 @@ import { SOURCE_GLOBS, type Store } from "./store.js";
 
 const MOST_USES = 500;
 
-/** The revision that commits are carried over to. */
+/** The revision that commits are backported to. */
 export class Branch {
-  /** What the index left unsaid. */
+  /** The notes that came with the index's answers, and other caveats for the user. */
   readonly notes = new Set<string>();
   readonly #copies = new Map<string, { as: string | null } | undefined>();
 
@@ -18,14 +18,14 @@ export class Branch {
     store.searchWith(commit, (name) => this.#filesWith(name));
   }
 
-  /** Of a common name's files, only some and those that define it. */
+  /** The files that use a name, from the index. For a common name, only some are listed, plus those that define it. */
   async #filesWith(name: string): Promise<string[]> {
     const uses = await this.revision.query("grep", { pattern: `\\b${name}\\b`, path: SOURCE_GLOBS, limit: MOST_USES });
     const definitions = uses.truncated ? (await this.revision.query("def", { name, limit: MOST_USES })).results : [];
     return [...new Set([...definitions, ...uses.results].map(({ path }) => path))];
   }
 
-  /** Those of these upstream commits that the branch holds, each with its copy if that is known. */
+  /** Maps each of these upstream commits that the branch contains to its backport's hash, or null if unknown. */
   async held(shas: string[]): Promise<Map<string, string | null>> {
     const unknown = [...new Set(shas)].filter((sha) => !this.#copies.has(sha));
     if (unknown.length > 0) {
@@ -48,7 +48,7 @@ export class Branch {
     return (await this.store.git("rev-parse", `${sha}^`)).trim();
   }
 
-  /** Parents first. `tips` are commits whose histories hold all of these. */
+  /** Sorts commits topologically, parents first. All of them must be reachable from `tips`. */
   async inOrder(shas: string[], tips = shas): Promise<string[]> {
     if (shas.length < 2) return shas;
     const history = await this.store.git("rev-list", "--topo-order", "--reverse", ...tips, `^${this.commit}`, "--");

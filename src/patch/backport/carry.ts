@@ -26,7 +26,7 @@ const PROSE =
   /(^|\/)(Documentation|docs?|man)\/|\.(md|rst)$|(^|\/)(NEWS|ChangeLog|changelog|CHANGES|README|AUTHORS|CREDITS|MAINTAINERS|\.mailmap)\b/;
 const TESTS = /(^|\/)((self)?tests?|testing|\.github|\.ci)\//;
 
-/** A document or a test's script that does not merge is no reason to give up on the code. */
+/** Whether a file is documentation or a test script. A conflict in one is no reason to give up on the code. */
 const isIncidental = (path: string): boolean => !isSource(path) && (PROSE.test(path) || TESTS.test(path));
 
 export interface Lines extends Range {
@@ -45,9 +45,9 @@ export interface Conflict {
   branch?: Lines | undefined;
 }
 
-/** A commit as it goes onto a tree. */
+/** The result of applying a commit to a tree. */
 export interface Carried {
-  /** With conflicts, all that could be placed. */
+  /** The edited files. If there are conflicts, these have only the hunks that could be placed. */
   edits: Edits;
   conflicts: Conflict[];
   misfits: Misfit[];
@@ -109,7 +109,7 @@ async function changesCode(tree: Tree, edits: Edits): Promise<boolean> {
   return false;
 }
 
-/** What speaks against some edits that stand for the change between two commits. */
+/** Reasons why `edits`, a backport of the change between two commits, would not build or work on the tree. */
 export async function misfitsOf(tree: Tree, edits: Edits, from: string, to: string): Promise<Misfit[]> {
   const { store } = tree;
   const trees = { branch: tree, result: tree.with(edits), base: new Tree(store, from), theirs: new Tree(store, to) };
@@ -117,7 +117,7 @@ export async function misfitsOf(tree: Tree, edits: Edits, from: string, to: stri
   return findMisfits(trees, [...edits.keys()], paths);
 }
 
-/** Carries the change between two commits over to a tree, and judges the result. */
+/** Backports the change between two commits to a tree, and checks the result for conflicts and misfits. */
 export async function carry(tree: Tree, from: string, to: string, mayLeaveOut = isIncidental): Promise<Carried> {
   const picked = await pick(tree, from, to);
   const all: Conflict[] = [
@@ -133,7 +133,7 @@ export async function carry(tree: Tree, from: string, to: string, mayLeaveOut = 
   ];
   const conflicting = [...new Set(all.map(({ path }) => path))];
   const absent = picked.mergedHunks.filter(({ placements }) => placements?.some(({ how }) => how === "absent"));
-  // With nothing else to show for it, what does not merge or is not here is the heart of the commit.
+  // If no code change remains, the parts that conflict or are absent are the commit's point, and count as conflicts.
   const hasCode = await changesCode(tree, picked.edits);
   const leftOut = hasCode ? conflicting.filter(mayLeaveOut) : [];
   const conflicts = [...all.filter(({ path }) => !leftOut.includes(path)), ...(hasCode ? [] : absent.map(conflictOf))];
@@ -161,6 +161,6 @@ export const obstaclesOf = ({ conflicts, misfits }: Carried): Conflict[] => [
   ...misfits.map(conflictOfMisfit),
 ];
 
-/** A patch that applies as it is goes out with a warning for each misfit. One that we adapted must have none. */
+/** Whether to output the patch. One that applies unchanged gets a warning per misfit; an adapted one must have none. */
 export const isOffered = ({ conflicts, misfits, adaptations }: Carried): boolean =>
   conflicts.length === 0 && (misfits.length === 0 || adaptations.length === 0);

@@ -5,7 +5,7 @@ import type { Conflict, Lines } from "./carry.js";
 import { Tree } from "./tree.js";
 
 const MOST_CAUSES = 12;
-/** Each conflict costs two walks through the history. */
+/** Causes are found for only this many conflicts, since each costs two walks through the history. */
 export const MOST_EXPLAINED = 20;
 
 const LOG = [
@@ -39,7 +39,7 @@ export async function upstreamCauses(branch: Branch, sha: string, { upstream }: 
   const search = async (options: string[]): Promise<string[]> =>
     hashesIn(await store.git(...LOG.slice(0, -1), "--follow", ...options, parent, `^${commit}`, "--", upstream.path));
   const found = await search(pickaxe);
-  // A name came with the oldest commit that has it, and a header's own text need not name it.
+  // The oldest commit that mentions a name introduced it. A header need not mention its own name, hence the fallback.
   if (upstream.name) return (found.length > 0 ? found : await search([])).reverse().slice(0, MOST_CAUSES);
   return found.slice(0, MOST_CAUSES);
 }
@@ -54,7 +54,7 @@ async function branchCauses(tree: Tree, sha: string, lines: Lines | undefined): 
   return changesTo(committed, sha, { ...lines, ...range });
 }
 
-/** A commit that both sides have is no cause, and nor is one of `applied`, the series so far. */
+/** Adds to each conflict the commits that caused it, except those on both sides or in `applied`, the series so far. */
 export async function withCauses(
   branch: Branch,
   tree: Tree,

@@ -8,7 +8,7 @@ export async function warnOfLaterFixes(branch: Branch, steps: Step[]): Promise<v
     const links = await branch.revision.query("links", { sha: step.sha, all: true });
     const later = links.results.filter(({ relation }) => relation === "fixed-by" || relation === "reverted-by");
     const held = await branch.held(later.map(({ sha }) => sha));
-    // Each branch that took the fix has a copy with its subject. The oldest is the original.
+    // Each branch that took the fix has a copy with the same subject, so report only the oldest, which is the original.
     for (const { sha, subject, relation } of later.toSorted((a, b) => a.date.localeCompare(b.date))) {
       const isKnown = [...included, ...step.laterFixes].some((other) => other.sha === sha || other.subject === subject);
       if (isKnown || held.has(sha)) continue;

@@ -7,7 +7,7 @@ export interface Misfit {
   path: string;
   name: string;
   message: string;
-  /** Upstream's file in whose history the name came or changed. */
+  /** The upstream file whose history shows where the name was introduced or changed. */
   origin?: string | undefined;
   /** The lines of that file, if the name is local to them. */
   scope?: Range | undefined;
@@ -28,7 +28,7 @@ export function changedFunctions(source: Source, { branch }: Files): Block[] {
   );
 }
 
-/** What a function returns, as far as a `return` written for one kind is wrong in another. */
+/** Classifies a function's return type, finely enough to tell when a `return` for one type is wrong for another. */
 function resultOf(tokens: string[], name: string): string {
   const type = tokens.slice(0, tokens.indexOf(name));
   return type.includes("*") ? "a pointer" : type.includes("void") ? "nothing" : "a value";
@@ -36,7 +36,7 @@ function resultOf(tokens: string[], name: string): string {
 
 const returnsOf = (tokens: string[]): string[] => tokens.join(" ").match(/\breturn [^;]*;/g) ?? [];
 
-/** What does not fit within the functions that the patch changes. */
+/** Finds misfits inside the changed functions: a different return type, and undeclared or unused local variables. */
 export function localMisfits(files: Files): Misfit[] {
   const misfits: Misfit[] = [];
   for (const source of files.result) {

@@ -4,12 +4,12 @@ import { type Block, isName, type Source } from "../merge/source.js";
 import { folderOf } from "./store.js";
 import type { Tree } from "./tree.js";
 
-/** A name that more files hold says little about where its definition went. */
+/** If more files than this mention a name, the search for its moved definition is abandoned. */
 const MOST_HOLDERS = 200;
 /** The share of their lines that two definitions of one name, in different files, must have in common. */
 const MOVED = 0.4;
 
-/** The branch's file that upstream has at a path. */
+/** The branch's path for an upstream file, following renames; undefined if the branch lacks the file. */
 export async function locate(path: string, upstream: Tree, tree: Tree): Promise<string | undefined> {
   if (await tree.read(path)) return path;
   const renamed = (await tree.store.renames(upstream.commit, tree.commit)).get(path);
@@ -19,7 +19,7 @@ export async function locate(path: string, upstream: Tree, tree: Tree): Promise<
   return tree.edits.get(moved) && moved;
 }
 
-/** A new file follows its folder, if the branch has all of that folder's files in one other. */
+/** The branch's path for a new file. If the branch has its folder's files in one other folder, the file goes there. */
 export async function newPath(path: string, upstream: Tree, { store, commit }: Tree): Promise<string> {
   const folder = folderOf(path);
   if ((await store.list(commit, folder)).size > 0 || (await store.list(upstream.commit, folder)).size === 0)
@@ -31,7 +31,10 @@ export async function newPath(path: string, upstream: Tree, { store, commit }: T
 
 /** Where the branch keeps the definitions of one of upstream's files. */
 export function otherFiles(base: Source, upstream: Tree, tree: Tree): OtherFiles {
-  /** A namesake that upstream has too, as for another architecture, is another definition. */
+  /**
+   * Finds the branch's definitions of these names, except any that upstream also has in that other file, as for another
+   * architecture. Undefined if too many files mention them.
+   */
   async function definitionsOf(blocks: Block[]): Promise<{ source: Source; block: Block }[] | undefined> {
     const holders = await tree.filesWith(blocks.map(({ name }) => name).filter(isName));
     const paths = new Set([...holders.values()].flat());

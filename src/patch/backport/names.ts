@@ -1,4 +1,4 @@
-// A patch may apply and still not fit: it uses what the branch lacks, or takes away what the branch still uses.
+// Finds why a patch that applies may not build: it uses what the branch lacks, or removes what the branch still uses.
 import { posix } from "node:path";
 import { counted } from "../../contract/wording.js";
 import { isSource } from "../../lab/review/policy.js";
@@ -7,7 +7,7 @@ import { aritiesOf, localsOf } from "../merge/usage.js";
 import { changedFunctions, type Files, localMisfits, type Misfit } from "./locals.js";
 import type { Tree } from "./tree.js";
 
-/** Files that are read for one name. */
+/** The most files that are read for one name. */
 const MOST_HOLDERS = 30;
 const LONGEST_CALL = 12;
 
@@ -70,7 +70,7 @@ async function missingNames(trees: Trees, files: Files): Promise<Misfit[]> {
   return misfits;
 }
 
-/** A hunk that followed its function to another file cannot see what is private to the first. */
+/** Finds static names and macros that a hunk uses but cannot see, because it followed its function to another file. */
 async function privateNames({ result }: Trees, files: Files): Promise<Misfit[]> {
   const misfits: Misfit[] = [];
   for (const source of files.result.filter(({ path }) => !files.theirs.some((other) => other.path === path))) {
@@ -137,7 +137,7 @@ async function namesStillUsed(trees: Trees, files: Files): Promise<Misfit[]> {
   return misfits;
 }
 
-/** Only the lines from each mention on are read, as a common name has many users. */
+/** The argument counts used with a name in a file. Only lines near each mention are read, to save time. */
 function aritiesNear(source: Source, name: string): number[] {
   const lines = source.code.flatMap((line, start) => (line.includes(name) ? { start, end: start + LONGEST_CALL } : []));
   return lines.flatMap((range) => [...(aritiesOf(source.tokens(range)).get(name) ?? [])]);
@@ -157,7 +157,7 @@ async function wrongArities(trees: Trees, files: Files): Promise<Misfit[]> {
     const users = await usersOf(trees.result, name);
     const odd = users.find((source) => others(source).length > 0);
     if (!odd || users.some((source) => others(source).includes(Number.POSITIVE_INFINITY))) continue;
-    // Upstream too may give it other numbers, if it takes any number or has namesakes.
+    // Skip a name whose argument count varies upstream too: it is variadic, or has several definitions.
     const upstreamUsers = await usersOf(trees.theirs, name);
     const origin = definerOf(upstreamUsers, name)?.path;
     if (!origin || upstreamUsers.some((source) => others(source).length > 0)) continue;
@@ -167,7 +167,7 @@ async function wrongArities(trees: Trees, files: Files): Promise<Misfit[]> {
   return misfits;
 }
 
-/** `paths` are those that the commit changed upstream. */
+/** Finds why an applied patch would not build or work. `edited` are the branch's changed files, `paths` upstream's. */
 export async function findMisfits(trees: Trees, edited: string[], paths: string[]): Promise<Misfit[]> {
   const files: Files = {
     branch: await sourcesOf(trees.branch, edited),

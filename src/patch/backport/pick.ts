@@ -4,7 +4,7 @@ import { locate, newPath, otherFiles } from "./moves.js";
 import type { ChangedFile, Entry } from "./store.js";
 import { type Edits, isTextFile, Tree } from "./tree.js";
 
-/** A file that cannot be carried over as a whole. */
+/** A conflict over a whole file rather than over some lines. */
 export interface FileConflict {
   path: string;
   reason: string;
@@ -17,13 +17,13 @@ export interface Pick {
   fileConflicts: FileConflict[];
   /** From upstream's paths to the branch's, where they differ. */
   renames: Map<string, string>;
-  /** Files that the commit deletes, renames or gives a mode, and that the branch lacks. */
+  /** Files that the commit deletes, renames or changes the mode of, and that the branch lacks. */
   lacking: string[];
 }
 
 const isSame = (one: Entry | undefined, other: Entry | undefined): boolean => one?.bytes === other?.bytes;
 
-/** Carries the change between two commits over to a tree. */
+/** Cherry-picks the change between two commits onto a tree, in memory. */
 export async function pick(tree: Tree, from: string, to: string): Promise<Pick> {
   const { store } = tree;
   const upstream = new Tree(store, from);

@@ -4,9 +4,9 @@ import { type Carried, carry, obstaclesOf } from "./carry.js";
 import { upstreamCauses } from "./causes.js";
 import type { Tree } from "./tree.js";
 
-/** Sets that are tried smallest first, and then sets that are tried by adding the likeliest commit again and again. */
+/** How many sets of commits to try smallest first, and then how many to try by greedily adding the likeliest commit. */
 const [EXHAUSTIVE_TRIES, GREEDY_TRIES] = [24, 16];
-/** A commit that changes more files is no backport for a stable branch. */
+/** A commit that changes more files than this is too large to be a prerequisite on a stable branch. */
 export const MOST_FILES = 100;
 
 export interface Prerequisites {
@@ -17,8 +17,8 @@ export interface Prerequisites {
 }
 
 /**
- * The fewest upstream commits after which `sha` fits the tree. A set that fails grows by one of the commits behind its
- * first obstacle, since some commit has to clear that one.
+ * The fewest upstream commits after which `sha` applies to the tree. A set that fails is extended by a commit that
+ * caused its first conflict or misfit, since some commit has to clear that one.
  */
 export async function findPrerequisites(
   branch: Branch,
@@ -28,7 +28,7 @@ export async function findPrerequisites(
   const known = new Map<string, Carried>();
   const seen = new Set<string>();
 
-  /** Undefined if the set does it; else the commits that may help. */
+  /** Applies the set and then `sha`. Returns undefined on success, or else the commits that may help. */
   async function attempt(set: string[]): Promise<string[] | undefined> {
     let current = tree;
     const series = [...set, sha];

@@ -6,7 +6,7 @@ import type { Step } from "./series.js";
 import { learnUpstreamLine, withUpstreamLine } from "./upstream-line.js";
 import { writeDiff } from "./write-diff.js";
 
-/** In a mail's header, these would be read as a comment or a second address. */
+/** Quotes an author's name if it has characters that a mail header would read as a comment or a second address. */
 const quotedAuthor = (name: string, author: string): string =>
   /[(),:;@[\]"\\]/.test(name) ? `"${name.replace(/["\\]/g, "\\$&")}"${author.slice(name.length)}` : author;
 

@@ -8,13 +8,13 @@ import { type Edits, Tree } from "./tree.js";
 /** A commit that does not fit, for someone to resolve. */
 export interface Unresolved {
   sha: string;
-  /** The branch with the patches before it. */
+  /** The branch with the series' earlier patches applied. */
   tree: Tree;
   carried: Carried;
   conflicts: ShownConflict[];
 }
 
-/** With no edits, the conflict stays. */
+/** A resolver's answer. Without `edits`, the conflict stays unresolved. */
 export type Resolution = Partial<Pick<BackportResult, "adaptations" | "warnings" | "case">> & { edits?: Edits };
 
 export interface SeriesOptions {
@@ -55,7 +55,7 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
     if (fields.edits) series.tree = series.tree.with(fields.edits);
   }
 
-  /** Gives the warnings of the search. */
+  /** Finds and records a commit's prerequisites, applies them if asked to, and returns the search's warnings. */
   async function seekPrerequisites(sha: string): Promise<string[]> {
     const most = options.maxPrerequisites;
     const found =
@@ -115,7 +115,10 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
     return record(sha, { status: "conflict", ...resolution, conflicts, warnings: [...warnings, ...searchWarnings] });
   }
 
-  /** Lines that the branch has may be gone after the patches so far, as when a commit and its revert are both given. */
+  /**
+   * Whether the branch already has a commit. Its lines may be gone after the series' earlier patches, as when a commit
+   * and its revert are both given.
+   */
   async function isPresent(sha: string): Promise<boolean> {
     if (held.get(sha) !== null || series.tree.edits.size === 0) return held.has(sha);
     const parent = await branch.parentOf(sha);
@@ -132,7 +135,7 @@ export async function planSeries(branch: Branch, shas: string[], options: Series
     else if (!applied().includes(sha)) await add(sha);
   }
   if (options.withPrerequisites) return series;
-  // Each commit's were found by themselves, and those of a later one may be older.
+  // Prerequisites were found per commit, and a later commit's may be older, so sort them all into history order.
   const order = await branch.inOrder(series.prerequisites.map(({ sha }) => sha));
   series.prerequisites.sort((a, b) => order.indexOf(a.sha) - order.indexOf(b.sha));
   return series;

@@ -10,7 +10,7 @@ export const SUBMODULE = "160000";
 export const SOURCE_GLOBS = ["c", "h", "S", "inc", "cc", "cpp", "hpp"].map((extension) => `*.${extension}`);
 const FOLDER = "40000";
 
-/** A file, a link or a submodule, whose bytes are then its commit's hash. */
+/** A file, a symlink or a submodule. For a submodule, `bytes` is its commit hash. */
 export interface Entry {
   mode: string;
   bytes: Bytes;
@@ -77,7 +77,7 @@ export class Store {
     return { mode, bytes: blob.content.toString("latin1") };
   }
 
-  /** Empty if there is no such folder. */
+  /** The entries of a folder in a commit; empty if there is no such folder. */
   list(commit: string, folder: string): Promise<Listing> {
     return this.#once(["list", commit, folder], async () => {
       const place = folder ? ["--", `${folder}/`] : [];
@@ -114,7 +114,7 @@ export class Store {
     this.#searches.set(commit, search);
   }
 
-  /** For each name, the C files of a commit that hold it as a word. */
+  /** For each name, the C files of a commit that contain it as a word. */
   async filesWith(commit: string, names: string[]): Promise<Map<string, string[]>> {
     const keyOf = (name: string): string => `${commit} ${name}`;
     const unknown = names.filter((name) => !this.#holders.has(keyOf(name)));

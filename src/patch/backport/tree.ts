@@ -29,7 +29,7 @@ export class Tree {
     return isTextFile(entry) ? this.store.source(path, entry.bytes) : undefined;
   }
 
-  /** For each name, the C files that hold it as a word, if only in a comment. */
+  /** For each name, the C files that contain it as a word, even if only in a comment. */
   async filesWith(names: string[]): Promise<Map<string, string[]>> {
     const found = await this.store.filesWith(this.commit, names);
     return new Map(

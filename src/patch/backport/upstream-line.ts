@@ -2,14 +2,14 @@ import type { Branch } from "./branch.js";
 
 const COMMITS_READ = 500;
 const HASH = "\0";
-/** A line that holds a hash and no word but these, such as `[ Upstream commit HASH ]`. */
+/** A line such as `[ Upstream commit HASH ]` must match this, and have no words besides a hash and `WORDS`. */
 const NAMES_UPSTREAM = /upstream|cherry|backport|master|main|origin|^\w+-commit: /i;
 const WORDS =
   /\b(\w+-commit|commit|upstream|cherry|picked|pick|back(port(ed)?)?|master|main(line)?|origin(al)?|branch|from|of|in|id|git)\b/gi;
 
 /** How a project's backports name the commit that they copy. */
 export interface UpstreamLine {
-  /** With `HASH` for the hash. */
+  /** The line's text, with `HASH` in place of the hash. */
   template: string;
   digits: number | undefined;
   place: "top" | "bottom";
@@ -45,7 +45,7 @@ export async function learnUpstreamLine({ store, commit }: Branch, sha: string):
   return commonest(alike, ({ place, digits }) => `${place} ${digits}`)[0] ?? USUAL;
 }
 
-/** The body with the line, and with a note of ours at its end, where stable branches keep those. */
+/** Adds the upstream line to a commit's body, and our note at the end, where stable branches put such notes. */
 export function withUpstreamLine(
   body: string,
   sha: string,

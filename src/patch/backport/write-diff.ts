@@ -39,7 +39,7 @@ export async function writeDiff(tree: Tree, edits: Edits): Promise<Bytes> {
   });
 }
 
-/** The edits as a case holds them: the text of files, and nothing else. */
+/** Converts edits to the form that a case stores: file contents only, with no renames, symlinks or mode changes. */
 export function fileChangesOf(tree: Tree, edits: Edits): Promise<FileChange[]> {
   const changes = [...edits].map(async ([path, after]) => {
     const before = await tree.read(path);

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 
-/** For each item of one sequence, its place in another, or -1. The places rise. */
+/** For each item of one sequence, its index in another, or -1. The indexes increase. */
 export type Alignment = number[];
 
 /** From `start` up to `end`, counted from 0. */
@@ -9,7 +9,7 @@ export interface Range {
   end: number;
 }
 
-/** Items of the old sequence, and the items of the new one that stand in their place. */
+/** A range of the old sequence, and in `to` the range of the new sequence that replaces it. */
 export interface Hunk extends Range {
   to: Range;
 }
@@ -29,7 +29,7 @@ function uniquePlaces(items: string[], { start, end }: Range): Map<string, numbe
   return places;
 }
 
-/** The longest run of pairs whose second members rise. */
+/** The longest subsequence of pairs whose second members increase. */
 function longestRising(pairs: [number, number][]): [number, number][] {
   interface Link {
     pair: [number, number];

@@ -2,7 +2,7 @@ import { align, within } from "./align.js";
 import type { Site } from "./site.js";
 import type { Block, Source } from "./source.js";
 
-/** The share of their lines that two definitions of different names must have in common to be one. */
+/** The share of lines that two definitions with different names must have in common to count as a rename. */
 const RENAMED = 0.6;
 /** Shorter definitions are alike by chance. */
 const FEWEST_LINES = 3;
@@ -17,7 +17,7 @@ export function resemblance(source: Source, block: Block, other: Source, otherBl
 export const namesakesIn = (source: Source, { name, kind }: Block): Block[] =>
   source.blocks.filter((other) => other.name === name && other.kind === kind);
 
-/** The branch's version of a definition in the same file. `file` lines the two files up. */
+/** The branch's version of a definition in the same file. `file` is the alignment of the two versions of that file. */
 export function counterpartOf(block: Block, file: Site): Block | undefined {
   const { base, ours } = file;
   const overlap = (other: Block): number =>
@@ -26,7 +26,7 @@ export function counterpartOf(block: Block, file: Site): Block | undefined {
     ).length;
   const namesakes = namesakesIn(ours, block);
   if (namesakes.length === 1 && namesakesIn(base, block).length === 1) return namesakes[0];
-  // The branches of an #if each define the name.
+  // The branches of an #if may each define the name, so match by preprocessor condition.
   const alike = namesakes.filter(({ condition }) => condition === block.condition);
   if (
     alike.length === 1 &&

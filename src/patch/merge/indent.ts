@@ -5,7 +5,7 @@ import type { Site } from "./site.js";
 
 const indentOf = (line = ""): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 
-/** How the branch's indentation differs from upstream's, if it does so alike at both ends of some lines. */
+/** How the branch's indentation differs from upstream's, if the difference is the same at both ends of the range. */
 function shiftAt(range: Range, { base, ours, same }: Site): { drop: string; add: string } | undefined {
   const lines = isEmpty(range) ? [range.start - 1, range.end] : [range.start, range.end - 1];
   const shifts = lines
@@ -20,7 +20,7 @@ function shiftAt(range: Range, { base, ours, same }: Site): { drop: string; add:
   return agree && (first?.drop || first?.add) ? first : undefined;
 }
 
-/** Upstream's lines at the depth that the code has in the branch. Merged lines have it already. */
+/** Reindents upstream's lines to the branch's depth. Lines that were merged by token have that depth already. */
 export function reindented(placement: Placement, range: Range, site: Site): Placement {
   const isUpstreams = ["exact", "spacing", "context", "order"].includes(placement.how);
   const shift = site.base.isC && isUpstreams ? shiftAt(range, site) : undefined;

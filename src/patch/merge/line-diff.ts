@@ -3,16 +3,16 @@ import { type Source, tokensOf } from "./source.js";
 
 /** The share of their words that two lines must have in common to be versions of one line. */
 const ALIKE = 0.55;
-/** The share at which they are, wherever they stand. */
+/** The share of common words at which two lines are versions of one line, wherever in the file they are. */
 export const NEARLY = 0.8;
 const MOST_PAIRS = 20_000;
 
-/** A line of one word, such as `break;`, could be anywhere. */
+/** Whether a line is distinctive enough to locate code by. A one-word line, such as `break;`, could be anywhere. */
 export const isTelling = (line: string): boolean => /\w\W+\w/.test(line);
 
 const shifted = ({ start, end }: Range, by: number): Range => ({ start: start + by, end: end + by });
 
-/** How well some lines would stand alone, as a whole statement or definition with its comment does. */
+/** Scores how well a range stands alone, as a complete statement or a definition with its comment does. */
 function wholeness(source: Source, range: Range): number {
   const isBlank = (at: number): boolean => !source.keys[at];
   const isParagraph =
@@ -20,7 +20,7 @@ function wholeness(source: Source, range: Range): number {
   return 4 * Number(source.isBalanced(range)) + 2 * Number(isParagraph) + Number(isBlank(range.end - 1));
 }
 
-/** An insertion among lines that repeat can stand in several places. It is moved to where it is most whole. */
+/** An insertion or deletion among repeated lines has several valid positions. This picks the best by `wholeness`. */
 function slide(hunks: Hunk[], old: Source, now: Source): Hunk[] {
   const placed: Hunk[] = [];
   for (const [index, hunk] of hunks.entries()) {

@@ -13,18 +13,18 @@ export interface MergedHunk {
   theirs: Source;
   /** Undefined if the branch has no such file. */
   ours: Source | undefined;
-  /** Lines of `base`, and with `to` of `ours`. */
+  /** The hunk's lines in `base`, and in `to` the corresponding lines in `ours`. */
   region: Hunk;
-  /** Lines of `theirs`. */
+  /** The hunk's lines in `theirs`. */
   upstream: Range;
   block: Block | undefined;
   /** The branch's version of `block`. */
   counterpart: Block | undefined;
-  /** Undefined for a conflict. */
+  /** The edits to make in the branch; undefined for a conflict. */
   placements: Placement[] | undefined;
 }
 
-/** What only the branch's other files can tell about a definition that its own file lacks. */
+/** Searches the branch's other files for a definition that is missing from the expected file. */
 export interface OtherFiles {
   findMoved(block: Block): Promise<{ source: Source; block: Block } | undefined>;
   lack(blocks: Block[]): Promise<boolean>;
@@ -56,7 +56,7 @@ export async function mergeFile(
   for (const block of new Set(blocks.values())) {
     const hunks = change.hunks.filter((hunk) => blocks.get(hunk) === block);
     const here = block && file && counterpartOf(block, file);
-    // The branch may have the very lines, though they were not read as that definition.
+    // The branch may have exactly these lines, even though they were not parsed as that definition.
     const isHere = !block || (file && within(file.same, block).every((partner) => partner >= 0));
     const found = here ? { source: file.ours, block: here } : isHere ? undefined : await others.findMoved(block);
     const site = block && found ? new Site(base, found.source, { ...block, to: found.block }) : isHere && file;
@@ -98,7 +98,7 @@ export async function mergeFile(
 
 const endsInCrLf = ({ lines: [first = ""] }: Source): boolean => first.endsWith("\r\n");
 
-/** A file with the hunks' placements made, in its own line ends; undefined if two of them overlap. */
+/** Applies the hunks' placements to a file, keeping its line endings; undefined if two of them overlap. */
 export function withHunks(ours: Source, mergedHunks: MergedHunk[]): Bytes | undefined {
   const placements = mergedHunks.flatMap(({ base, placements = [] }) => {
     const converts = endsInCrLf(base) !== endsInCrLf(ours);
@@ -115,6 +115,6 @@ export function withHunks(ours: Source, mergedHunks: MergedHunk[]): Bytes | unde
     at = end;
   }
   const filled = [...parts, ours.lines.slice(at).join("")].filter(Boolean);
-  // A last line with no end must not run into what now follows it.
+  // A last line with no newline gets one if text is added after it.
   return filled.map((part, index) => (index < filled.length - 1 && !part.endsWith("\n") ? `${part}\n` : part)).join("");
 }

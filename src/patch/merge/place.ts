@@ -7,7 +7,7 @@ import type { Site } from "./site.js";
 import { isName, type Source } from "./source.js";
 import { mergeTokens } from "./token-merge.js";
 
-/** How a hunk got into the branch. `backport/carry.ts` words each. */
+/** How a hunk was fitted into the branch. `ADAPTATIONS` in `backport/carry.ts` describes each value. */
 export type How = "exact" | "spacing" | "context" | "order" | "tokens" | "removed" | "already" | "comment" | "absent";
 
 /** Lines to put in place of some of the branch's. */
@@ -25,7 +25,7 @@ export interface Change {
 const size = ({ start, end }: Range): number => end - start;
 const isSame = (one: string[], other: string[]): boolean => one.join("\n") === other.join("\n");
 
-/** Whether nothing here is run, so that its order among its like is a matter of taste. */
+/** Whether these lines are only declarations or `case` labels, so that their order among others does not matter. */
 function onlyDeclares(source: Source, range: Range): boolean {
   if (source.blockAround(range)?.kind !== "function") return true;
   const statements = source.statements(range).join(" ").split(";").slice(0, -1);
@@ -65,7 +65,7 @@ function placeInsertion(hunk: Hunk, site: Site, theirs: Source): Placement | und
   return isFree || isAnchored ? { ...placement, how: "order" } : undefined;
 }
 
-/** A hunk of whose lines the branch has none. */
+/** Places a hunk none of whose old lines are in the branch. */
 function placeWithoutLines(hunk: Hunk, site: Site, theirs: Source): Placement | undefined {
   const { base, ours } = site;
   const gap = site.around(hunk, site.alike);
@@ -73,7 +73,8 @@ function placeWithoutLines(hunk: Hunk, site: Site, theirs: Source): Placement | 
   if (!base.hasCode(hunk) && !theirs.hasCode(hunk.to)) return { ...nothing, how: "comment" };
   if (ours.hasCode(gap.to) || site.hasElsewhere(hunk)) return undefined;
   if (isEmpty(hunk.to)) return base.isBalanced(gap) ? { ...nothing, how: "already" } : undefined;
-  // Lines that are new, and not new versions, may be wanted here all the same.
+  // Added lines that are not rewrites of the missing ones may still be needed, so they are dropped only if the block
+  // around them is missing too.
   const isInside =
     !base.isBalanced({ start: gap.start, end: hunk.start }) && !base.isBalanced({ start: hunk.end, end: gap.end });
   const onlyRewrites = pairLines(hunk, base, theirs).length === size(hunk.to);
@@ -104,7 +105,7 @@ function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement
   }
 
   const differing = within(base.code, hunk).filter((text, at) => /\w/.test(text) && site.same[hunk.start + at] === -1);
-  // Lines that the commit only moves would come back in upstream's version.
+  // If the commit only moves these lines, upstream's version would replace the branch's, so that is a conflict.
   const added = hunks.flatMap(({ to }) => within(theirs.code, to));
   const isMoved = differing.some((text) => added.some((other) => likeness(text, other) >= NEARLY));
   const around = site.around(hunk, site.alike).to;
@@ -113,7 +114,7 @@ function placeHunk(hunk: Hunk, site: Site, { theirs, hunks }: Change): Placement
   return isMoved || (hasRest && alike.length < size(hunk)) ? undefined : { ...own, lines, how: "removed" };
 }
 
-/** A hunk as the changes to single lines, and the removals and insertions between them. */
+/** Splits a hunk into changes to single lines, and the removals and insertions between them. */
 function piecesOf(hunk: Hunk, base: Source, theirs: Source): Hunk[] {
   const pieces: Hunk[] = [];
   let [start, other] = [hunk.start, hunk.to.start];
@@ -126,7 +127,7 @@ function piecesOf(hunk: Hunk, base: Source, theirs: Source): Hunk[] {
   return pieces.filter((piece) => !isEmpty(piece) || !isEmpty(piece.to));
 }
 
-/** Tries whole hunks, then tokens, then single lines. Undefined for a conflict. */
+/** Merges a region into the branch by whole hunks, else by tokens, else by single lines. Undefined for a conflict. */
 export function placeRegion(region: Region, site: Site, change: Change): Placement[] | undefined {
   const { base, ours } = site;
   const { theirs } = change;

@@ -17,7 +17,7 @@ export function regionsOf(hunks: Hunk[], site: Site): Region[] {
   return regions;
 }
 
-/** What the commit made of a region's lines. */
+/** The region's lines in upstream's file after the commit. */
 export function upstreamRange({ start, end, hunks }: Region): Range {
   const [first, last] = [hunks[0], hunks.at(-1)] as [Hunk, Hunk];
   return { start: first.to.start - (first.start - start), end: last.to.end + (end - last.end) };

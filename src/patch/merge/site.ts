@@ -2,9 +2,9 @@ import { type Alignment, type Hunk, hunksOf, type Range } from "./align.js";
 import { isTelling, likeness, NEARLY, pairLines, sharedLines } from "./line-diff.js";
 import type { Source } from "./source.js";
 
-/** Some of upstream's lines before the commit, and the lines of the branch that answer to them. */
+/** Aligns a range of upstream's lines before the commit (`base`) with the branch's version (`ours`). */
 export class Site {
-  /** For each of upstream's lines, the same line in the branch. */
+  /** For each of upstream's lines, the index of the same line in the branch, or -1. */
   readonly same: Alignment;
   #alike: Alignment | undefined;
 
@@ -25,7 +25,7 @@ export class Site {
     });
   }
 
-  /** As `same`, and for a line that differs, the branch's version of it. */
+  /** Like `same`, but a line that differs is also mapped to the branch's version of it. */
   get alike(): Alignment {
     if (this.#alike) return this.#alike;
     const alike = [...this.same];

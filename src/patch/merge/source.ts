@@ -18,14 +18,14 @@ export function spacedTokensOf(text: string): string[] {
   return [...tokens, text.slice(tokens.join("").length)];
 }
 
-/** A definition that stands in no other, with its lines counted from 0. */
+/** A top-level definition, with its lines counted from 0. */
 export interface Block extends Range, Pick<Definition, "name" | "kind" | "condition"> {}
 
 /** One version of a file, as the merge sees it. */
 export class Source {
   readonly isC: boolean;
   readonly lines: Bytes[];
-  /** Each line without its comments and its end. */
+  /** Each line without its comments and trailing white space. */
   readonly code: string[];
   #keys: string[] | undefined;
   #definitions: Definition[] | undefined;
@@ -42,7 +42,7 @@ export class Source {
     this.code = this.lines.map((_, at) => (code[at] ?? "").trimEnd());
   }
 
-  /** What lines are compared by. In C, white space does not count. */
+  /** Each line in the form used for comparison. In C, white space does not count. */
   get keys(): string[] {
     this.#keys ??= this.lines.map((line) => (this.isC ? tokensOf(line).join(" ") : line.replace(/\r?\n$/, "")));
     return this.#keys;
@@ -74,7 +74,7 @@ export class Source {
     return blocks;
   }
 
-  /** The block that holds all of these lines. The gaps before and after a block are not in it. */
+  /** The block that contains all of these lines. An empty range just before or after a block is not in it. */
   blockAround({ start, end }: Range): Block | undefined {
     return this.blocks.find(
       (block) => block.start <= start && end <= block.end && start < block.end && end > block.start,

@@ -10,17 +10,17 @@ const skeletonOf = (tokens: string[]): string =>
     .filter((token) => /^([;{}#]|if|else|for|while|do|switch|case|return|goto)$/.test(token))
     .join(" ");
 
-/** `ours` with the change from `base` to `theirs`; undefined unless a token that neither changed lies between them. */
+/** Merges the change from `base` to `theirs` into `ours`, by token. Undefined if differing changes overlap or touch. */
 export function mergeTokens(ours: Bytes, base: Bytes, theirs: Bytes): Bytes | undefined {
   const [mine, common, other] = [ours, base, theirs].map(spacedTokensOf) as [string[], string[], string[]];
   if (Math.max(mine.length, common.length, other.length) > MOST_TOKENS) return undefined;
-  // Where the branch has other statements, tokens would match by chance.
+  // Give up if the branch has a different statement structure, since tokens would then match by chance.
   if (skeletonOf(mine) !== skeletonOf(common)) return undefined;
   const alignment = align(bare(common), bare(mine));
   const myHunks = hunksOf(alignment, mine.length);
   const theirAlignment = align(bare(common), bare(other));
   const merged = [...mine];
-  // A line that upstream wrapped anew is wrapped so here.
+  // Take over upstream's changes to white space, such as a rewrapped line, wherever the branch has not changed it.
   for (const [at, partner] of theirAlignment.entries()) {
     const [place = -1, token] = [alignment[at], other[partner]];
     if (token !== undefined && place >= 0 && mine[place] === common[at]) merged[place] = token;

@@ -1,4 +1,4 @@
-// What a run of C tokens declares and calls. It is read by shape alone, since the types are not known.
+// Finds what a run of C tokens declares and calls. It goes by syntax alone, since the types are not known.
 import { isName } from "./source.js";
 
 const STATEMENT_WORDS = new Set(
@@ -37,7 +37,7 @@ export function localsOf(tokens: string[]): Set<string> {
   return locals;
 }
 
-/** How often each name stands by itself, and not as a member or a tag. */
+/** How often each name occurs other than as a member or as a struct, union or enum tag. */
 export function bareNames(tokens: string[]): Map<string, number> {
   const counts = new Map<string, number>();
   for (const [at, token] of tokens.entries()) {
