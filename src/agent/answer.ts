@@ -21,15 +21,15 @@ export interface Findings {
   baseline?: Baseline | undefined;
 }
 
-/** Finishes the case with the best that was found, which it then holds, so that anyone can go on from there. */
+/** Finishes the case with the best result. The case keeps that patch as its edits, so anyone can go on from there. */
 export async function answerOf(run: AgentRun, current: Case, input: FixInput, findings: Findings): Promise<FixAnswer> {
   const { candidates, explored, baseline } = findings;
   const [first] = candidates;
-  // A model that finds no patch needed has withdrawn its own.
+  // If the model concluded that no patch is needed, its earlier patches count as withdrawn.
   const stands = first && passes(first.validation) && first.trajectories.length > 0;
   const conclusion = stands ? undefined : findings.conclusion;
   const best = conclusion ? undefined : first;
-  // A limit may have ended the run before the best patch met the newest reproducer or kept test.
+  // A token or time limit may have ended the run before the best patch was run on the newest reproducer or kept test.
   const isJudged = best && (!current.saved.record.target || isFullyJudged(current.saved, best.diff));
   const concluded = conclusion ?? (isJudged && passes(best.validation) ? best.conclusion : undefined);
   const models = [...new Set([input.model, input.synthesisModel])].flatMap((model) => model ?? []);

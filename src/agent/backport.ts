@@ -36,7 +36,10 @@ async function commitsNamed(repository: string, name: string): Promise<string[]>
   throw refuse(`${name} has no parent here, so what it changes is not known.`, "If the clone is shallow, deepen it.");
 }
 
-/** The repository's own code is trusted, as a later fix is. A model's is not, and then only sources are built. */
+/**
+ * Validates the series. Commits from the repository are trusted, as a later fix is. If a model worked on any of them,
+ * the series is untrusted and only its changes to source files are built.
+ */
 async function validateSeries(
   branch: Branch,
   series: Series,
@@ -71,7 +74,7 @@ export async function runBackport(input: BackportInput, parts: FixParts): Promis
     requireCrashes(input.report);
     if (!parts.target) throw refuse("--report is for a build, and there is no target.", "Give one, or leave it out.");
   }
-  // The cheapest query that tells which commit the input means.
+  // This is the cheapest query that resolves the input's repository and commit. Its results are ignored.
   const { repo, commit } = await client.query(
     "def",
     { name: "main", repo: input.repo, rev: input.rev, limit: 1 },

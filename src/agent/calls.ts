@@ -16,7 +16,7 @@ const toolAnswer = z.object({
   commits: z.array(z.string()).optional(),
 });
 
-/** Answers the calls of one step, in order. Whatever the model got wrong comes back to it as the call's result. */
+/** Answers the tool calls of one step, in order. A mistake by the model is returned to it as the call's result. */
 export async function answerCalls<Result>(
   { run, trajectory }: Agent,
   conversation: Conversation,
@@ -27,7 +27,10 @@ export async function answerCalls<Result>(
   const position = digest(conversation.position());
   let [result, anyFailed] = [undefined as Result | undefined, false];
 
-  /** Finishing waits for the model to read what its other calls gave, unless there is no step left for that. */
+  /**
+   * Throws if the call may not run. The finishing tool is refused until the model has read the results of its other
+   * calls, unless this is its last step.
+   */
   function requireTurn(call: ToolCall, index: number): void {
     const refuse = (remedy: string): CallerError => new CallerError("bad-input", "Not run.", remedy);
     if (result !== undefined) throw refuse("The work has ended.");
@@ -55,7 +58,7 @@ export async function answerCalls<Result>(
         conversation.answer(call, answer.text);
         continue;
       }
-      // No one result may take more than half of memory.
+      // A single result may take at most half of the memory's token budget.
       const text = abridge(answer.text, (memory.budget * CHARACTERS_IN_A_TOKEN) / 2);
       if (memory.held().some((item) => item.label === label && item.text === text)) {
         conversation.answer(call, "The answer is the same as that of your earlier call.");

@@ -14,14 +14,14 @@ import type { AgentRun } from "./run.js";
 export interface Candidate {
   number: number;
   diff: Bytes;
-  /** The same for patches that differ only in comments or layout. */
+  /** A hash that is the same for patches that differ only in comments or layout. */
   essence: string;
   validation: Validation;
-  /** Until a model has finished with it, this has a subject made from the crash. */
+  /** The commit message. Until a model finishes with this patch, the subject is made from the crash's title. */
   conclusion: Conclusion & { subject: string };
   source?: Source | undefined;
   review?: Review | undefined;
-  /** The attempts whose best patch this is. */
+  /** The trajectories that ended with this patch as their best. */
   trajectories: number[];
 }
 
@@ -54,16 +54,16 @@ export function ranked(candidates: Candidate[]): Candidate[] {
     const votes = candidates.flatMap((other) => (other.essence === essence ? other.trajectories : []));
     return [
       BEST_FIRST.indexOf(validation.verdict),
-      // What was observed comes before what a reader thinks.
+      // A failed test outweighs a reviewer's opinion.
       validation.concerns.filter(({ kind }) => kind === "refuted").length,
-      // A patch that its author went on from was not what they meant to send.
+      // A patch that no trajectory ended with was abandoned by its author, so it ranks lower.
       Number(trajectories.length === 0),
       flawsOf(validation).length,
       Number(review?.judgement === "hides-symptom"),
       Number(Boolean(review?.objection)),
       Number(review?.judgement !== "removes-cause"),
       -votes.length,
-      // History's candidates keep triage's order.
+      // A model's shorter patch wins. Reverts and later fixes keep triage's order.
       source || trajectories.length === 0 ? 0 : diff.split("\n").length,
     ];
   }
@@ -98,7 +98,7 @@ export function summaryOf(candidate: Candidate): CandidateSummary {
   };
 }
 
-/** Gives a candidate the message that a model wrote, without what that cites and does not exist. */
+/** Gives a candidate the message that a model wrote, with citations that do not exist removed from the subject. */
 export async function adopt(current: Case, candidate: Candidate, conclusion: Conclusion): Promise<void> {
   candidate.conclusion = { ...conclusion, subject: await subjectFor(current, conclusion.subject ?? "") };
 }
@@ -110,7 +110,7 @@ export class Candidates {
 
   constructor(private readonly run: AgentRun) {}
 
-  /** Validates a case's edits as they are. One that has a `source` is the repository's own code. */
+  /** Validates a case's current edits. A patch with a `source` is the repository's own code, and so is trusted. */
   async submit(current: Case, known: { subject?: string; source?: Source } = {}): Promise<Candidate> {
     const diff = current.saved.diff();
     const earlier = this.byDiff.get(diff);
@@ -120,7 +120,7 @@ export class Candidates {
     return candidate;
   }
 
-  /** Judges a candidate that had passed by the reproducer and the tests that the case has gained since. */
+  /** Validates a passing candidate again, against any reproducer and tests that the case has gained since. */
   async update(current: Case, candidate: Candidate): Promise<Candidate> {
     const { number, diff, source, validation: before } = candidate;
     if (!passes(before)) return candidate;

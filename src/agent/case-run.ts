@@ -14,7 +14,7 @@ import { inRun } from "./start-run.js";
 
 const rigour = (target: Target | undefined): number => (target ? 1 + Number(hasReproducer(target)) : 0);
 
-/** Opens or resumes a run on a report, with a case of the same id. `subject` tells it from other runs of its kind. */
+/** Opens or resumes a run on a report, with a case of the same id. `subject` distinguishes runs of the same kind. */
 export async function inCaseRun<Answer extends RunAnswer>(
   { kind, suspects = 10, subject }: { kind: RunTask["kind"]; suspects?: number; subject?: string },
   input: ReproduceInput,
@@ -25,7 +25,8 @@ export async function inCaseRun<Answer extends RunAnswer>(
   const { repo, commit, crash } = found;
   const { model = null, laterFixes, good } = input;
   const fingerprint = digest([kind, repo, commit, crash.text, model, laterFixes, good, ...(subject ? [subject] : [])]);
-  // Resumed with less to test on, a run would call a patch untested that it has seen fail.
+  // A run is not resumed with a weaker target (none, or no reproducer), or it would report a patch as untested that it
+  // has already seen fail.
   function fits(id: string): boolean {
     const record = caseIds(parts.home).includes(id) ? SavedCase.read(parts.home, id).record : undefined;
     return rigour(record?.target) - Number(record?.reproducerOrigin !== undefined) <= rigour(parts.target);
@@ -50,7 +51,7 @@ export async function inCaseRun<Answer extends RunAnswer>(
   });
 }
 
-/** A wrong model or key is better known before a kernel's build than after it. */
+/** Checks the model names and API keys, so that a wrong one fails before a kernel build and not after it. */
 export async function checkModels(run: AgentRun, agents: Pick<Agent, "model">[]): Promise<void> {
   for (const { model } of agents) for (const note of await model.check({ signal: run.signal })) run.note(note);
 }

@@ -27,7 +27,10 @@ function flawOf(reply: ModelReply): string | undefined {
   return undefined;
 }
 
-/** It only grows: providers cache what was sent before, and Claude's thinking is signed over it. */
+/**
+ * The messages exchanged with a model. They are append-only, since providers cache the prefix that was already sent,
+ * and the signatures on Claude's thinking cover it.
+ */
 export class Conversation {
   private readonly messages: Message[] = [];
 
@@ -39,18 +42,19 @@ export class Conversation {
 
   tell(text: string): void {
     const last = this.messages.at(-1);
-    // Some chat templates refuse a user's turn that does not follow the assistant's. What follows it is still unsent.
+    // Some chat templates accept a user message only right after the assistant's, so the text is appended to the last
+    // user or tool message, which has not been sent yet.
     if (last && last.role !== "assistant") last.text += `\n\n${text.toWellFormed()}`;
     else this.messages.push({ role: "user", text: text.toWellFormed() });
   }
 
   /** Every call must be answered before the next turn. */
   answer(call: ToolCall, text: string): void {
-    // A cut may have split a surrogate pair, and OpenAI refuses half of one as bad JSON.
+    // Truncation may have split a surrogate pair, and OpenAI rejects a lone surrogate as bad JSON.
     this.messages.push({ role: "tool", call, text: text.toWellFormed() });
   }
 
-  /** What tells this point of this conversation from any other. */
+  /** A value that identifies this point in this conversation, for use in journal keys. */
   position(): unknown {
     return [this.agent.modelName, this.agent.trajectory, this.instructions, this.messages];
   }
@@ -60,7 +64,7 @@ export class Conversation {
     const request = { instructions: this.instructions, messages: [...this.messages], tools: this.tools };
     const reply = await run.complete(model, [modelName, trajectory], request);
     const flaw = flawOf(reply);
-    // Servers refuse a history that holds a call they cannot parse.
+    // A broken reply is replaced, since servers reject a history with a tool call that they cannot parse.
     const kept = flaw
       ? { ...reply, text: "[discarded]", calls: [], original: { ...reply.original, items: [] } }
       : reply;

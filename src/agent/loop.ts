@@ -14,12 +14,12 @@ export interface Task<Result> {
   tools: Tool<Result>[];
   /** The tool that the model is asked to end with. */
   finish: Tool<Result>;
-  /** Model calls. */
+  /** The maximum number of model calls. */
   steps: number;
   /** The share of the run's tokens and time after which the model has to finish. */
   until: number;
   memory: Memory;
-  /** Results are shown with their numbers, for tools that take those. */
+  /** Whether results are shown with their numbers (`[#3]`), for tools that take such numbers as arguments. */
   numbersResults?: boolean;
   /** What a new conversation has to know besides memory, such as the edits so far. */
   state?(): string;
@@ -28,11 +28,11 @@ export interface Task<Result> {
 export interface Ending<Result> {
   /** Undefined if the model never finished. */
   result?: Result | undefined;
-  /** What it last wrote outside a call. */
+  /** The last text that the model wrote outside a tool call. */
   thought: string;
 }
 
-/** The one loop: the model calls tools, step by step, until one of them gives a result. */
+/** The agent loop, shared by all flows: the model calls tools, step by step, until one of them gives a result. */
 export async function runLoop<Result>(agent: Agent, task: Task<Result>): Promise<Ending<Result>> {
   const { run, trajectory } = agent;
   const { finish, steps, memory } = task;
@@ -72,7 +72,7 @@ export async function runLoop<Result>(agent: Agent, task: Task<Result>): Promise
 const countdown = (steps: number, finish: { name: string }): string =>
   `From here you have ${steps} steps, the last of them for ${finish.name}.`;
 
-/** Starts a conversation, or one that takes over from a full one. */
+/** Starts a conversation: the first, or a replacement for one that has outgrown the memory budget. */
 function converse<Result>(agent: Agent, task: Task<Result>, thoughts: string[], steps: number): Conversation {
   const { instructions, opening, tools, finish, memory } = task;
   const working = tools.length > 0 ? prompt("using-tools", { calls: CALLS_IN_A_STEP }) : "";

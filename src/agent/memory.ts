@@ -5,7 +5,7 @@ import { estimateTokens } from "./model/model.js";
 
 export interface MemoryItem extends ToolAnswer {
   id: number;
-  /** The action that found it. */
+  /** The tool call that produced this item, on one line. */
   label: string;
   tokens: number;
 }
@@ -17,14 +17,16 @@ const summarise = ({ id, label, tokens }: MemoryItem): MemoryEvent["kept"][numbe
 export const tokensOf = (items: MemoryItem[]): number => items.reduce((sum, { tokens }) => sum + tokens, 0);
 export const numbered = ({ id, label, text }: MemoryItem): string => `[#${id}] ${label}\n${text}`;
 
-/** Every tool's result, numbered. Those that are held are what a new conversation starts with. */
+/**
+ * Every tool result, numbered. A result is "held" until it is dropped, and a new conversation starts with those held.
+ */
 export class Memory {
   readonly all: MemoryItem[] = [];
   private readonly dropped = new Set<number>();
 
   readonly budget: number;
 
-  /** `given` is what the first message showed. */
+  /** `given` is the source that the opening message showed, which counts as read. */
   constructor(
     private readonly agent: Pick<Agent, "run" | "trajectory">,
     private readonly given?: ToolAnswer,
@@ -53,8 +55,8 @@ export class Memory {
   }
 
   /**
-   * Makes room for a new conversation. Old searches go first, then old source, until half of the budget is free. What
-   * the model has not read yet, the items from `unreadFrom` on, goes only if it is over the whole budget.
+   * Makes room for a new conversation. Old searches are dropped first, then old source, until half of the budget is
+   * free. Items from `unreadFrom` on, which the model has not seen, are dropped only if they exceed the whole budget.
    */
   makeRoom(unreadFrom: number): void {
     const priority = (item: MemoryItem): number => (item.id >= unreadFrom ? 2 : item.excerpts?.length ? 1 : 0);
@@ -68,20 +70,20 @@ export class Memory {
     this.drop(going, "budget");
   }
 
-  /** What is held, and what only was. */
+  /** The held results as text, followed by the labels of the dropped ones. */
   render(): string {
     const lost = this.all.filter(({ id }) => this.dropped.has(id)).map(({ label }) => label);
     const note = lost.length > 0 ? [`No longer held: ${lost.slice(-40).join("; ")}`] : [];
     return [...this.held().map(numbered), ...note].join("\n\n");
   }
 
-  /** The files whose source is held, latest first. */
+  /** The files whose source is in memory, most recently read first. */
   openFiles(): string[] {
     const excerpts = this.held().flatMap((item) => item.excerpts ?? []);
     return [...new Set(excerpts.map(({ path }) => path).reverse())];
   }
 
-  /** All that was read, held or not. */
+  /** Everything that the model has read, including results that were dropped. */
   explored(): { files: string[]; symbols: string[]; commits: string[] } {
     const excerpts = [this.given, ...this.all].flatMap((item) => item?.excerpts ?? []);
     return {

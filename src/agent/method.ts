@@ -2,7 +2,7 @@ import type { Leads } from "../case/briefing.js";
 import { ADDITIONS, type Feature } from "../contract/operations/research.js";
 import type { ResearchSettings } from "./run.js";
 
-/** What `--paper` and `--without` come to. Nothing else reads those options. */
+/** The features that `--paper` and `--without` select. Nothing else reads those options. */
 export interface Method {
   leads: Leads;
   /** The reading tools that are not offered. */

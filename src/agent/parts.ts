@@ -4,10 +4,10 @@ import type { RunEvent } from "../contract/run-events.js";
 import type { Target, Validator } from "../contract/validation.js";
 import type { ModelProvider } from "./model/model.js";
 
-/** What `ask` is given. `onProgress` gets the validator's builds and boots; `onEvent` gets the rest. */
+/** The dependencies of `ask`. `onProgress` reports the validator's builds and boots, and `onEvent` everything else. */
 export interface ResearchParts extends Supervision {
   client: Client;
-  /** Asked only if the input names a model. */
+  /** Called only if the input names a model. */
   models: ModelProvider;
   /** Where runs are saved. */
   home: string;

@@ -15,7 +15,7 @@ import type { FixParts } from "./parts.js";
 import { requireTarget } from "./reproduce.js";
 import { modelNamed } from "./start-run.js";
 
-/** A patch in any form that `validate` takes, as one diff against the case's revision. */
+/** Converts a patch, in any form that `validate` accepts, to one diff against the case's revision. */
 async function diffOfPatch({ clone }: Case, patch: string): Promise<Bytes> {
   const sources = await openSources(clone.repository, clone.commit);
   try {

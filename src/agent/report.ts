@@ -27,7 +27,7 @@ const section = (heading: string, text: string | false | null | undefined): stri
 const list = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
 const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
 
-/** Each experiment of the case with what it showed, written from the record and by no model. */
+/** Lists each experiment of the case with its result. The text comes from the case's log, not from a model. */
 function observationsOf(saved: SavedCase): string[] {
   return saved.entries().flatMap(({ step }) => {
     const isTelling = step.type === "trial" || (step.type === "experiment" && !step.summary.startsWith("compile"));
@@ -38,7 +38,7 @@ function observationsOf(saved: SavedCase): string[] {
   });
 }
 
-/** What models wrote about the outcome, and about no earlier patch, with each citation checked. */
+/** The report's sections on the final outcome, as models wrote them, with each citation checked. */
 async function reasoningOf(
   run: AgentRun,
   current: Case,
@@ -64,7 +64,7 @@ async function reasoningOf(
   ];
 }
 
-/** The report that lies beside the patch, as Markdown. */
+/** The Markdown report that accompanies the patch. */
 export async function reportOf(run: AgentRun, current: Case, outcome: ReportContent): Promise<string> {
   const { triage, saved } = current;
   const { target, reproducerOrigin } = saved.record;

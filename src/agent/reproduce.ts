@@ -25,7 +25,7 @@ const giveUp = defineTool({
   answer: async ({ reason }) => ({ text: "Noted.", result: reason }),
 });
 
-/** Gives the model's reason if it gave up. */
+/** Lets a model write a test. Returns the reproduction, or the model's reason if it gave up. */
 async function writeTest(author: Agent, current: Case): Promise<Reproduction | string | undefined> {
   const { settings } = author.run;
   const method = methodOf(settings);

@@ -13,8 +13,9 @@ type RunTotals = Pick<AskAnswer & FixAnswer, "run" | "stopped" | "usage" | "seco
 class LimitReached extends Error {}
 
 /**
- * One run of `fix` or `ask`. Every reply of a model and every answer to its calls passes through the journal, keyed by
- * the question. So a stopped run resumes by starting over: it asks the same questions and pays for none of them.
+ * One run of a command such as `fix` or `ask`. Model replies and tool results are saved in a journal, under the hash of
+ * their request. An interrupted run resumes by starting over: it makes the same requests, and the journal answers them
+ * at no cost.
  */
 export class AgentRun {
   readonly usage: Usage = { calls: 0, inputTokens: 0, outputTokens: 0 };
@@ -46,7 +47,7 @@ export class AgentRun {
     this.parts.onEvent?.(event);
   }
 
-  /** Something that the answer has to own up to. */
+  /** Adds a caveat to the answer's notes. */
   note(text: string): void {
     this.notes.add(text);
   }
@@ -55,15 +56,16 @@ export class AgentRun {
     const key = digest(question);
     const known = schema.safeParse(this.saved.recall(key));
     if (known.success) return known.data;
-    // Parsing orders the keys as a replay will, so that what is built from the value is the same then.
+    // Parsing orders the keys as a replay will, so that requests built from the value hash the same on resuming.
     const value = schema.parse(await work());
     this.saved.remember(key, value);
     return value;
   }
 
   /**
-   * Whether so much is spent that the model has to finish at this point. A resumed run must answer as it did before,
-   * whatever its limits now, or it would pay for the step again. `settle` fixes the answer once the step is paid for.
+   * Whether `share` of the tokens or time is spent, so that the model must finish at this step. A resumed run has to
+   * decide as it did before, whatever its limits now, or it would pay for the step again. So `settle` saves the
+   * decision in the journal once the step is paid for.
    */
   hurry(position: unknown, share: number): { applies: boolean; settle(): void } {
     const key = digest(["hurry", position]);
@@ -72,7 +74,7 @@ export class AgentRun {
     return { applies, settle: () => known === undefined && this.saved.remember(key, applies) };
   }
 
-  /** Does the jobs side by side. The first failure stops the others, and is thrown once they have ended. */
+  /** Runs the jobs concurrently. The first failure aborts the others, and is thrown once they have ended. */
   async sideBySide<Value>(jobs: (() => Promise<Value>)[]): Promise<Value[]> {
     const started = jobs.map((job) => job().catch((error: unknown) => this.failure.abort(error)));
     const values = await Promise.all(started);
@@ -80,15 +82,15 @@ export class AgentRun {
     return values as Value[];
   }
 
-  /** `agent` keeps equal requests apart: trajectories must not share replies. */
+  /** Calls the model through the journal. `agent` is part of the key, so that trajectories never share replies. */
   async complete(model: Model, agent: unknown, request: ModelRequest): Promise<ModelReply> {
     const reply = await this.once([agent, request], modelReply, async () => {
-      // The first call goes alone: it fills the provider's cache for the others, and a refusal is then sent only once.
+      // Other calls wait for the first: it fills the provider's cache, and a request that is refused is sent only once.
       const sending = this.firstCall?.then(() => this.send(model, request)) ?? this.send(model, request);
       this.firstCall ??= sending;
       return sending;
     });
-    // The limit must hold on a server that counts nothing.
+    // If the server reports no usage, tokens are estimated, so that the token limit still applies.
     if (reply.inputTokens === 0) this.note("The endpoint did not count every call's tokens, so some are estimated.");
     this.usage.calls++;
     this.usage.inputTokens += reply.inputTokens || estimateTokens(JSON.stringify(request));
@@ -111,13 +113,13 @@ export class AgentRun {
     return this.usage.inputTokens + this.usage.outputTokens;
   }
 
-  /** The share of the nearer limit that is spent, from 0 to 1. */
+  /** The share of the token limit or of the time limit that is spent, whichever is greater. */
   private spent(): number {
     const minutes = (performance.now() - this.started) / 60_000;
     return Math.max(this.tokensUsed() / this.settings.maxTokens, minutes / this.settings.maxMinutes);
   }
 
-  /** Does the work until it ends or a limit does, so that the caller can answer with what there is. */
+  /** Runs `work`, and returns undefined if the token or time limit ends it, so the caller can give a partial answer. */
   async withinLimits<Value>(work: () => Promise<Value>): Promise<Value | undefined> {
     try {
       return await work();

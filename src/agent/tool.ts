@@ -15,9 +15,9 @@ export interface Answer<Result> extends ToolAnswer {
 
 /** What a model may call. Arguments are checked here, since servers ignore `strict`. */
 export interface Tool<Result = never> extends ToolDefinition {
-  /** It changes the case or the run, so a resumed run calls it again, and does not take its answer from the journal. */
+  /** The tool changes the case or the run, so a resumed run calls it again and does not replay it from the journal. */
   hasEffects?: boolean;
-  /** As the tool that finishes, it does so only by succeeding, so it need not wait for the other calls' results. */
+  /** A finishing tool that ends the loop only when it succeeds. It may therefore share a step with other calls. */
   isTrial?: boolean;
   /** A `CallerError` goes back to the model. */
   answer(input: Record<string, unknown>): Promise<Answer<Result>>;

@@ -17,7 +17,7 @@ import type { FixParts } from "./parts.js";
 import { runRefute } from "./refute.js";
 import { runReproduce } from "./reproduce.js";
 
-/** Does some work with the target, the lab and the models that the input and the config file name. */
+/** Runs `work` with the target, the lab and the models that the input and the config file name. */
 async function equipped<Input extends ReproduceInput | BackportInput, Answer>(
   input: Input,
   context: WorkContext,
@@ -44,7 +44,7 @@ export const backport = (input: BackportInput, context: WorkContext): Promise<Ba
   equipped(input, context, runBackport);
 
 export async function ask(input: AskInput, context: WorkContext): Promise<AskAnswer> {
-  // Any query tells which repository the input means, here or on a server, and this is the cheapest.
+  // This is the cheapest query that resolves the input's repository, locally or on a server.
   const { repo } = await context.client.query("def", { name: "main", repo: input.repo, rev: input.rev, limit: 1 });
   const config = repoConfig(await readUserConfig(), repo);
   return runAsk(withModel(input, config), { ...context, models: modelsAt(endpointOf(config)) });

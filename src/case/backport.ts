@@ -15,7 +15,10 @@ import { abridge, quoted } from "./prompts.js";
 const CHARACTERS = { message: 4000, diff: 24_000, conflicts: 20_000, cause: 3000 };
 const CAUSES_SHOWN = 6;
 
-/** A case is made for a crash. One for a backport has a title and the conflicting files, and no report. */
+/**
+ * A placeholder triage for a backport's case, with only a title and the conflicting files. Every case needs a triage,
+ * and a backport has no crash report.
+ */
 export function triageOfBackport(
   title: string,
   scope: { repo: string; commit: string },
@@ -35,7 +38,7 @@ export function triageOfBackport(
 
 const sourcesOf = (edits: Edits): Edits => new Map([...edits].filter(([path]) => isSource(path)));
 
-/** Starts the case's edits with the patches before the commit, and the hunks of it that could be placed. */
+/** Starts the case's edits with the series' earlier patches, and with those hunks of the commit that applied. */
 export async function placeInCase(current: Case, { sha, tree, carried }: Unresolved): Promise<void> {
   const changes = await fileChangesOf(new Tree(tree.store, tree.commit), sourcesOf(tree.with(carried.edits).edits));
   current.saved.append({ type: "reset" });
@@ -62,7 +65,7 @@ function diffOfCommit(store: Store, sha: string, context: number, paths: string[
   return store.git("diff-tree", "-r", "-p", "-M", `-U${context}`, `${sha}^`, sha, "--", ...paths);
 }
 
-/** All that a model is told at first: the commit, what of it is in place, the conflicts and their causes. */
+/** The model's opening message: the commit, its hunks that already applied, the conflicts and their causes. */
 export async function backportBriefing({ sha, tree, carried, conflicts }: Unresolved): Promise<string> {
   const { store } = tree;
   const { subject, body } = await readCommitText(store.repository, sha);

@@ -12,14 +12,14 @@ import { viewDefinitions } from "./tools/source-view.js";
 import type { ToolAnswer } from "./tools/tool.js";
 
 const SUSPECTS_OPENED = 3;
-/** A suspect with a smaller share of the evidence is named, and not opened. */
+/** A suspect function with a lower score than this is named, but its source is not shown. */
 const WORTH_OPENING = 0.08;
-/** A longer function is left for the reader to ask for, whole or in part. */
+/** A function of this many lines or more is not shown. The reader can ask for it, whole or in part. */
 const LONGEST_OPENED = 150;
-/** A whole config has thousands. */
+/** A longer list of config options is left out, since a whole config has thousands. */
 const MOST_OPTIONS_LISTED = 100;
 
-/** What a briefing may hold. Each can be left out, to measure what it is worth. */
+/** The optional parts of a briefing. Each can be left out, to measure what it is worth. */
 export interface Leads {
   triage: boolean;
   guidance: boolean;
@@ -36,12 +36,12 @@ export function reproducerOf({ saved }: Case): string {
   if (!target) return "";
   const command = target.kind === "program" && takesTests(target) ? quoted("command", target.run ?? "") : "";
   const forced = describeConditions(target).join(" and ");
-  // A generated reproducer ends with the part that matters.
+  // A generated reproducer ends with the part that matters, so abridging keeps mostly the end.
   const text = quoted("reproducer", abridge(textOfReproducer(target) ?? "", 10_000, 0.2));
   return [command, text, forced && `It runs with ${forced}.`].filter(Boolean).join("\n\n");
 }
 
-/** What a test's author has to know of the place where it runs. */
+/** Describes, for a test's author, the environment in which a test runs. */
 export function describeTests({ saved: { record } }: Case): string {
   const { target } = record;
   if (!target || !takesTests(target)) return "";
@@ -75,7 +75,7 @@ function triageText({ triage }: Case, history: boolean): string {
   );
 }
 
-/** Triage has bound these to their files, so no namesake is shown. */
+/** The source of the top suspects. Triage knows each one's file, so no other function of the same name is shown. */
 async function firstSuspects(current: Case): Promise<ToolAnswer> {
   const { functions, crash } = current.triage;
   const likeliest = functions.slice(0, SUSPECTS_OPENED).filter(({ score }) => score >= WORTH_OPENING);
@@ -88,7 +88,7 @@ async function firstSuspects(current: Case): Promise<ToolAnswer> {
   return definitions.length > 0 ? viewDefinitions(definitions, (path) => current.crashToMark(path)) : { text: "" };
 }
 
-/** The prefixes that subjects have, for the files in which a patch is likeliest. */
+/** The usual commit subject prefixes of the files that a patch is likeliest to touch. */
 export async function subjectPrefixes(current: Case, paths: string[]): Promise<string> {
   const lines: string[] = [];
   for (const path of paths.slice(0, 3)) {
@@ -98,7 +98,9 @@ export async function subjectPrefixes(current: Case, paths: string[]): Promise<s
   return quoted("subject-prefixes", lines.join("\n"));
 }
 
-/** Where to start on the crash. */
+/**
+ * The briefing on where to start: the target, triage's ranking, advice for this kind of crash, and suspects' source.
+ */
 export async function leadsOf(
   current: Case,
   { triage, guidance, history }: Leads = { triage: true, guidance: true, history: true },

@@ -15,7 +15,7 @@ import { isAncestor } from "../patch/named-commit.js";
 import type { KnownCommit } from "../patch/revision.js";
 import type { Reader } from "./tools/tool.js";
 
-/** What a case is worked on with. The signal and the progress are those of the lab. */
+/** The dependencies of a case. The abort signal and the progress callback are passed to the lab. */
 export interface CaseParts extends Supervision {
   home: string;
   client: Client;
@@ -28,7 +28,7 @@ export interface CaseParts extends Supervision {
 
 const NEAR_FILES = 5;
 
-/** One crash that is being worked on. All that is asked of it is as of its revision and its edits. */
+/** One crash that is being worked on. Every query is answered as of the case's revision, with its edits applied. */
 export class Case implements Reader {
   readonly triage: Triage;
   readonly laterFixes: boolean;
@@ -54,7 +54,7 @@ export class Case implements Reader {
     return this.triage.tree.match !== "different" && !this.triage.tree.linesOff;
   }
 
-  /** The fields with which every answer names its source. */
+  /** The fields that every answer carries: the case, the repository, the commit and the notes. */
   answer(notes: string[] = []): { case: string; repo: string; commit: string; notes: string[] } {
     return { case: this.saved.id, repo: this.triage.repo, commit: this.triage.commit, notes };
   }
@@ -89,7 +89,7 @@ export class Case implements Reader {
 
   async otherVersion(path: string, rev: string): Promise<{ commit: string; patch: string | undefined }> {
     const { repository, commit } = this.clone;
-    // Git's other spellings, such as `:/text`, search commits that may have to stay hidden.
+    // Git's other revision syntax, such as `:/text`, is refused, as it searches commits that may have to stay hidden.
     const other = /^\w[\w./+-]*([~^]\d*)*$/.test(rev) && (await this.findCommit(rev.replace(/^HEAD\b/, commit)));
     if (!other) throw new CallerError("not-found", `This revision's history has no "${rev}".`, "Give a hash or a tag.");
     const [now, then] = await Promise.all([commit, other.sha].map((side) => readTreeFile(repository, side, path)));

@@ -12,7 +12,7 @@ export async function changedFunctions(current: Case): Promise<Definition[]> {
     const changed = hunks.flatMap(({ lines }) => lines.filter(({ kind }) => kind !== "context"));
     for (const { newLine: line } of changed) {
       if (found.some((known) => known.path === path && known.startLine <= line && line <= known.endLine)) continue;
-      // The file may be one that the edits delete.
+      // The query fails for a file that the edits delete, so a failure counts as no result.
       const { results } = await current.query("at", { location: `${path}:${line}` }).catch(() => ({ results: [] }));
       found.push(...results.filter(({ kind }) => kind === "function").slice(0, 1));
     }

@@ -50,7 +50,7 @@ async function applied(current: Case, edit: Edit, path: string, file: Bytes | nu
   return rewriteDefinition(file, chooseDefinition(results, { ...edit, path, name }), required(edit, "text"));
 }
 
-/** Returns the file as it was and as it is now. */
+/** Applies an edit and records it. Returns the file's content before and after. */
 async function change(current: Case, edit: Edit): Promise<FileChange[]> {
   const { repository, commit } = current.clone;
   const path = required(edit, "path").replace(/^(\.\/)+/, "");
@@ -74,7 +74,7 @@ async function undo({ saved, clone }: Case): Promise<FileChange[]> {
   const [last, previous = ""] = saved.diffs().reverse();
   if (last === undefined) throw refuse("There is no edit to undo.", "Make one first.");
   saved.append({ type: "undo" });
-  // The last edit may be the one that does not fit.
+  // The edit being undone may itself be one that does not apply, so that failure is ignored.
   const undone = await changesOf(last, clone.repository, clone.commit).catch(() => []);
   const restored = await changesOf(previous, clone.repository, clone.commit);
   const files = new Map([...undone, ...restored].map((file) => [file.path, file]));

@@ -24,7 +24,7 @@ export interface MailOptions {
 
 const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
 
-/** Takes out of a text the lines and commits that do not exist. */
+/** Checks a text's citations, and removes those of lines and commits that do not exist. */
 export function checkText(current: Case, text: string): ReturnType<typeof checkCitations> {
   const files = [...new Set([...current.editedPaths(), ...current.nearFiles])];
   return checkCitations(current, text, { files, given: current.triage.crash.text });
@@ -131,9 +131,12 @@ export async function conclude(current: Case, conclusion: Conclusion, options: M
   return finished;
 }
 
-/** Edits that are finished again, as under another author, keep their provenance and what is left out of the message. */
+/**
+ * Finishes a case. When the same edits are finished again, say under another author, they keep their provenance. If no
+ * new explanation is given, the fields that the input omits keep their earlier values.
+ */
 export function finishCase(current: Case, input: CaseInput<"case-finish">): Promise<Finished> {
-  // An edit in between would be mailed under the verdict of the edits before it.
+  // The edits are locked, or a concurrent edit would be mailed under the verdict of the edits before it.
   return current.saved.holdingEdits(async () => {
     const earlier = current.saved.standingFinish();
     const kept = !input.explanation && earlier?.conclusion.outcome === input.outcome ? earlier : undefined;

@@ -7,18 +7,18 @@ import type { Bytes } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
 import { isTest, runTarget, targetWith } from "./target.js";
 
-/** A crash may need luck, so a kept test that once crashed a patch gets this many runs on the next. */
+/** A crash may be intermittent, so a kept test that once crashed a patch gets this many runs on each later patch. */
 const RUNS_AFTER_A_CRASH = 3;
 
 export type Trial = Challenge["results"][number];
 
-/** A test as it is tried. One of the lab's own choosing counts only where the patch made it worse. */
+/** A test, ready to run. A test that the lab chose counts against a patch only if the patch makes its result worse. */
 export interface TestToTry {
   id: string;
   name: string;
   target: Target;
   expect?: string | undefined;
-  /** `written`: someone claims that a right patch passes it. */
+  /** `written` tests come with their author's claim that a correct patch passes them. The lab chose the others. */
   origin: "written" | "tree" | "failed-allocation";
 }
 
@@ -39,7 +39,7 @@ function stillCrashes(name: string, { summary }: RunResult): Refutation {
   return { verdict: "still-crashes", message: `${capitalised(name)} still shows the reported bug: ${summary}` };
 }
 
-/** What a run of the patched build says against the patch. The unpatched build is run only if that is needed to tell. */
+/** How a patched run refutes the patch, or null if it does not. The unpatched build is run only if needed to decide. */
 async function judge(test: TestToTry, run: RunResult, unpatched: () => Promise<RunResult>): Promise<Refutation | null> {
   const { name, origin, target, expect } = test;
   if (run.approach?.sameBug) return stillCrashes(name, run);
@@ -51,7 +51,7 @@ async function judge(test: TestToTry, run: RunResult, unpatched: () => Promise<R
     const message = `${subject} ${isNew ? "fails in a new way" : "fails with and without the patch"}: ${run.summary}`;
     if (!isNew)
       return origin === "written" ? { message: `${message} It may be a sibling path, or another bug.` } : null;
-    // Many a program is not meant to survive a failed allocation.
+    // Many programs are not meant to survive a failed allocation, so this is a concern and not a verdict.
     return target.kind === "program" && target.failAlloc?.length
       ? { message }
       : { verdict: "different-crash", message };
@@ -93,7 +93,9 @@ export async function tryTest(
 
 type StepOf<Type extends Step["type"]> = Extract<Step, { type: Type }>;
 
-/** The tests or the trials, without those of a test that was withdrawn after them. */
+/**
+ * The case's kept tests, or its trials (runs of a test on a patch), except those of tests that were later withdrawn.
+ */
 function standing<Type extends "test" | "trial">(saved: SavedCase, type: Type): StepOf<Type>[] {
   let found: StepOf<"test" | "trial">[] = [];
   for (const { step } of saved.entries()) {
@@ -105,7 +107,10 @@ function standing<Type extends "test" | "trial">(saved: SavedCase, type: Type): 
 
 export const keptTests = (saved: SavedCase): StepOf<"test">[] => standing(saved, "test");
 
-/** A test that only failed its own check may have been mistaken. One that ever crashed a patch stays. */
+/**
+ * Withdraws earlier tests with the same claim, since a test that only failed its own check may have been mistaken. A
+ * test that ever crashed a patch stays.
+ */
 export function withdrawEarlier({ saved }: Case, id: string, claim: string | undefined): void {
   const hasDecided = (other: string): boolean =>
     standing(saved, "trial").some((trial) => trial.id === other && trial.refutation?.verdict);
@@ -119,7 +124,7 @@ export function keepTest({ saved }: Case, id: string, check: Check, crashed: boo
   if (!keptTests(saved).some((kept) => kept.id === id)) saved.append({ type: "test", id, check, crashed });
 }
 
-/** An experiment that shows the reported bug with these edits counts against them, whatever it was run for. */
+/** Records that an experiment showed the reported bug with these edits. That refutes them, whatever it was run for. */
 export function noteCrash(current: Case, check: Check, diff: Bytes, run: RunResult): void {
   const { id, name } = testToTry(current, check);
   const trial = { test: name, summary: run.summary, refutation: stillCrashes(name, run), passed: false };
@@ -141,7 +146,7 @@ export async function runKeptTests(current: Case, diff: Bytes): Promise<void> {
     await tryTest(current, testToTry(current, check), diff, crashed ? RUNS_AFTER_A_CRASH : 1);
 }
 
-/** A verdict, after the tests that were tried on the same diff. A later pass never undoes a refutation. */
+/** Updates a verdict with the tests that were run on the same diff. A later pass never undoes a refutation. */
 export function withTrials(saved: SavedCase, diff: Bytes, validation: Validation): Validation {
   const trials = trialsOf(saved, diff);
   if (!passes(validation) || trials.length === 0) return validation;

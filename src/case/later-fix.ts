@@ -11,7 +11,7 @@ import type { Revision } from "../patch/revision.js";
 import { type Transplant, transplant } from "../patch/transplant.js";
 import type { Case } from "./case.js";
 
-/** Undefined if the backport conflicts, or changes what a case cannot hold. */
+/** Backports the fix and passes the series to `work`. Undefined if it conflicts, or changes a file that is not text. */
 function withSeries<Value>(
   current: Case,
   sha: string,
@@ -19,7 +19,7 @@ function withSeries<Value>(
 ): Promise<Value | undefined> {
   const { repository, commit } = current.clone;
   const { client, signal } = current.parts;
-  // The revision is asked without the case's edits.
+  // Queries go straight to the client, so that the case's edits are not applied.
   const query: Revision["query"] = (name, input) =>
     client.query(name, { ...input, repo: current.triage.repo, rev: commit });
   return Store.using(repository, signal, async (store) => {
@@ -39,7 +39,7 @@ export function backportLaterFix(current: Case, sha: string): Promise<Transplant
   }));
 }
 
-/** The case's edits as a series in which each commit keeps its author, if they are such a backport. */
+/** The case's edits as a mail series in which each commit keeps its author; undefined unless they are this backport. */
 export async function seriesOfLaterFix(current: Case, sha: string, testing: string): Promise<string | undefined> {
   const { repository, commit } = current.clone;
   if (!("obstacle" in (await transplant(repository, sha, "apply", commit)))) return undefined;

@@ -16,7 +16,8 @@ export async function triageFor(
   { client, repository, signal }: { client: Client; repository: string; signal?: AbortSignal | undefined },
   limit = 10,
 ): Promise<Triage> {
-  // The index may be on another machine, which cannot read these files, so it is sent the lines.
+  // The index may be on another machine that cannot read the debug files, so the report is decoded here and sent with
+  // its source lines.
   const decoded =
     debug &&
     (await withDecodedReport(report, { debug, signal, strays: true }, async ({ crashes }, decode, notes) => {

@@ -29,7 +29,7 @@ type Options = TargetOptions & { target?: string | undefined };
 const briefingOf = async (current: Case): Promise<string> =>
   [reproducerOf(current), (await leadsOf(current)).text].filter(Boolean).join("\n\n");
 
-/** What can be done in a case that is open, by whomever. */
+/** The operations on an open case, shared by our agent and all other callers. */
 export const CASE_WORK: {
   [Name in WorkName]: (current: Case, input: CaseInput<Name>) => Promise<CaseOutput<Name>>;
 } = {
@@ -51,7 +51,7 @@ export const CASE_WORK: {
 /** The options that say where and how to build, and not what. */
 const placeOptions = machineOptions.extend(targetOptions.pick({ queue: true, remote: true }).shape);
 
-/** The verdicts of a case are all on one target, so it can be given only once. */
+/** Gives the case the target that the options name. All its verdicts must be on one target, so a second is refused. */
 async function settleTarget(home: string, saved: SavedCase, options: Options): Promise<void> {
   const { record } = saved;
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
@@ -120,9 +120,9 @@ export async function performOnCase(name: CaseOperationName, input: object, cont
   if (name === "case-list") return listCases(context.home, input as CaseInput<typeof name>);
   const given = input as CaseInput<WorkName> & Options;
   const saved = findCase(context.home, given.case);
-  // The record can be read where the clone is gone.
+  // This needs only the saved case, so it works even if the clone is gone.
   if (name === "case-show" && !("briefing" in given && given.briefing)) return viewOf(saved, input);
-  // Conditions belong to the experiment, and not to a target that comes with it.
+  // `failAlloc` and `waitAt` apply to this one experiment, and must not be saved with a target given alongside.
   return withCase<unknown>(saved, { ...given, failAlloc: undefined, waitAt: undefined }, context, (current) =>
     CASE_WORK[name](current, given as never),
   );

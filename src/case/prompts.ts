@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { CrashKind } from "../contract/crash.js";
 import { packageFile } from "../data/package-file.js";
 
-/** A file of `prompts/`, with each `{{name}}` filled in. What is filled in is not read again. */
+/** A file of `prompts/`, with each `{{name}}` filled in. Placeholders inside the values are not expanded. */
 export function prompt(name: string, values: Record<string, string | number> = {}): string {
   const template = readFileSync(packageFile(`prompts/${name}.md`), "utf8");
   const filled = template.replace(/\{\{(\w+)\}\}(\n*)/g, (_whole, key: string, breaks: string) => {
@@ -23,12 +23,12 @@ export function guidanceFor(kind: CrashKind): string {
     .join("\n");
 }
 
-/** Sets text apart as material to read. Nothing in it can close the tag. */
+/** Wraps text in a tag that marks it as data for the model. The text cannot close the tag itself. */
 export function quoted(tag: string, text: string): string {
   return text.trim() ? `<${tag}>\n${text.trimEnd().replaceAll(`</${tag}>`, `< /${tag}>`)}\n</${tag}>` : "";
 }
 
-/** Whole lines from the start and the end of a text, within a number of characters. It says what it left out. */
+/** Shortens a text to about `characters`, keeping whole lines from its start and end, and saying how many were cut. */
 export function abridge(text: string, characters: number, headShare = 1): string {
   if (text.length <= characters) return text;
   const head = text.slice(0, Math.floor(characters * headShare)).replace(/\n[^\n]*$/, "");

@@ -38,7 +38,7 @@ async function runTreeTests(current: Case, functions: string[]): Promise<Trial[]
   return trials;
 }
 
-/** A test of the lab's own choosing that cannot be built or placed is nobody's mistake. */
+/** Skips a test that the lab chose if it cannot be built or set up, since that is not the caller's mistake. */
 function passOver(error: unknown): Trial & { run?: undefined } {
   if (error instanceof CallerError) return { test: "", summary: error.problem, refutation: null };
   throw error;

@@ -13,12 +13,12 @@ import { shrink } from "./shrink.js";
 import { canReproduce, excerptOf, isTest, requestOf, runTarget, targetWith, textOfReproducer } from "./target.js";
 import { findTreeTests } from "./tree-tests.js";
 
-/** A test that fires more seldom than this is too slow to judge patches with. */
+/** A test gets this many runs to crash. One that crashes more rarely is too slow to judge patches with. */
 const TRIES = 3;
 const MOST_TREE_TESTS = 5;
 export const WRITTEN_FOR_THE_CASE = "a test that was written from the report";
 
-/** What the lab found, before the case has taken it. */
+/** The result of trying to reproduce the crash, before `adopt` records it in the case. */
 export const finding = reproduction
   .pick({ summary: true, origin: true, crashes: true, runs: true, crash: true, output: true })
   .extend({ target: targetSchema.optional(), test: testSchema.optional() });
@@ -41,7 +41,7 @@ async function measure(current: Case, target: Target, origin: string): Promise<F
   return measured(baseline, target, origin);
 }
 
-/** A test that does not compile or start has not crashed. */
+/** Whether one unpatched run shows the reported bug. A test that does not compile or start counts as not showing it. */
 async function fires(current: Case, target: Target): Promise<boolean> {
   try {
     return (await runTarget(current, target, "")).approach?.sameBug ?? false;
@@ -64,7 +64,7 @@ async function establishTest(current: Case, test: Test, origin: string): Promise
     return { ...missed(summary, runs), output: telling && excerptOf(telling) };
   }
   const { source } = test;
-  // One run cannot tell whether a test that needs luck still fires without a line.
+  // A test that crashes only intermittently is not shrunk, since one run cannot tell whether a line is needed.
   if (source === undefined || runs.length > 1) return { ...(await measure(current, whole, origin)), test };
 
   current.parts.onProgress?.({ stage: "shrink" });
@@ -95,7 +95,10 @@ async function searchTree(current: Case): Promise<Finding> {
   return { ...missed(summary, []), runs: tried.length };
 }
 
-/** Sees whether a test shows the reported bug on the unedited tree. Without one, it looks for one. */
+/**
+ * Checks whether a test shows the reported bug on the unedited tree. Given no test, it tries the case's reproducer, or
+ * else the tree's own tests.
+ */
 export async function establish(current: Case, { source, failAlloc, waitAt }: Test, origin: string): Promise<Finding> {
   const test = { source, failAlloc, waitAt };
   const own = current.saved.record.reproducerOrigin ?? "the reproducer";
@@ -103,7 +106,10 @@ export async function establish(current: Case, { source, failAlloc, waitAt }: Te
   return canReproduce(current) ? measure(current, requestOf(current).target, own) : searchTree(current);
 }
 
-/** A reproducer that works is never replaced, or a patch could pass by a change of test. A second one is kept beside it. */
+/**
+ * Makes the test the case's reproducer, and returns a sentence that says so. A working reproducer is never replaced, or
+ * a patch could pass by a change of test; the new test is then kept as an extra one.
+ */
 async function take(current: Case, { target, test, origin }: Finding): Promise<string> {
   const { saved, parts } = current;
   const { target: present, reproducerOrigin } = findCase(parts.home, saved.id).record;

@@ -1,9 +1,9 @@
-/** Each try is a run, and one of a test that loops until it fires is slow. */
+/** Shrinking is bounded: each try is a run, and a run is slow if the test loops until it crashes. */
 const [MOST_TRIES, MOST_MILLISECONDS] = [12, 90_000];
-/** Without these a test may still crash, and would no longer wait for its own work on a mended build. */
+/** Lines that are never dropped. Without them a test may still crash, but not wait for its work on a fixed build. */
 const NEEDED = /^#!|\b(?:return|_?exit|\w*join|wait\w*|\w*sleep|break|continue|goto)\b/;
 
-/** A parser may crash before it misses the end of a block, and a mended one would then refuse the test. */
+/** Block keywords are kept: a parser may crash before it notices an unclosed block, but reject the test once fixed. */
 const BLOCK_WORD = /\b(?:if|then|elif|else|fi|for|while|do|done|case|esac|function|def|end)\b/;
 
 function standsAlone(line: string): boolean {
@@ -11,7 +11,9 @@ function standsAlone(line: string): boolean {
   return !BLOCK_WORD.test(line) && count(/[([{]/g) === count(/[)\]}]/g);
 }
 
-/** Drops the lines that a test still fails without, half of them at a time and then fewer. Of C, only statements go. */
+/**
+ * Minimizes a failing test by dropping lines, half of them at a time and then fewer. In C, only statements are dropped.
+ */
 export async function shrink(
   source: string,
   isC: boolean,
@@ -31,7 +33,7 @@ export async function shrink(
   let tries = 0;
   const deadline = performance.now() + MOST_MILLISECONDS;
   for (let size = Math.ceil(left.length / 2); size > 0; size = size === 1 ? 0 : Math.ceil(size / 2)) {
-    // What follows the crash is likeliest to be needless.
+    // Start from the end, since the lines after the crash are the likeliest to be needless.
     for (let end = left.length; end > 0 && tries < MOST_TRIES && performance.now() < deadline; end -= size) {
       const part = left.slice(Math.max(0, end - size), end);
       if (!textWithout(part).trim()) continue;

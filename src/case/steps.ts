@@ -29,7 +29,7 @@ export function describeStep(step: Step): string | undefined {
   }
 }
 
-/** The entries that are worth a line. The log only grows, so each keeps its place. */
+/** The log entries that are shown as steps. The log is append-only, so a step's number never changes. */
 const toldEntries = (saved: SavedCase): Entry[] => saved.entries().filter(({ step }) => describeStep(step));
 
 /** The case itself lists every trajectory's steps, and a trajectory only its own. */

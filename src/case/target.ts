@@ -17,7 +17,7 @@ const EXCERPT = { lines: 20, characters: 2000 };
 
 const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
 
-/** A case's edits and tests may be anyone's, so the lab does not trust them. */
+/** The lab request for the case's target. It is untrusted, since anyone may have written the edits and tests. */
 export function requestOf({ saved, clone, triage }: Case): BaselineRequest {
   const { target } = saved.record;
   // A backport's case has no report.
@@ -52,7 +52,10 @@ export function textOfReproducer(target: Target): string | undefined {
 
 const decoded = (data: string | undefined): string | undefined => data && Buffer.from(data, "base64").toString();
 
-/** The case's target, with a test in place of its reproducer. A test that has no source or no conditions keeps those. */
+/**
+ * The case's target, with a test in place of its reproducer. A test without source keeps the target's reproducer, and
+ * an empty test keeps its forced conditions (`failAlloc`, `waitAt`) too.
+ */
 export function targetWith(current: Case, test: Test): Target {
   const { target } = requestOf(current);
   const { source, failAlloc, waitAt } = test;
@@ -68,7 +71,7 @@ export function targetWith(current: Case, test: Test): Target {
   if (target.kind === "program") return { ...target, failAlloc, waitAt, input: Buffer.from(source).toString("base64") };
 
   const reproducer = source.replaceAll("\r\n", "\n").trimStart();
-  // An interpreter is copied from the host, which only the target's owner may ask for.
+  // An interpreter would be copied from the host, so a test may use only `sh` and the target's `hostPrograms`.
   const [, interpreter = "sh"] = /^#!\s*(?:\S*\/env\s+(?:-S\s+)?)?(\S+)/.exec(reproducer) ?? [];
   const allowed = ["sh", ...(target.hostPrograms ?? []).map((path) => basename(path))];
   if (allowed.includes(basename(interpreter))) return { ...target, failAlloc, waitAt, reproducer };

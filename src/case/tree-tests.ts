@@ -10,14 +10,14 @@ import { requestOf } from "./target.js";
 
 const SELFTESTS = "tools/testing/selftests";
 const TEST_FOLDER = /(?:^|\/)(?:t|tests?|testes|testsuite)\//;
-/** A word that more tests have says nothing about one of them. */
+/** A word that occurs in more tests than this is too common to rank them, and is ignored. */
 const MOST_FILES_WITH_A_WORD = 40;
 /** A test that is named after a word counts as using it this often. */
 const USES_OF_A_NAME = 10;
 /** These kselftests need another architecture, or more than one file and a compiler. */
 const NEEDS_MORE = /\/(?:powerpc|arm64|aarch64|riscv|s390x?|sparc64|ia64|kvm|bpf|rcutorture)\//;
 const [MOST_CONSIDERED, MOST_SIBLINGS, SECONDS] = [10, 40, 30];
-/** Every test makes these. */
+/** Every test makes these system calls, so they are not searched for. */
 const EVERYDAY_CALL = /^(?:read|write|open|openat|close|exit|exit_group|clone|fork|execve|wait4|ioctl|mmap)$/;
 const SYSTEM_CALL = /^_*(?:x64|ia32|arm64|se|do)_(?:compat_)?sys_(\w+)$/;
 
@@ -28,7 +28,10 @@ export interface TreeTest {
 
 type Reader = (path: string) => Promise<{ bytes: string; executable: boolean } | undefined>;
 
-/** The tests that use the rarest of the words, or are named after one of them or of the names, first. */
+/**
+ * Ranks tests by how often they use the words, with rare words counting most. A test also scores if it is named after
+ * one of the words or of the `names`.
+ */
 async function rank(
   { clone }: Case,
   tests: string[],
@@ -58,7 +61,7 @@ async function rank(
   return [...scores].sort((a, b) => b[1] - a[1]).map(([path]) => path);
 }
 
-/** A C file with its own headers put in, so that it is compiled as any reproducer is, and no Makefile has to run. */
+/** A C file with its quoted includes inlined, so that it compiles like any reproducer and no Makefile has to run. */
 async function withHeaders(read: Reader, path: string, seen = new Set<string>()): Promise<string | undefined> {
   if (seen.has(path)) return "";
   const text = (await read(path))?.bytes;
@@ -92,7 +95,7 @@ async function inGuest(read: Reader, path: string, all: string[], target: Kernel
   return { ...target, files, reproducer: `#!/bin/sh\n${mark}\nexec ./${quote(posix.basename(path))}\n` };
 }
 
-/** Runs the KUnit suites beside these files again, if the config builds KUnit. */
+/** A test that reruns the KUnit suites in these files' folders, if the config builds KUnit. */
 async function kunitTests({ clone }: Case, paths: string[], target: KernelTarget): Promise<TreeTest[]> {
   if (!/^CONFIG_KUNIT=[ym]/m.test(target.config)) return [];
   const folders = [...new Set(paths.map((path) => posix.dirname(path)))];
@@ -118,7 +121,10 @@ async function kunitTests({ clone }: Case, paths: string[], target: KernelTarget
     : [];
 }
 
-/** A folder of tests also holds their harness and their expected output. Inputs have its commonest ending. */
+/**
+ * The paths that the target can run as tests. A test folder also has a harness and expected output, so a program's
+ * inputs are taken to be the files with the commonest extensions.
+ */
 function runnableBy(target: Target, paths: string[]): string[] {
   if (target.kind === "kernel") return paths.filter((path) => /\.(c|sh|ksh)$|\/[^.]+$/.test(path));
   const counts = new Map<string, number>();

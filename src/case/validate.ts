@@ -28,7 +28,10 @@ export function diffOfVerdict(saved: SavedCase, key: string): Bytes {
 export const isFullyJudged = (saved: SavedCase, diff: Bytes): boolean =>
   verdictOn(saved, diff) !== undefined && untriedTests(saved, diff).length === 0;
 
-/** The next attempt's place among those that ran. One that was cancelled counts, since its runs may have been seen. */
+/**
+ * The number of the next validation attempt. Attempts whose patch never ran do not count, but a cancelled one does,
+ * since its runs may have been seen.
+ */
 function nextNumber(saved: SavedCase): number {
   const steps = saved.entries().map(({ step }) => step);
   const neverRan = steps.filter((step) => step.type === "verdict" && step.validation.patched === null);
@@ -42,8 +45,8 @@ function untested(commit: string): Validation {
 }
 
 /**
- * Nobody gets a pass by trying until luck gives one: the same edits keep their verdict, and each new patch has to reach
- * a higher confidence. `trusted` is for a patch that is the repository's own code.
+ * Validates the edits. So that retrying cannot win a pass by luck, the same edits keep their verdict, and each new
+ * patch has to reach a higher confidence. `trusted` is for a patch that is the repository's own code.
  */
 export async function validateCase(current: Case, trusted = false, diff = requireEdits(current)): Promise<Validation> {
   const { saved, parts } = current;
@@ -52,7 +55,7 @@ export async function validateCase(current: Case, trusted = false, diff = requir
 
   async function judge(): Promise<Validation> {
     const known = verdictOn(saved, diff);
-    // That verdict is on the reproducer, and says nothing of the patch.
+    // `not-reproduced` says nothing about the patch, so it is not reused.
     if (known && known.verdict !== "not-reproduced") return known;
     const { target, ...request } = requestOf(current);
     const nth = nextNumber(saved);

@@ -63,7 +63,7 @@ export function viewOf(
   };
 }
 
-/** A case that cannot be read is named in `notes`, and hides no other. */
+/** Lists the cases, newest first. An unreadable case is reported in `notes`, and does not fail the listing. */
 export function listCases(home: string, { limit, cursor }: CaseInput<"case-list">): CaseOutput<"case-list"> {
   const notes: string[] = [];
   const all = caseIds(home).flatMap((id) => {

@@ -20,7 +20,10 @@ function specificity(pattern: string, path: string): number {
   return covers ? wanted.length + fixed.length / 1000 : 0;
 }
 
-/** The sections of a MAINTAINERS file that cover a path, the most specific first. The catch-all only if no other does. */
+/**
+ * The sections of a MAINTAINERS file that cover a path, the most specific first. The catch-all section is returned only
+ * if no other covers it.
+ */
 export function maintainersOf(lines: string[], path: string): MaintainedArea[] {
   const sections: { name: string; fields: [string, string][] }[] = [];
   for (const line of lines) {

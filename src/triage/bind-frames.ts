@@ -10,14 +10,16 @@ export interface BoundFrame {
   routine: Routine;
   stack: Stack;
   part: "frames" | "machinery" | "guesses";
-  /** How many other functions of the tree lie above it, machinery aside. */
+  /**
+   * How many other functions of the tree are above it, not counting `machinery` (reporting, lock and allocator frames).
+   */
   depth: number;
-  /** Its place in `stack.frames`, which also counts what is not in the tree. */
+  /** Its index in `stack.frames`, which includes frames that are not in the tree. */
   index: number;
   /** The neighbouring frames, bound or not. */
   inner: Frame | undefined;
   outer: Frame | undefined;
-  /** Where in the function it was. Unless `exact`, worked out from its calls or its offset. */
+  /** The source line in the function. Unless `exact`, it is estimated from the function's calls or the offset. */
   line: number | undefined;
   exact: boolean;
 }
@@ -25,13 +27,13 @@ export interface BoundFrame {
 export interface Binding {
   bound: BoundFrame[];
   missing: { function: string; reason: string }[];
-  /** Frames whose printed line is outside their function here, and those whose line is inside. */
+  /** How many frames have a printed line outside their function in this revision, and how many inside. */
   linesOff: number;
   linesRight: number;
 }
 
 const MOST_FRAMES = 40;
-/** The names by which an entry point's wrapper shows the function that the source defines. */
+/** The prefixes of system call wrappers, as in `__x64_sys_read`. The index has the function as `sys_read`. */
 const WRAPPER = /^(?:__(?:x64|ia32|arm64|riscv|s390x?|do|se)_|(?=Sy[Ss]_|SYSC_))(?:(compat_)?(?:sys|SyS|SYSC)_)/;
 const ARCHITECTURE_FOLDERS = {
   x86: /^(?:x86|i386)/,
@@ -95,12 +97,12 @@ function choose(
   const ranked = outlines.homesOf(name).map((path) => ({ path, merit: merit(path) }));
   const [best] = ranked.sort((one, other) => other.merit - one.merit);
   if (!best) return undefined;
-  // A function may have moved since the report, but one of many `main`s is not known by its name alone.
+  // A match in another file is accepted, as the function may have moved, but not for a common name like `main`.
   const isElsewhere = frame.file?.endsWith(".c") && posix.basename(frame.file) !== posix.basename(best.path);
   return isElsewhere && ranked.length > 2 ? undefined : outlines.routine(best.path, name, frame.line);
 }
 
-/** KASAN prints a global variable just as it prints a frame. */
+/** Whether the frame is really a global variable, which KASAN prints just like a frame. */
 function isVariable({ code }: Outlines, frame: Frame): boolean {
   const [first] = code.definitions(frame.function);
   return first?.kind === "variable";

@@ -2,20 +2,20 @@ import { type Features, type Ranker, scoreOf } from "../evidence/ranker.js";
 
 export type ChanceFeature = "always" | "share" | "firstScore";
 
-/** A share this near to 0 or 1 says no more than that. */
+/** Keeps the log-odds finite: a share nearer than this to 0 or 1 carries no more information. */
 const SLACK = 1e-3;
 
 export const rounded = (chance: number): number => Number(chance.toFixed(3));
 
 /**
- * What a row's chance of being right depends on. Its share compares it only with its rivals, all of which may be
- * wrong, so the score of the list's first candidate counts too.
+ * The inputs for estimating a suspect's chance of being right. Its share (softmax probability) only compares it with
+ * the other candidates, all of which may be wrong, so the top candidate's raw score is an input too.
  */
 export function chanceFeatures(share: number, firstScore: number): Features<ChanceFeature> {
   return { always: 1, share: Math.log((share + SLACK) / (1 - share + SLACK)), firstScore: firstScore / 10 };
 }
 
-/** From 0 to 1, by a logistic regression on cases that the ranker had not seen. */
+/** The probability that a suspect is right, from a logistic regression on cases that the ranker had not seen. */
 export function chanceOf(calibration: Ranker<ChanceFeature>, share: number, firstScore: number): number {
   return share > 0 ? 1 / (1 + Math.exp(-scoreOf(calibration, chanceFeatures(share, firstScore)))) : 0;
 }

@@ -2,7 +2,7 @@ import { asDecoded, type DecodedCrash } from "../contract/crash.js";
 import { withDecodedReport } from "../debug/decode-report.js";
 import type { Handler } from "../evidence/context.js";
 
-/** Each takes a few processes. */
+/** Decoding is capped, since each crash starts a few processes. */
 const MOST_DECODED = 20;
 
 export const decode: Handler<"decode"> = ({ report, debug = [] }, { signal }) =>

@@ -4,7 +4,7 @@ import { type Outlines, type Routine, remembered } from "./outlines.js";
 
 const dashed = (name: string): string => name.replaceAll("_", "-");
 
-/** A whole kernel, as opposed to a program or to the source of one module. */
+/** Whether the tree is a whole kernel, as opposed to a program or to the source of one module. */
 export const isKernelTree = ({ code }: Pick<Outlines, "code">): boolean =>
   code.file("init/main.c") !== undefined && code.file("kernel/panic.c") !== undefined;
 
@@ -12,7 +12,7 @@ export const isKernelTree = ({ code }: Pick<Outlines, "code">): boolean =>
 function buildsModule({ code }: Outlines, path: string, module: string): boolean {
   const named = new RegExp(String.raw`(?<![\w-])${module.replace(/[^\w-]/g, "")}(?:\.o|-y|-objs|-\$|/)`);
   for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder)) {
-    // amdgpu is made of the folders beside its own.
+    // `MODULE/Makefile` is read too, since amdgpu is built from the folders beside its own.
     const makefiles = ["Makefile", "Kbuild", `${module}/Makefile`].flatMap(
       (name) => code.file(`${folder}/${name}`) ?? [],
     );
@@ -23,7 +23,7 @@ function buildsModule({ code }: Outlines, path: string, module: string): boolean
   return false;
 }
 
-/** Whether a frame ran in a module that was built elsewhere, so that a function of its name here is a namesake. */
+/** Whether a frame ran in an out-of-tree module, so that a function of the same name in this tree is unrelated. */
 export function isForeignModule(
   outlines: Outlines,
   crash: Crash,

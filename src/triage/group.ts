@@ -16,11 +16,11 @@ import { findLaterFixes } from "./later-fixes.js";
 import { rankSuspects } from "./rank-suspects.js";
 import { bugKeys } from "./signature.js";
 
-/** Each takes a triage. */
+/** Fixes are looked up for only this many bugs, since each needs a triage. */
 const MOST_LOOKED_UP = 200;
 const MOST_NAMED = 10;
 
-/** The crashes that share a key, or are joined through others. Only the first of each title is kept whole. */
+/** The crashes that share a key, directly or through other crashes. Only the first of each title is kept whole. */
 interface Bug {
   keys: string[];
   titles: Map<string, { crash: Crash; example: CrashGroup["example"]; count: number }>;
@@ -68,7 +68,7 @@ async function logsBelow(path: string): Promise<string[]> {
   throw new CallerError("not-found", `${path} does not exist.`, "Give logs, or folders of them.");
 }
 
-/** Only a fix that quotes the crash is sure enough for a row that nobody looks into. */
+/** Whether a bug has a fix, here or later. Only a commit that quotes the crash counts, since nobody checks each row. */
 function statusOf(snapshot: Snapshot, crashes: Crash[]): Pick<CrashGroup, "status" | "fix"> {
   for (const crash of crashes.slice(0, 3)) {
     const suspects = rankSuspects(snapshot, crash);
@@ -87,7 +87,7 @@ function statusOf(snapshot: Snapshot, crashes: Crash[]): Pick<CrashGroup, "statu
   return { status: "unknown", fix: null };
 }
 
-/** Grouping needs no index, so one that is missing is only noted, unless it was asked for. */
+/** The snapshot to look for fixes in. Grouping needs no index, so a missing one is only noted, unless it was named. */
 async function snapshotFor(context: Context, scope: Scope, notes: string[]): Promise<Snapshot | undefined> {
   try {
     const snapshot = await context.snapshot(scope);

@@ -8,7 +8,7 @@ import type { Suspects } from "./rank-suspects.js";
 import { bugKeys } from "./signature.js";
 
 const READ_MESSAGES = 20;
-/** Two faults in one function are seldom reached along the same path. */
+/** The share of frames that must match. Two different bugs in one function are seldom reached along the same path. */
 const LEAST_SHARED = 0.75;
 const COMPARED_FRAMES = 8;
 
@@ -32,7 +32,10 @@ export function quotesCrash(message: string, crash: Crash): boolean {
   });
 }
 
-/** The revision's own commits that quote this crash and change code, unless they were reverted. The newest come first. */
+/**
+ * Fixes that the revision already contains: its commits that quote this crash, change code and were not reverted. The
+ * newest come first.
+ */
 export function findHeldFixes(crash: Crash, { past, survey }: Suspects, isKernel: boolean): Triage["heldFixes"] {
   if (!past) return [];
   const { history } = past;
@@ -40,7 +43,7 @@ export function findHeldFixes(crash: Crash, { past, survey }: Suspects, isKernel
   const links = new CommitLinks(reader, ancestors);
   const changesCode = (id: number): boolean =>
     reader.changesOf(id, FOCUSED_FILES).some(({ path }) => /\.(?:[chS]|cc|cpp|rs)$/.test(path));
-  // If the build that crashed had the fix, the fault has come back, or is another.
+  // If the build that crashed had the fix, the bug has come back or is another one, so that fix is not listed.
   function wasInBuild({ firstTag }: { firstTag: string | null }): boolean {
     const fixed = firstTag && isKernel ? readTag(firstTag)?.version : undefined;
     return Boolean(fixed && crash.version && compareVersions(fixed, crash.version) <= 0);

@@ -11,7 +11,7 @@ import { FIX_RANKER } from "./weights.js";
 
 /** With less chance than this, a commit is merely one of the many that change the same code later. */
 const LEAST_CHANCE = 0.03;
-/** Many crashes have no fix. This rival gets the share of that, so the others' shares are their chances. */
+/** A dummy candidate for "there is no fix", as with many crashes. It makes the others' shares real probabilities. */
 export const NO_FIX: Features<FixFeature> = { noFix: 1 };
 
 /** The commits that are worth listing, best first. */

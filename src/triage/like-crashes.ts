@@ -4,7 +4,7 @@ import type { Seed } from "./features/stacks.js";
 
 export interface LikeCrash {
   id: number;
-  /** The share of the crash's telling frames that the commit quotes, from 0 to 1. */
+  /** The weighted share of the crash's frames that the commit quotes, from 0 to 1. */
   likeness: number;
   shared: string[];
 }

@@ -4,7 +4,7 @@ import type { OpenIndex } from "../evidence/open-index.js";
 import { upstreamVersion } from "../parse/report/machine.js";
 import { canonicalVersion, findVersions, type NamedVersion, readTag } from "../parse/report/versions.js";
 
-/** A report, the crash that is triaged, and the report's other crashes, whose versions are their own. */
+/** A report, the crash that is triaged, and the report's other crashes, whose version numbers are ignored. */
 export interface Reported {
   text: string;
   crash: Crash;
@@ -23,16 +23,16 @@ interface Candidate extends NamedVersion {
   version: string;
   /** Whether the text says that it is this project's. */
   isOwn: boolean;
-  /** Whether a distribution's numbering hides the release. */
+  /** Whether a distribution's numbering gives only the series (6.1) and hides the stable release. */
   isSeries: boolean;
 }
 
-/** Prose is read at the top of the text and so many lines around the crash. */
+/** Versions are looked for in this many lines at the top of the text, and on each side of the crash. */
 const PROSE_LINES = 200;
 const KERNEL = /\b(?:linux|kernel|uname|vmlinu[xz]|tainted)\b/;
-/** Tags start with these in any project. */
+/** Tag prefixes that any project uses, and that name no product. */
 const NO_PRODUCT = /^(?:rel|release|releases|version|ver|stable|upstream|debian)?$/;
-/** What else a report gives the version of. */
+/** Other products whose versions a report may give. */
 const OTHER_PRODUCT =
   /\b(?:gcc|g\+\+|clang|llvm|ld|binutils|gdb|lldb|valgrind|crash|rustc|python\d?|c?make|meson|bios|firmware|fw|qemu|glibc|musl|lib\w+|so|systemd|docker|ubuntu|debian|fedora|centos|rhel|alpine|proxmox|macos|android|freebsd|xen|zfs|zephyr|dpdk|openssl|driver|sdk)(?![a-z])/;
 
@@ -49,7 +49,7 @@ function listTags({ names }: OpenIndex): Tag[] {
   });
 }
 
-/** The versions in the prose that may be this project's. Those that it calls so hide the others. */
+/** The versions in the prose that may be this project's. If any is explicitly the project's, the rest are dropped. */
 function listCandidates({ text, crash, others }: Reported, products: string[], isKernel: boolean): Candidate[] {
   const isNear = (line: number): boolean => line <= PROSE_LINES || line >= crash.firstLine - PROSE_LINES;
   const isAnothers = (line: number): boolean =>
@@ -63,7 +63,7 @@ function listCandidates({ text, crash, others }: Reported, products: string[], i
       ? isKernels
       : !isKernels && products.some((product) => word.includes(product) || subject.startsWith(`${product} `));
     const isForeign = isKernels || isAttached || OTHER_PRODUCT.test(subject);
-    // After a word that may be any product's name, two numbers are too little.
+    // After an unknown word, which may name another product, a version of only two numbers is too vague.
     const isVague = subject !== "" && /^\d+\.\d+(?!\.\d|-rc)/.test(printed);
     const upstream = isKernel ? upstreamVersion(printed.replace(/^v/i, "")) : printed;
     const version = upstream && canonicalVersion(upstream);
@@ -73,7 +73,10 @@ function listCandidates({ text, crash, others }: Reported, products: string[], i
   return found.some(({ isOwn, isSeries }) => isOwn && !isSeries) ? found.filter(({ isOwn }) => isOwn) : found;
 }
 
-/** The version that the kernel printed, or what the prose adds to a series. Undefined if it printed none. */
+/**
+ * The version that the kernel printed or, if that is only a series, the prose's releases in that series. Undefined if
+ * the kernel printed none.
+ */
 function preferRelease({ release, version: upstream, firstLine }: Crash, prose: Candidate[]): Candidate[] | undefined {
   const version = upstream && canonicalVersion(upstream);
   if (!release || !version) return undefined;
@@ -105,7 +108,7 @@ export function findNamedRevision(
     ...new Set([location.name.toLowerCase().replace(/[-_.].*/, ""), ...tags.map(({ product }) => product)]),
   ].filter((product) => product.length > 1 && !NO_PRODUCT.test(product));
   const prose = listCandidates(reported, products, isKernel);
-  // A module's own v6.1 has nothing to do with the kernel that it ran in.
+  // The kernel's release is used only for a kernel tree: a module's v6.1 tag is unrelated to the kernel it ran in.
   const named = (isKernel ? preferRelease(crash, prose) : undefined) ?? prose;
 
   for (const candidate of named) {
@@ -137,7 +140,7 @@ export function findNamedRevision(
     return undefined;
   }
   if (tag) notes.push(explain(first, tag.name, crash, !builtCommit(first.printed)));
-  // A kernel's release is compared with the tree's own version later.
+  // A kernel's release needs no note here, since `compareTrees` reports a mismatch later.
   else if (first.printed !== crash.release) {
     const [lacking] = tagsOf(first);
     const remedy = lacking ? ` Run \`faultline index ${location.name} --rev ${lacking.name}\`.` : "";

@@ -16,14 +16,14 @@ export interface Routine {
   references: Reference[];
   /** The functions that it calls or takes the address of. */
   calls: Set<string>;
-  /** Members, as `.name`. `members` holds those read too. */
+  /** The members that it writes, as `.name`. `members` also has those that it reads. */
   writes: Set<string>;
   members: Set<string>;
   /** The structs whose members it uses. */
   types: Set<string>;
 }
 
-/** More definitions of one name than this are all alike, and more uses say only that it is everywhere. */
+/** At most this many files are listed for one function name. Further definitions would be much alike. */
 const MOST_NAMESAKES = 40;
 
 /** The functions of a revision, read file by file as one triage needs them. */
@@ -44,7 +44,10 @@ export class Outlines {
     return remembered(this.#routines, path, () => this.#read(path));
   }
 
-  /** Of the variants under `#if`, the one that holds the line, or else the longest: the others are stubs. */
+  /**
+   * A file's function by name. Of variants under `#if`, it is the one containing `line`, or else the longest, since the
+   * others are stubs.
+   */
   routine(path: string, scopedName: string, line?: number): Routine | undefined {
     const { name, parent } = splitScopes(scopedName);
     const named = remembered(this.#named, path, () => {

@@ -7,7 +7,7 @@ import { type Outlines, type Routine, remembered } from "./outlines.js";
 import { type FileChanges, isImport, readFileChanges, type Touch } from "./routine-changes.js";
 
 const DAY = 86_400;
-/** How many versions of a file are read: of one that the stacks point to, and of any other. */
+/** How many versions of a file are read: `DEEP` if the stacks point to it, and otherwise `SHALLOW`. */
 export const DEEP = 1200;
 const SHALLOW = 25;
 
@@ -42,12 +42,12 @@ export class Past {
     return read;
   }
 
-  /** Newest first. */
+  /** The changes to a function, newest first. */
   touches(routine: Routine, versions = SHALLOW): Touch[] {
     return this.file(routine.path, versions).touches.get(routine) ?? [];
   }
 
-  /** The newest commits that may be guilty, merges and imports aside. */
+  /** The newest commits that are not known to be good, except merges and whole-tree imports. */
   latest(count: number): number[] {
     const { tip, reader, newerFirst } = this.history;
     const queue = new TinyQueue([tip], newerFirst);
@@ -74,7 +74,7 @@ export class Past {
     return Math.max(0, (dates[this.history.tip] ?? 0) - (dates[commit] ?? 0)) / DAY;
   }
 
-  /** The length of history between a commit and the revision. */
+  /** How many generations of the commit graph lie between a commit and the revision. */
   stepsAgo(commit: number): number {
     const { generations } = this.history.reader.graph;
     return (generations[this.history.tip] ?? 0) - (generations[commit] ?? 0);
@@ -90,5 +90,5 @@ export class Past {
   }
 }
 
-/** From 1 at no age, through a half at `half`, towards 0. */
+/** A recency score: 1 at age 0, a half at age `half`, and falling towards 0. */
 export const freshness = (age: number, half: number): number => 1 / (1 + age / half);

@@ -30,7 +30,7 @@ export interface RankingOptions {
   others?: Crash[];
   /** The commits of a revision that is free of the bug. */
   good?: Bitmap | undefined;
-  /** In place of the shipped one, while fitting. */
+  /** Replaces the shipped function ranker, during training. */
   functionRanker?: Ranker;
 }
 

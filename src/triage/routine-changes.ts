@@ -9,14 +9,14 @@ import type { Outlines, Routine } from "./outlines.js";
 /** One commit's change to one function. */
 export interface Touch {
   change: Change;
-  /** The function's lines just after it. */
+  /** The function's lines just after the change. */
   range: LineRange;
   /** Whether the function was not in this file before. */
   added: boolean;
 }
 
 export interface FileChanges {
-  /** Merges left out, children first. */
+  /** The commits that changed the file, children first and without merges. */
   commits: number[];
   touches: Map<Routine, Touch[]>;
 }
@@ -24,7 +24,7 @@ export interface FileChanges {
 /** A function's lines in the version at hand. */
 type Followed = LineRange & { routine: Routine };
 
-/** A commit that brings a whole tree says nothing of when its code was written. */
+/** A commit with more files than this may import a whole tree, and so says nothing of when its code was written. */
 const IMPORT_FILES = 1000;
 
 export function isImport({ reader }: RevisionHistory, commit: number): boolean {
@@ -34,7 +34,10 @@ export function isImport({ reader }: RevisionHistory, commit: number): boolean {
   );
 }
 
-/** Most changes leave most functions alone, so this moves the range in place. */
+/**
+ * If the change does not touch the range, shifts it to the old version's lines and returns true. This is the common
+ * case, so the range is updated in place.
+ */
 function moveIfUntouched({ edits = [], oldBlob }: Change, range: LineRange): boolean {
   const at = editAtOrBefore(edits, range.last);
   const above = at < 0 ? undefined : edits[at];
@@ -46,8 +49,8 @@ function moveIfUntouched({ edits = [], oldBlob }: Change, range: LineRange): boo
 }
 
 /**
- * The changes to every function of a file, in one walk back through at most so many of its versions. Unlike blame,
- * it sees removals.
+ * The changes to every function of a file, from one walk back through at most `mostVersions` of its versions. Unlike
+ * blame, it sees removals.
  */
 export function readFileChanges(
   history: RevisionHistory,

@@ -6,15 +6,19 @@ import { familyOf, framesOf } from "../parse/report/same-bug.js";
 const SHARED_CODE =
   /^_*(?:rb_|timerqueue_|(?:en|de)queue_|remove_hrtimer|hrtimer_|h?list_|llist_|xas?_|idr_|radix_tree_|seq_(?:put|printf|write|vprintf)|v?s[cn]*printf|string|kref_|refcount_|kobject_|(?:get|put)_(?:pid|cred|task)|pid_v?nr|copy_|wake_up|rcu_|skb_|kfree_skb|hmap_|ovs_list_)/;
 
-/** From the top down to the first function that is the subsystem's own. Inlined frames are left out, as most logs lack them. */
+/**
+ * The first function from the top that is neither shared code nor an entry point. Inlined frames are skipped, as most
+ * logs lack them.
+ */
 function placeOf(frames: Frame[]): string | undefined {
   const physical = frames.filter(({ inlined }) => !inlined);
   return (physical.find((frame) => !SHARED_CODE.test(frame.function) && !isEntry(frame)) ?? physical[0])?.function;
 }
 
 /**
- * Two crashes are one bug if they share a key. A freed object is known by where it was made and freed, whoever then met
- * it. Any crash is also known by its family of kinds and its place.
+ * Keys for grouping: two crashes are one bug if they share a key. Every crash has one for its family of kinds and its
+ * function. A use-after-free or double free also has one for where the object was allocated and freed, whoever then
+ * used it.
  */
 export function bugKeys(crash: Crash): string[] {
   const [allocated, freed] = (["allocated", "freed"] as const).map((role) =>

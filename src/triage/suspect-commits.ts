@@ -31,7 +31,7 @@ function rescale({ features }: FeatureSet<CommitFeature>): void {
     features[name] = Math.log1p(features[name] ?? 0);
 }
 
-/** The commits that may have brought the fault, given how likely each function is. */
+/** The commits that may have introduced the bug, given how likely each function is. */
 export function surveyCommits(outlines: Outlines, past: Past, seeds: Seed[], functions: Functions): CommitSuspect[] {
   if (functions.length === 0) return [];
   const candidates = new SuspectTable<number, CommitFeature>();

@@ -19,9 +19,9 @@ export interface FixSuspect {
 const READ_COMMITS = 400;
 const READ_QUOTERS = 20;
 const NAMED_SEEDS = 3;
-/** A function that more messages name than this is in everyone's prose. */
+/** A function name that occurs in more commit messages than this is too common to search by. */
 const MOST_NAMERS = 40;
-/** Two traces of one bug seldom agree in more than this, so a closer match counts for no more. */
+/** Two traces of one bug seldom have a higher likeness than this, so a closer match gets no extra credit. */
 const FULL_LIKENESS = 0.7;
 export const QUOTES = ["quotesSame", "quotesLike"] as const;
 
@@ -37,7 +37,7 @@ function addRemedies(
   for (const suspect of commits.slice(0, 10).filter(({ share }) => share > 0)) {
     const remedies = links.remedies(suspect.id).filter(({ id }) => isLater(id));
     for (const { id, kind } of remedies) {
-      // A large commit gathers many fixes, of which one at most is for this crash.
+      // A large commit attracts many fixes, of which at most one is for this crash, so each counts for less.
       const strength = Math.sqrt(suspect.share) / remedies.length ** 0.25;
       const text = `${kind} the suspect ${reader.commit(suspect.id).sha.slice(0, 12)}`;
       candidates.of(id).note("remediesSuspect", strength);
@@ -47,8 +47,8 @@ function addRemedies(
 }
 
 /**
- * The commits that the revision lacks and that may fix the crash, each copy once. How soon after the revision a commit
- * comes is no evidence, as a user's revision is seldom the fix's parent.
+ * The commits that the revision lacks and that may fix the crash, with a fix and its backports counted once. How soon a
+ * commit follows the revision is not used, as a user's revision is seldom the fix's parent.
  */
 export function surveyFixes(history: RevisionHistory, crash: Crash, suspects: Suspects): FixSuspect[] {
   const { reader, ancestors } = history;

@@ -42,7 +42,7 @@ function withOtherCrashes(crash: Crash, others: Crash[]): Crash {
   return { ...crash, stacks: [...crash.stacks.slice(0, 12), ...stacks] };
 }
 
-/** Every function that may be at fault, with what is known of it. First all are gathered, then all are compared. */
+/** Every function that may be at fault, with its features. Candidates are gathered first, and then compared. */
 export function surveyFunctions(outlines: Outlines, past: Past | undefined, chosen: Crash, others: Crash[]): Survey {
   const crash = withOtherCrashes(chosen, others);
   const binding = bindFrames(outlines, crash);

@@ -4,7 +4,7 @@ import type { Routine } from "./outlines.js";
 
 interface Reason<Feature> {
   text: string;
-  /** Those that put what the text says into numbers. */
+  /** The features that the text describes. */
   features: readonly Feature[];
   strength: number;
 }
@@ -26,13 +26,13 @@ export class FeatureSet<Feature extends string = FunctionFeature> {
     if (value) this.features[feature] = (this.features[feature] ?? 0) + value;
   }
 
-  /** Says in words what some features mean. Of the texts for one first feature, the strongest is kept. */
+  /** Attaches a reason to some features. Of the reasons with the same first feature, the strongest is kept. */
   explain(features: readonly [Feature, ...Feature[]], strength: number, text: string): void {
     if (strength > (this.#reasons.get(features[0])?.strength ?? 0))
       this.#reasons.set(features[0], { text, features, strength });
   }
 
-  /** The reasons without whose features the ranker would score this candidate lower, the largest gain first. */
+  /** The reasons whose features raise this candidate's score, the largest gain first. */
   reasons(ranker: Ranker): string[] {
     const score = scoreOf(ranker, this.features);
     const gainOf = ({ features }: Reason<Feature>): number =>
@@ -49,7 +49,7 @@ export class SuspectTable<Key = Routine, Feature extends string = FunctionFeatur
   Key,
   FeatureSet<Feature>
 > {
-  /** Makes it a candidate if it is not one yet. */
+  /** The features of `key`, which becomes a candidate if it is not one yet. */
   of(key: Key): FeatureSet<Feature> {
     const featureSet = this.get(key) ?? new FeatureSet<Feature>();
     this.set(key, featureSet);

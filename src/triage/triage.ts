@@ -18,7 +18,7 @@ import { followersOf } from "./other-crashes.js";
 import { rankSuspects, type Suspects } from "./rank-suspects.js";
 import { chooseSnapshot, compareTrees } from "./right-tree.js";
 
-/** Below this share for the first function, the order is little better than a guess. */
+/** If the top function's softmax share is below this, the order is little better than a guess. */
 const THIN_SHARE = 0.1;
 const SIMILAR_ENOUGH = 0.3;
 
@@ -86,7 +86,7 @@ function readCrashes(
         throw new CallerError("bad-input", problem, "`faultline parse` lists them.");
       }
       const crash = await decode(chosen);
-      // Most machines have no debug package, which is worth a word only to someone who gave files.
+      // Most machines have no debug package, so its absence is mentioned only if the user gave debug files.
       const telling = [...ofDecoding].filter((note) => debug.length > 0 || !note.startsWith("No debug information"));
       return { crashes, notes: [...notes, ...telling], chosen, crash };
     },
@@ -116,7 +116,7 @@ export const triage: Handler<"triage"> = async (input, context) => {
 
   const heldFixes = findHeldFixes(chosen, suspects, isKernelTree(snapshot));
   const laterFixes = past && input.laterFixes ? findLaterFixes(past.history, crash, suspects, input) : [];
-  // Beside a fix that is here, only a commit that shows the same crash again is worth naming.
+  // If the revision already has a fix, a later commit is listed only if it quotes the same crash again.
   const quotesIt = ({ sha }: { sha: string }): boolean =>
     quotesCrash(snapshot.history.reader.message(snapshot.history.find(sha, true)), chosen);
 

@@ -16,7 +16,7 @@ export function withoutReproducer(target: Target): Target {
     : { ...unforced, input: undefined };
 }
 
-/** The answer, with the task's own verdict on each patch that an attempt ended with. */
+/** Validates each trajectory's final patch with the task's withheld reproducer, and returns the updated answer. */
 export async function judgeAgain(
   answer: FixAnswer,
   request: BaselineRequest,
@@ -34,7 +34,7 @@ export async function judgeAgain(
   return { ...answer, verdict, concerns, candidates };
 }
 
-/** Whether two patches mend one cause in one place. The model is not told whose each is. */
+/** Asks a model whether two patches fix the same cause in the same place. It is not told who wrote which. */
 export async function labelMatch(input: EvalFixInput, parts: Parts, report: string, diffs: string[]): Promise<boolean> {
   const model = modelNamed(input.matchModel ?? "", { ...input, laterFixes: false, fresh: false }, parts);
   const unsigned = diffs.map((diff) =>

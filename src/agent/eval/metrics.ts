@@ -9,7 +9,7 @@ export function mean(values: (number | null)[]): number | null {
   return known.length > 0 ? known.reduce((sum, value) => sum + value, 0) / known.length : null;
 }
 
-/** The chance that k of the attempts, drawn without replacement, hold one that resolved the crash. */
+/** pass@k: the chance that k attempts, drawn without replacement, include one that resolved the crash. */
 export function passAt(k: number, { attempts, resolved }: Pick<TaskResult, "attempts" | "resolved">): number {
   let allFail = 1;
   for (let drawn = 0; drawn < Math.min(k, attempts); drawn++) {
@@ -21,7 +21,7 @@ export function passAt(k: number, { attempts, resolved }: Pick<TaskResult, "atte
 const shareOf = (wanted: string[], has: (item: string) => boolean): number | null =>
   wanted.length > 0 ? wanted.filter(has).length / wanted.length : null;
 
-/** The developer's own words: a quoted trace names every frame, and is indented or carries offsets. */
+/** A commit message without its quoted traces, which name every frame. Their lines are indented or have offsets. */
 function proseOf(message: string): string {
   return message
     .split("\n")

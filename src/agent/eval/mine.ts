@@ -18,7 +18,7 @@ import { isSource } from "../../lab/review/policy.js";
 import { changedBlobs, expandTask, requireInputTarget } from "./mined-task.js";
 
 const EXCLUDED = /fuzz|\bafl|\bCVE-|\bGHSA-|securit|vulnerab|advisor|exploit|\bpoc\b|huntr|hackerone/i;
-/** A commit that changes more tests is a change of behaviour, and seldom one fix. */
+/** A commit that changes more tests than this is usually a change of behaviour, and seldom a single fix. */
 const MOST_TESTS = 3;
 
 const tried = z.object({ key: z.string(), title: z.string().nullable(), reason: z.string() });
@@ -36,7 +36,9 @@ async function listCommits(repository: string, input: EvalMineInput): Promise<st
   return listed.split("\n").filter((sha) => sha && !skipped.includes(sha));
 }
 
-/** One run turns most commits away. The rest get the whole verdict on their own fix. */
+/**
+ * Checks whether a commit makes a task. One unpatched run rules out most commits; the rest have their fix validated.
+ */
 async function tryTask(
   repo: string,
   task: MinedTask,

@@ -37,7 +37,10 @@ export async function changedBlobs(repository: string, commit: string): Promise<
   return [...listed.matchAll(/:\d+ \d+ \w+ (\w+) \w\0([^\0]+)\0/g)].map(([, blob = "", path = ""]) => ({ path, blob }));
 }
 
-/** All that two hashes stand for. The fix is what the commit does to source outside its test's folder. */
+/**
+ * Builds the full task from the hashes of a fix commit and of a test's blob. The reference patch is the commit's
+ * changes to source files outside the test's folder.
+ */
 export async function expandTask(repository: string, { fix, test }: MinedTask): Promise<Task> {
   const rev = await resolveCommit(repository, `${fix}^`);
   const changed = await changedBlobs(repository, fix);
@@ -63,7 +66,7 @@ export async function expandTask(repository: string, { fix, test }: MinedTask): 
   };
 }
 
-/** The report that a run prints; undefined if it does not crash. */
+/** The crash report that an unpatched run prints; undefined if it does not crash. */
 export async function reportOf(
   request: BaselineRequest,
   parts: Supervision & { validator: Validator },

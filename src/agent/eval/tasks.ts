@@ -17,7 +17,7 @@ export interface Problem {
   config: string | undefined;
   reproducer: string | undefined;
   architecture: string;
-  /** A program's input, in base64. The report is then empty, as running that gives it. */
+  /** A program's input, in base64. `report` is then empty, and is produced by running the program on this input. */
   input?: string;
 }
 
@@ -33,7 +33,7 @@ export interface Task {
   solution: Solution;
 }
 
-/** kBench spells its keys with hyphens, with underscores or in camel case. */
+/** An object schema that accepts keys with hyphens, with underscores or in camel case, as kBench uses all three. */
 function anySpelling<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const camel = (key: string): string => key.replace(/[-_](\w)/g, (_, letter: string) => letter.toUpperCase());
   const respell = (given: Record<string, unknown>): unknown =>
@@ -47,7 +47,10 @@ function anySpelling<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.out
 }
 
 const text = z.string().optional();
-/** syzbot's own `kernel-config` and `c-reproducer` are links, and in camel case they are the keys of the text. */
+/**
+ * Ignores a value that is a URL. syzbot's `kernel-config` and `c-reproducer` are links, and in camel case they collide
+ * with the keys that have the files' text.
+ */
 const fileText = text.transform((value) => (/^(https?:\/)?\/\S+$/.test(value ?? "") ? undefined : value));
 const taskRecord = anySpelling({
   id: text,

@@ -16,7 +16,10 @@ const keep = z
   .optional()
   .describe("The numbers of the results that the patch needs, as in [#3]; the others are dropped. If in doubt, keep");
 
-/** Research for another conversation to patch from. It leaves its evidence in memory, and returns its findings. */
+/**
+ * The Analysis phase: researches the crash for a later conversation that writes the patch. Returns the findings, and
+ * leaves the tool results in the trajectory's memory.
+ */
 export async function analyse(trajectory: Trajectory, tools: Tool[]): Promise<string> {
   const { run, method, analyst, crash, leads, memory } = trajectory;
   const done = defineTool({
@@ -28,7 +31,7 @@ export async function analyse(trajectory: Trajectory, tools: Tool[]): Promise<st
     }>,
     async answer(input) {
       const held = memory.held().map(({ id }) => id);
-      // If the model names nothing that is held, everything stays.
+      // If `keep` names no result that is still in memory, nothing is dropped.
       if (input.keep?.some((id) => held.includes(id)))
         memory.drop(
           held.filter((id) => !input.keep?.includes(id)),

@@ -19,7 +19,7 @@ import { strategies } from "./trajectory.js";
 
 type Found = Pick<AskAnswer, "answer" | "citations">;
 
-/** A question needs no clone, so all is read from the index. */
+/** A reader that uses only the index, so that `ask` needs no clone. */
 function readerOf({ scope, settings: { laterFixes } }: AgentRun, client: Client): Reader {
   const query: Reader["query"] = (name, input) => client.query(name, { ...input, repo: scope.repo, rev: scope.commit });
   return {
@@ -87,7 +87,7 @@ export async function runAsk(input: AskInput, parts: ResearchParts): Promise<Ask
     throw new CallerError("bad-input", "`ask` needs a model.", "Give --model, and set its provider's API key.");
   }
   const model = modelNamed(modelName, input, parts);
-  // Any query tells which repository and commit the scope means.
+  // This query only resolves the input's repository and commit.
   const scope = { repo: input.repo, rev: input.rev };
   const { repo, commit } = await parts.client.query(
     "def",

@@ -17,7 +17,7 @@ export function experimentTools(current: Case, { experiments }: Pick<Method, "ex
   return canTest(current) || canReproduce(current) ? [run, probe] : [];
 }
 
-/** A resumed run takes what the lab found from its journal, and gives that to its case again. */
+/** Runs the case's `reproduce` through the journal. A resumed run replays the saved result into its case. */
 export async function reproduceOnce(run: AgentRun, current: Case, test: Test, author: string): Promise<Reproduction> {
   const origin = `a test that ${author} wrote from the report`;
   const question = ["reproduce", test, current.saved.record.target];

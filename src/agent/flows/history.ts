@@ -22,7 +22,10 @@ interface Lead {
   reasons: string[];
 }
 
-/** Later fixes first, as they keep what a revert would take away. Past the suspects, only a reproducer can tell. */
+/**
+ * The commits to apply or revert, in order. Later fixes come first, since they keep the feature that a revert removes.
+ * Recent commits that are not suspects are added only if there is a reproducer to test their reverts.
+ */
 async function leadsOf(current: Case, input: FixInput): Promise<Lead[]> {
   const { triage } = current;
   const { repository, commit } = current.clone;

@@ -15,14 +15,14 @@ import { experimentTools, reproduceTool } from "./experiment-tools.js";
 import { reviewPatch } from "./review.js";
 import type { Trajectory, TrajectoryResult } from "./trajectory.js";
 
-/** null ends the trajectory with what it has. */
+/** A tool's result. `null` ends the trajectory with its best patch so far. */
 export type Result = NonNullable<TrajectoryResult> | null;
 
-/** The case's tools, held to a trajectory's limits. */
+/** The case's editing and lab tools, with a trajectory's limits enforced. */
 export class Work {
   private readonly tried = new Set<Candidate>();
   private readonly reviewed = new Set<Candidate>();
-  /** The last message that the model gave, though it may have been sent back. */
+  /** The last commit message that the model gave to `finish`, even if that call was rejected. */
   private offered: Candidate["conclusion"] | undefined;
 
   constructor(private readonly trajectory: Trajectory) {}

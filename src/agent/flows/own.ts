@@ -8,13 +8,13 @@ import { analyse } from "./analysis.js";
 import { type Result, Work } from "./own-tools.js";
 import { enter, strategies, type Trajectory, type TrajectoryResult } from "./trajectory.js";
 
-/** To edit, to read the verdict, and to finish. */
+/** A try takes three steps: to edit, to read the verdict, and to finish. */
 const STEPS_OF_A_TRY = 3;
 const STEPS_TO_REPRODUCE = 8;
-/** The rest of the run's tokens and time is for the review. */
+/** The share of the run's tokens and time for writing the patch. The rest is for the review. */
 const SHARE = 0.85;
 
-/** Our flow: one conversation reads, edits, validates and finishes, and another reviews what it would send. */
+/** Our flow: one conversation reads, edits, validates and finishes, and a second one reviews its patch. */
 export async function ownFlow(trajectory: Trajectory): Promise<TrajectoryResult> {
   const { run, current, method, analyst, author, crash, leads, memory } = trajectory;
   const reading = readingTools(current, method.withheld);

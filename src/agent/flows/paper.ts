@@ -17,7 +17,7 @@ import { analyse } from "./analysis.js";
 import { enter, type Trajectory, type TrajectoryResult } from "./trajectory.js";
 
 const HITS = 5;
-/** Replies that hold no well-formed proposal are asked for again. */
+/** The model gets this many tries to reply with a well-formed proposal. */
 const SYNTHESIS_STEPS = 3;
 
 const proposal = z.object({
@@ -37,7 +37,10 @@ const proposal = z.object({
   fixes: conclusion.shape.fixes,
 });
 
-/** Code Researcher: Analysis, Synthesis from the filtered memory, and Validation, from which nothing is fed back. */
+/**
+ * The flow of the Code Researcher paper: Analysis, then Synthesis from the filtered memory, then Validation, whose
+ * result the model never sees.
+ */
 export async function paperFlow(trajectory: Trajectory): Promise<TrajectoryResult> {
   const { run, current, method, author, crash, memory, candidates } = trajectory;
   const findings = await analyse(trajectory, actions(current, memory, method.leads.history));
@@ -89,7 +92,7 @@ async function rewrite({ current }: Trajectory, edits: z.infer<typeof proposal>[
   return (await current.changes()).some(changesBehaviour) ? undefined : "The edits change no code.";
 }
 
-/** The paper's searches have no second page. */
+/** Removes the cursor from a search's answer, since the paper's searches have no second page. */
 function firstPage(answer: ToolAnswer): ToolAnswer {
   return { ...answer, text: answer.text.replace(/^\[There is more: .*\]$/m, "[There are more hits.]") };
 }

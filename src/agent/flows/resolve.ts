@@ -58,12 +58,14 @@ function finishTool(current: Case, unresolved: Unresolved, branch: Branch): Tool
       const warnings = (await misfitsOf(tree, edits, await branch.parentOf(sha), sha)).map(
         ({ path, message }) => `${path}: ${message}`,
       );
-      // The check reads no types and may err, so a model that insists is heard, and the user is warned.
+      // This check ignores types and can be wrong. If the model finishes again with the same warnings, the patch is
+      // accepted and the user is warned.
       if (warnings.length > 0 && objected !== warnings.join()) {
         objected = warnings.join();
         throw refuse(`${warnings.join("; ")}.`, "Mend that, or finish again if it is mistaken.");
       }
-      // A changed Makefile is not in the case, and without it a sound patch may not compile.
+      // A case keeps only edits to source files, and a sound patch may not compile without its Makefile change. So the
+      // patch is compiled only if it changes nothing but sources.
       if (current.saved.record.target && [...tree.with(edits).edits.keys()].every(isSource)) {
         const { compiles, log } = await compileCase(current);
         if (!compiles) throw refuse(`It does not compile:\n${log}`, "Mend that.");

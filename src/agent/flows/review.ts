@@ -35,7 +35,10 @@ const finish = defineTool({
   answer: async (result) => ({ text: "Noted.", result }),
 });
 
-/** A new conversation gets what a maintainer would: the crash, the patch and its author's claims. It has the lab too. */
+/**
+ * Reviews a patch in a new conversation, which gets what a maintainer would: the crash, the patch and its author's
+ * claims. It can run experiments too.
+ */
 export async function reviewPatch(
   trajectory: Pick<Trajectory, "run" | "current" | "method" | "author">,
   candidate: Pick<Candidate, "number" | "diff" | "conclusion" | "validation">,

@@ -31,7 +31,7 @@ export function enter(
   run.emit({ type: "phase", trajectory: author.trajectory, phase });
 }
 
-/** The paper's ways to reason, without the one that needs commits if those are turned off. */
+/** The paper's reasoning strategies, as prompt text. The one about history is left out if commit search is off. */
 export function strategies({ leads }: Method): string {
   return [prompt("strategies"), ...(leads.history ? [prompt("strategy-history")] : [])].join("\n");
 }

@@ -47,10 +47,10 @@ function readReply(body: unknown): ModelReply {
   const cutOff = reason === "max_tokens";
   return {
     text: content.map((block) => block.text ?? "").join(""),
-    // A call that was cut off still comes as JSON, with arguments missing.
+    // A truncated call still arrives as valid JSON, with arguments missing, so the calls of such a reply are dropped.
     calls: cutOff ? [] : calls.map(({ id, name, input }) => ({ id, name, arguments: JSON.stringify(input ?? {}) })),
     cutOff,
-    // `input_tokens` is only what comes after the last cached block.
+    // `input_tokens` counts only what follows the last cached block, so the cached tokens are added.
     inputTokens: usage.input_tokens + cachedTokens + (usage.cache_creation_input_tokens ?? 0),
     outputTokens: usage.output_tokens,
     cachedTokens,
@@ -62,7 +62,7 @@ function readReply(body: unknown): ModelReply {
 /** Claude, through its Messages API. */
 export function anthropic({ url, apiKey }: Account, settings: ModelSettings): Provider {
   const { name: model, temperature, reasoningEffort, maxOutputTokens = USUAL_OUTPUT_TOKENS } = settings;
-  // Thinking allows no temperature.
+  // The API rejects a temperature together with thinking, so giving one turns thinking off.
   let thinks = temperature === undefined;
   let connection: Promise<Anthropic> | undefined;
   function client(): Promise<Anthropic> {
@@ -97,7 +97,7 @@ export function anthropic({ url, apiKey }: Account, settings: ModelSettings): Pr
         system: instructions,
         messages: turns as Anthropic.MessageParam[],
         tools: tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: { ...parameters, type: "object" } })),
-        // The API moves this mark to the end of the conversation as that grows.
+        // The API moves this cache breakpoint to the end of the conversation as it grows.
         cache_control: { type: "ephemeral" },
         ...(thinks && { thinking: { type: "adaptive" } }),
         ...(temperature !== undefined && { temperature }),

@@ -41,7 +41,10 @@ function wireForm(message: Message): unknown[] {
   return [{ role: "user", content: message.text }];
 }
 
-/** Some servers send a call that they would refuse in the history: with no id, or arguments that are no JSON text. */
+/**
+ * Repairs a tool call that has no id, or whose arguments are not a JSON string. Some servers send such calls, and then
+ * reject them in the history.
+ */
 function mended(call: WireCall, cutOff: boolean): WireCall & { id: string; function: { arguments: string } } {
   const given = call.function.arguments ?? "";
   const text = typeof given === "string" ? given : JSON.stringify(given);
@@ -80,7 +83,7 @@ export async function completeChat(
   if (declined) throw new Declined(declined);
   const content = message.content ?? "";
   const [inputTokens, written] = [usage?.prompt_tokens ?? 0, usage?.completion_tokens ?? 0];
-  // Gemini counts its thinking only in the total.
+  // Gemini counts its thinking tokens only in the total, so the remainder is taken to be thinking.
   const uncounted = Math.max(0, (usage?.total_tokens ?? 0) - inputTokens - written);
   return {
     text: typeof content === "string" ? content : content.map((part) => part.text ?? "").join(""),
@@ -90,7 +93,7 @@ export async function completeChat(
     outputTokens: written + uncounted,
     cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? 0,
     reasoningTokens: uncounted || (usage?.completion_tokens_details?.reasoning_tokens ?? 0),
-    // An empty list of calls is sent by vLLM, and refused by others.
+    // vLLM sends an empty list of calls, which other servers reject, so it is left out.
     original: { api: "chat", items: [{ ...message, ...(calls.length > 0 && { tool_calls: calls }) }] },
   };
 }

@@ -22,7 +22,7 @@ interface Access {
   apiKey?: string | undefined;
 }
 
-/** Where each provider is reached. OpenAI's, which other servers imitate, is at the top. */
+/** Each provider's URL and key. The top-level fields are for OpenAI's API, which other servers imitate. */
 export interface Endpoint extends Access {
   anthropic?: Access;
   gemini?: Access;
@@ -33,7 +33,7 @@ const OWN_APIS = {
   gemini: { names: /^gemini-/, url: "https://generativelanguage.googleapis.com", key: "GEMINI_API_KEY", open: gemini },
 };
 
-/** A refused connection rarely mends itself, and the user is waiting to hear of it. */
+/** A refused connection rarely recovers, and the user is waiting, so it gets fewer retries. */
 const PERSISTENCE = { retries: 6, connectionRetries: 2 };
 
 const GREETING: ModelRequest = {
@@ -67,7 +67,10 @@ function accountOf({ baseUrl, apiKey }: Access, usualUrl: string): Account {
   );
 }
 
-/** A server that the user named may be a gateway to any model, so only without one does the model's name decide. */
+/**
+ * Chooses the API for a model. The model's name decides only if the user set neither an API nor a base URL, since the
+ * user's server may be a gateway to any model.
+ */
 export function providerOf(endpoint: Endpoint, settings: ModelSettings): Provider {
   for (const api of ["anthropic", "gemini"] as const) {
     const { names, url, key, open } = OWN_APIS[api];
@@ -102,7 +105,7 @@ function modelOf(provider: Provider, name: string): Model {
       } catch (error) {
         if (error instanceof Refusal && provider.adapt(error)) continue;
         if (!(error instanceof Refusal && error.kind === "unparsed-reply")) throw explain(error);
-        // The server withheld the reply, which is handled as any other broken one.
+        // The server could not parse the model's reply and withheld it, so it is treated as a truncated reply.
         return {
           text: "",
           calls: [],

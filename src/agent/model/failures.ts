@@ -4,7 +4,7 @@ import type { Provider } from "./model.js";
 
 const RESUME = "then run the same command to resume.";
 
-/** What the user is told of a call that failed for good. */
+/** The error to show the user for a call that will not be retried again. */
 export function errorFor(
   { kind, status, message }: Refusal,
   { address, variables }: Provider,

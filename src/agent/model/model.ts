@@ -10,12 +10,12 @@ export const modelReply = z.object({
   calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
   /** The reply hit a length limit, so its last call may be half written. */
   cutOff: z.boolean(),
-  /** With what was cached, and with what was thought. */
+  /** Input tokens include the cached ones, and output tokens include reasoning. */
   inputTokens: z.number(),
   outputTokens: z.number(),
   cachedTokens: z.number().optional(),
   reasoningTokens: z.number().optional(),
-  /** As the endpoint sent it, to be replayed whole with its signatures. With no items, `text` is sent in its place. */
+  /** The reply as the endpoint sent it, to be replayed with its signatures. With no items, `text` is sent instead. */
   original: z.object({ api: z.enum(MODEL_APIS), items: z.array(z.unknown()) }),
 });
 export type ModelReply = z.infer<typeof modelReply>;
@@ -46,7 +46,7 @@ export interface CallSupervision {
 
 export interface Model {
   complete(request: ModelRequest, supervision?: CallSupervision): Promise<ModelReply>;
-  /** Fails as a call would if the model or the key is wrong, at little or no cost. It returns what the user should know. */
+  /** Fails as a call would if the model or the key is wrong, at little or no cost. Returns notes for the user. */
   check(supervision?: CallSupervision): Promise<string[]>;
 }
 
@@ -55,12 +55,12 @@ export interface Provider {
   api: ModelApi;
   address: string;
   apiKey: string | undefined;
-  /** The environment's names for the key and the address. */
+  /** The names of the environment variables for the key and the URL. */
   variables: { key: string; url: string };
   send(request: ModelRequest, signal: AbortSignal | undefined): Promise<ModelReply>;
-  /** Changes how it asks, if a refusal says to, and returns whether it did. */
+  /** Adjusts later requests if the refusal names an unsupported parameter or API. Returns whether anything changed. */
   adapt(refusal: Refusal): boolean;
-  /** What the provider lists of the model; undefined if that shows nothing about the model or the key. */
+  /** The provider's listing of the model; undefined if the listing confirms neither the model nor the key. */
   lookUp(signal: AbortSignal | undefined): Promise<{ shutdown?: string | null | undefined } | undefined>;
 }
 
@@ -80,12 +80,12 @@ export interface ModelSettings {
   reasoningEffort?: string | undefined;
 }
 
-/** What servers with OpenAI's API differ in. Each starts at a guess, which a refusal corrects. */
+/** The ways in which OpenAI-compatible servers differ. Each field starts as a guess, which a refusal corrects. */
 export interface Dialect {
   api: "chat" | "responses";
-  /** Whether to ask Responses for encrypted reasoning, which a model without any refuses. */
+  /** Whether to ask the Responses API for encrypted reasoning. Models that do not reason reject the request. */
   reasons: boolean;
-  /** OpenAI's reasoning models refuse the first, and several other servers know nothing else. */
+  /** OpenAI's reasoning models reject `max_tokens`, and several other servers accept nothing else. */
   lengthField: "max_tokens" | "max_completion_tokens";
 }
 
@@ -106,7 +106,7 @@ export function estimateTokens(text: string): number {
   return Math.ceil(text.length / CHARACTERS_IN_A_TOKEN);
 }
 
-/** The messages as turns of two sides, for APIs in which all answers to one reply are a single turn. */
+/** Merges the messages into alternating turns, for APIs that want all tool results for one reply in a single turn. */
 export function turnsOf<Part>(
   messages: Message[],
   partsOf: (message: Message) => Part[],
@@ -120,7 +120,7 @@ export function turnsOf<Part>(
   return turns;
 }
 
-/** What goes back to the endpoint for a reply of its own. */
+/** The items that represent one of the model's earlier replies in the next request. */
 export function replayed({ original, text }: ModelReply, plain: (text: string) => unknown): unknown[] {
   return original.items.length > 0 ? original.items : [plain(text)];
 }

@@ -12,7 +12,10 @@ const modelList = z.object({
   data: z.array(z.object({ id: z.string(), shutdown_date: z.string().nullish().catch(null) })),
 });
 
-/** The dialect that a refusal asks for, if that is another. Gateways hide whose model it is, so no address tells. */
+/**
+ * The dialect that a refusal asks for, if it differs from the current one. A gateway hides the model's provider, so the
+ * URL cannot tell.
+ */
 function dialectAskedFor({ kind, message }: Refusal, dialect: Dialect, settings: ModelSettings): Dialect | undefined {
   if (kind !== "other") return undefined;
   if (dialect.api === "chat" && !settings.api && /v1\/responses/.test(message)) return { ...dialect, api: "responses" };
@@ -51,10 +54,10 @@ export function openAi({ url, apiKey }: Account, settings: ModelSettings): Provi
       return asked !== undefined;
     },
     async lookUp(signal) {
-      // OpenRouter lists its models for any key.
+      // OpenRouter lists its models for any key, so its list cannot confirm the key.
       if (url.hostname === "openrouter.ai") return undefined;
       const listed = await (await client()).get("/models", { signal }).catch((error: unknown) => {
-        // Many servers have no such list, and a key may be allowed to call a model and not to list them.
+        // Other errors are ignored: many servers have no such list, and a key may be allowed to call but not to list.
         if ([undefined, 401].includes(refusalOf(error, apiKey).status)) throw error;
       });
       const model = modelList.safeParse(listed).data?.data.find(({ id }) => id === settings.name);

@@ -58,7 +58,8 @@ export async function completeResponse(
   const declined =
     parts.find(({ refusal }) => refusal)?.refusal || (incomplete?.reason === "content_filter" && "content_filter");
   if (declined) throw new Declined(declined);
-  // Reasoning is refused in the history unless what it led to follows it, which a cut may have taken.
+  // The API rejects a reasoning item in the history unless its output follows. Truncation may have removed that output,
+  // so trailing reasoning is dropped.
   const items = output.slice(0, output.findLastIndex(({ type }) => type !== "reasoning") + 1);
   return {
     text: parts.map(({ text }) => text).join(""),

@@ -12,7 +12,7 @@ import { ringsAround, widen } from "./widening.js";
 const NAMESAKES = 5;
 const [USUAL_LINES, MOST_LINES] = [100, 1000];
 
-/** The reader as if one file were that of another commit. Its answers name that commit. */
+/** A reader that sees one file as it is at another commit. Its answers name that commit. */
 async function asOf(reader: Reader, rev: string, { name, path }: { name?: string; path?: string }): Promise<Reader> {
   const file = path ?? (name && (await reader.query("def", { name, limit: 1 })).results[0]?.path);
   if (!file) throw new CallerError("bad-input", "`rev` needs the file to read.", "Give `path`.");
@@ -20,7 +20,7 @@ async function asOf(reader: Reader, rev: string, { name, path }: { name?: string
   const query: Reader["query"] = async (queryName, input) => {
     const answer = await reader.query(queryName, { ...input, patch });
     if (queryName !== "def") return { ...answer, commit };
-    // The other files are still those of this revision.
+    // The other files are still at the case's revision, so their definitions are left out.
     const results = (answer as QueryOutput<"def">).results.filter((found) => found.path === file);
     return { ...answer, results, next: null, notes: [], commit };
   };

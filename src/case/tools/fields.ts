@@ -3,7 +3,7 @@ import { pathField } from "../../contract/scope.js";
 
 export const LARGEST_PAGE = 500;
 
-/** A limit over the largest is refused, so that none is lowered without a word. */
+/** The paging fields of a tool. A limit above the maximum is refused, not silently lowered. */
 export function pageFields(usual: number) {
   const outOfRange = `must be from 1 to ${LARGEST_PAGE}`;
   return {

@@ -5,11 +5,14 @@ import { abridge } from "../prompts.js";
 import { TOOL_TEXT_LIMIT } from "./text.js";
 import type { Excerpt, ToolAnswer } from "./tool.js";
 
-/** Once this many lines are shown, namesakes in other files are only listed. */
+/** Once this many lines are shown, definitions in other files are listed without their source. */
 const LINES_BEFORE_LISTING = 60;
 const DOC_CHARACTERS = 2000;
 
-/** The lines of a file that the crash's stacks or its failed check name. A bare file name needs its function to match. */
+/**
+ * The lines of a file that the crash's stacks or its failed check name. A frame that gives only part of the path counts
+ * only if its function is `name`.
+ */
 export function crashLines(crash: Crash | undefined, path: string, name?: string): Set<number | undefined> {
   const here = (file: string | undefined): boolean => file === path || (file?.endsWith(`/${path}`) ?? false);
   const frames = crash?.stacks.flatMap((stack) => stack.frames) ?? [];

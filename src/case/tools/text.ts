@@ -1,7 +1,7 @@
 import { type AnyOperation, PLAIN } from "../../contract/operation.js";
 import { printable, printableCopy } from "../../contract/printable.js";
 
-/** About 6,000 tokens of source: a small part of a model's context, and below what common clients cut at. */
+/** About 6,000 tokens of source: a small part of a model's context, and below where common MCP clients truncate. */
 export const TOOL_TEXT_LIMIT = 20_000;
 const LONGEST_LINE = 1000;
 
@@ -21,7 +21,7 @@ function render(operation: AnyOperation, answer: Answer): string {
     .join("\n");
 }
 
-/** An answer as text for a model: its revision, its rendering within the limit, and all that was left out. */
+/** An answer as text for a model: its revision, its rendering cut to the limit, and notes on what was left out. */
 export function toolText(operation: AnyOperation, output: unknown): string {
   return framedText(render(operation, printableCopy(output) as Answer), output as Answer);
 }

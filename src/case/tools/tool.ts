@@ -19,9 +19,9 @@ export interface ToolAnswer {
 export interface Reader extends Revision {
   /** Whether commits that the revision lacks may be shown. */
   laterFixes: boolean;
-  /** Where searches start. */
+  /** The files nearest to the crash, which searches try first. */
   nearFiles: string[];
-  /** The crash, if its line numbers hold for this file. */
+  /** The crash, if its line numbers are valid for this file. */
   crashToMark(path: string): Crash | undefined;
   /** A diff that turns the revision's file into that of another commit. */
   otherVersion(path: string, rev: string): Promise<{ commit: string; patch: string | undefined }>;

@@ -7,7 +7,10 @@ interface Page<Hit> {
   notes: string[];
 }
 
-/** A filter for each ring: the near files, their folders, then the whole tree. Each leaves out the rings before it. */
+/**
+ * Path filters ("rings") for a search that widens: the given files, their folders, then the whole tree. Each ring
+ * excludes those before it.
+ */
 export function ringsAround(nearFiles: string[]): string[][] {
   const folders = nearFiles.slice(0, 3).map((path) => posix.dirname(path));
   const rings: string[][] = [];

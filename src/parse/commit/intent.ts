@@ -6,7 +6,7 @@ const HARM = words(String.raw`
   (?:over|under)(?:flow|run|read)\w* use.after.free uaf double.free races? corrupt\w* null.(?:pointer|ptr|deref\w*)
   out.of.bounds? oob off.by.one uninitiali[sz]ed data.loss infinite.loop divi\w+.by.zero undefined.behaviou?r`);
 
-/** What a subject says, after its prefix. */
+/** Signs to look for in a subject, after its subsystem prefix. */
 const SUBJECT_SIGNS = {
   fix: words("(?:bug|hot)?fix(?:e[sd]|ing|up)? correct(?:s|ed)? repair resolve work.?around"),
   guard: words(`avoid prevent don'?t do.not never ensure check validate handle verify reject restore properly correctly
@@ -25,7 +25,7 @@ const SUBJECT_SIGNS = {
   release: /\b(?:prepare for|release|tag|version|bump)\b.*\d+\.\d+/i,
 };
 
-/** What the rest of a message says. */
+/** Signs to look for in a message's body. */
 const BODY_SIGNS = {
   stable: trailer(String.raw`cc:.*\bstable\b|(?:backport(?:-to)?|stable|mfc(?: after)?):[ \t]*(?!no\b|never\b)\S`),
   backport:
@@ -48,17 +48,17 @@ const BODY_SIGNS = {
 export type Sign = keyof typeof SUBJECT_SIGNS | keyof typeof BODY_SIGNS;
 
 const PREFIX = /^(?:[\w./+,-]+(?: [\w.]+){0,2}: +)+/;
-/** Long messages end in logs, which say nothing more. */
+/** Only this much is read from each end of a long message. The rest is usually pasted logs. */
 const READ_CHARACTERS = 3000;
 
-/** The part that names a subsystem, as `net/mlx5` does; empty if there is none. */
+/** A subject's subsystem prefix, such as `net/mlx5`; empty if there is none. */
 export const prefixOf = (subject: string): string => PREFIX.exec(subject)?.[0].split(":")[0] ?? "";
 
 /** The signs of a commit's purpose that its message shows, each with the words that show it. */
 export function readIntent(subject: string, message: string): Map<Sign, string> {
   const whole = message.slice(Math.max(message.indexOf("\n\n"), 0) || message.length);
   const long = whole.length > 2 * READ_CHARACTERS;
-  // The subject that a `Fixes:` tag quotes is another commit's.
+  // `Fixes:` tags are removed, since the subject that they quote is another commit's.
   const body = (long ? `${whole.slice(0, READ_CHARACTERS)}\n${whole.slice(-READ_CHARACTERS)}` : whole).replace(
     /^fixes: *[\da-f]{7}.*/gim,
     "",
@@ -72,7 +72,7 @@ export function readIntent(subject: string, message: string): Map<Sign, string> 
   };
   read(SUBJECT_SIGNS, subject.replace(PREFIX, ""));
   read(BODY_SIGNS, body);
-  // The kernel's way to ask that a commit be left out.
+  // Cc to stable+noautosel@ is the kernel's way to ask that a commit not be backported.
   if (/stable\+noautosel@/.test(body)) found.delete("stable");
   return found;
 }

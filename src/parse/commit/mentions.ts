@@ -5,9 +5,10 @@ const HASH = "(?<hash>[0-9a-f]{7,64})(?![0-9a-z_])";
 const SUBJECT = String.raw`[\s,:]{0,8}\(["“']?(?<subject>(?:[^\n]{1,200}?\n){0,2}?[^\n]{1,200}?)(?:["”']\)|\)(?=[.,]?[ \t]*$))`;
 const form = (before: string, after = ""): RegExp => new RegExp(`${before}${HASH}${after}`, "gim");
 
-/** The first form to name a hash decides what the link is. */
+/** The first form that matches a hash decides the kind of link. */
 const FORMS: readonly [LinkKind, RegExp][] = [
-  // A stable branch's revert says "This reverts commit A which is commit B upstream", wrapped before the second.
+  // The look-behind excludes a stable revert's "This reverts commit A which is commit B upstream", which wraps before
+  // the second "commit".
   ["backport-of", form(String.raw`^(?<!which is\s)\s{0,4}commit `, " upstream")],
   ["backport-of", form(String.raw`^\s{0,4}\[ ?(?:upstream|backported from upstream) commit `)],
   ["backport-of", form(String.raw`\((?:cherry[ -]picked|backported) from commit `)],

@@ -33,7 +33,7 @@ export function describeCommit(
 
 const termsByToken = new Map<string, string[]>();
 
-/** An identifier counts whole, and by its parts. */
+/** The search terms of a token: the stems of its parts between underscores, and an identifier as a whole. */
 function termsOfToken(token: string): string[] {
   let terms = termsByToken.get(token);
   if (!terms) {

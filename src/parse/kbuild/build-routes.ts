@@ -4,17 +4,17 @@ import { readMakefile, type Variables } from "./makefile.js";
 
 /** One way in which kbuild comes to compile a source. */
 export interface Route {
-  /** What makes it enter the folders on the way. */
+  /** The condition under which kbuild descends into the folders on the way. */
   folders: Condition;
-  /** That of the `obj-` line, which decides between vmlinux and a module. */
+  /** The condition of the `obj-` line, which decides between vmlinux and a module. */
   link: Condition;
-  /** What makes the source a part of that line's object, and the function a part of the source. */
+  /** The condition under which the source is part of that line's object, and the function part of the source. */
   part: Condition;
   /** The name of that line's object, as `lsmod` would print it. */
   module: string;
 }
 
-/** By the source's path without its extension. */
+/** The routes of each source file, keyed by its path without the extension. */
 export type Routes = ReadonlyMap<string, Route[]>;
 
 const LISTS = ["obj-y", "lib-y"];

@@ -12,7 +12,7 @@ export type Condition =
   | { kind: "compare"; operator: Comparison; name: string; other: string }
   | { kind: "not"; part: Condition }
   | { kind: "all" | "any"; parts: Condition[] }
-  /** It asks the compiler, or something else that is no option. */
+  /** A test of the compiler, or of anything else that is not an option. */
   | { kind: "unknown" };
 
 /** Options as a `.config` gives them. One that is absent is n. */
@@ -63,7 +63,7 @@ function order(left: string, right: string): number {
   return left === right ? 0 : rank(left) - rank(right);
 }
 
-/** With `unknown` as YES this is the most that the condition can be, and with NO the least. */
+/** The value of a condition under a config. Passing YES as `unknown` gives an upper bound, and NO a lower bound. */
 export function evaluate(condition: Condition, values: Values, unknown: Level): Level {
   switch (condition.kind) {
     case "unknown":
@@ -90,11 +90,11 @@ export function optionsIn(condition: Condition): string[] {
   return isLiteral(condition.name) ? [] : [condition.name];
 }
 
-/** The parts that must all hold. */
+/** The conjuncts of a condition. */
 export const termsOf = (condition: Condition): Condition[] =>
   condition.kind === "all" ? condition.parts : [condition];
 
-/** In Kconfig's syntax. */
+/** Prints a condition in Kconfig's syntax. */
 export function describeCondition(condition: Condition): string {
   const nested = (part: Condition): string =>
     "parts" in part && part.parts.length > 1 ? `(${describeCondition(part)})` : describeCondition(part);

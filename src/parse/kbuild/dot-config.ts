@@ -12,7 +12,7 @@ export function readDotConfig(text: string): Map<string, string> {
 /** Which of the folders of `arch/` a config is for. */
 export function architectureOf(options: ReadonlyMap<string, string>, folders: readonly string[]): string | undefined {
   const isSet = (folder: string): boolean => options.get(ARCHITECTURE_OPTIONS[folder] ?? folder.toUpperCase()) === "y";
-  // User-mode Linux also sets its host's option, and a defconfig of x86 may set only its width.
+  // User-mode Linux also sets its host's option, so `um` wins. An x86 defconfig may set only X86_64 or X86_32.
   const named = folders.filter(isSet).sort((a, b) => Number(b === "um") - Number(a === "um"))[0];
   return named ?? (["X86_64", "X86_32"].some((name) => options.get(name) === "y") ? "x86" : undefined);
 }

@@ -7,11 +7,11 @@ export interface KconfigOption {
   type: "bool" | "tristate" | "value" | undefined;
   /** Its `depends on`, with those of the enclosing `if`, `menu` and `choice`. */
   depends: Condition;
-  /** When a config may set it. NEVER if it has no prompt. */
+  /** The condition under which its prompt is visible, so that a config can set it. NEVER if it has no prompt. */
   visible: Condition;
-  /** What turns it on by default. */
+  /** The conditions under which a `default` turns it on. */
   defaults: Condition[];
-  /** The options whose value a default takes as it is. */
+  /** The options whose value it takes, through `default OTHER`. */
   copies: string[];
   selects: { name: string; when: Condition }[];
   selectedBy: { name: string; when: Condition }[];
@@ -21,7 +21,7 @@ export interface KconfigOption {
 
 export type KconfigOptions = ReadonlyMap<string, KconfigOption>;
 
-/** A `config`, or a block around some. */
+/** A `config` entry, or an enclosing `if`, `menu` or `choice` block. */
 interface Entry {
   keyword: string;
   name: string;
@@ -85,7 +85,7 @@ function readEntries(files: ReadonlyMap<string, string>, sourceArchitecture: str
   return entries;
 }
 
-/** `VALUE if CONDITION`, where the value may be a prompt that holds the word "if". */
+/** Splits `VALUE if CONDITION`. The value may be a prompt that contains the word "if". */
 function withCondition(argument: string): [value: string, when: Condition] {
   const [value = "", when] = splitOutsideBrackets(argument.replace(/^(["'])(?:\\.|.){2,}?\1/, '"" '), " if ");
   return [value.trim(), when ? readKconfigCondition(when) : ALWAYS];
@@ -100,7 +100,10 @@ const testsOf = (entry: Entry, keywords: RegExp): Condition[] =>
 const promptsOf = (entry: Entry): Condition[] =>
   argumentsOf(entry, /^(?:prompt|bool|tristate|int|hex|string)$/).map((argument) => withCondition(argument)[1]);
 
-/** Follows `source` from the top Kconfig file. An option that is defined in several places may be set by any. */
+/**
+ * Reads all options, following `source` from the top Kconfig file. An option with several definitions can be set
+ * through any of them.
+ */
 export function readKconfigOptions(files: ReadonlyMap<string, string>, sourceArchitecture: string): KconfigOptions {
   const options = new Map<string, KconfigOption>();
   const choices = new Map<Entry, string[]>();

@@ -18,7 +18,9 @@ const MAX_WORDS = 20_000;
 
 const optionsNamed = (text: string): string[] => [...text.matchAll(/\bCONFIG_(\w+)/g)].map(([, name = ""]) => name);
 
-/** What `ifeq` is given in the kernel's makefiles, without spaces, and when that is equal. */
+/**
+ * The forms of `ifeq` argument in the kernel's makefiles, without spaces, each with the condition that makes it true.
+ */
 const EQUALITIES: [pattern: RegExp, meaning: (names: string[]) => Condition][] = [
   [
     /^\((?:\$\(CONFIG_\w+\))+,y+\)$|^\(y,\$\(CONFIG_\w+\)\)$/,
@@ -76,7 +78,7 @@ function expandReference(reference: string, variables: Variables): Word[] {
   return [...combine([{ text: "", when }], second), ...combine([{ text: "", when: not(when) }], third)];
 }
 
-/** A word that uses any other function of make, or a variable that was not set, is lost. */
+/** Expands a value into words. A word that uses an unsupported make function or an unset variable is dropped. */
 function expand(text: string, variables: Variables): Word[] {
   return splitOutsideBrackets(text, " ").flatMap((word) => {
     if (!word.includes("$")) return word ? { text: word, when: ALWAYS } : [];
@@ -93,9 +95,9 @@ function expand(text: string, variables: Variables): Word[] {
 
 export interface MakefileOptions {
   files: ReadonlyMap<string, string>;
-  /** What kbuild has set before it reads the file. */
+  /** The variables that kbuild sets before it reads the file. */
   given: Record<string, string>;
-  /** The top makefiles ask what kind of build this is. There, only tests of options count. */
+  /** Whether this is a top-level makefile. These also test the kind of build, so only tests of options count there. */
   isTop: boolean;
 }
 
@@ -109,7 +111,8 @@ export function readMakefile(path: string, { files, given, isTop }: MakefileOpti
     if (operator === "?" && before) return;
     const when = all(around, name.when);
     const added = combine([{ text: "", when }], expand(value, variables));
-    // `obj-$(CONFIG_X) :=` is written where nothing was listed before, or where X replaces the default.
+    // `obj-$(CONFIG_X) :=` is treated as `+=`, since it is written where nothing was listed before. For other
+    // variables, the assignment replaces the default when its condition is true.
     const replaces = operator !== "+" && name.text !== "obj-y";
     const kept = replaces ? combine([{ text: "", when: not(when) }], before ?? []) : (before ?? []);
     const isAlways = when.kind === "all" && when.parts.length === 0;

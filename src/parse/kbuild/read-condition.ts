@@ -14,7 +14,7 @@ import {
 } from "./condition.js";
 
 const COMPARISON = /^([\w-]+|"[^"]*")\s*(!=|<=|>=|=|<|>)\s*([\w-]+|"[^"]*")$/;
-/** Deeper brackets than this are no real condition. */
+/** No real condition nests deeper than this, so one that does is treated as unknown. */
 const MAX_DEPTH = 40;
 
 /** Cuts at each separator that is outside all brackets. */
@@ -33,7 +33,7 @@ export function splitOutsideBrackets(text: string, separator: string): string[] 
   return [...pieces, text.slice(start)];
 }
 
-/** Kconfig and C share `||`, `&&`, `!` and brackets, and differ in what stands between them. */
+/** Parses `||`, `&&`, `!` and brackets, which Kconfig and C share. `readTerm` parses the operands, which differ. */
 function readLogic(source: string, readTerm: (text: string) => Condition, depth = 0): Condition {
   const text = source.trim();
   if (depth > MAX_DEPTH) return UNKNOWN;
@@ -59,7 +59,7 @@ const C_TERMS: [pattern: RegExp, meaning: (name: string) => Condition][] = [
   [/^0$/, () => NEVER],
   [/^(?:1|defined\W+__KERNEL__\W*)$/, () => ALWAYS],
   [/^defined\W+CONFIG_(\w+)_MODULE\W*$/, (name) => any(equals(name, "m"), equals(`${name}_MODULE`, "y"))],
-  // An option that holds a number is defined too.
+  // An option with a numeric value is defined too, so the test is "neither n nor m".
   [/^(?:defined\W+)?CONFIG_(\w+)\W*$/, (name) => all(isEnabled(name), not(equals(name, "m")))],
   [/^IS_(?:ENABLED|REACHABLE)\W+CONFIG_(\w+)\W*$/, isEnabled],
   [/^IS_BUILTIN\W+CONFIG_(\w+)\W*$/, (name) => equals(name, "y")],

@@ -41,7 +41,7 @@ export const NAMED_CLASSES = classes({
 
 let caseOrbits: Map<number, number[]> | undefined;
 
-/** For each character that has case, those that differ from it only by case. */
+/** Maps each cased character to all the characters that are equal to it under case folding. */
 function allCaseOrbits(): Map<number, number[]> {
   const byFolded = new Map<string, number[]>();
   for (let code = 0; code < 0x1f000; code++) {
@@ -54,7 +54,7 @@ function allCaseOrbits(): Map<number, number[]> {
   return new Map([...byFolded.values()].flatMap((orbit) => orbit.map((code) => [code, orbit] as const)));
 }
 
-/** ASCII is spelled out to spare most patterns the whole table: K and S alone have a third form. */
+/** The case orbits of ASCII, so that most patterns need not build the whole table. Only K and S have a third form. */
 const ASCII_ORBITS = new Map(
   Array.from({ length: 26 }, (_, at) => [
     65 + at,

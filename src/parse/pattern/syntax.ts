@@ -1,7 +1,7 @@
 import { CallerError } from "../../contract/errors.js";
 import { ANY, type CharacterSet, NAMED_CLASSES, PERL_CLASSES, single } from "./character-set.js";
 
-/** A pattern as far as it decides whether a line matches: captures and greed do not. */
+/** A pattern's syntax tree. Captures and greediness are left out, since they do not affect whether a line matches. */
 export type PatternNode =
   | { type: "set"; set: CharacterSet; foldCase: boolean }
   | { type: "assertion"; at: "start" | "end" | "boundary" | "non-boundary" }
@@ -83,7 +83,7 @@ class Parser {
     return repeat;
   }
 
-  /** One atom; none for a change of flags, and several for `\Q…\E`. */
+  /** Parses one atom. Returns none for a change of flags, and several for `\Q…\E`. */
   #atoms(depth: number): PatternNode[] {
     const start = this.#at;
     const repetition = this.#take(/[*+?]|\{\d+(?:,\d*)?\}/y)?.[0];

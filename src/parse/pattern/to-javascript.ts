@@ -12,7 +12,10 @@ export function toJavaScript(node: PatternNode): RegExp {
   return new RegExp(sourceOf(trim(trim(node, "first"), "last")), "gu");
 }
 
-/** `\w+` at either end matches the same lines as `\w`, without trying every length at every place. */
+/**
+ * Cuts a repeat at one end of the pattern to its minimum. There `\w+` matches the same lines as `\w`, which does not
+ * try every length at every position.
+ */
 function trim(node: PatternNode, end: "first" | "last"): PatternNode {
   if (node.type === "repeat") return { ...node, max: node.min };
   if (node.type === "choice") return { ...node, options: node.options.map((option) => trim(option, end)) };

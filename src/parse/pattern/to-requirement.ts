@@ -4,7 +4,7 @@ import type { PatternNode } from "./syntax.js";
 
 /** The most strings that are tracked as the exact matches of a part of the pattern. */
 const MOST_STRINGS = 16;
-/** Bytes that are not UTF-8 read as this character, but are indexed as themselves. */
+/** Invalid UTF-8 decodes to this character but is indexed as raw bytes, so it cannot be required of a text. */
 const REPLACEMENT = 0xfffd;
 const NOTHING: Requirement = { all: [] };
 
@@ -12,7 +12,9 @@ const NOTHING: Requirement = { all: [] };
 type Knowledge = { exact: string[] } | { requires: Requirement };
 const ANY_CHARACTER: Knowledge = { requires: NOTHING };
 
-/** What a text must hold for the pattern to match in it. It may ask too little, and never too much. */
+/**
+ * The strings that a text must contain for the pattern to match. This is a necessary condition, not a sufficient one.
+ */
 export function toRequirement(node: PatternNode): Requirement {
   return requirementOf(analyse(node));
 }
@@ -46,7 +48,9 @@ function analyse(node: PatternNode): Knowledge {
   }
 }
 
-/** `ab+c` is `ab`, anything, `bc`; and `0{8}` holds `000`. Each keeps the neighbours that a trigram needs. */
+/**
+ * Unrolls a repeat so that trigrams can span its edges: `ab+c` becomes `ab`, anything, `bc`, and `0{8}` yields `000`.
+ */
 function unroll(node: PatternNode): PatternNode[] {
   if (node.type === "sequence") return node.items.flatMap(unroll);
   if (node.type !== "repeat" || node.min === 0 || node.item.type !== "set") return [node];

@@ -1,20 +1,20 @@
 import type { PatternNode } from "./syntax.js";
 import { toJavaScript } from "./to-javascript.js";
 
-/** For each place in a stretch of a match, the ASCII codes that may stand there. */
+/** For each position in a fixed-length part of a match, the ASCII codes that may occur there. */
 type Window = number[][];
 
-/** The search keeps one bit for each place. */
+/** The widest window. The search keeps one bit of a 32-bit integer for each position. */
 const WIDEST = 31;
 /** A narrower window skips too little to be quicker than the pattern itself. */
 const NARROWEST = 4;
 const ASCII = String.fromCharCode(...Array(128).keys());
-/** Stands between two places whose distance varies. */
+/** Separates two positions whose distance varies. */
 const GAP = undefined;
 
 /**
- * A quick test that ASCII text could hold a match. It looks for the pattern's most telling stretch of fixed length,
- * by backward nondeterministic DAWG matching (Navarro and Raffinot), and so passes over most bytes unread.
+ * A quick test of whether ASCII text could contain a match. It looks for the pattern's most selective fixed-length
+ * part, by backward nondeterministic DAWG matching (Navarro and Raffinot), which skips most bytes.
  */
 export function toSieve(node: PatternNode): (ascii: Uint8Array) => boolean {
   const [window] = windowsOf(placesOf(node)).sort((a, b) => information(b) - information(a));
@@ -28,7 +28,8 @@ export function toSieve(node: PatternNode): (ascii: Uint8Array) => boolean {
 
   return (text) => {
     for (let end = width - 1; end < text.length; ) {
-      // The places at which the bytes from `at` to `end` could start. Taking three at once spares the processor guesses.
+      // `places` has a bit for each window position at which the bytes from `at` to `end` could start. Testing three
+      // bytes at once saves branch mispredictions.
       let at = end - 2;
       let places = (placesAt(text, end) >> 2) & (placesAt(text, end - 1) >> 1) & placesAt(text, at);
       while (places !== 0) {
@@ -60,7 +61,7 @@ function placesOf(node: PatternNode): (number[] | typeof GAP)[] {
       const copies = Math.min(node.min, Math.ceil(WIDEST / (once.length || 1)));
       const least = Array.from({ length: copies }, () => once).flat();
       if (copies === node.max) return least;
-      // Only the copies at either end touch their neighbours. Cutting them keeps nested repeats from multiplying.
+      // Only the copies at either end touch their neighbours. Dropping the rest keeps nested repeats from multiplying.
       return [...least.slice(0, WIDEST), GAP, ...least.slice(-WIDEST)];
     }
   }

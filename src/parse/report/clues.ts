@@ -6,7 +6,7 @@ interface Clue {
   /** The kinds that it makes more specific. */
   from: CrashKind[];
   kind: CrashKind;
-  /** Where syzbot's title follows the clue rather than the headline. */
+  /** Set where syzbot takes its title from the clue rather than from the headline. */
   title?: string;
 }
 
@@ -121,7 +121,7 @@ const CLUES: Clue[] = [
     kind: "page-fault",
     title: "BUG: unable to handle kernel paging request",
   },
-  // The crash utility prints no headline, but the trap's handler is on the stack.
+  // The crash utility prints no headline, so these rows recognise the trap by its handler on the stack.
   { pattern: /general_protection\b/, from: ["unknown"], kind: "general-protection", title: "general protection fault" },
   { pattern: /stack_segment\b/, from: ["unknown"], kind: "general-protection", title: "stack segment fault" },
   { pattern: /double_fault\b|handle_stack_overflow/, from: ["unknown"], kind: "stack-overflow", title: "double fault" },
@@ -141,13 +141,13 @@ const CLUES: Clue[] = [
   { pattern: /\b(?:__GI_)?abort \(|_assert(?:ion)?_fail/, from: ["unknown"], kind: "abort", title: "abort" },
 ];
 
-/** Registers hold the address of the last fault of any kind, so they count only when no line gave the address. */
+/** Fault registers such as CR2 may be stale from an earlier fault, so they count only if no line gives the address. */
 const NAMES_ADDRESS = /nable to handle/;
 const LOW_FAULT_REGISTER = new RegExp(`\\b(?:CR2|DAR|DEAR|badaddr): (?=0)${LOW}`);
 
 export interface Verdict {
   kind: CrashKind;
-  /** Without " in FUNCTION". */
+  /** The title without " in FUNCTION". */
   title: string;
   headline: string;
 }
@@ -158,7 +158,7 @@ export function classify(headlines: Headline[], text: string, source: Crash["sou
   const kindOf = ({ rule }: Headline): CrashKind => (rule.kind === "abort" && source === "kernel" ? "bug" : rule.kind);
   const order = (headline: Headline): number =>
     CRASH_KINDS.indexOf(kindOf(headline)) + (headline.rule.weak ? CRASH_KINDS.length : 0);
-  // "Oops" says only that the kernel died, whatever of.
+  // "Oops" says only that the kernel died, not why, so it is ignored unless it is the first headline.
   const telling = headlines.filter(
     (headline, index) =>
       index === 0 || !/Oops(?::| \[)/.test(headline.rule.pattern.source) || headline.rule.kind !== "page-fault",

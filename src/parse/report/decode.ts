@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 
-/** Bounds the work of every pattern. Both ends are kept, since gdb prints the file after the arguments. */
+/** Longer lines are cut, to bound the regex work. Both ends are kept, since gdb prints the file after the arguments. */
 const LONGEST_LINE = 1000;
-/** A shorter line is not several run together. */
+/** A line shorter than this is never taken for several lines run together. */
 export const SHORTEST_RUN = 160;
 
 const JSON_MESSAGE = /"(?:MESSAGE|message|msg|log)" ?: ?"|\b(?:msg|message)="/;
@@ -10,7 +10,7 @@ const JSON_MESSAGE = /"(?:MESSAGE|message|msg|log)" ?: ?"|\b(?:msg|message)="/;
 const HIDDEN_LINE_END = /(?:\\r)?\\n|#012|<br ?\/?>|<\/(?:div|p)>(?=.)|[\r\u2028]|', b?'/;
 /** A string among gdb's arguments, whose `\n` ends no line. */
 const GDB_STRING = /=0x[0-9a-f]{1,16} (?:<\S{1,80}> )?"(?:[^"\\]|\\.){0,400}"/g;
-/** Where lines began, once their ends have become spaces: at a logger's prefix, or else at what starts a line. */
+/** Where to split lines whose newlines became spaces: at a logger's prefix, or failing that at `UNPREFIXED_START`. */
 const LINE_STARTS = [
   / (?=\p{L}{3} {1,2}\d\d? \d\d:\d\d:\d\d(?! \d{4}\])|\d{4}-\d\d-\d\d[T ]\d\d:|\[\p{L}{3} \p{L}{3} )/u,
   /(?=\[ {0,5}\d{1,8}\.\d{6}\])/,
@@ -24,7 +24,7 @@ const UNPREFIXED_START = new RegExp(
 );
 const FRAME = /\+0x\w+\/0x|#\d+ {1,2}\w/;
 const SEVERAL_FRAMES = new RegExp(`(?:(?:${FRAME.source}).{1,400}?){4}`);
-/** Colours that a logger or a pager spelled out. */
+/** ANSI colour codes that a logger or a pager printed as text. */
 const SPELLED_COLOUR = /(?:\^\[|#033|\\033|\\x1[bB]|\\u001[bB]|\\e|ESC)\[[\d;]{0,20}m/g;
 /** What opens a JSON object's string, or a printed list's. */
 const OPENER = /^(?:\{"\w+": ?"|\[b?')/;
@@ -70,7 +70,7 @@ function splitRunTogether(line: string): string[] {
   if (line.length < SHORTEST_RUN) return [line];
   for (const start of LINE_STARTS) {
     const pieces = line.split(start);
-    // Two timestamps may be two loggers' prefixes, but no prefix holds a frame.
+    // Two timestamps may just be two loggers' prefixes, so it takes more of them, or two frames, to split the line.
     if (pieces.length > 3 || pieces.filter((piece) => FRAME.test(piece)).length > 1) return pieces;
   }
   return SEVERAL_FRAMES.test(line) ? line.split(UNPREFIXED_START) : [line];
@@ -84,7 +84,9 @@ function unescapeText(line: string): string {
     .replace(MARKDOWN_ESCAPE, "$1");
 }
 
-/** The lines that were printed, from one line of the input: without the escapes and wrapping of whatever carried them. */
+/**
+ * Recovers the printed lines from one input line, by undoing the escapes and wrappers of JSON, HTML, syslog and such.
+ */
 export function decode(line: string): string[] {
   return jsonMessage(line.replace(/(?<!\r)\r+$/, ""))
     .replace(OPENER, "")

@@ -7,7 +7,7 @@ import { finishStacks } from "./stacks.js";
 const MOST_TEXT_LINES = 400;
 /** Register, code and memory dumps: two or more words of hex. */
 const DUMP = /^\s*(?:Code: |.{0,24}\b[0-9a-f]{8,16}\b.{1,12}\b[0-9a-f]{8,16}\b(?!.*[g-z]{3})|>?[0-9a-f]{16}: )/;
-/** It holds two addresses, but says how large the object was. */
+/** KASAN's "N-byte region" line looks like a dump, with two addresses, but is kept since it gives the object's size. */
 const REGION = /-byte region /;
 const DUMP_HEADING = /^\s*(?:Memory state|Shadow bytes) around the buggy address/;
 const ACCESS = [

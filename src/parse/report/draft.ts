@@ -8,9 +8,9 @@ export interface DraftStack {
   role: HeadingRule["role"];
   heading: string;
   rule?: HeadingRule;
-  /** With the nameless ones. */
+  /** The frames as printed, including those without a function name. */
   frames: ReadFrame[];
-  /** From the register dump before it: the running function, after those inlined into it. */
+  /** The program counter of the register dump before the stack: any inlined frames, then the running function. */
   counter: ReadFrame[];
   link?: ReadFrame | undefined;
   /** How many of the draft's lines came before it. */
@@ -24,15 +24,15 @@ export interface Draft {
   site: ReadFrame[];
   stacks: DraftStack[];
   lines: Line[];
-  /** Whether any frame was numbered or valgrind's, which a kernel's never are. */
+  /** Whether any frame was in a form that no kernel prints, such as a sanitizer's or valgrind's. */
   fromProgram: boolean;
-  /** A panic that only ends the crash before it, and is not listed. */
+  /** Whether this is a panic that only resulted from the crash before it. It is not listed as a crash. */
   isAftermath: boolean;
-  /** Whether such a panic followed, which shows a crash even if its headline was lost. */
+  /** Whether such a panic followed, which proves a crash even if its headline was lost. */
   causedPanic?: boolean;
-  /** The line of such a panic, if its message does not say that it came of the crash. */
+  /** The line number of such a panic, if its message does not say that the crash caused it. */
   doubtedPanic?: number;
-  /** The last line of its stack, if that lay above a headline which is printed first. */
+  /** The last line of the stack, if it was joined to a headline below it that is normally printed above. */
   doubtedStack?: number | undefined;
 }
 
@@ -44,14 +44,16 @@ export const hasTrace = (draft: Draft): boolean => draft.stacks.some(({ frames }
 export const hasFrames = ({ stacks }: Draft): boolean =>
   stacks.some(({ frames, counter }) => frames.length + counter.length > 0);
 
-/** Only a kernel prints the sizes of functions. */
+/** Whether any frame has a function size (`+0x1c/0x40`), which only a kernel prints. */
 export const hasSizes = ({ stacks }: Draft): boolean =>
   stacks.some(({ frames }) => frames.some(({ size }) => size !== undefined));
 
 /** Whether a headline tells a kernel from a program. */
 export const tellsSource = ({ rule }: Headline): boolean => !rule.weak && !rule.shared;
 
-/** Kernels and programs word their own checks alike, so after such a headline the frames decide. */
+/**
+ * Whether a kernel or a program crashed. Both word their assertions alike, so after such a headline the frames decide.
+ */
 export function sourceOf(draft: Draft): Crash["source"] {
   const { headlines, fromProgram } = draft;
   const sure = headlines.find(tellsSource);

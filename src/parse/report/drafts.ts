@@ -21,7 +21,7 @@ import {
 interface Printer {
   draft?: Draft | undefined;
   stack?: DraftStack | undefined;
-  /** Lines that were no part of a stack, since the last that was. */
+  /** The lines since the last one that was part of a crash. */
   gap: Line[];
   lastNumber: number;
   /** The last frame that came from a register dump in the middle of a trace. */
@@ -30,11 +30,11 @@ interface Printer {
   ended?: Draft | undefined;
 }
 
-/** Other lines that may lie inside a stack, and inside a crash. */
+/** How many unrelated lines in a row end a stack, and how many end a crash. */
 const STACK_GAP = 25;
 const CRASH_GAP = 100;
 const MOST_LINES = 5000;
-/** A flood of one message would otherwise be compared with itself. */
+/** Caps a crash's headlines, or in a flood of one message each would be compared with all the others. */
 const MOST_HEADLINES = 12;
 /** What may lie between two frames that are only names: a stack's marker, dots, or the registers of an interrupt. */
 const WITHIN_TRACE = /^\s*(?:(?:<\/?#?[A-Z]+>|\[?\.\.\.\]?)\s*$|(?:Code|R\w\w): )/;
@@ -42,10 +42,10 @@ const WITHIN_TRACE = /^\s*(?:(?:<\/?#?[A-Z]+>|\[?\.\.\.\]?)\s*$|(?:Code|R\w\w): 
 const LOOKS_LIKE_CODE = /_|\w \[|[a-z][A-Z]|^\s+[a-z]/;
 const STALL_KINDS = ["rcu-stall", "soft-lockup", "hard-lockup"];
 
-/** One function above a crash's first heading is what is left of the register dump. */
+/** A lone function above a crash's first stack heading. It is the program counter of a trimmed register dump. */
 function leftOfRegisters({ draft, ended }: Printer, stack: DraftStack): ReadFrame | undefined {
   const [lone] = stack.frames;
-  // What follows a crash that was too long is the rest of its stack.
+  // After a crash that was cut for length, such a frame is the rest of its stack instead.
   const wasCut = (ended?.lines.length ?? 0) > MOST_LINES;
   if (wasCut || stack !== draft?.stacks[0] || stack.heading !== "" || !lone?.size) return undefined;
   return stack.frames.every((frame) => frame.function === lone.function) ? lone : undefined;
@@ -54,7 +54,7 @@ function leftOfRegisters({ draft, ended }: Printer, stack: DraftStack): ReadFram
 /** Sorts lines into crashes. Each caller id has a state of its own, which undoes interleaving. */
 class Drafter {
   readonly drafts: Draft[] = [];
-  /** Headlines from the middle of another crash's report. */
+  /** Headlines that were printed in the middle of another crash's report. */
   readonly asides: Draft[] = [];
   private readonly printers = new Map<string | undefined, Printer>();
 
@@ -81,7 +81,7 @@ class Drafter {
     const ends = END_OF_REPORT.test(text);
     if ((used || ends) && printer.draft) {
       const isFirst = printer.draft.lines.length === 0;
-      // The release and the registers of a crash whose top was lost come before its first frame.
+      // If a crash's top was lost, its release and registers precede its first frame, so those lines are kept too.
       const kept = isFirst ? printer.gap.slice(headline ? -1 : -STACK_GAP) : printer.gap;
       printer.draft.lines.push(...kept);
       printer.gap = [];
@@ -121,7 +121,7 @@ class Drafter {
   }
 
   private open(printer: Printer, role: DraftStack["role"], heading = ""): DraftStack {
-    // A stalled CPU prints its own stack, under its own caller id.
+    // A stalled CPU prints its stack under its own caller id, so that stack is added to the stall's report.
     const latest = this.drafts.at(-1);
     const stalled = latest?.headlines.some(({ rule }) => STALL_KINDS.includes(rule.kind));
     if (!printer.draft && stalled && heading.includes("NMI backtrace")) printer.draft = latest;
@@ -173,12 +173,12 @@ class Drafter {
     const stack = this.open(printer, rule.role, text.trim());
     stack.rule = rule;
     if (isNextCounter) stack.counter = before?.frames.splice(-1) ?? [];
-    // SLUB names the allocator's caller, and then prints the whole stack.
+    // SLUB names the allocator's caller and then prints the whole stack, so that frame acts as a program counter.
     (rule.role === "allocated" || rule.role === "freed" ? stack.counter : stack.frames).push(...frames);
     if (rule.single) printer.stack = before?.frames.length === 0 && before.role === "trace" ? before : undefined;
   }
 
-  /** Whether the line was a part of a stack. */
+  /** Adds the line's frames to a stack, and returns whether the line was part of one. */
   private readBody(printer: Printer, { text, frames, depth, fromProgram }: ReadLine): boolean {
     const [first] = frames;
     if (first && PROGRAM_COUNTER.test(text) && !text.includes("[exception RIP"))
@@ -214,10 +214,10 @@ class Drafter {
   private readCounter(printer: Printer, frame: ReadFrame, text: string): boolean {
     const same = (other: ReadFrame): boolean => other.function === frame.function && other.offset === frame.offset;
     const owner = printer.draft ?? printer.ended;
-    // x86 repeats the register dump's first line after the trace.
+    // x86 repeats the register dump's first line after the trace, and the repeat is ignored.
     if (owner?.stacks.some(({ counter }) => counter.some(same))) return printer.draft !== undefined;
 
-    // After "end trace" it prints the registers of the first oops since boot, whichever that was.
+    // After "end trace", x86 prints the registers of the first oops since boot, which may be another, so skip them.
     const justEnded = !printer.draft && printer.ended && printer.gap.length < 3;
     if (justEnded && !printer.gap.some(({ text }) => text.includes("ainted"))) return false;
 

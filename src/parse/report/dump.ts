@@ -4,7 +4,7 @@ import { restoreLines } from "./logs.js";
 import { findRegions } from "./regions.js";
 import { PROGRAM_COUNTER } from "./stack-headings.js";
 
-/** The bytes around the program counter, and the place among them at which it stands. */
+/** The bytes of a `Code:` line, and the offset of the program counter among them. */
 export interface Code {
   bytes: Buffer;
   at: number;
@@ -12,25 +12,25 @@ export interface Code {
 
 /** The program counter of one dump of registers. */
 export interface Counter {
-  /** Undefined if it is in no function, as after a call through a null pointer. */
+  /** Undefined if the address is in no function, as after a call through a null pointer. */
   frame: Frame | undefined;
   code: Code | undefined;
 }
 
 /** What a report says of the machine's state, which a crash's `text` leaves out. */
 export interface Dump {
-  /** The one that faulted first, and then those of interrupted code. */
+  /** The faulting program counter first, then those of interrupted code. */
   counters: Counter[];
   /** The address that faulted. */
   address: bigint | undefined;
   /** A sanitizer's check found the address, so the access itself has not run. */
   isChecked: boolean;
   is32Bit: boolean;
-  /** By a module's or a program's name, and under the empty name for the kernel. */
+  /** Build IDs by module or program name. The kernel's is under the empty name. */
   buildIds: Map<string, string>;
-  /** As `uname -v` starts, such as `#1` or `#45-Ubuntu`. It counts the builds of one tree. */
+  /** The start of `uname -v`, such as `#1` or `#45-Ubuntu`, which counts the builds of one tree. */
   buildNumber: string | undefined;
-  /** The version of Debian's package, several of which may have one release. */
+  /** The version of Debian's kernel package. Several versions may share one `uname -r`. */
   packageVersion: string | undefined;
 }
 
@@ -38,7 +38,7 @@ const CHECKED_ADDRESS = /null-ptr-deref in range \[0x([0-9a-f]+)|(?:Read|Write) 
 const ADDRESSES = [
   /(?:NULL pointer dereference|page fault|paging request),? (?:for |at )?(?:virtual )?(?:address:? )?(?:0x)?([0-9a-f]{8,16})\b/,
   /SEGV on unknown address 0x([0-9a-f]+)/,
-  // It holds the last page fault's address, whatever went wrong now.
+  // CR2 has the last page fault's address, even in an unrelated crash, so it is read only after a page fault.
   /(?:\bOops: \d{4} |NULL pointer|page fault)[\s\S]*?\bCR2: ([0-9a-f]{16})/,
 ];
 const CODE_LINE = /(?:^|\s)Code: (.*)/;
@@ -47,7 +47,7 @@ const OF_A_PROGRAM = /\bRIP: 00[23]3:/;
 export const packageVersionIn = (text: string): string | undefined => /#\d.*\bDebian (\d[\w.+~-]*)/.exec(text)?.[1];
 export const buildNumberIn = (text: string): string | undefined => / (#\d[\w.+~-]*)(?:\s|$)/.exec(text)?.[1];
 
-/** x86 prints bytes, and marks one with <>. Other architectures print words, and mark one with () or <>. */
+/** Parses a `Code:` line. x86 prints bytes and marks the PC with <>; others print words and mark it with () or <>. */
 function readCode(text: string): Code | undefined {
   const words = /^(?:[<(]?[0-9a-f]{2,8}[>)]?(?: +|$)){4,}/.exec(text.trim())?.[0].trim().split(/ +/) ?? [];
   const marked = words.findIndex((word) => /^[<(]/.test(word));
@@ -55,7 +55,9 @@ function readCode(text: string): Code | undefined {
   return marked < 0 ? undefined : { bytes: Buffer.concat(parts), at: Buffer.concat(parts.slice(0, marked)).length };
 }
 
-/** A `Code:` line belongs to the counter right above it. One that stands anywhere else is of the fault. */
+/**
+ * The program counters with their code. A `Code:` line goes with the counter right above it, or else with the fault.
+ */
 function readCounters(lines: string[]): Counter[] {
   const isCounter = (line = ""): boolean => PROGRAM_COUNTER.test(line) && !line.includes("caller is");
   const isOwn = (line: string): boolean => isCounter(line) && !OF_A_PROGRAM.test(line);
@@ -77,7 +79,9 @@ export const isSameAddress = (one: Frame | undefined, other: Frame | undefined):
   one.offset === other?.offset &&
   (one.symbol ?? one.function) === (other.symbol ?? other.function);
 
-/** `report` holds the lines of the whole report, whatever their prefixes, order and wrapping. */
+/**
+ * Reads a crash's machine state. `report` is the lines of the whole report as pasted, with any prefixes and wrapping.
+ */
 export function readDump(report: string[], { firstLine, lastLine }: Crash): Dump {
   const regions = [...findRegions(report.slice(firstLine - 1, lastLine).join("\n"))];
   const lines = regions.flatMap((region) => restoreLines(region).lines.map((line) => line.text)).filter(Boolean);

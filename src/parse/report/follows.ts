@@ -2,7 +2,7 @@ import type { Crash } from "../../contract/crash.js";
 import { isEntry } from "./machinery.js";
 import { sameBug } from "./same-bug.js";
 
-/** What one task does within this time is one piece of work. */
+/** Two crashes of one task within this many seconds are taken to be related. */
 const SECONDS_APART = 10;
 const TELLING_FRAMES = 3;
 
@@ -23,11 +23,11 @@ function tellingFunctions({ stacks }: Crash): string[] {
   );
 }
 
-/** Whether both come from one task within seconds, which makes the later one a consequence and no bug of its own. */
+/** Whether one task had both crashes within seconds, which makes the later one a consequence and not a separate bug. */
 export function isAftermath(first: Crash, later: Crash, lines: string[]): boolean {
   const [start, end] = [first, later].map((crash) => timeOf(crash, lines));
   const isSoon = start === undefined || end === undefined || (end >= start && end - start <= SECONDS_APART);
-  // The idle task is 0 on every processor.
+  // PID 0 is excluded, since every CPU's idle task has it.
   return (
     isSoon && Number(processOf(first)) > 0 && processOf(first) === processOf(later) && first.release === later.release
   );

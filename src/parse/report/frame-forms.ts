@@ -8,7 +8,7 @@ const MACOS_START = String.raw`(?<![\w.#])\d{1,3} +(?<module>[\w?][\w.+?-]*(?: [
 const DAMAGED_OFFSET = String.raw`(?:\+[0-9a-fx]{0,8}/[0-9a-fx]{0,8}|\+0x[0-9a-f]{0,6}?0x[0-9a-f]{1,6}|0x[0-9a-f]{1,6}/0x[0-9a-f]{1,6})`;
 export const PATH = String.raw`[\w./+@~-]+\.[A-Za-z]\w{0,3}`;
 export const PLACE = String.raw`(?<file>${PATH}):(?<line>\d+)`;
-/** Only these, or the prefix of a line that was joined to a frame would pass for its place. */
+/** Only kernel source extensions match, or the prefix of a line that was joined to a frame would pass for file:line. */
 const KERNEL_PLACE = String.raw`(?<file>[\w./+@~-]+\.(?:[chS]|rs)):(?<line>\d+)`;
 const GUESS = String.raw`(?<guess>\? +|(?<=>\] )S )?`;
 export const form = (source: string, flags = ""): RegExp => new RegExp(source, flags);
@@ -29,7 +29,7 @@ export const ARM_CALLEE = form(
   String.raw`${START}(?!called )${NAME}(?:\+0x\w+/0x\w+)?(?: \[(?<module>\w+)\])?(?: \(?${PATH}:\d+\)?)?\)? from (?=[[(\w])`,
 );
 
-/** The other forms, of which the first that matches is taken. None depends on where the line starts, if it can help it. */
+/** The other frame formats; the first match wins. Where possible, they are not anchored to the start of the line. */
 export const FORMS = [
   // valgrind: by 0x10B2E9: name (file.c:77)
   form(String.raw`\b(?:(?<opens>at)|by) 0x[0-9A-Fa-f]+: ${SCOPED_NAME}(?<rest>.*)`),
@@ -72,7 +72,7 @@ export const FORMS = [
   form(
     String.raw`(?:#|^\s*)\d{1,3} +(?!at )${SCOPED_NAME}(?<rest> ?\((?:\)|[\w@]+=|\.\.\.|$|\S+\+0x\w+\)).*|(?: ?\(.*\))?(?: const)? +(?:(?:at )?${PATH}:\d|<null>).*)`,
   ),
-  // decode_stacktrace.sh: name (inlined.h:5 file.c:639) module. The last place is the function's own.
+  // decode_stacktrace.sh: name (inlined.h:5 file.c:639) module. The last file:line is in the function itself.
   form(
     String.raw`${GUESS}${START}${NAME} \((?:${PATH}:\d+ (?:\(discriminator \d+\) )?){0,20}(?:${PLACE}|\S*:\?|\?\?:0)` +
       String.raw`(?: \(discriminator \d+\))?\)(?: \[?(?<module>[\w-]+)\]?)?\s*$`,
@@ -104,7 +104,7 @@ export const FORMS = [
   form(
     String.raw`(?:^\s*|>\] |[-=]> |\(\) at )${GUESS}${NAME}\+0x(?<offset>[0-9a-f]+)(?:/\w*)?(?: \[(?<module>\w+)\])?(?: 0x\w+)?(?: +\(?${PLACE}\)?)?\s*$`,
   ),
-  // A serial console drops characters.
+  // A kernel frame whose offset lost characters on a serial console.
   form(String.raw`${GUESS}${START}${NAME}${DAMAGED_OFFSET}(?: \[(?<module>\w+)\]?)?\s*$`),
   form(
     String.raw`\[<[0-9a-f]+>\] (?:[RF] )?${GUESS}\(?(?:(?<ownFile>${PATH})#)?${NAME}\)?(?: \[(?<module>\w+)\]| \((?:PC|LR)\))?\s*$`,

@@ -4,15 +4,15 @@ import { functionName } from "./function-name.js";
 import { withoutShownStrings } from "./headlines.js";
 
 export interface ReadFrame extends Frame {
-  /** The unwinder was not sure of it. */
+  /** The unwinder marked it as unreliable, as with `?`. */
   guess?: boolean;
   /** The left side of arm32's "callee from caller", which repeats the line before. */
   repeats?: boolean;
   /** From a register dump in the middle of a trace, so it may stand at any instruction. */
   interrupted?: boolean;
-  /** valgrind's "at", which starts a stack. */
+  /** Whether it is valgrind's "at" frame, which starts a stack. */
   opens?: boolean;
-  /** Its number, from a printer that may count down. */
+  /** The frame's number, in formats whose numbers may count down. */
   depth?: number;
   /** A sanitizer found no source file for it. */
   unplaced?: boolean;
@@ -20,7 +20,7 @@ export interface ReadFrame extends Frame {
   marksSignal?: boolean;
 }
 
-/** Every form of frame holds one of these. It is tested on whole logs and every commit message, so it stays simple. */
+/** A cheap test that every frame format passes. It runs on whole logs and every commit message, so it stays simple. */
 export const FRAME_HINT =
   /\+ ?0x|0x[0-9A-Fa-f]+(?::| in) |#\d+ +[\w[\\]|\[<|\.[chS]:\d|Call [Tt]race| \((?:\w+=|\))|\w\+\d+[/}\]]| \+ \d+(?:\s*$| \()|\/0x|; \w+ <|\d: (?:in |<|\w+(?:::|\[)| *0x\w+ - )|\.rs:\d| at [0-9a-f]{16}|\d pc |@ +0x/;
 
@@ -45,7 +45,7 @@ function matchEach(pattern: RegExp, text: string): Groups[] {
   return found;
 }
 
-/** The place and the binary that follow a program's function, past its arguments. */
+/** The source location or the binary that follows a program's function and its arguments. */
 function readRest(rest: string): Groups {
   const place = matchEach(SOURCE_PLACE, rest).at(-1);
   if (place?.line || (place && /\.(?:[chS]|cc|cpp)$/.test(place.file ?? ""))) return place;
@@ -82,7 +82,7 @@ function readFirst(forms: RegExp[], text: string): ReadFrame | undefined {
 }
 
 function readCaller(text: string): ReadFrame[] {
-  // A string among a function's arguments may quote a kernel's frame.
+  // A string among a function's arguments may quote a kernel frame, so such strings are removed first.
   const printed = matchEach(text.includes("/0x") ? KERNEL_FRAME : DECIMAL_FRAME, withoutShownStrings(text));
   if (printed.length > 0) return printed.map(toFrame);
   const frame = readFirst(FORMS, text);
@@ -104,12 +104,12 @@ export function readSite(text: string): ReadFrame[] {
   return site ? [site] : readFrames(text).slice(0, 1);
 }
 
-/** A frame that tells only its binary. Its function is empty. */
+/** Reads a frame that names only its binary. Its `function` is empty. */
 export function readNameless(text: string): ReadFrame | undefined {
   return /0x|\? /.test(text) && !text.includes("/0x") ? readFirst(NAMELESS_FORMS, text) : undefined;
 }
 
-/** A line that is only a name, as in a trace trimmed by hand. It is a frame only where a frame is expected. */
+/** Reads a line that is only a name, as in a trace trimmed by hand. Use it only where a frame is expected. */
 export function readNameAlone(text: string): ReadFrame | undefined {
   const groups = NAME_ALONE.exec(text)?.groups;
   return groups && toFrame(groups);

@@ -1,7 +1,7 @@
 import { demangleItanium } from "./demangle/itanium.js";
 import { demangleRust, unescapeLegacy } from "./demangle/rust.js";
 
-/** macOS adds an underscore. */
+/** The start of a mangled C++ or Rust symbol. macOS adds an underscore. */
 const MANGLED = /^_?_(?:Z(?=[NLSZTG\d]|[nd][wla])|R(?=[NI][A-Za-z]))/;
 
 function demangle(symbol: string): string | undefined {
@@ -11,7 +11,7 @@ function demangle(symbol: string): string | undefined {
   return scheme.endsWith("R") ? demangleRust(rest) : demangleItanium(rest)?.map(unescapeLegacy).join("::");
 }
 
-/** Rust's `<Type as Trait>` follows no name, and is kept. */
+/** Removes template and generic arguments. Rust's `<Type as Trait>` follows no name, and is kept. */
 function dropTypeArguments(name: string): string {
   let kept = "";
   let depth = 0;

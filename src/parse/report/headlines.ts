@@ -18,7 +18,7 @@ export const HEADLINE_HINT = new RegExp(
     "VERIFY|FA(?:TAL|ULT)|Fatal|Abort|EXC_|SIG|terminat|is stuck|Check failed",
 );
 const ANY_HEADLINE = new RegExp(RULES.map(({ pattern }) => pattern.source).join("|"));
-/** A string as a debugger shows it: at its address, as a variable's value, or in a line of source. */
+/** A quoted string as a debugger shows it: after its address, as a variable's value, or in a line of source. */
 const SHOWN_STRING = /(?:0x[0-9a-f]+ (?:<\S{1,80}> )?|\w = |[(,] ?\w+=|\w\((?:\w+,? ){0,4})"(?:[^"\\]|\\.)*/g;
 
 export const withoutShownStrings = (text: string): string =>
@@ -49,11 +49,11 @@ export function findHeadline(text: string): Headline | undefined {
   return isShown ? undefined : matchRules(text);
 }
 
-/** The message among a frame's arguments, such as the one that the allocator died with. */
+/** A headline in a frame's string arguments, such as the message that the allocator aborted with. */
 export function findShownHeadline(text: string): Headline | undefined {
   const shown = text.includes('"') ? (text.match(SHOWN_STRING) ?? []) : [];
   const messages = shown.map((string) => string.slice(string.indexOf('"') + 1));
-  // A format has not been filled in yet.
+  // A string with `%s` is a format and not a message, so it is skipped.
   const message = messages.find((string) => !string.includes("%s") && ANY_HEADLINE.test(string));
   return message === undefined ? undefined : matchRules(message);
 }

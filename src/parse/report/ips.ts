@@ -12,12 +12,12 @@ const frame = z.object({
 const thread = z.object({ triggered: z.boolean().optional(), frames: z.array(frame).default([]) });
 
 const EXCEPTION = /"exception" ?: ?(?=\{)/g;
-/** Console.app puts its own translation above the JSON. */
+/** Matches the text version that Console.app puts above the JSON. */
 const TRANSLATED = /Exception Type: +EXC_/;
 const LONGEST_REPORT = 4 * 1024 * 1024;
 const ADDRESS = "0x00000000";
 
-/** The objects of the list that starts here, or the one object. They are read one by one, as a paste is often cut. */
+/** Parses the JSON array or single object at `start`. Objects are parsed one by one, as a paste is often truncated. */
 function readObjects<Value>(text: string, start: number, shape: z.ZodType<Value>): { values: Value[]; end: number } {
   const values: Value[] = [];
   const outer = text[start] === "[" ? 1 : 0;
@@ -42,7 +42,7 @@ function readObjects<Value>(text: string, start: number, shape: z.ZodType<Value>
 
 function parseJson(text: string): unknown {
   try {
-    // Trackers break long lines anywhere.
+    // Bug trackers break long lines anywhere, so line breaks are removed.
     return JSON.parse(text.replace(/[\r\n]/g, ""));
   } catch {
     return undefined;
@@ -60,7 +60,10 @@ function showFrame(shown: z.infer<typeof frame>, depth: number, images: z.infer<
   return `${depth} ${binary} ${ADDRESS} ${shown.symbol ?? ADDRESS} + ${shown.symbolLocation}${place}`;
 }
 
-/** `report` starts at the exception's object. The translation takes the place of what it read, on its first line. */
+/**
+ * Translates one report, which starts at its exception object. The text replaces the JSON that was read, and all goes
+ * on the first line, separated by CRs, so that later lines keep their numbers.
+ */
 function translate(report: string, isRepeated: boolean): string {
   const [fault] = readObjects(report, 0, exception).values;
   if (!fault?.type.startsWith("EXC_")) return report;

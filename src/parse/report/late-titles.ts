@@ -10,13 +10,14 @@ function isLateTitle(above: Draft, title: Draft, between: Line[]): boolean {
   const [headline] = title.headlines;
   const [last, first] = [above.lines.at(-1), title.lines[0]];
   if (!headline || !first || !hasTrace(above) || (first.caller && first.caller !== last?.caller)) return false;
-  // A report that both opens and closes is whole.
+  // A report with both an opening and a closing headline is complete in itself.
   if (title.headlines.slice(1).some(({ rule }) => rule.closes)) return false;
   const source = sourceOf(above);
   if ((above.fromProgram || hasSizes(above)) && !headline.rule.shared && headline.rule.source !== source) return false;
 
   const isSetApart = between.some(({ text }) => LEAD_IN.test(text));
-  // A kernel dumps stacks that are no crash, and ordinary output follows them.
+  // A kernel also dumps stacks that are no crash, with ordinary output after them. So a weak headline counts only if
+  // someone set it apart as a quotation.
   if (source === "kernel" && headline.rule.weak && !isSetApart) return false;
 
   const [site] = title.site;
@@ -30,7 +31,7 @@ function isLateTitle(above: Draft, title: Draft, between: Line[]): boolean {
   return !(isUnbroken && hasEnded && comesFirst);
 }
 
-/** A draft's stacks that no headline accounts for: all, or one more below the crash's own. */
+/** Splits off the stacks that no headline accounts for: all of them, or an extra one below the crash's own. */
 export function splitUntitled(draft: Draft): [titled: Draft | undefined, untitled: Draft] | undefined {
   if (draft.headlines.length === 0) return [undefined, draft];
   const stack = draft.stacks.at(-1);

@@ -3,7 +3,7 @@ import { findHeadline } from "./headlines.js";
 import type { Line } from "./prefixes.js";
 import { findHeading, LEAD_IN, LINK_REGISTER, NOT_A_FRAME, PROGRAM_COUNTER, STACK_BOTTOM } from "./stack-headings.js";
 
-/** pstore cuts a log from its end, so Part1 is the last. */
+/** The header of a pstore part. pstore splits a log from its end, so Part1 is the last. */
 export const PSTORE_PART = /\b((?:Oops|Panic|Emergency|Shutdown|Unknown)#\d+) Part(\d+)\s*$/;
 const OUTERMOST = new RegExp(`${STACK_BOTTOM.source}|^(?:main|_start|__libc_start_main|start_thread|clone3?|kthread)$`);
 /** A larger step back in time is another boot, not a late line. */
@@ -74,7 +74,10 @@ function isNewestFirst(lines: Line[]): boolean {
   return !isQuoted && (shape.endsWith("H") || /^f+S$/.test(shape));
 }
 
-/** Puts late lines back, as after netconsole. Another crash that starts earlier is from another boot. */
+/**
+ * Sorts each boot's lines by timestamp, since netconsole may deliver some late. A further crash with an earlier
+ * timestamp is taken to start another boot.
+ */
 function sortByTime(lines: Line[]): Line[] {
   const boots: { time: number; line: Line }[][] = [[]];
   let time = 0;
@@ -100,7 +103,7 @@ export function restoreOrder(pasted: Line[]): { lines: Line[]; reversed: boolean
   const lines = reversed ? whole.toReversed() : whole;
   const timed = lines.filter(({ time }) => time !== undefined);
   const late = timed.some((line, index) => (line.time ?? 0) < (timed[index - 1]?.time ?? 0));
-  // Each CPU has a clock of its own, and caller ids already keep their lines apart.
+  // Lines with caller ids are not sorted: CPUs' clocks differ, and the ids already keep their lines apart.
   const sortable = late && !lines.some(({ caller }) => caller);
   return { lines: sortable ? sortByTime(lines) : lines, reversed };
 }

@@ -4,10 +4,10 @@ import { type Line, stripKnown, stripLearned } from "./prefixes.js";
 import type { RawLine } from "./regions.js";
 import { unwrap } from "./unwrap.js";
 
-/** So many frames in a row with one kind of prefix show a logger. Fewer may be the halves of wrapped lines. */
+/** This many frames in a row with one kind of prefix mark a new log. Fewer may be the halves of wrapped lines. */
 const FEWEST_FRAMES = 3;
 
-/** Cuts where the logger changes, since each log has its own prefix, width and order. */
+/** Splits the lines where the logger changes, since each log has its own prefix, width and order. */
 function splitLogs(lines: Line[]): Line[][] {
   if (lines.every(({ loggers, text }) => text === "" || loggers === lines[0]?.loggers)) return [lines];
   const starts = [0];

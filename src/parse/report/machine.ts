@@ -27,7 +27,7 @@ const ARCHITECTURES: [NonNullable<Crash["architecture"]>, RegExp][] = [
   ["arm64", /\bpc : [a-z_][\w.]*\+0x|\bCall trace:/],
 ];
 
-/** The third number of the last upstream version that Debian 12 shipped as 6.1.0-9, 6.1.0-10 and so on, from its changelog. */
+/** The upstream 6.1.y that Debian 12 last shipped as each of 6.1.0-9, 6.1.0-10 and so on, from its changelog. */
 const DEBIAN_6_1 = {
   firstBuild: 9,
   patches: [
@@ -38,8 +38,8 @@ const DEBIAN_6_1 = {
 const DEBIAN_RELEASE = /^6\.1\.0-(\d+)-(?:cloud-|rt-)?(?:amd64|arm64|armmp|686|powerpc64le|s390x)/;
 
 /**
- * The upstream version behind a release. Distributions freeze the third number at 0 and count their own builds, so
- * theirs gives only the series, unless the package's version follows as Debian's does.
+ * The upstream version behind a kernel release. Distributions freeze the third number at 0 and count their own builds,
+ * so their release gives only the series, unless the package's version is printed too, as Debian's is.
  */
 export function upstreamVersion(release: string, text = ""): string | null {
   const packaged = /\b(?:Debian|PVE) (\d\.\d+(?:\.\d+)?)(?:~(rc\d+))?-\d/.exec(text);
@@ -54,7 +54,7 @@ export function upstreamVersion(release: string, text = ""): string | null {
 
 const MODULE = /^[a-z0-9][\w-]*(?:\([A-Z+-]+\))?$/;
 
-/** The kernel breaks a long list, and so does whatever carried it. */
+/** Whether a line continues "Modules linked in:", which both the kernel and mail clients wrap. */
 function continuesModules(line: string): boolean {
   const words = line
     .replace(/\[last.*/, "")
@@ -74,13 +74,13 @@ function readModules(text: string): Crash["modules"] {
 /** What a kernel's report says about the machine. */
 export function readMachine(text: string): Machine {
   const release = RELEASE_LINES.map((pattern) => pattern.exec(text)?.[1]).find(Boolean) ?? null;
-  // VLI, which follows them on old x86, is about the dump of code.
+  // Old x86 prints VLI after the taint letters. It describes the code dump, so it is excluded.
   const letters = /Tainted: ((?:(?!VLI)[A-Z]+\b {0,20})+)/.exec(text)?.[1];
   return {
     release,
     version: release && upstreamVersion(release, text),
     architecture: ARCHITECTURES.find(([, pattern]) => pattern.test(text))?.[0] ?? null,
-    // G says that no proprietary module is loaded, which is no taint.
+    // G means that no proprietary module is loaded, which is not a taint, so it is dropped.
     taint: letters?.replace(/[G ]/g, "") ?? (text.includes("Not tainted") ? "" : null),
     modules: readModules(text),
     task: /INFO: task (\S+):\d+ /.exec(text)?.[1] ?? /\b[Cc]omm:? "?([^\s",]+)/.exec(text)?.[1] ?? null,

@@ -3,7 +3,10 @@ import type { Frame } from "../../contract/crash.js";
 /** Whole names, with any number of leading underscores. */
 const names = (...lists: string[]): RegExp => new RegExp(`^_*(?:${lists.join(" ").split(" ").join("|")})$`);
 
-/** Functions that print a report and call nothing else, so that all frames above them are machinery too. */
+/**
+ * Functions that only print a report. Every frame above them is "machinery" too: code that reports a crash or serves
+ * its caller (locks, allocators, libc), and so is not named as the crash's location.
+ */
 const REPORTERS = names(
   "dump_stack(?:_lvl)? kasan_report\\w* kmsan_report kcsan_report\\w* kfence_report_error ubsan_handle_\\w+",
   "warn_slowpath\\w* warn_on_slowpath warn_printk assert_fail GI___assert_fail GI_abort abort malloc_printerr",
@@ -54,7 +57,7 @@ const LIBRARY = names(
   "(?:do_)?wait_for_(?:common|completion)\\w* bit_wait\\w* (?:out_of_line_)?wait_on_bit\\w*",
   "(?:GI_+)?(?:pthread_(?:mutex|rwlock|cond|spin|barrier)_\\w+|lll_lock_wait\\w*|futex_(?:abstimed_)?wait\\w*) L_lock_\\d+",
   "mtx_(?:un)?lock_\\w+ (?:rw|sx)_[rwsx](?:un)?lock\\w* mi_switch sched_switch sleepq_\\w+ psynch_\\w+",
-  // Putting work off, and starting threads
+  // Deferring work, and starting threads
   "(?:kvfree_)?call_rcu(?:_common|_hurry)? insert_work (?:queue|schedule)_(?:delayed_)?work(?:_on)? task_work_add pthread_create",
   // Allocators
   "(?:devm_)?kv?[mzc]alloc\\w* kv?realloc\\w* kv?free(?:_sensitive|_const)? kmem_cache_(?:z?alloc|free)\\w* do_kmalloc\\w* kmemdup\\w* kstrn?dup\\w*",
@@ -63,7 +66,7 @@ const LIBRARY = names(
   "free_(?:pages?|unref_page|frozen_pages|pcp)(?:_prepare|_ok)? pcpu_alloc\\w*",
   "(?:GI_+)?(?:libc_|int_|x)?(?:[mcz]alloc|realloc|reallocarray|c?free|strn?dup|memdup0?|memalign|v?asprintf)_* posix_memalign aligned_alloc operator",
   "[a-z](?:[mc]alloc|realloc|strn?dup) x[mz]alloc_\\w+ [A-Za-z]+_(?:z?malloc|calloc|strn?dup)(?:0|_n|0_n|_socket)?",
-  // They check the room in a buffer, which is their caller's to make
+  // These check that an skb has room, which is their caller's responsibility
   "skb_(?:push|put(?:_data|_zero|_u8)?)",
   // The standard libraries of C++ and Rust
   "(?:std|gnu_cxx|cxxabiv1)::.+ <?(?:core|alloc)::(?:option|result|slice|str|cell|ptr|ops|num|fmt|mem|panic|intrinsics|vec|raw_vec|alloc|boxed)::.+",
@@ -88,7 +91,7 @@ const INTERRUPT_ENTRY = names(
   "timer_interrupt decrementer_common\\w* irq_exit(?:_rcu)? irqentry_exit\\w*",
 );
 
-/** What takes a processor's fault to the oops. Elsewhere these are ordinary functions. */
+/** The path from a CPU exception to the oops. These count as machinery only below an oops. */
 const FAULT_ENTRY = names(
   "\\w*page_fault do_user_addr_fault error_(?:code|exit|entry) do_(?:translation_fault|tag_check_fault|mem_abort|bad_area|DataAbort|PrefetchAbort|undefinstr)",
   "el1h?_(?:64_)?(?:abort|sync|da|dbg|undef)\\w* do_debug_exception call_break_hook [dp]abt_svc und_svc\\w* \\w+_leave_kernel \\w+_handle_unaligned",
@@ -99,7 +102,7 @@ const FAULT_ENTRY = names(
 const OOPS = names(
   "(?:arm64_notify_)?die\\w* oops_end no_context page_fault_oops do_kernel_fault crash_kexec crash_nmi_callback vpanic trap_fatal",
 );
-/** Lockdep's insides. They run with interrupts off, so whatever lies between them and `lock_acquire` is a stale word. */
+/** Lockdep's internals. They run with interrupts off, so any frame between them and `lock_acquire` is stale. */
 const LOCK_CHECKER = /^(?:__lock_acquire|validate_chain|check_noncircular|mark_lock|print_\w+_bug\w*)$/;
 const RAISES = names("(?:GI_+)?(?:raise|abort|gsignal|kill) \\w*(?:back|stack_?)trace\\w* \\w+_dump_?stack");
 /** How projects name the functions on their way to abort(), and their handlers of fatal signals. */
@@ -108,11 +111,11 @@ const DIES = /abort|panic|fatal|assert|(?:^|_)die$|(?:sig|segv|crash|core|fault)
 /** The hung-task watchdog, which lists its own lock and stack among the others. */
 const WATCHDOG = names("check_hung_uninterruptible_tasks watchdog debug_show_all_locks");
 
-/** How far down a reporter is believed. Further down it is a stale word on an old kernel's stack. */
+/** How many top frames are searched for `REPORTERS`. A deeper match is a stale address on an old kernel's stack. */
 const REPORTER_DEPTH = 12;
 const SYSTEM_LIBRARY =
   /(?:^|\/)(?:libc[.-]|libpthread|lib[almt]san|libubsan|libclang_rt|vgpreload_|libstdc\+\+|libc\+\+|libgcc_s|libsystem_|libobjc|linux-vdso)|vg_replace_|libsanitizer\/|compiler-rt\/|sysdeps\/|syscall-template\.S/;
-/** Projects use these names too. The C library's each have a file to themselves. */
+/** System call wrappers. Projects use these names too, so one counts as libc's only in a file of the same name. */
 const SYSTEM_CALL = names("p?(?:read|write)(?:v|64)? open(?:64)? close send recv poll");
 /** What a sanitizer intercepts under the C library's own name. clang links it into the program, with no source file. */
 const INTERCEPTED = names(
@@ -144,7 +147,7 @@ export function isMachinery(frame: Frame): boolean {
   return isReporting(frame) || LIBRARY.test(name) || TICK.test(name) || SYSTEM_LIBRARY.test(module ?? file ?? "");
 }
 
-/** Whether these frames end the program, or report that it died. */
+/** Whether any of these frames aborts the program or reports its death. */
 export const handlesDeath = (frames: Frame[]): boolean =>
   frames.some(({ function: name }) => RAISES.test(name) || DIES.test(name));
 
@@ -161,14 +164,14 @@ function skipMachinery(frames: Frame[], start: number): number {
   const found = frames.findIndex((frame, index) => {
     const name = frame.function;
     hasOopsed ||= OOPS.test(name);
-    // Below a failed assertion is the function that made it, whatever its name.
+    // The frame below a failed assertion is the function that asserted, even if its name matches `DIES`.
     isDying = RAISES.test(name) || (isDying && !/assert\w*fail/.test(name) && DIES.test(name));
     return index >= start && !isMachinery(frame) && !isDying && !(hasOopsed && FAULT_ENTRY.test(name));
   });
   return found < 0 ? frames.length : found;
 }
 
-/** The index of the first frame that is not machinery. */
+/** The index of the first frame that is not machinery (reporting, locking, allocator or libc code). */
 export function firstOwnFrame(frames: Frame[], isStall: boolean): number {
   const skip = (from: number, test: (frame: Frame) => boolean): number => {
     const found = frames.findIndex((frame, index) => index >= from && !test(frame));

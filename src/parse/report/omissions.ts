@@ -2,7 +2,7 @@ import { counted } from "../../contract/wording.js";
 
 const MOST_LISTED = 10;
 
-/** Things that looked like a crash and are not listed as one, by their lines. */
+/** The line numbers of things that looked like a crash but are not listed as one. `WORDING` describes each list. */
 export interface Omissions {
   stacks: number[];
   headlines: number[];
@@ -10,7 +10,7 @@ export interface Omissions {
   echoes: number[];
   panics: number[];
   entitled: number[];
-  /** The crashes that hold a stack which may be another's. */
+  /** The first lines of crashes that include a stack which may be another crash's. */
   merged: number[];
 }
 

@@ -14,9 +14,9 @@ export { sameBug } from "./same-bug.js";
 export const MOST_CRASHES = 1000;
 
 export interface ParseOptions {
-  /** Whether a stack with no headline counts, when there is nothing better. Turn it off to judge a console. */
+  /** Whether a stack with no headline counts, if there is nothing better. Turn it off to judge a run's console. */
   bare?: boolean;
-  /** Whether such stacks also count beside better crashes. They then come last. */
+  /** Whether such stacks are also listed when there are better crashes. They then come last. */
   strays?: boolean;
 }
 
@@ -34,7 +34,7 @@ function isCertain(draft: Draft): boolean {
   return draft.causedPanic === true || draft.headlines.some(({ rule }) => !rule.weak || isPlaced);
 }
 
-/** The end of a crash whose top was lost still has its registers, or the oops on its stack. */
+/** Whether this is the end of a crash whose top was lost: it still has registers, or oops functions on its stack. */
 function isHeadless({ stacks }: Draft): boolean {
   return stacks.some(
     ({ counter, frames }) =>
@@ -44,24 +44,27 @@ function isHeadless({ stacks }: Draft): boolean {
 
 function isPossible(draft: Draft): boolean {
   const hasCounter = draft.stacks.some(({ counter }) => counter.length > 0);
-  // A list of functions' first bytes is no stack.
+  // Frames that are all at offset 0 are a list of functions, not a stack.
   const calls = draft.stacks.some(({ frames }) => frames.some((frame) => frame.function && frame.offset !== 0));
   return hasCounter || (calls && countFrames(draft) > 1) || draft.headlines.some(({ rule }) => rule.kind === "segv");
 }
 
-/** Nothing says whose stack it is, so it may be that of a crash whose headline was lost. */
+/** Whether nothing says whose stack this is, so that it may be that of a crash whose headline was lost. */
 const isUnexplained = ({ role, heading }: Stack): boolean => role === "other" && !/[Tt]hread|NMI|Mutex/.test(heading);
 
-/** A headline that a mail or a tracker repeats above the report is not a crash of its own. */
+/** Whether this is only the next crash's headline, repeated above the report by a mail or a bug tracker. */
 function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
   const isPlaceAlone = crash.stacks.length === 1 && crash.frames.length === 1 && crash.firstLine === crash.lastLine;
   const isTitle = crash.stacks.length === 0 || (isPlaceAlone && crash.function === next?.function);
-  // Many unlike checks are of the kind `bug`.
+  // Many unrelated checks have the kind `bug`, so for it the titles must match too.
   const isAlike = next?.kind === crash.kind && (crash.kind !== "bug" || next.title.startsWith(crash.title));
   return isTitle && isAlike && next.frames.length > crash.frames.length;
 }
 
-/** Nor is the title that a harness or a writer sums up with below the report, perhaps after a part of its stack. */
+/**
+ * Whether this is only the previous crash's title, which a test harness or a writer repeated below the report, perhaps
+ * after part of its stack.
+ */
 function isEchoedTitle({ function: top, text }: Crash, before: Crash | undefined): boolean {
   const isKnown = top === null || before?.frames.some((frame) => frame.function === top);
   return Boolean(
@@ -70,10 +73,9 @@ function isEchoedTitle({ function: top, text }: Crash, before: Crash | undefined
 }
 
 /**
- * Every crash in a log, in the order in which they happened. Empty when there is none.
- *
- * Each stretch that may hold one is turned back into the lines that were printed, these are sorted into drafts of
- * headlines and stacks, and a draft that counts is described.
+ * Every crash in a log, in the order in which they happened; empty if there is none. Each region that may contain a
+ * crash is restored to the lines as they were printed. These are sorted into drafts (one crash's headlines and stacks),
+ * and each convincing draft becomes a `Crash`.
  */
 export function readReport(text: string, { bare = true, strays = false }: ParseOptions = {}): Reading {
   if (text.length > MAX_REPORT_BYTES) {

@@ -7,7 +7,7 @@ export interface Line {
   text: string;
   /** Whether a logger's prefix began it. Mail quoting does not count: wrapped lines have that too. */
   prefixed: boolean;
-  /** As it was pasted, to recognise wrapping at a fixed column. */
+  /** The line's length as pasted, to recognise wrapping at a fixed column. */
   width: number;
   /** Seconds since boot. */
   time?: number | undefined;
@@ -15,7 +15,7 @@ export interface Line {
   caller?: string | undefined;
   /** Which of the known prefixes it had, as bits. */
   loggers: number;
-  /** It is the first of a log that was put after another. */
+  /** Whether it is the first line of a log that was pasted after another. */
   startsLog?: boolean;
 }
 
@@ -75,7 +75,7 @@ function shapeOf(prefix: string): string {
     .replace(LEVEL, "[A-Za-z]+");
 }
 
-/** The prefix that most of the lines with a known start have, if it is also on lines that are not frames. */
+/** Learns an unknown log prefix: the commonest text in front of `LINE_START`, if it occurs at least twice. */
 function learnPrefix(lines: Line[]): RegExp | undefined {
   const votes = new Map<string, number>();
   for (const { text } of lines.slice(0, 2000)) {
@@ -89,7 +89,7 @@ function learnPrefix(lines: Line[]): RegExp | undefined {
   return new RegExp(`^${shape.startsWith("\\s") ? "" : "\\s*"}${shape} ?`, "u");
 }
 
-/** With two consoles on one terminal, every line is there twice. */
+/** Removes the duplicates in a log where every line appears twice, as with two consoles on one terminal. */
 function undouble(lines: Line[]): Line[] {
   const repeats = (line: Line, index: number): boolean => line.text !== "" && line.text === lines[index - 1]?.text;
   const filled = lines.filter(({ text }) => text !== "");
@@ -101,20 +101,20 @@ function undouble(lines: Line[]): Line[] {
   });
 }
 
-/** A carriage return that was taken for a line's end leaves an empty line after each. */
+/** Removes the empty lines of a double-spaced log, which results when carriage returns are taken for line ends. */
 function unspace(lines: Line[]): Line[] {
   const filled = lines.filter(({ text }) => text !== "");
   const adjacent = lines.filter(({ text }, index) => text !== "" && lines[index - 1]?.text);
   return adjacent.length < 0.1 * filled.length ? filled : lines;
 }
 
-/** Takes one log, without its known prefixes. */
+/** Learns and strips the remaining prefix of one log, whose known prefixes are already gone. */
 export function stripLearned(log: Line[]): Line[] {
   const lines = undouble(unspace(log));
   const learned = learnPrefix(lines);
   if (!learned) return lines;
   return lines.map((line) => {
-    // On an empty line, a prefix's last bar was taken for the edge of a table.
+    // `decode` strips a trailing `|` as a table's edge, but on an empty line it was the prefix's, so it is put back.
     const prefix = learned.exec(`${line.text} |`);
     return prefix ? { ...line, text: line.text.slice(prefix[0].length), prefixed: true } : line;
   });

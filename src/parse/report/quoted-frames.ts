@@ -7,8 +7,8 @@ const MOST_FRAMES = 200;
 const LONGEST_LINE = 500;
 
 /**
- * The functions of the stack traces that a commit message quotes, each once and in order, without guesses and the
- * frames that print a report. One pattern test rejects most messages.
+ * The functions of the stack traces that a commit message quotes, each once and in order. Unreliable (`?`) frames and
+ * those that print the report are left out. One pattern test rejects most messages.
  */
 export function quotedFrames(message: string): string[] {
   if (!FRAME_HINT.test(message)) return [];
@@ -17,12 +17,14 @@ export function quotedFrames(message: string): string[] {
     .flatMap((line) => readFrames(line.slice(0, LONGEST_LINE)))
     .filter((frame) => !isReporting(frame));
   const sure = frames.filter(({ guess }) => !guess);
-  // Without frame pointers an old kernel marks every frame as a guess.
+  // Without frame pointers an old kernel marks every frame with `?`, and then all are kept.
   const names = new Set((sure.length > 1 ? sure : frames).map((frame) => frame.function));
   return [...names].slice(0, MOST_FRAMES);
 }
 
-/** The lines of a commit message that were printed by the crash, without the author's prose, which tells the answer. */
+/**
+ * The lines of a commit message that the crash printed. The author's prose is left out, as it gives the answer away.
+ */
 export function quotedReport(message: string): string {
   const isPrinted = (line: string): boolean =>
     readFrames(line).length > 0 ||

@@ -20,7 +20,7 @@ export interface ReadLine extends Line {
 const LOOKAHEAD = 25;
 const PROGRAM_FRAME =
   /\b(?:at|by) 0x|\) ?\[(?:0x)?[0-9a-f]+\]|0x[0-9a-f]+ in \w|\.so\b|0x[0-9a-f]+ \S.* \+ \d+\b|\d: .*\w::\w|@ +0x/;
-/** The crash utility and FreeBSD number a kernel's frames. */
+/** Numbered frames that are nevertheless a kernel's, from the crash utility or FreeBSD. */
 const NUMBERED_KERNEL_FRAME = /\] \S+ at [0-9a-f]|0x[0-9a-f]+ at [\w.]+\+0/;
 
 function framesOf(text: string): ReadFrame[] {

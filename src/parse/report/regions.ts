@@ -5,7 +5,7 @@ import { translateIps } from "./ips.js";
 import { NOT_A_FRAME, PROGRAM_COUNTER } from "./stack-headings.js";
 
 export interface RawLine {
-  /** In the input, from 1. Lines that were run together share one. */
+  /** The line number in the input, from 1. Lines that were run together share one. */
   number: number;
   text: string;
 }
@@ -13,7 +13,7 @@ export interface RawLine {
 /** Lines kept around each line of interest. A KASAN memory dump or a register dump fits in twice this. */
 const CONTEXT = 40;
 const LONGEST_REGION = 50_000;
-/** Past so many lines of regions, only a headline or a register dump starts another. */
+/** Once regions total this many lines, only a headline or a register dump starts another. */
 export const MOST_BARE_LINES = 50_000;
 
 const isFrame = (text: string): boolean => !NOT_A_FRAME.test(text) && readFrames(text).length > 0;
@@ -37,7 +37,7 @@ function* splitLines(text: string): Generator<RawLine> {
   }
 }
 
-/** The stretches of a log that may hold a crash, so that the rest costs two pattern tests a line and no memory. */
+/** The parts of a log that may contain a crash. The rest costs only two pattern tests a line, and no memory. */
 export function* findRegions(input: string): Generator<RawLine[]> {
   let region: RawLine[] = [];
   let quiet: RawLine[] = [];
@@ -63,7 +63,7 @@ export function* findRegions(input: string): Generator<RawLine[]> {
       quiet = quiet.slice(-CONTEXT);
     }
   }
-  // In a short paste, wrapping or a prefix may hide every frame until it is undone.
+  // In a short paste, wrapping or a prefix may hide every frame, so if nothing matched, all of it is taken.
   if (quiet[0]?.number === 1) take(quiet);
   else if (region.length > 0) take(quiet.slice(0, CONTEXT));
   if (region.length > 0) yield region;

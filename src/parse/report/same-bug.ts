@@ -3,7 +3,7 @@ import type { Crash, CrashKind, Frame, StackRole } from "../../contract/crash.js
 export const framesOf = ({ stacks }: Crash, role: StackRole): Frame[] =>
   stacks.find((stack) => stack.role === role)?.frames ?? [];
 
-/** Kinds that one bug shows in turn, depending on timing and on what lies in memory. */
+/** Groups of kinds that one bug can show, depending on timing and on what is in memory. */
 const FAMILIES: CrashKind[][] = [
   [
     "use-after-free",
@@ -38,7 +38,7 @@ export function sameBug(one: Crash, other: Crash): boolean {
   if (one.function === null || other.function === null) return one.kind === other.kind;
   if (one.function === other.function) return true;
 
-  // A stall's stack is a sample, taken anywhere below the loop that does not end.
+  // A stall's stack is sampled anywhere inside the endless loop, so more frames are compared.
   const depth = SAMPLED.includes(one.kind) ? 6 : 3;
   const racers = (crash: Crash): string[] =>
     crash.stacks.filter(({ role }) => role === "racer").flatMap(({ frames }) => frames[0]?.function ?? []);

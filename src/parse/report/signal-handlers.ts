@@ -1,7 +1,7 @@
 import type { ReadFrame } from "./frames.js";
 import { failsCheck, handlesDeath, isMachinery, isProgramStart } from "./machinery.js";
 
-/** Where a handler returns to. With no symbol of its own, it goes by the exported name before it. */
+/** The trampoline that a signal handler returns to. If it has no symbol, it appears as the exported one before it. */
 const TRAMPOLINE =
   /^(?:__restore(?:_rt)?|_sigtramp|__kernel_(?:rt_)?sigreturn|__kernel_sigtramp\w*|__vdso_rt_sigreturn|__default_(?:rt_)?sa_restorer\w*|killpg|funlockfile|_*sigaction)$/;
 const C_LIBRARY = /(?:^|\/)(?:lib(?:c|pthread)[.-]|ld-musl|linux-(?:vdso|gate)|\[vdso)[^/]*$/;
@@ -11,7 +11,9 @@ const CALLS_BACK = /sort|search|twalk|ftw|scandir|exit|once|iterate_phdr|dl_?(?:
 const inLibrary = ({ module }: ReadFrame): boolean => C_LIBRARY.test(module ?? "");
 const isOwn = (frame: ReadFrame): boolean => !isMachinery(frame) && !isProgramStart(frame) && !frame.marksSignal;
 
-/** A nameless place in the C library that called the program, other than to call it back. */
+/**
+ * Whether an unnamed libc frame is a signal trampoline: it called into the program, and not as `qsort` or such would.
+ */
 function isNamelessTrampoline(frames: ReadFrame[], index: number): boolean {
   const [above, frame] = [frames[index - 1], frames[index]];
   if (!above || frame?.function !== "" || !inLibrary(frame) || inLibrary(above)) return false;
@@ -21,8 +23,9 @@ function isNamelessTrampoline(frames: ReadFrame[], index: number): boolean {
 }
 
 /**
- * How many frames on top are those of a handler that reports a fatal signal, with its trampoline. A trace that the
- * program printed itself starts in its handler. In a debugger's, a handler that does not die is where it crashed.
+ * How many top frames belong to a handler that reports a fatal signal, trampoline included. A trace that the program
+ * printed itself always starts in such a handler. In a debugger's trace, a handler that does not abort is where the
+ * crash happened, and so is not counted.
  */
 export function countHandler(frames: ReadFrame[]): number {
   const isMarked = (frame: ReadFrame): boolean => frame.marksSignal === true || TRAMPOLINE.test(frame.function);
@@ -31,7 +34,8 @@ export function countHandler(frames: ReadFrame[]): number {
   if (!trampoline || !frames.slice(found + 1).some(isOwn)) return 0;
   const handler = frames.slice(0, found);
   if (!isMarked(trampoline) && handler.some(failsCheck)) return 0;
-  // Debuggers and sanitizers give no offsets. macOS prints both kinds of trace alike.
+  // Offsets show that the program printed the trace, since debuggers and sanitizers give none. On macOS both kinds look
+  // alike, so its traces count as the program's.
   const isOwnPrint = frames.some(({ offset }) => offset !== undefined) || trampoline.function === "_sigtramp";
   return isOwnPrint || found === 0 || handlesDeath(handler) ? found + 1 : 0;
 }

@@ -8,7 +8,7 @@ export interface HeadingRule {
   single?: boolean;
   /** A "Call Trace:" comes between it and its frames. */
   beforeTrace?: boolean;
-  /** It is about the page, which says nothing of a slab object that lies in it. */
+  /** The stack is the page's, from page_owner, and says nothing about a slab object in that page. */
   ofPage?: boolean;
 }
 
@@ -61,7 +61,7 @@ export function findHeading(text: string): HeadingRule | undefined {
 /** The line of a register dump that names the running function, and the one that names its caller. */
 export const PROGRAM_COUNTER =
   /\b[RE]?IP(?:[:;]| +[[<]| is at| {2})|\bNIP\b|\b(?:PC|ip) is at|\b(?:pc|[ms]?epc) *:|Krnl PSW|\bT?PC: |IAOQ\[0\]|\bcaller is |\(PC\)$/;
-/** x86 ends an oops with the running function in short, and xmon's summary may follow a trace. */
+/** A program counter that follows its trace: x86's short RIP line at the end of an oops, or xmon's summary. */
 export const CLOSING_COUNTER = /\b[RE]IP:? +(?:\[<|[A-Za-z_]\w*[.+])|\bpc: /;
 export const LINK_REGISTER =
   /\bLR(?: is at| \[| =|:)|(?:^|\s)(?:lr|ra) *:(?! +\w+ \[[\w.]+\+0x\w+\])|\[link register|RP\(r2\)| \(LR?\)$/;
@@ -72,7 +72,7 @@ export const SIGNAL_MARKER = /<signal handler called>|-{2,} signal -{2,}/;
 export const STACK_BOTTOM =
   /^(?:entry_SYSCALL_64\w*|system_call_fastpath|ret_from_fork\w*|el0t_64_sync|ret_fast_syscall)$/;
 
-/** Lines that hold a symbol, but no frame of the crash. */
+/** Lines that contain a symbol, but no frame of the crash. */
 export const NOT_A_FRAME =
   /irqs last +(?:en|dis)abled|\binitcall |\bcalling +\w|\bkey +at:|Workqueue:|skipped: idling|in frame #\d+, created|SUMMARY: |Register r\d+ information|^\s+\w+ = |0x\w+-0x\w+ +\d+ /;
 

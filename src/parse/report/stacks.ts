@@ -8,10 +8,12 @@ import { countHandler } from "./signal-handlers.js";
 const MOST_STACKS = 40;
 const MOST_FRAMES = 256;
 const STALLS: CrashKind[] = ["soft-lockup", "hard-lockup", "rcu-stall", "panic", "unknown"];
-/** What records a stack for later, as opposed to a task that was merely caught in the allocator. */
+/**
+ * Frames that show a stack was saved at an allocation or free, unlike that of a task merely caught in the allocator.
+ */
 const RECORDER = /^(?:\w*kasan_\w+|save_stack\w*|__interceptor_\w+|[mc]alloc|realloc|free)$/;
 
-/** Assembly labels that calls do return to. */
+/** Assembly labels that really are return addresses, even at offset 0. */
 const RETURN_LABEL =
   /^_*(?:ret_|syscall_|sysc_|sysenter_|system_call|io_return|ext_no_vtime)|_(?:return|leave_kernel)$/;
 
@@ -19,7 +21,7 @@ const RETURN_LABEL =
 interface NamedStack extends DraftStack {
   /** The frames of a signal's handler, which lay above `frames`. */
   handler: ReadFrame[];
-  /** Whether the program's own frames had no names. */
+  /** Whether some of the program's frames had no names, as in a stripped binary. */
   isStripped: boolean;
 }
 
@@ -33,7 +35,7 @@ const plain = ({
   ...frame
 }: ReadFrame): Frame => frame;
 
-/** A sanitizer's runtime has no lines, even when it is linked into a program that has. */
+/** Whether the top frame is in a statically linked sanitizer runtime: it has no source line, and its caller has one. */
 const isInterceptor = ([top, caller]: ReadFrame[]): boolean =>
   top?.unplaced === true && !top.module?.includes(".so") && caller?.line !== undefined;
 
@@ -49,7 +51,7 @@ function addCounter(trace: ReadFrame[], counter: ReadFrame[], link: ReadFrame | 
   const [top] = counter;
   const running = counter.at(-1);
   if (!top || !running) {
-    // A call through a bad pointer leaves only the caller.
+    // After a call through a bad pointer the PC has no symbol, so the caller in the link register goes on top.
     if (link && trace[0]?.function !== link.function) trace.unshift(link);
     return 0;
   }
@@ -63,14 +65,14 @@ function addCounter(trace: ReadFrame[], counter: ReadFrame[], link: ReadFrame | 
     trace.splice(found, 1, { ...trace[found], ...top }, ...caller);
     return found;
   }
-  // The frames that printed the report were called by it.
+  // The running function goes below the frames that printed the report, since it called them.
   const above = isMachinery(running) ? 0 : countReporting(trace);
   if (trace[above]?.function === running.function) trace.splice(above, 1);
   trace.splice(above, 0, ...counter, ...callerUnless(trace.slice(above, above + 2)));
   return above;
 }
 
-/** Each call once: arm32 prints it as a caller, which may be cut short, and again as a callee. */
+/** Keeps each call once. arm32 prints a function as a caller, perhaps truncated, and again as a callee. */
 function dropRepeats(frames: ReadFrame[]): ReadFrame[] {
   const isCut = (frame: ReadFrame, next: ReadFrame | undefined): boolean =>
     !frame.repeats &&
@@ -83,7 +85,7 @@ function dropRepeats(frames: ReadFrame[]): ReadFrame[] {
   return whole.filter((frame, index) => !frame.repeats || frame.function !== whole[index - 1]?.function);
 }
 
-/** Innermost first, also from a printer that counts down. */
+/** The frames innermost first, reversed if their numbers count down. */
 function inOrder(frames: ReadFrame[]): ReadFrame[] {
   const countsDown = frames.every(({ depth }, index) => depth && depth < (frames[index - 1]?.depth ?? Infinity));
   return countsDown ? frames.toReversed() : frames;
@@ -98,7 +100,7 @@ function keepNamed(stack: DraftStack): NamedStack {
   return { ...stack, handler: all.slice(0, count).filter(isNamed), frames: below.filter(isNamed), isStripped };
 }
 
-/** The frames that are believed. `taker` took a lock, by lockdep's word, even if the unwinder doubts it. */
+/** Drops unreliable frames. `taker`, which lockdep says took a lock, is kept even if the unwinder marked it `?`. */
 function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | undefined): ReadFrame[] {
   // No call returns to a function's first byte: an unwinder that scans the stack has found a pointer to it.
   const hasOffsets = printed.some(({ offset }) => offset);
@@ -110,7 +112,7 @@ function believe(printed: ReadFrame[], hasCounter: boolean, taker: ReadFrame | u
     !frame.interrupted &&
     !RETURN_LABEL.test(frame.function);
   const sure = printed.filter((frame, index) => !frame.guess && !isPointer(frame, index));
-  // Without frame pointers an old kernel marks every frame as a guess, and those are all there is.
+  // Without frame pointers an old kernel marks every frame with `?`, and then those frames are kept.
   const needed = sure.length > 0 || hasCounter ? 3 : 1;
   if (sure.every(isMachinery) && printed.length >= sure.length + needed)
     return printed.filter((frame, index) => !isPointer(frame, index));
@@ -145,7 +147,7 @@ function finish(draft: NamedStack, role: StackRole, kind: CrashKind, site: ReadF
   };
 }
 
-/** A stack whose heading was trimmed away still shows what it is, by the allocator on its top or the kind of crash. */
+/** The role of a stack whose heading was trimmed away, judged by the allocator frames on top or the kind of crash. */
 function guessRole({ frames, heading }: DraftStack, kind: CrashKind, isLockdep: boolean): StackRole {
   if (heading === "" && kind === "uninit-value") return "origin";
   if (heading === "" && isLockdep) return "other-lock";
@@ -158,7 +160,10 @@ function guessRole({ frames, heading }: DraftStack, kind: CrashKind, isLockdep: 
   return top.some((name) => /alloc|memalign|strn?dup/.test(name)) ? "allocated" : "other";
 }
 
-/** Lockdep prints the running task's stack last. If that was trimmed away, the first lock still says where it was. */
+/**
+ * The running task's stack in a lockdep report, which comes last. If it was trimmed away, `taker`, the first lock's
+ * "at:" line, still says where the task was.
+ */
 function chooseLockTaker(stacks: NamedStack[], taker: NamedStack): NamedStack {
   const holdsTaker = ({ role, frames }: NamedStack): boolean =>
     role === "trace" && frames.some((frame) => frame.function === taker.frames[0]?.function);
@@ -170,7 +175,10 @@ function chooseLockTaker(stacks: NamedStack[], taker: NamedStack): NamedStack {
   );
 }
 
-/** gdb lists threads from the last to the first, which in a core file is the one that died. */
+/**
+ * The thread that crashed: one that aborts or is in a fatal signal's handler, or else thread 1, which gdb lists last
+ * and which in a core file is the one that died.
+ */
 function chooseThread(stacks: NamedStack[]): NamedStack | undefined {
   const dies = ({ frames, handler }: NamedStack): boolean =>
     handler.length > 0 || handlesDeath(frames.slice(0, firstOwnFrame(frames, false)));
@@ -179,14 +187,14 @@ function chooseThread(stacks: NamedStack[]): NamedStack | undefined {
 
 /** The stack on which the crash happened. */
 function chooseMain(stacks: NamedStack[], kind: CrashKind): NamedStack | undefined {
-  // KCSAN prints both racers alike.
+  // KCSAN prints both racing accesses alike, so the first is taken.
   if (kind === "data-race" && stacks[0]?.role === "racer") return stacks[0];
   const crashed = stacks.find(({ heading }) => /Thread \d+ Crashed/.test(heading));
   if (crashed) return crashed;
   const first =
     stacks.find(({ heading }) => heading.includes("stack backtrace")) ?? stacks.find(({ role }) => role === "trace");
   if (first?.heading.startsWith("Thread ")) return chooseThread(stacks) ?? first;
-  // gdb prints the top frame on stopping, and again when asked for the trace.
+  // gdb prints the top frame when it stops, and again in the backtrace. The full backtrace is preferred.
   const next = first && stacks[stacks.indexOf(first) + 1];
   const topOnly = first?.frames.length === 1 && first.counter.length === 0;
   if (topOnly) {

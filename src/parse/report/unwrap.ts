@@ -8,10 +8,10 @@ const LONGEST_JOINED = 1000;
 const NARROWEST = 40;
 const TERMINAL_WIDTH = 80;
 const WIDEST_MARGIN = 100;
-/** Ends that promise more. */
+/** Line endings after which a frame must continue. */
 const DANGLING =
   /(?:(?:^|\s)(?:\?|in|at|at:|from|is|R?E?IP:|(?:pc|lr|epc|ra) :)|>\](?: [RSF])?|hint:|\(target:|0x[0-9A-Fa-f]+:)$/;
-/** Starts that only make sense as the rest of a frame. */
+/** Line starts that only make sense as the rest of a frame. */
 const TAIL =
   /^\s*(?:\[[\w-]+\]$|\((?:unreliable\)|in |inline|target: |[\w@]+=|\) (?:at|from)\b|[\w./+-]+ ?\+ ?0x\w+\)(?: \(BuildId.*)?$)|(?:at |\()?[\w./-]+\.\w{1,3}: ?\d+(?::\d+)?\)?(?: \[inline\])?$|[\w.]+\+0x\w+\/0x\w+(?: \[\w+\])?\(\)$)/;
 const FRAME_START = /^\s*(?:#\d|\[<|(?:at|by) 0x|(?:\d+ +)?0x[0-9a-f]+ in |\d+ +(?:in )?\w+ \()/;
@@ -24,7 +24,7 @@ const OWN_LINE =
 
 const holdsFrame = (text: string): boolean => readFrames(text).length > 0 || readNameless(text) !== undefined;
 const announces = (text: string): boolean => findHeadline(text) !== undefined || findHeading(text) !== undefined;
-/** Whether it cannot be a whole line. */
+/** Whether the text cannot be a whole line. */
 const isScrap = (text: string): boolean => !announces(text) && !holdsFrame(text) && !OWN_LINE.test(text);
 const count = (text: string, character: string): number => text.split(character).length - 1;
 
@@ -50,14 +50,14 @@ function continues({ text: previous, prefixed: wasPrefixed }: Line, line: Line):
 /** The column at which a terminal cut the lines, in the middle of words, if it did. */
 function cutColumn(lines: Line[]): number | undefined {
   const widest = lines.reduce((most, { width }) => Math.max(most, width), 0);
-  // Frames that merely happen to be equally long are followed by whole frames.
+  // A line that only happens to be the widest is followed by a whole frame, and is not counted as cut.
   const cut = lines.filter(({ text, prefixed }, index) => {
     const above = lines[index - 1];
     if (above?.width !== widest || prefixed || frameNumber(text)) return false;
     return text.startsWith(" ") || !DANGLING.test(above.text);
   });
   const continued = lines.filter((line, index) => !line.prefixed && line.text !== "" && lines[index - 1]?.prefixed);
-  // Lines that were wrapped between words go on after lines of any length.
+  // Wrapping between words continues lines of any length, so most continuations must follow a full-width line.
   if (widest < NARROWEST || cut.length < 0.7 * continued.length) return undefined;
   if (widest === TERMINAL_WIDTH && cut.length > 0 && cut.every(({ text }) => isScrap(text))) return widest;
   if (continued.length > 0) return cut.length > (widest === TERMINAL_WIDTH ? 1 : 3) ? widest : undefined;
@@ -73,7 +73,7 @@ function findMargin(lines: Line[]): number {
 
 /** Whether a line whose first word had no room on the line before reads better as the rest of it. */
 function completes(previous: string, text: string): boolean {
-  // Two lines that start alike have a prefix that was not found.
+  // Two lines that start alike share an undetected prefix, so they are separate lines.
   const startsAlike = previous.startsWith(text.slice(0, 8).padEnd(8));
   if (startsAlike || FRAME_START.test(text) || OWN_LINE.test(text) || NAMELESS_FRAME.test(previous)) return false;
   const standsAlone = readNameless(text) || SIGNAL_MARKER.test(text);

@@ -1,12 +1,12 @@
 /** A version as a text names it. */
 export interface NamedVersion {
-  /** With all that a build added: 2.2.4-0ubuntu1. */
+  /** The version as printed, with any build suffix: 2.2.4-0ubuntu1. */
   printed: string;
   /** What it is the version of, in lower case: the words before it. Empty if they name nothing. */
   subject: string;
   /** Whether the subject is certainly a product's name, as in zfs-2.2.4 or /gcc/12.2.0. */
   isAttached: boolean;
-  /** From 1. */
+  /** The line number, from 1. */
   line: number;
 }
 
@@ -16,7 +16,7 @@ const FILLER = /(?:\b(?:versions?|ver|releases?|build|tag|rev|is|os)\b|[^\w+])+$
 /** Words before a version that name no product. */
 const NO_SUBJECT =
   /(?:^|\s)(?:on|in|with|at|to|of|for|and|or|the|a|using|running|runs?|under|against|latest|stable|affects)$/;
-/** What says that a version does not have the bug, before or after it. */
+/** Words before or after a version which say that it does not have the bug. */
 const SOUND_BEFORE =
   /\b(?:(?<!not |n't |longer )work(?:s|ed|ing)?|fine|good|ok|fixed|resolved|(?:up|down)(?:grad|dat)\w+ from|regression from|downgrad\w+ to|back to|before|prior to|(?:not|n't|never|cannot) (?:be )?(?:happen|crash|occur|reproduc|see|affect)\w*)\b/;
 const SOUND_AFTER =
@@ -59,13 +59,13 @@ function readLine(text: string, line: number): NamedVersion[] {
           .split(/[\s/]+/)
           .slice(-2)
           .join(" ");
-    // Two numbers alone are as often a time or a size.
+    // Two numbers with no subject are as often a time or a size, so they are ignored.
     const isBare = subject === "" && /^\d+\.\d+(?!\.\d|-rc)/.test(printed) && !/[a-z]{2}:? $/.test(before);
     return isBare ? [] : { printed, subject, isAttached: /\w[-/]$/.test(before), line };
   });
 }
 
-/** The versions that these lines of a text name, but for those said to be without the bug. Lines count from 1. */
+/** The versions named on the wanted lines, except those said not to have the bug. Lines count from 1. */
 export function findVersions(text: string, isWanted: (line: number) => boolean, lastLine: number): NamedVersion[] {
   const found: NamedVersion[] = [];
   for (let start = 0, line = 1; start < text.length && line <= lastLine; line++) {

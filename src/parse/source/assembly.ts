@@ -95,7 +95,7 @@ function madeByMacro(macro: AssemblerMacro | undefined, operands: readonly strin
   return names.filter((name) => /^[A-Za-z_]\w*$/.test(name));
 }
 
-/** The lines that hold more than comments, trimmed. Preprocessor lines go to `directives`. */
+/** The lines with more than comments on them, trimmed. Preprocessor lines go to `directives`. */
 function* codeLines(text: string, directives: Directives): Generator<{ code: string; line: number }> {
   const blanked = blankCommentsAndLiterals(text).replace(/^\ufeff/, " ");
   let start = 0;
@@ -110,7 +110,7 @@ function* codeLines(text: string, directives: Directives): Generator<{ code: str
   }
 }
 
-/** The labels in an `asm("...")` that stands outside any C function. Each is given the whole statement. */
+/** The labels in an `asm("...")` outside any C function. Each definition spans the whole statement. */
 export function inlineAssemblyDefinitions(source: string, startLine: number): Definition[] {
   const endLine = startLine + source.split("\n").length - 1;
   return Array.from(source.matchAll(/(?:"|\\n|\\t)[ \t]*([A-Za-z_]\w*):/g), ([, name = ""]) => ({

@@ -1,4 +1,4 @@
-/** What a call does, as far as its name tells. Triage's rankers are fitted to these, so fit them again after a change. */
+/** What a call does, judged by its name. Triage's rankers are trained on these, so retrain them after a change. */
 export const CALL_EFFECTS = {
   allocates: /alloc|dup\w{0,8}$|_create$|_new\d?$|clone/,
   frees: /free|destroy|release|unref|_put$|^put_|uninit/,
@@ -9,9 +9,9 @@ export const CALL_EFFECTS = {
 };
 export type CallEffect = keyof typeof CALL_EFFECTS;
 
-/** These give back a file, a mapping or a reference, under a name that `frees` does not know. */
+/** Calls that release a file, a mapping or a reference, under a name that `frees` does not match. */
 const CLOSES = /(?:^|_)put(?:_|$)|^(?:f|d|i|mnt|mm)put$|^munmap$|^f?close$/;
-/** These share a word with the calls that free, and give nothing back. */
+/** Calls whose names look like a release, but which release nothing. */
 const KEEPS = /freez|put_user|put_unaligned|nla_put|skb_put|put_s?bits|_put_[bl]e\d|store_release/;
 
 /** Whether leaving the call out would leak something. */

@@ -1,2 +1,4 @@
-/** Real code nests far less deeply. Past this, following it would overflow the stack or take quadratic time. */
+/**
+ * The deepest nesting that is followed. Real code has far less; more could overflow the stack or take quadratic time.
+ */
 export const MAX_NESTING = 100;

@@ -13,7 +13,7 @@ const ITEMS: ReadonlyMap<string, DefinitionKind> = new Map([
   ["macro_rules", "macro"],
 ]);
 const CALLERS: ReadonlySet<DefinitionKind> = new Set(["function", "macro", "variable", "constant"]);
-/** Of an item's attributes, or of an `impl` before its brace. */
+/** The most tokens that are read of an item's attributes, or of an `impl` before its brace. */
 const MAX_HEADER_TOKENS = 200;
 const NOT_CALLS = /^(if|while|for|match|return|in|let|fn|pub|as|move|mut|else|unsafe|impl|where|dyn|[A-Z]\w*)$/;
 const TOKEN =
@@ -27,7 +27,7 @@ interface Token {
 /** An item whose end has not been met. */
 interface OpenItem {
   definition: Definition | undefined;
-  /** What its contents are filed under. */
+  /** The `parent` name for the items inside it. */
   name: string;
   depth: number;
   endsAtBrace: boolean;

@@ -3,7 +3,7 @@
 /** `Reference.link` of a call on an object. */
 export const ON_OBJECT = ".";
 
-/** A lambda has no definition of its own, so its frame means the function that holds it. */
+/** A lambda has no definition of its own, so its frame stands for the enclosing function. */
 const LAMBDA = /::(?:\{(?:lambda|closure)|<lambda|\$_\d|'lambda).*/;
 
 /** The last name, and the scopes before it. Every operator is named `operator`, as in a parsed stack frame. */

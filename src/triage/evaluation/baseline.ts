@@ -9,7 +9,10 @@ import { ranksOf, type Truth } from "./measures.js";
 
 const BLAMED_FRAMES = 8;
 
-/** What a person does first: read the stacks from the top, and blame their functions, the top and the recent first. */
+/**
+ * Ranks as a person would at first: functions in stack order, and commits from blaming those functions, favouring the
+ * top frames and recent commits.
+ */
 export function baselineRanks({ code, history }: Snapshot, crash: Crash | undefined, truth: Truth): Ranks {
   const outlines = new Outlines(code);
   const past = new Past(history, outlines, undefined);

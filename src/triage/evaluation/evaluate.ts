@@ -65,7 +65,7 @@ export async function evaluateTriage(
   const cases = [];
   for (const [done, found] of mined.entries()) {
     onProgress?.({ stage: "triage", message: "cases", done, total: mined.length });
-    // Lets an interruption in: nothing else here waits.
+    // Yield to the event loop so that an abort is noticed. Nothing else here really waits.
     await setImmediate(undefined, { signal });
     const base = await context.snapshot({ repo: answer.repo, rev: found.base });
     const truth = truthOf(base, found);

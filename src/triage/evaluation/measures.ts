@@ -1,6 +1,6 @@
 import type { Measure, Ranks } from "../../contract/operations/eval-triage.js";
 
-/** What a fix did, and what it blamed. */
+/** The ground truth: the files and functions that a fix changed, and the commits that it blamed. */
 export interface Truth {
   files: string[];
   functions: string[];
@@ -10,7 +10,7 @@ export interface Truth {
 export interface CaseRanks {
   triage: Ranks;
   baseline: Ranks;
-  /** Whether the fix itself heads `laterFixes`: as it is, and with its quoted trace ignored. */
+  /** Whether the fix itself comes first in `laterFixes`, with its quoted trace and with that trace ignored. */
   fixFirst?: { quoted: boolean; unquoted: boolean };
 }
 

@@ -6,7 +6,7 @@ import { quotedFrames, quotedReport } from "../../parse/report/quoted-frames.js"
 import { holds, Outlines } from "../outlines.js";
 import type { Truth } from "./measures.js";
 
-/** A commit that quotes a crash and mends it. */
+/** A commit that quotes a crash and fixes it. */
 export interface MinedCase {
   fix: string;
   subject: string;

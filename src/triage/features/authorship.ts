@@ -14,7 +14,7 @@ export type Touched = { touch: Touch; suspect: Functions[number] }[];
 
 const BLAMED_FUNCTIONS = 12;
 
-/** Who wrote each line that the functions have now. */
+/** The commit that last changed each line of the functions, looking past clean-ups. */
 function blameRoutines(outlines: Outlines, past: Past, routines: Routine[]): Map<Routine, (number | undefined)[]> {
   const blamed = new Map<Routine, (number | undefined)[]>();
   for (const path of new Set(routines.map((routine) => routine.path))) {
@@ -28,7 +28,7 @@ function blameRoutines(outlines: Outlines, past: Past, routines: Routine[]): Map
   return blamed;
 }
 
-/** Notes who wrote the lines that the likeliest functions have now, and above all those near a frame. */
+/** Notes which commits wrote the current lines of the likeliest functions, especially the lines near a frame. */
 export function noteBlame(
   outlines: Outlines,
   past: Past,

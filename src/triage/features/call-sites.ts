@@ -7,9 +7,9 @@ import type { Seed } from "./stacks.js";
 import { familyOf } from "./traits.js";
 
 const READ_SEEDS = 20;
-/** The lines over which a function's head, or one statement, may run. */
+/** The most lines that are read of a function's signature, or of one statement. */
 const LONGEST_STATEMENT = 5;
-/** A crash within this many bytes of a function's start is at its first use of an argument. */
+/** A crash within this many bytes of a function's start is taken to be at its first use of an argument. */
 const FIRST_BYTES = 0x30;
 const VARIABLE = /(?<![\w.>"])[a-z_]\w*\b(?!\s*\()/g;
 const KEYWORDS = new Set(["return", "if", "else", "struct", "const", "int", "void", "unsigned", "true", "false"]);
@@ -19,7 +19,7 @@ function textUntil(lines: string[], start: number, end: RegExp): string {
   return some.slice(0, some.findIndex((line) => end.test(line)) + 1 || undefined).join(" ");
 }
 
-/** A function that passes on only what it was given is seldom the one that spoiled it. */
+/** Notes what a call passes. A function that only forwards its own parameters is seldom the one that corrupted them. */
 function noteArguments(lines: string[], { routine, line = 0, inner }: BoundFrame, featureSet: FeatureSet): void {
   const parameters = new Set(textUntil(lines, 0, /\{/).match(/\w+(?=\s*[,)[])/g));
   const statement = textUntil(lines, line - routine.startLine, /[;{]/);
@@ -43,7 +43,9 @@ function lastCall(
   return references.findLast(({ kind, name, line }) => kind === "call" && line < before && pattern.test(name));
 }
 
-/** Notes what each frame's function was doing at its line: what it passed on, held and had freed. */
+/**
+ * Notes what each frame's function was doing at its line: what it passed, which lock it held, and what it had freed.
+ */
 export function noteCallSites(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: SuspectTable): void {
   const family = familyOf(crash);
   const [top] = crash.frames;
@@ -70,7 +72,7 @@ export function noteCallSites(outlines: Outlines, crash: Crash, seeds: Seed[], c
       }
       const freed = lastCall(routine, line, CALL_EFFECTS.frees);
       featureSet.note("freedBefore", freed !== undefined && (family === "lifetime" || family === "pointer"));
-      // A body that is far larger than its source holds inlined functions, and the fault may be in those.
+      // Machine code far larger than its source has inlined functions, and the fault may be in one of those.
       const bytesPerLine = (frame.size ?? 0) / (routine.endLine - routine.startLine + 1);
       featureSet.note("swollen", Math.log(bytesPerLine / 12) / 2);
     }

@@ -6,7 +6,7 @@ import { rarities } from "./likeness.js";
 import type { Seed } from "./stacks.js";
 
 const FOLLOWED_SEEDS = 10;
-/** A function that more places than this use is a library's, and is followed only within the seed's own file. */
+/** A callee used in more places than this is a library function, and is followed only within the caller's own file. */
 const WIDELY_USED = 25;
 const MOST_CALLEE_FILES = 25;
 const MOST_CALLERS = 12;
@@ -36,7 +36,7 @@ function noteCallees(outlines: Outlines, seeds: Seed[], candidates: SuspectTable
 
   for (const [place, { routine, weight, frames }] of seeds.slice(0, 2 * FOLLOWED_SEEDS).entries()) {
     const callees = calleesOf(routine, place < FOLLOWED_SEEDS);
-    // The compiler inlined whatever lies between a frame and the next, if the one does not call the other.
+    // If a frame's function does not call the frame above it, the compiler inlined whatever is between them.
     const unreached = frames.flatMap(({ inner }) =>
       inner && !routine.calls.has(inner.function) ? inner.function : [],
     );
@@ -103,7 +103,7 @@ function noteCallers(outlines: Outlines, seeds: Seed[], candidates: SuspectTable
   }
 }
 
-/** Callbacks in one table, such as a driver's probe and remove, handle the same object. */
+/** Adds the other callbacks in a seed's ops table. They handle the same object, as a driver's probe and remove do. */
 function noteTableMates(outlines: Outlines, seeds: Seed[], candidates: SuspectTable): void {
   for (const { routine, weight } of seeds.slice(0, FOLLOWED_SEEDS)) {
     const stored = outlines.storedIn(routine.path);
@@ -116,7 +116,10 @@ function noteTableMates(outlines: Outlines, seeds: Seed[], candidates: SuspectTa
   }
 }
 
-/** The top frames say what was misused, such as a timer or a list, even where they are machinery or not in the tree. */
+/**
+ * Notes which candidates call the top frames' functions, or ones with similar names. Those frames say what was misused,
+ * such as a timer or a list, even if they are library code or not in the tree.
+ */
 export function noteCallsOfTop(crash: Crash, candidates: SuspectTable): void {
   const routines = [...candidates.keys()];
   const calledWords = new Map(routines.map((routine) => [routine, new Set([...routine.calls].flatMap(wordsOf))]));
@@ -135,7 +138,7 @@ export function noteCallsOfTop(crash: Crash, candidates: SuspectTable): void {
   }
 }
 
-/** Adds what the seeds call and what calls them. */
+/** Adds as candidates the callees and callers of the seeds (the functions that the report points at). */
 export function noteCalls(outlines: Outlines, seeds: Seed[], candidates: SuspectTable): void {
   noteCallees(outlines, seeds, candidates);
   noteCallers(outlines, seeds, candidates);

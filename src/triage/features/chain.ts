@@ -3,14 +3,17 @@ import type { BoundFrame } from "../bind-frames.js";
 import type { Outlines, Routine } from "../outlines.js";
 import type { SuspectTable } from "../suspect-table.js";
 
-/** From 0 for a function that only its own file can call, to about 2 for one that everything does. */
+/** How widely used a function is: 0 if only its own file can call it, up to about 2 if everything does. */
 export function generality(outlines: Outlines, { name, path, isStatic }: Routine): number {
   return isStatic && !path.endsWith(".h") ? 0 : Math.log1p(outlines.spreadOf(name)) / 3;
 }
 
 const folderOf = ({ path }: Routine): string => posix.dirname(path);
 
-/** Notes how each frame of one stack stands to the frames around it. The user of a library errs more than the library. */
+/**
+ * Notes how each frame of a stack relates to its neighbours, since a bug is more often in a library's caller than in
+ * the library.
+ */
 export function noteChain(outlines: Outlines, peers: BoundFrame[], candidates: SuspectTable): void {
   const chain = peers.filter(({ part }) => part === "frames");
   for (const [place, { routine, inner, outer, frame, stack }] of chain.entries()) {
@@ -21,7 +24,7 @@ export function noteChain(outlines: Outlines, peers: BoundFrame[], candidates: S
     const isCalled = caller?.calls.has(routine.name) ?? false;
     const own = generality(outlines, routine);
     featureSet.note("usesLibrary", callee ? generality(outlines, callee) - own : 0);
-    // A return address is never a function's first byte: this is a pointer that lay on the stack.
+    // A return address is never at offset 0, so such a frame is a function pointer that lay on the stack.
     featureSet.note("pointerOnly", frame.offset === 0 && inner !== undefined && place > 0);
     featureSet.note("inModule", frame.size !== undefined && frame.module !== undefined);
     if (stack.role !== "access") continue;
@@ -41,7 +44,7 @@ export function noteChain(outlines: Outlines, peers: BoundFrame[], candidates: S
     featureSet.note("outermost", outer === undefined);
     featureSet.note("framesBelow", Math.log1p(below.length) / 2);
     featureSet.note("height", (below.length + 1) / chain.length);
-    // A helper inherits the standing of the widely used function that it works for.
+    // A helper counts as library code if a widely used function of the same file is just below it.
     const served = below.slice(0, 3).filter((other) => other.path === routine.path);
     featureSet.note("servesLibrary", Math.max(0, ...served.map((other) => generality(outlines, other))));
     featureSet.note("libraryBelow", Math.max(0, ...below.slice(0, 4).map((other) => generality(outlines, other))));

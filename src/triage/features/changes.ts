@@ -9,7 +9,7 @@ import type { Seed } from "./stacks.js";
 import { weighFiles } from "./traits.js";
 
 const DEEP_FILES = 6;
-/** The newest commits are suspects wherever they are; more of them when a good revision bounds the search. */
+/** How many of the newest commits are suspects whatever they touch; more if a good revision bounds the search. */
 const LATEST = { open: 20, bounded: 100 };
 const MOST_LATEST_FILES = 40;
 const TIED_SEEDS = 8;
@@ -17,7 +17,7 @@ const DATED_SEEDS = 8;
 const LATELY_DAYS = 365;
 const MENDS = /\b(?:fix|avoid|prevent|don.t|do not|revert)/i;
 
-/** From 1 today, by the logarithm of the age, to 0 after eight years. */
+/** A recency score that falls with the logarithm of the age, from 1 today to 0 after eight years. */
 const youth = (days: number): number => 1 - Math.log1p(days) / 8;
 
 /** Adds the functions that the newest commits changed, since a fault need not be near any stack. */
@@ -36,7 +36,7 @@ export function addLatestChanges(outlines: Outlines, past: Past, candidates: Sus
   }
 }
 
-/** Notes how lately the lines at each frame were written. */
+/** Notes how recently the lines at each frame were written. */
 export function noteFrameAges(outlines: Outlines, past: Past, seeds: Seed[], candidates: SuspectTable): void {
   const weighty = seeds.slice(0, DATED_SEEDS);
   for (const { routine, frames } of weighty) {
@@ -50,7 +50,7 @@ export function noteFrameAges(outlines: Outlines, past: Past, seeds: Seed[], can
   }
 }
 
-/** Notes how lately and how often each candidate and its file were changed. */
+/** Notes how recently and how often each candidate and its file were changed. */
 export function noteChanges(past: Past, seeds: Seed[], candidates: SuspectTable): void {
   const { history } = past;
   const { reader } = history;

@@ -45,7 +45,7 @@ export function noteMessage(past: Past, seeds: Seed[], id: number, featureSet: F
   }
 }
 
-/** A commit that had one fault often has another. Only the revision's own history is asked. */
+/** Notes a commit's follow-up fixes, since one with a bug often has another. Only the revision's ancestors count. */
 export function noteRemedies(past: Past, id: number, featureSet: FeatureSet<CommitFeature>): void {
   const { reader, ancestors } = past.history;
   const links = reader.linksToHash(reader.commit(id).sha).filter(({ source }) => ancestors.has(source));

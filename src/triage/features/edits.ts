@@ -11,7 +11,7 @@ import type { Touched } from "./authorship.js";
 import type { CommitFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
-/** What faults are made of. A commit that adds or drops one is likelier than one that only rewords. */
+/** Constructs that bugs are often made of. A commit that adds or removes one is likelier than one that only rewords. */
 const HAZARDS = [
   ["Allocation", (code: string) => countCalls(code, CALL_EFFECTS.allocates)],
   ["Release", (code: string) => countCalls(code, CALL_EFFECTS.frees) + countCalls(code, CALL_EFFECTS.unlinks)],
@@ -34,13 +34,16 @@ const READ_TOUCHES = 5;
 export const countCalls = (code: string, pattern: RegExp): number =>
   code.match(CALL)?.filter((name) => pattern.test(name)).length ?? 0;
 
-/** What the compiler sees of some lines, near enough. */
+/** The lines without their comments, approximately. */
 export function codeOf(lines: string[]): string {
   const kept = lines.filter((line) => !/^\s*\*(?:\s|\/|$)/.test(line)).map((line) => line.slice(0, 2000));
   return kept.map((line) => replaceComments(line, () => "")).join("\n");
 }
 const tokensOf = (lines: string[]): string => codeOf(lines).replace(/\s+/g, "");
-/** Each edit is judged alone, since two statements that only swap places are a common cause of faults. */
+/**
+ * Whether any edit changes more than comments and spacing. Each is judged alone, since swapping two statements is a
+ * common cause of bugs.
+ */
 export const changesCode = (edits: EditText[]): boolean =>
   edits.some(({ added, removed }) => tokensOf(added) !== tokensOf(removed));
 
@@ -73,7 +76,7 @@ function noteEdit(
     featureSet.note("addsCall", weight);
     featureSet.explain(["addsCall"], weight, `added the call from ${routine.name} to ${callee}`);
   }
-  // Where nothing took a call's place, what it did may now be left undone.
+  // A removed call counts only if no new call replaced it, since then its work may be left undone.
   if ([...now].some((name) => !before.has(name))) return;
   const dropped = [...before].find(
     (name) => !now.has(name) && !routine.calls.has(name) && name !== routine.name && outlines.homesOf(name).length > 0,
@@ -84,7 +87,7 @@ function noteEdit(
   }
 }
 
-/** Notes what a commit did to the suspect functions. If it cannot have brought a fault at all, returns why. */
+/** Notes what a commit did to the suspect functions. If it cannot have introduced a bug at all, returns why. */
 export function noteEdits(
   outlines: Outlines,
   past: Past,

@@ -13,15 +13,15 @@ import { familyOf } from "./traits.js";
 
 const SEARCHED_FILES = 12;
 const LIKELIEST_MEMBERS = 10;
-/** A change with more lines than this is no fix of one crash, and its text is not read. */
+/** A commit that changes more lines than this is not the fix of one crash, and its diff is not read. */
 const MOST_READ_LINES = 400;
 
 const count = (code: string, pattern: RegExp): number => code.match(pattern)?.length ?? 0;
-/** A brace or a bare `return` is in every version of a file. */
+/** Whether a line is long enough to be distinctive. A brace or a bare `return` is in every version of a file. */
 const isTelling = (line: string): boolean => line.trim().length > 10;
 const frees = (code: string): number => countCalls(code, CALL_EFFECTS.frees);
 
-/** Whether an edit does what mends each family of crash. */
+/** For each family of crash, whether an edit looks like its usual fix. */
 const REMEDIES: Record<Family, (added: string, removed: string) => boolean> = {
   pointer: (added, removed) => count(added, /\bif \(/g) > count(removed, /\bif \(/g) || /\bNULL\b|\(!\w/.test(added),
   leak: (added, removed) => frees(added) > frees(removed) || /\bgoto\b/.test(added),
@@ -32,7 +32,7 @@ const REMEDIES: Record<Family, (added: string, removed: string) => boolean> = {
   check: (added, removed) => /assert|BUG|WARN/i.test(removed) || count(added, /\bif \(/g) > count(removed, /\bif \(/g),
 };
 
-/** Adds the later commits that change the likeliest files, and notes how likely the functions are that they change. */
+/** Adds the later commits that change the likeliest files, and notes how suspect the functions that they change are. */
 export function addLaterChanges(
   reader: HistoryReader,
   isLater: (id: number) => boolean,
@@ -95,7 +95,7 @@ export function createDiffReader(
       .filter(({ path }) => suspectFiles.has(path))
       .flatMap(({ path, removed }) => removed.filter(isTelling).map((line) => linesHere(path).has(line.trim())));
     featureSet.note("removesLinesHere", areHere.filter(Boolean).length / areHere.length);
-    // A quoted trace settles it, however far the code has moved on since the revision.
+    // A commit that quotes this very crash is not penalised, however much the code has changed since the revision.
     if (!featureSet.features.quotesSame)
       featureSet.note("removesOtherLines", areHere.filter((isHere) => !isHere).length / areHere.length);
     featureSet.explain(

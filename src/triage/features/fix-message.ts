@@ -38,13 +38,13 @@ const FIX = /\b(?:fix|avoid|prevent|revert|don.t|do not|correct|check|handle|mis
 const OTHER_WORK =
   /\b(?:add|support|implement|introduce|convert|refactor|rework|clean ?-?up|renam\w+|typo|comment|unused|move|simplify|update|build|compil\w+|sparse)\b/i;
 const NAMES = ["namesFrames", "namesTop", "subjectNamesFrame"] as const;
-/** Lines of a report that the parser takes for neither a frame nor a headline. */
+/** Pasted report lines, including those that the parser takes for neither a frame nor a headline. */
 const PASTED =
   /\+ ?0x|0x[0-9a-f]+:? |#\d+ |\.[ch]:\d|\[<|\b[0-9a-f]{8,16}\b.*\b[0-9a-f]{8,16}\b|==\d+==|^\W*\[ *\d+\.\d+\]|\}, at:|Modules linked/i;
 const TRAILER = /^[\w-]+-by: |^cc: /i;
 const LONGEST_MESSAGE = 20_000;
 
-/** Makes the function that notes what a later commit's message says. It reads the author's own words, and no trace. */
+/** Makes the function that notes what a later commit's message says. It reads the author's prose, not quoted traces. */
 export function createMessageReader(
   crash: Crash,
   seeds: Seed[],
@@ -55,7 +55,7 @@ export function createMessageReader(
     crash.stacks.flatMap((stack) => [...stack.machinery, ...stack.frames]).map((frame) => frame.function),
   );
   const reported = [...namedIn(crash)].filter((name) => name.includes("_") && !frames.has(name));
-  // A name of one plain word is found in prose by chance.
+  // A name that is one ordinary word occurs in prose by chance, so only names with `_` or camel case count.
   const nameable = seeds.filter(({ routine }) => /_|[a-z][A-Z]/.test(routine.name));
 
   return (message, featureSet) => {

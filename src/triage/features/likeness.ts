@@ -4,7 +4,7 @@ import type { Seed } from "./stacks.js";
 
 const COMPARED_SEEDS = 6;
 
-/** From 1 for what one candidate alone has, to 0 for what all have. */
+/** Returns a function that scores an item's rarity: 1 if only one candidate has it, down to 0 if all do. */
 export function rarities(
   routines: Routine[],
   itemsOf: (routine: Routine) => Iterable<string>,
@@ -14,7 +14,10 @@ export function rarities(
   return (item) => (1 - Math.log(counts.get(item) ?? 1) / Math.log(routines.length + 1)) ** 2;
 }
 
-/** Notes what each candidate has in common with the seeds: members, callees, words of the name, a place in the file. */
+/**
+ * Notes what each candidate has in common with the seeds (the functions that the report points at): members, callees,
+ * words of the name, and position in the file.
+ */
 export function noteLikeness(seeds: Seed[], candidates: SuspectTable): void {
   const routines = [...candidates.keys()];
   const memberRarity = rarities(routines, ({ members }) => members);

@@ -16,7 +16,7 @@ export function namedIn({ text }: Crash): Set<string> {
   return new Set(prose.match(/(?<=->|\.)[a-z]\w{2,}|\b[a-z]+_\w+|(?<=struct )\w+/g));
 }
 
-/** Notes who uses what the report names. */
+/** Notes which candidates use the identifiers that the report names. */
 export function noteMentions(crash: Crash, candidates: SuspectTable): void {
   const named = namedIn(crash);
   const words = new Set([...named, crash.task ?? ""].flatMap(wordsOf));

@@ -1,6 +1,6 @@
-// Every feature, by the file that notes it. A name that is not here does not compile, nor does one without a weight.
+// Every feature, by the file that sets it. A name that is missing here, or has no weight, does not compile.
 
-/** Kinds of crash whose faults lie in like places. */
+/** Groups of crash kinds whose bugs tend to be in similar places. */
 export type Family = "leak" | "lifetime" | "pointer" | "value" | "locking" | "unset" | "check";
 
 // biome-ignore format: a group of lines for each file

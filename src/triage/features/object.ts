@@ -8,20 +8,20 @@ import { rarities } from "./likeness.js";
 import { namedIn } from "./mentions.js";
 import type { Seed } from "./stacks.js";
 
-/** A member that may be the one that faulted. */
+/** A struct member that the faulting access may have touched. */
 export interface ObjectMember {
-  /** As `.len`. */
+  /** The name with its dot, as `.len`. */
   name: string;
   /** Its struct, where the source shows that. */
   type: string | undefined;
   weight: number;
-  /** The function of the stacks that uses it. */
+  /** The function on the report's stacks that uses it. */
   user: Routine;
 }
 
 const READ_SEEDS = 6;
 const FOLLOWED_MEMBERS = 10;
-/** A member that few places use is followed into any file, and a common one only through its user's folder. */
+/** Limits on a member's uses. A rare member is followed into any file, and a common one only in its user's folder. */
 const SPREAD = { rare: 8, common: 600 };
 const MOST_OPENED_FILES = 16;
 const EFFECTS = ["frees", "locks", "initializes", "unlinks"] as const;
@@ -31,7 +31,10 @@ const typeOf = ({ owner }: Reference): string | undefined => (/^\w+$/.test(owner
 const mayBe = (reference: Reference, { name, type }: ObjectMember): boolean =>
   reference.name === name && (type === undefined || (typeOf(reference) ?? type) === type);
 
-/** The members used near each frame's line, the likeliest first. One that decoding or the report names counts in full. */
+/**
+ * The members used near each frame's line, the likeliest first. A member named by the report or by its decoding gets
+ * full weight, however far from the line.
+ */
 export function findObjectMembers(crash: Crash, seeds: Seed[]): ObjectMember[] {
   const named = namedIn(crash);
   const decoded = [crash.member?.member, crash.member?.pointer].flatMap((path) => path?.match(/\w+/g) ?? []);

@@ -15,7 +15,10 @@ const LIBRARY_SPREAD = 10;
 const objectOf = (name: string): string[] => wordsOf(name).filter((word) => !MAKING.test(word) && !UNMAKING.test(word));
 const hasWord = (name: string, verbs: RegExp): boolean => wordsOf(name).some((word) => verbs.test(word));
 
-/** Whether a function gives its caller a pointer, as its result or through a parameter, or only grows the caller's object. */
+/**
+ * Whether a function leaves an allocated object to its caller: it returns a pointer, directly or through a parameter,
+ * or is a library function that only grows the caller's object.
+ */
 export function handsObjectOn(outlines: Outlines, routine: Routine): boolean {
   const [head = ""] = outlines.linesOf(routine).slice(0, 6).join(" ").split("{");
   const [result = "", parameters = ""] = head.split(`${routine.name}(`);
@@ -23,7 +26,10 @@ export function handsObjectOn(outlines: Outlines, routine: Routine): boolean {
   return result.includes("*") || /struct \w+ \*\*/.test(parameters) || isLibrary;
 }
 
-/** An object that is allocated is handed down the stack until some function keeps it, and that one must free it. */
+/**
+ * Notes which frames of a leak's stack keep the object. It is returned down the stack until some function keeps it, and
+ * that function must free it.
+ */
 function noteKeepers(outlines: Outlines, frames: BoundFrame[], candidates: SuspectTable): void {
   let keepers = 0;
   for (const { routine, line, exact } of frames) {
@@ -38,7 +44,7 @@ function noteKeepers(outlines: Outlines, frames: BoundFrame[], candidates: Suspe
   }
 }
 
-/** Notes who makes and unmakes the objects that the seeds handle. */
+/** Notes which candidates create or destroy the objects that the report's functions handle. */
 export function noteOwnership(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: SuspectTable): void {
   const family = familyOf(crash);
   const frames = seeds.flatMap((seed) => seed.frames).filter(({ part }) => part === "frames");

@@ -6,7 +6,7 @@ import type { Seed } from "./stacks.js";
 
 const READ_QUOTERS = 30;
 
-/** Adds the functions that were changed to mend crashes like this one. */
+/** Adds the functions that were changed to fix similar crashes. */
 export function notePastFixes(outlines: Outlines, past: Past, alike: LikeCrash[], candidates: SuspectTable): void {
   const { reader } = past.history;
   const files = new Map<string, number>();
@@ -29,7 +29,7 @@ export interface CrashRecord {
   quoted: number;
   /** The share of them that changed its file. */
   guilt: number;
-  /** From 0, and growing with those that changed other files instead. */
+  /** A score from 0 that grows with the number of them that changed only other files. */
   innocence: number;
 }
 

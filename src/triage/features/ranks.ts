@@ -1,7 +1,7 @@
 import type { FeatureSet, SuspectTable } from "../suspect-table.js";
 import type { FunctionFeature } from "./names.js";
 
-/** Features whose scale differs from project to project, among frames and among the other candidates. */
+/** Features whose scale differs between projects, so they are also given as ranks: among frames, and among the rest. */
 const AMONG_FRAMES = ["frameSize", "age", "heat", "young", "fileHeat"] as const;
 const AMONG_OTHERS = ["sharesInAll", "writesMembers", "likeName", "changesWithSeeds", "age", "calls"] as const;
 

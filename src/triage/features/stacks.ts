@@ -32,16 +32,16 @@ const ROLES: Record<StackRole, { weight: number; feature: FunctionFeature; deed:
   },
 };
 
-/** What a function would lack if it were on no stack. */
+/** The features that come from being on a stack. */
 // biome-ignore format: one name a line would hide that they belong together
 const PLACE_ON_STACK = [
   "onStack", "crashed", "accessShallow", "specificNear", "firstSpecific", "firstInFile", "fileNear", "seedWeight",
   "seedRank", "guesses", "guessNear", "machinery",
 ] as const;
 
-/** A function that few places call. One that is called from everywhere is seldom at fault itself. */
+/** A function used in at most this many places is "specific". One called from everywhere is seldom at fault itself. */
 const SPECIFIC_SPREAD = 6;
-/** About three earlier traces that held the frame, and whose fixes were all elsewhere. */
+/** The innocence of a function that about three earlier traces contained, all of whose fixes were elsewhere. */
 const BYSTANDER_INNOCENCE = 0.65;
 
 function describe({ stack, part, index }: BoundFrame): string {
@@ -51,7 +51,7 @@ function describe({ stack, part, index }: BoundFrame): string {
   return index === 0 ? role.deed : `${counted(index, "frame")} below ${role.stack}`;
 }
 
-/** Notes where each function stands on the stacks, and returns them as seeds, the weightiest first. */
+/** Notes each function's position on the stacks, and returns the functions as seeds, the highest weight first. */
 export function noteStacks(
   outlines: Outlines,
   crash: Crash,
@@ -87,7 +87,7 @@ export function noteStacks(
       const featureSet = candidates.of(routine);
       const spread = outlines.spreadOf(routine.name);
       const isPrivate = (routine.isStatic && !routine.path.endsWith(".h")) || spread <= SPECIFIC_SPREAD;
-      // What leaked was lost by a function that kept it, not by one that returned it.
+      // A leak is the fault of a function that kept the object, not of one that returned it.
       const handsOn = crash.kind === "memory-leak" && handsObjectOn(outlines, routine);
       const innocence = innocenceOf(routine);
       const isBystander = handsOn || isMachinery(frame) || innocence > BYSTANDER_INNOCENCE;
@@ -135,7 +135,7 @@ export function noteStacks(
     }
   }
 
-  // A failed check, or a frame of valgrind's, may name a line of a function that was inlined.
+  // A failed check or a valgrind frame may name a line in an inlined function, so that function is added too.
   const near = [...seeds.keys()].slice(0, 6).map(({ path }) => path);
   const inlined = bound.filter(({ frame, exact, depth }) => frame.file?.endsWith(".h") && !exact && depth < 3);
   for (const place of [crash.location ?? [], ...inlined.map(({ frame }) => frame)].flat()) {

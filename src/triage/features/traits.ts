@@ -5,7 +5,7 @@ import type { SuspectTable } from "../suspect-table.js";
 import type { Family, FunctionFeature } from "./names.js";
 import type { Seed } from "./stacks.js";
 
-/** Kinds whose faults lie in like places. A leak's is far down the stack; a bad access's is near the top. */
+/** Kinds whose bugs are in similar places. A leak's is far down the stack; a bad access's is near the top. */
 const FAMILIES: Record<Family, CrashKind[]> = {
   leak: ["memory-leak"],
   lifetime: ["use-after-free", "double-free", "invalid-free", "refcount", "list-corruption"],
@@ -19,9 +19,9 @@ const FAMILIES: Record<Family, CrashKind[]> = {
 interface Habit {
   name: "Frees" | "Locks" | "SetsUp" | "TearsDown";
   pattern: RegExp;
-  /** A habit with this feature shows in the function's own name, and any other in its callees' names. */
+  /** If this is set, `pattern` is matched against the function's name, and otherwise against its callees' names. */
   likeFrame?: FunctionFeature;
-  /** The families in whose crashes it matters. */
+  /** For each crash family in which this habit matters, the feature to set. */
   suits: Partial<Record<Family, FunctionFeature>>;
 }
 
@@ -42,7 +42,7 @@ const HABITS: Habit[] = [
   },
 ];
 
-/** A project's own way to complain or give up, which the report parser cannot know by name. */
+/** Names of a project's own logging and abort functions, which the report parser does not know. */
 const REPORTS = /assert|abort|panic|fatal|backtrace|(?:^|_)(?:l?bug|dump|warn|v?log|report|die|error)(?:_|$)/;
 const CHECKS = /assert|BUG|WARN/i;
 
@@ -50,10 +50,10 @@ export const familyOf = ({ kind }: Crash): Family | undefined =>
   (Object.keys(FAMILIES) as Family[]).find((name) => FAMILIES[name].includes(kind));
 
 const MOST_FILES = 8;
-/** Of a larger file, only the functions that something else points to. */
+/** In a file with more functions than this, only those that other evidence points to become candidates. */
 const MOST_FUNCTIONS = 700;
 
-/** Each file's share of the seeds' weight, the largest first. */
+/** Each file's share of the weight of the seeds (the functions that the report points at), the largest first. */
 export function weighFiles(seeds: Seed[]): Map<string, number> {
   const total = seeds.reduce((sum, { weight }) => sum + weight, 0);
   const shares = new Map<string, number>();
@@ -78,7 +78,7 @@ export function addFileMates(outlines: Outlines, seeds: Seed[], candidates: Susp
   }
 }
 
-/** Notes what each candidate is like in itself, and how that suits the kind of crash. */
+/** Notes each candidate's own traits, such as its size and what it calls, and how they suit the kind of crash. */
 export function noteTraits(outlines: Outlines, crash: Crash, seeds: Seed[], candidates: SuspectTable): void {
   const family = familyOf(crash);
   const under = crash.frames.map((frame) => frame.function);

@@ -2,9 +2,9 @@ export interface Descent<Item> {
   items: Item[];
   epochs: number;
   batch: number;
-  /** The first step's size, which falls evenly to 0. */
+  /** The initial learning rate, which decays linearly to 0. */
   rate: number;
-  /** The L2 penalty on the weight at a place. */
+  /** The L2 penalty for the weight at an index. */
   decayAt: (place: number) => number;
   addGradient: (item: Item, gradient: Float64Array) => void;
   random: () => number;
@@ -21,7 +21,7 @@ export function randomNumbers(seed: number): () => number {
 
 export const at = (values: Float64Array | Int32Array, index: number): number => values[index] as number;
 
-/** Moves the weights down a loss by Adam. */
+/** Minimizes a loss with Adam, updating the weights in place. */
 export function descend<Item>(
   weights: Float64Array,
   { items, epochs, batch, rate, decayAt, addGradient, random }: Descent<Item>,

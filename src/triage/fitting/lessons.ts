@@ -1,6 +1,6 @@
 import { type Features, type Ranker, scoreOf } from "../../evidence/ranker.js";
 
-/** The candidates of one case. Each target is a set of right candidates, of which any one is good enough. */
+/** One training example: a crash's candidates. Each target is a set of right candidates, any one of which will do. */
 export interface Lesson {
   candidates: Features[];
   targets: Target[];
@@ -9,9 +9,9 @@ export interface Lesson {
 export interface Target {
   weight: number;
   right: boolean[];
-  /** Only these compete. */
+  /** If set, the softmax is over these candidates only. */
   among?: boolean[];
-  /** Above 0, a case counts less the more hopeless it is, which suits noisy answers. */
+  /** Above 0, a case counts less the lower the probability of its right answers, which suits noisy labels. */
   tolerance?: number;
 }
 
@@ -33,7 +33,7 @@ export function shortlisted(rough: Ranker, { candidates, targets }: Lesson, coun
   };
 }
 
-/** How a lesson's loss, minus the log of the softmax share of each target, changes with each score. */
+/** The gradient of a lesson's loss by each score. The loss is the negative log of each target's softmax probability. */
 export function lossSlopes(scores: number[], targets: Target[]): Float64Array {
   const best = Math.max(...scores);
   const odds = scores.map((score) => Math.exp(score - best) + 1e-30);

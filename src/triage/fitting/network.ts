@@ -5,7 +5,7 @@ import { featureNames, type Lesson, lossSlopes, type Target } from "./lessons.js
 export interface NetworkSettings {
   hidden: number;
   epochs: number;
-  /** The share of the features that is hidden each time a lesson is read. With few lessons, most should be. */
+  /** The share of the features that is dropped each time a lesson is read. With few lessons, it should be most. */
   dropout: number;
   /** The L2 penalty on the linear weights, and on those of the hidden layer. */
   decay: number;
@@ -13,7 +13,7 @@ export interface NetworkSettings {
   seed: number;
 }
 
-/** Keeps a rare feature from being blown up to the size of a common one. */
+/** Added to each standard deviation, so that scaling does not blow a rare feature up to the size of a common one. */
 const LEAST_SPREAD = 0.15;
 
 /** A lesson as numbers: for each feature, the candidates that have it and their scaled values. */
@@ -66,7 +66,7 @@ export function trainNetwork(lessons: Lesson[], settings: NetworkSettings): Rank
   const addRow = (to: Float64Array, toStart: number, from: Float64Array, fromStart: number, factor: number): void => {
     for (let unit = 0; unit < width; unit++) (to[toStart + unit] as number) += factor * at(from, fromStart + unit);
   };
-  /** What the features' means add to each sum. Keeping it apart leaves the tables sparse. */
+  /** The biases with the features' centring folded in. Centring the values themselves would make the tables dense. */
   const biasesWith = (features: number[], boost: number): Float64Array => {
     const biases = weights.slice(width, 2 * width);
     for (const feature of features)

@@ -1,7 +1,9 @@
 /** Bounds the work on one symbol, whose back references could otherwise loop or double its length at each step. */
 const MOST_STEPS = 2000;
 
-/** A place in a mangled name. After a mistake it reads nothing more, so that callers check only once, at the end. */
+/**
+ * A position in a mangled name. After a parse error it reads nothing more, so callers check `failed` only at the end.
+ */
 export class Cursor {
   at = 0;
   failed = false;

@@ -9,7 +9,7 @@ const ABBREVIATIONS: Record<string, string[]> = {
   So: ["std", "basic_ostream"],
   Sd: ["std", "basic_iostream"],
 };
-/** What starts a list that an E ends, among types and expressions. */
+/** The codes in types and expressions that open a list ended by `E`. */
 const OPENER = /[INXJF]|D[TtO]|L_?Z|Ul|cl(?=[\dLTf]|sr|dt)|(?:sr(?=\d)|il|tl)/y;
 /** Substitutions, parameters, array sizes and literals, whose digits are not the length of a name. */
 const NUMBERED =
@@ -17,7 +17,7 @@ const NUMBERED =
 
 const identifier = (cursor: Cursor): string => cursor.characters(Number(cursor.expect(/\d{1,4}/y)));
 
-/** Types and expressions are passed over, since a frame is known by its name alone. */
+/** Skips one type or expression, since a frame is identified by its name alone. */
 function skip(cursor: Cursor): void {
   if (cursor.take(NUMBERED)) return;
   if (cursor.take(OPENER)) cursor.list(() => skip(cursor));

@@ -6,7 +6,7 @@ const NUMBER = /[0-9a-zA-Z]*_/y;
 const DISAMBIGUATOR = /s[0-9a-zA-Z]*_/y;
 const LIFETIME = /L[0-9a-zA-Z]*_/y;
 const BINDER = /G[0-9a-zA-Z]*_/y;
-/** By letter, from a. */
+/** The basic types, indexed by their letter from `a`. */
 const BASIC_TYPES =
   "i8 bool char f64 str f32 - u8 isize usize - i32 u32 i128 u128 _ - - i16 u16 () ... - i64 u64 !".split(" ");
 const POINTERS: Record<string, string> = { R: "&", Q: "&mut ", P: "*const ", O: "*mut " };
@@ -116,7 +116,7 @@ export function demangleRust(symbol: string): string | undefined {
   return cursor.failed || path.length > LONGEST_PATH ? undefined : path;
 }
 
-/** The legacy scheme borrows C++'s, and spells out the punctuation within a part. */
+/** Unescapes a path component of Rust's legacy mangling, which uses C++'s scheme and writes punctuation as `$LT$`. */
 export function unescapeLegacy(part: string): string {
   return part
     .replace(/^_(?=\$)/, "")

@@ -17,7 +17,7 @@ export interface HeadlineRule extends Traits {
   /** syzbot's wording, without " in FUNCTION". `$1` is the pattern's group, and `{access}` is Read or Write. */
   title: string;
   source: Crash["source"];
-  /** Whose table it is in. One crash is told in one dialect. */
+  /** The name of the rule's table, such as LINUX or XEN. The headlines of one crash all come from one table. */
   dialect: string;
 }
 

@@ -5,7 +5,7 @@ import { Code, isAmong, STORAGE_CLASSES, TYPE_KEYWORDS } from "./token-codes.js"
 import { looksLikeMacro } from "./words.js";
 
 const MAX_SUSPECTS = 12;
-/** What stands before an annotation, and what stands after one. */
+/** The token codes that can precede an annotation, and those that can follow one. */
 const BEFORE_ANNOTATION = `${Code.name}${Code.builtinType})]}`;
 const AFTER_ANNOTATION = Code.name + TYPE_KEYWORDS + STORAGE_CLASSES;
 

@@ -5,7 +5,7 @@ interface Conditional {
   /** The first token of the current branch, and the bracket depth there. */
   first: number;
   depth: number;
-  /** An earlier branch has opened or closed a bracket for the whole conditional, or this one is `#if 0`. */
+  /** `settled`: an earlier branch already opened or closed the bracket. `never`: this branch is `#if 0`. */
   settled: boolean;
   never: boolean;
 }
@@ -22,7 +22,7 @@ const CLOSERS = new Set([...")]}"].map((bracket) => bracket.charCodeAt(0)));
 export class Branches {
   private readonly open: Conditional[] = [];
 
-  /** Takes a directive met after `count` tokens at bracket depth `depth`, and returns the depth to go on with. */
+  /** Handles a directive met after `count` tokens at bracket depth `depth`, and returns the depth to go on with. */
   take(branching: Branching, codes: Uint8Array, count: number, depth: number): number {
     if (branching === "if" || branching === "if-never") {
       this.open.push({ first: count, depth, settled: false, never: branching === "if-never" });

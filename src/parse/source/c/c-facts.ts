@@ -65,7 +65,7 @@ function localMacros(text: string, sources: readonly MacroSource[]): MacroLookup
   };
 }
 
-/** A name before a parenthesis, or a member. */
+/** Matches a call or a member access. A macro body with neither has no references to record. */
 const HOLDS_REFERENCE = /[\w)]\s*\(|->|\.\s*[A-Za-z_]/;
 
 function readMacroBody(file: FileContext, text: string, { name, line, start, end }: MacroSource): void {
@@ -83,7 +83,7 @@ function readMacroBody(file: FileContext, text: string, { name, line, start, end
   }
   const { codes } = tokens;
   if (codes.startsWith(Code.member + Code.name, first)) {
-    // Designators without their braces.
+    // The body is designated initializers without braces, so it is wrapped in some.
     const braced = tokenize(`{${source.slice(tokens.ends[first - 1] ?? 0)}}`, tokens.lines[first - 1] ?? line);
     readInitializer(scope, braced, 0, undefined);
   } else if (codes[first] === "{" && !codes.includes(";")) {
@@ -93,7 +93,7 @@ function readMacroBody(file: FileContext, text: string, { name, line, start, end
   }
 }
 
-/** Any name that is stored may be a function, unless this very file defines it as data. */
+/** Drops the references that store a name which this file defines as data. Any other stored name may be a function. */
 function withoutStoredData(references: Reference[], definitions: readonly Definition[]): Reference[] {
   if (references.length === 0) return references;
   const data = new Set<string | undefined>();

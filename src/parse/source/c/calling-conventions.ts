@@ -1,6 +1,9 @@
 /** What well-known functions and macros do with their arguments, which a call alone does not show. */
 
-/** Where Linux keeps a callback, by the parameter that takes it. Another tree may give the same name another meaning. */
+/**
+ * The struct member in which Linux keeps a callback, and the parameters (`function#position`) that take it. Another
+ * tree may give the same name another meaning.
+ */
 const CALLBACKS: Readonly<Record<string, string>> = {
   "work_struct.func": `INIT_WORK#1 INIT_WORK_ONSTACK#1 INIT_DELAYED_WORK#1 INIT_DELAYED_WORK_ONSTACK#1
     INIT_DEFERRABLE_WORK#1 INIT_DELAYED_WORK_DEFERRABLE#1 INIT_RCU_WORK#1 PREPARE_WORK#1 PREPARE_DELAYED_WORK#1
@@ -34,7 +37,7 @@ export interface Slot {
   owner?: string | undefined;
 }
 
-/** The slot written as `struct.member`. */
+/** Parses `struct.member` into a slot: a place that can hold a function pointer. */
 export function memberSlot(text: string): Slot {
   const dot = text.indexOf(".");
   return { owner: text.slice(0, dot), slot: text.slice(dot) };
@@ -46,11 +49,11 @@ export const CALLBACK_SLOTS: ReadonlyMap<string, Slot> = new Map(
   ),
 );
 
-/** Their result is their first argument, for all that matters here. */
+/** Macros that are treated as returning their first argument. */
 export const TRANSPARENT =
   /^(READ_ONCE|ACCESS_ONCE|smp_load_acquire|s?rcu_dereference\w*|rtnl_dereference|rcu_access_pointer|(this|raw|per)_cpu_ptr|__(dev)?exit_p|pm_(sleep_)?ptr)$/;
 
-/** They call their first argument. */
+/** Macros that call their first argument. */
 export const CALLS_FIRST_ARGUMENT = /^INDIRECT_CALL_/;
 
 /** A typedef or a parameter with such a name may hold a function. */
@@ -58,18 +61,19 @@ export const NAMES_CALLBACK =
   /(fn|func|_cb|callback|handler)_t$|(^|_)(fn|func|cb|callback|handler|hook|method)$|^(f|op)$/;
 
 /**
- * Whether a macro calls its argument is known only when a question is asked. Recording every member that is an argument
- * would swell the index, so it takes one of these signs: the callee's name, or the name of what holds the member.
+ * Signs that a member passed as an argument may get called: the callee's name, or the name of the member's container.
+ * Whether a macro calls its argument is known only at query time, and recording every such member would swell the
+ * index, so only those with one of these signs are recorded.
  */
 export const MAY_BE_WRAPPER =
   /call|invoke|dispatch|^(?!ASSERT|VERIFY|WARN|BUG|IS_|PTR_|\w+_ONCE$|MIN$|MAX$)[A-Z][A-Z\d_]+$/;
 export const MAY_BE_TABLE = /ops?$|f(un)?cs$|fns$|vt(a?ble?)?$|hooks$|callbacks$|methods$/;
 
-/** Their plain arguments are types, members or keys, and never callbacks. */
+/** Macros whose bare arguments are types, members or keys, and never callbacks. */
 export const TAKES_NO_CALLBACK =
   /container_of|list_\w*entry|_entry(_safe)?$|offsetof|sizeof_field|^(min|max|clamp)_t$|^(this_|per_|raw_)cpu|^EXPORT_|_EXPORT_SYMBOL|^MODULE_|^module_param|^NOKPROBE_SYMBOL|^ARRAY_SIZE$|^(un)?likely$|^va_arg$|^struct_size$|^BTF_ID/;
 
-/** By argument position, those that change the member that they are given, or given the address of. */
+/** For each argument position, the functions and macros that modify a member passed there, directly or by address. */
 export const WRITERS: readonly RegExp[] = [
   new RegExp(
     [

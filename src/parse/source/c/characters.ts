@@ -28,7 +28,7 @@ export function skipBlanks(text: string, from: number): number {
 }
 
 export function countLines(text: string, from: number, end: number): number {
-  // Sliced, or each string of a generated table on one line would be searched to that line's end.
+  // Slice first, or in a one-line generated table each `indexOf` would scan to the end of that line.
   const part = text.slice(from, end);
   let count = 0;
   for (let at = part.indexOf("\n"); at >= 0; at = part.indexOf("\n", at + 1)) count++;
@@ -40,7 +40,7 @@ export function isContinued(text: string, newline: number): boolean {
   return last === BACKSLASH || (last === 13 && text.charCodeAt(newline - 2) === BACKSLASH);
 }
 
-/** Just past the comment that starts at `from`. A line comment ends before its newline. */
+/** The offset just past the comment that starts at `from`. A line comment ends before its newline. */
 export function endOfComment(text: string, from: number): number {
   if (text.charCodeAt(from + 1) === STAR) {
     const close = text.indexOf("*/", from + 2);
@@ -51,7 +51,10 @@ export function endOfComment(text: string, from: number): number {
   return end < 0 ? text.length : end;
 }
 
-/** Just past the string or character that starts at `from`. One left open, as in prose under `#if 0`, ends with its line. */
+/**
+ * The offset just past the string or character literal at `from`. An unterminated literal, as in prose under `#if 0`,
+ * ends with its line.
+ */
 export function endOfLiteral(text: string, from: number): number {
   const quote = text.charCodeAt(from);
   for (let at = from + 1; at < text.length; at++) {
@@ -74,7 +77,7 @@ export function endOfRawString(text: string, from: number): number | undefined {
   return close < 0 ? undefined : text.indexOf('"', close) + 1;
 }
 
-/** Without comments and line continuations, on one line. */
+/** The text on one line, without comments and line continuations. */
 export function flatten(text: string): string {
   return withoutComments(text)
     .replace(/(?:\\\r?\n|\s)+/g, " ")

@@ -18,7 +18,7 @@ import {
 export interface MacroSource {
   name: string;
   line: number;
-  /** Offsets of all that follows the name. */
+  /** The offsets of the text that follows the macro's name. */
   start: number;
   end: number;
 }
@@ -43,7 +43,7 @@ const GUARD_DEFINITION = /(?:\s|\/\*[^*]*\*\/)*#\s*define\s+(\w+)[ \t]*1?[ \t]*(
 export class Directives {
   readonly definitions: Definition[] = [];
   readonly macros: MacroSource[] = [];
-  /** Where the last directive ended, and how many newlines it held. */
+  /** Where the last directive ended, and how many newlines it contained. */
   end = 0;
   newlines = 0;
   private readonly text: string;

@@ -3,7 +3,7 @@ import { flatten } from "./characters.js";
 /* Just enough of the preprocessor to see which names a macro defines. */
 
 export interface Macro {
-  /** Absent if it takes no parentheses. A variadic one's last parameter ends in `...`. */
+  /** Undefined for an object-like macro. A variadic macro's last parameter ends in `...`. */
   parameters: string[] | undefined;
   body: string;
 }
@@ -15,7 +15,7 @@ const PIECES = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\w+|##|\S/g;
 const MAX_DEPTH = 8;
 const MAX_PIECES = 20_000;
 
-/** Takes all that follows the name in a `#define`. */
+/** Parses a macro from the text that follows its name in a `#define`. */
 export function parseMacro(afterName: string): Macro {
   const text = flatten(afterName);
   if (!afterName.startsWith("(")) return { parameters: undefined, body: text };
@@ -29,8 +29,8 @@ export function parameterName(parameter: string): string {
 }
 
 /**
- * Replaces one use of a macro, given the text between its parentheses. Macros within are replaced only if they build
- * a name: the reader meets the others as uses of their own, and those in function bodies do not matter.
+ * Expands one use of a macro, given the text between its parentheses. Nested macros are expanded only if they build a
+ * name. The others are found when the result is parsed, and those in function bodies do not matter.
  */
 export function expand(macro: Macro, argumentText: string, find: (name: string) => Macro | undefined): string {
   let work = 0;
@@ -108,7 +108,7 @@ function argumentsAt(pieces: readonly string[], first: number): { given: string[
   return { given, close: pieces.length };
 }
 
-/** Operators were cut into characters, and must come together again; words must not. */
+/** Joins the pieces with a space before each word. Operators were split into characters, which must rejoin. */
 function join(pieces: readonly string[]): string {
   return pieces.map((piece) => (/^[\w"']|^[*/]$/.test(piece) ? ` ${piece}` : piece)).join("");
 }

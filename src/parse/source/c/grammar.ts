@@ -8,7 +8,7 @@ export interface SyntaxNode {
   type: string;
   /** Its role in its parent, such as `declarator`. */
   field: string | null;
-  /** The index in the shape of its first token. */
+  /** The index of its first token in the shape (the string of token codes: see `token-codes.ts`). */
   at: number;
   children: SyntaxNode[];
 }
@@ -61,7 +61,10 @@ export async function loadGrammar(): Promise<ShapeParser> {
 
 const MAX_DEPTH = 500;
 
-/** Each question to the cursor crosses into WebAssembly. The children of these are read by position, and need no role. */
+/**
+ * Node types whose children are read by position. Their field names are not fetched, since each cursor call crosses
+ * into WebAssembly.
+ */
 const BY_POSITION = /^(?!field_|conditional_).*_(expression|statement)$|^(argument_list|translation_unit)$/;
 
 function copy(cursor: TreeCursor, tokenAt: readonly number[], depth: number, hasRole = false): SyntaxNode {
@@ -83,7 +86,10 @@ const TYPE_ARGUMENT = new RegExp(
   "y",
 );
 
-/** Macros take types where C takes none, as in `container_of(p, struct page, lru)`. Each becomes one nameless name. */
+/**
+ * Replaces each type that is a macro's argument, as in `container_of(p, struct page, lru)`, with a placeholder name,
+ * since C's grammar allows no type there.
+ */
 function withoutTypeArguments(shape: string): string {
   const inCall: boolean[] = [];
   let result = "";

@@ -49,7 +49,7 @@ const DEPTH_CHANGES = new Int8Array(128);
 for (const bracket of "([{") DEPTH_CHANGES[codeOf(bracket)] = 1;
 for (const bracket of ")]}") DEPTH_CHANGES[codeOf(bracket)] = -1;
 
-/** Lets most names skip the lookup in `WORDS`, and the string that it needs. */
+/** A cheap hash that lets most names skip the lookup in `WORDS`, and the substring that it needs. */
 const fingerprint = (text: string, start: number, end: number): number =>
   (((end - start) * 131 + text.charCodeAt(start)) * 1021 +
     text.charCodeAt(end - 1) * 37 +
@@ -58,7 +58,7 @@ const fingerprint = (text: string, start: number, end: number): number =>
 const MAY_BE_WORD = new Uint8Array(0x10000);
 for (const word of WORDS.keys()) MAY_BE_WORD[fingerprint(word, 0, word.length)] = 1;
 
-/** Shared by all runs, none of which overlap. */
+/** The buffer of token codes. All lexers share it, since no two run at once. */
 let codes = Buffer.alloc(1 << 16);
 
 /** Splits C into tokens. With `directives`, preprocessor lines go there; without, the text is a macro's body. */
@@ -131,7 +131,7 @@ class Lexer {
     if (code === undefined || this.pasting || codes[this.count - 1] === DOT) {
       this.add(NAME, start, end);
     } else if (this.dropping > 0 || (this.dropping < 0 && code === Code.goto)) {
-      // Within dropped arguments, or the `goto` of `asm goto`.
+      // The word is skipped: it is within dropped arguments, or is the `goto` of `asm goto`.
     } else if (code === DROP || code === DROP_WITH_ARGUMENTS || code === ASSEMBLY) {
       this.leadLine ||= this.line;
       if (code !== DROP) this.dropping = -1;
@@ -148,7 +148,7 @@ class Lexer {
   private number(start: number, digitsEnd: number): number {
     const isFraction = this.text[digitsEnd] === "." && this.text[digitsEnd + 1] !== ".";
     let end = isFraction ? endOfWord(this.text, digitsEnd + 1) : digitsEnd;
-    // As in 1'000'000.
+    // Digit separators, as in 1'000'000.
     while (this.text[end] === "'" && /[\da-f]/i.test(this.text[end + 1] ?? "")) end = endOfWord(this.text, end + 1);
     this.add(NUMBER, start, end);
     return end;
@@ -183,7 +183,7 @@ class Lexer {
     if (start < this.assemblerEnd || (this.dropping !== 0 && this.drop(code, end))) return;
     const { tokens, count } = this;
     const last = count > 0 ? codes[count - 1] : 0;
-    // The name after `extern "C"` is no macro that continues the string.
+    // A name next to a string is taken for a macro that continues it, except after `extern "C"`.
     const joinsString =
       last === QUOTE
         ? code === QUOTE || (code === NAME && codes[count - 2] !== EXTERN)

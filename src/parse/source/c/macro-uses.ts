@@ -22,11 +22,11 @@ interface MacroUse {
   body: number | undefined;
 }
 
-/** How many of an unknown macro's arguments it is filed under, for expansion when a name is asked for. */
+/** A use of an unknown macro is indexed under this many of its arguments, so that a query for a name can expand it. */
 const FILED_ARGUMENTS = 4;
 const LEAST_EXPANSION_COST = 500;
 const MAX_EXPANSION_DEPTH = 10;
-/** As `__aligned(8);` after a macro that declares a variable. */
+/** An annotation that ends a declaration, such as `__aligned(8);` after a macro that declares a variable. */
 const ANNOTATION_THEN_END = shapePattern`^${Code.name}(\(${Code.number}\))?[;=]`;
 
 /** If a macro stands at `first` in place of a declaration, records what it defines and gives the token after it. */
@@ -50,13 +50,13 @@ export function readMacroUse(file: FileContext, tokens: Tokens, first: number): 
   if (made) defineListed(file, tokens, use, made);
   else defineByExpansion(file, tokens, use);
   const defined = file.definitions.slice(known);
-  // Without a type before it, a function's name looks like a macro's.
+  // A function with no return type looks like a macro, so a lower-case name with a body is left to the C reader.
   if (use.body !== undefined && defined.length === 0 && /[a-z]/.test(use.macro)) return undefined;
   readReferences(file, tokens, use, made, defined);
   return use.last + 1;
 }
 
-/** A word such as `__BEGIN_DECLS`, with a blank line or a storage class after it. */
+/** Whether the word is a bare macro such as `__BEGIN_DECLS`, with a blank line, `extern` or `typedef` after it. */
 function standsAlone(tokens: Tokens, name: number): boolean {
   const gap = tokens.firstLine(name + 1) - tokens.line(name);
   return (
@@ -130,7 +130,7 @@ function defineByExpansion(file: FileContext, tokens: Tokens, use: MacroUse): vo
   }
 }
 
-/** The names that `MACRO(word)` stands for, one for each variant of the macro; failing any, the word. */
+/** The names that `MACRO(word)` expands to, one for each variant of the macro; if there are none, the word itself. */
 export function expandName(file: FileContext, tokens: Tokens, name: number): string[] {
   const variants = file.macros(tokens.name(name), tokens.line(name));
   const names = variants.map((macro) => expandAt(file, tokens, macro, name + 1).trim());

@@ -13,7 +13,7 @@ export type MadeNames = Partial<Record<DefinitionKind, string>> & {
   pairs?: true;
   /** The function's parameters that the macro supplies, with their types. */
   parameters?: Readonly<Record<string, string>>;
-  /** Functions that it puts in members. */
+  /** The functions that the macro stores in struct members, each with its `struct.member`. */
   stores?: Readonly<Record<string, string>>;
 };
 

@@ -6,7 +6,10 @@ import type { Scope } from "./scope.js";
 import { Code, isAmong, RECORD_KEYWORDS } from "./token-codes.js";
 import type { Tokens } from "./tokens.js";
 
-/** Declares a parameter or, without a position, a local. A typedef hides a function's type, so names have to tell. */
+/**
+ * Declares a parameter or, without a position, a local. A typedef hides whether it is a function pointer, so that is
+ * guessed from the names.
+ */
 export function declare(scope: Scope, phrase: Phrase, declared: Declared, position = NONE): void {
   const [name, type] = [phrase.name(declared.name), phrase.optionalName(declared.type)];
   const isTypedef = type !== undefined && !isAmong(phrase.shape[declared.type - 1], RECORD_KEYWORDS);
@@ -20,7 +23,7 @@ export function declareParameters(scope: Scope, phrase: Phrase, parameters: read
   }
 }
 
-/** Declares those of a list's parameters that parse alone. */
+/** Declares the parameters of a list one by one, skipping any that do not parse. */
 export function declareEach(scope: Scope, tokens: Tokens, open: number): void {
   for (const [position, [first, end]] of tokens.items(open).entries()) {
     const { phrase, reading } = readDeclaration(scope.file.read, Phrase.of(tokens, first, end), "record");
@@ -34,8 +37,9 @@ const TYPE_NAME = /_t$|^_*(?:[us]|[lb]e|u?int)\d+$|^bool$/;
 const ENDS_TYPE = `${Code.builtinType}${Code.name}*`;
 
 /**
- * In `int name ARGS(int a)` or `int name __P((int a))`, the macro that stands between a function's name and its
- * parameters. `isDefinition` says that a body follows, without which any macro there may be an annotation.
+ * Finds the macro between a function's name and its parameters, as in `int name ARGS(int a)` or
+ * `int name __P((int a))`. `isDefinition` says that a body follows; without one, an unknown macro there may be an
+ * annotation.
  */
 export function findParameterMacro(
   tokens: Tokens,

@@ -65,8 +65,8 @@ const MAX_SHAPE_LENGTH = 20_000;
 const SHAPES_PER_GENERATION = 30_000;
 
 /**
- * Parses each shape once. Most statements of a large tree repeat a shape already met, which is what makes tree-sitter
- * fast enough here. Two generations bound the memory and keep what is still in use.
+ * Caches the parse of each shape (see `token-codes.ts`). Most statements of a large tree repeat an earlier shape, which
+ * is what makes tree-sitter fast enough here. Two cache generations bound the memory and keep what is in use.
  */
 export function createShapeReader(parse: ShapeParser): ShapeReader {
   const generations = (): { young: Map<string, Reading>; old: Map<string, Reading> } => ({

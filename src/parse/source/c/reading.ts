@@ -11,7 +11,7 @@ export interface Path {
   /** `cast` makes the root a type, and `call` a function whose result is meant. */
   rootKind: "name" | "cast" | "call";
   members: readonly number[];
-  /** It ends in a subscript. */
+  /** Whether the path ends in a subscript. */
   indexed: boolean;
   /** For a call or a cast, the path of its first operand. */
   operand: Path | undefined;
@@ -35,9 +35,9 @@ export interface Access {
   /** Ends in the member that is accessed. */
   path: Path;
   use: "read" | "write" | "address";
-  /** The access that goes on from it, as that of `hits` does from `st` in `d->st.hits`. */
+  /** The access that continues this one: in `d->st.hits`, that of `hits` follows that of `st`. */
   next: Access | undefined;
-  /** The call of which it, or its address, is a whole argument, and which one. */
+  /** If the member or its address is a whole argument of a call: the callee, and the argument's position. */
   callee: number;
   position: number;
 }
@@ -49,7 +49,7 @@ export interface Reading {
   /** The name in each `(name)(...)`. Only its declaration tells a call from a cast. */
   callsOrCasts: number[];
   accesses: Access[];
-  /** Plain names given as arguments. */
+  /** Bare identifiers that are passed as arguments. */
   passed: { name: number; callee: Path; position: number }[];
   assignments: { target: Path; value: Path }[];
   /** The type of each compound literal, by its brace. */
@@ -67,7 +67,7 @@ const NO_MEMBERS: readonly number[] = [];
 const fieldOf = (node: SyntaxNode | undefined, field: string): SyntaxNode | undefined =>
   node?.children.find((child) => child.field === field);
 
-/** Objects are written out in this file, because spreading one is slow. */
+/** Objects are written out field by field in this file, because spreading is slow. */
 function pathFrom(root: number, rootKind: Path["rootKind"] = "name", operand?: Path): Path {
   return { root, rootKind, members: NO_MEMBERS, indexed: false, operand };
 }

@@ -31,7 +31,7 @@ export function isLayoutAnnotation(name: string): boolean {
 }
 
 interface Surroundings {
-  /** The parent of its members if it has no tag: the typedef, variable or outer struct. */
+  /** The parent name for the members of an untagged type: the typedef, variable or outer struct. */
   standIn?: string | undefined;
   /** The lines of the whole declaration, where that is only about this type. */
   startLine?: number | undefined;

@@ -43,7 +43,7 @@ interface Local {
   recorded: number;
 }
 
-/** A local that is assigned more names than this holds data. */
+/** A local that is assigned more names than this is data and not a function pointer, so no more are recorded. */
 const MAX_VALUES = 200;
 const NEVER_FUNCTIONS = /^([^a-z]*|true|false|current|jiffies|errno|stderr|stdout|__func__|[us]\d+|bool|\w+_t)$/;
 
@@ -69,7 +69,7 @@ export class Scope {
     this.file.references.push({ name, kind, line, from: this.from, owner, link });
   }
 
-  /** Records that `name` is put in a slot, if it can be a function. */
+  /** Records that `value` is stored in a slot (a member, variable or parameter), if it can be a function. */
   store(value: string, line: number, { slot, owner }: Slot): void {
     const name = this.asFunction(value);
     if (name) this.put(name, line, slot, owner);
@@ -103,7 +103,7 @@ export class Scope {
     if (!TAKES_NO_CALLBACK.test(receiver)) this.store(name, line, { slot: `${receiver}#${position}` });
   }
 
-  /** The name, if it can be a function's; for a callback that this function was given, its slot. */
+  /** The name itself if it can be a function's. For a callback parameter of this function, its slot `function#N`. */
   private asFunction(name: string): string | undefined {
     const local = this.locals.get(name);
     if (!local) return NEVER_FUNCTIONS.test(name) ? undefined : name;
@@ -203,7 +203,7 @@ export class Scope {
     return { slot, owner: this.typeOf(phrase, path, members.length - 1) };
   }
 
-  /** The way to the type of a path's root and its first `count` members: see `Reference.owner`. */
+  /** The type reached by a path's root and its first `count` members, in the notation of `Reference.owner`. */
   private typeOf(phrase: Phrase, { root, rootKind, members, operand }: Path, count: number): string | undefined {
     if (root === NONE) return undefined;
     const name = phrase.name(root);

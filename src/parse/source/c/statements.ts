@@ -13,7 +13,10 @@ const STARTS_STATEMENT = `{${NAMES}${CONTROL_KEYWORDS}${Code.case}${Code.goto}${
 const LOOP_MACRO = /for_?each/i;
 const STARTS_DECLARATION = shapePattern`^[${STORAGE_CLASSES}${TYPE_KEYWORDS}]|^${Code.name}${Code.name}`;
 
-/** An assignment or a choice binds more loosely than the operators, and `a * b` alone would be a declaration. */
+/**
+ * Conditions that cannot be split at their binary operators: `=` and `?:` bind more loosely, and `a * b` alone would
+ * parse as a declaration.
+ */
 const NOT_SEPARABLE = shapePattern`[=?{${Code.compoundAssignment}]|${Code.name}\(?\*|${Code.name}${Code.name}`;
 
 /** Cuts the tokens in [first, end) into simple statements and conditions, and records the references in each. */
@@ -91,8 +94,8 @@ export function readPhrase(scope: Scope, whole: Phrase): void {
 }
 
 /**
- * Macros take what C does not: statements, operators, nothing at all. In a phrase that does not parse, each `name(`
- * is taken for a call and each argument read alone.
+ * Reads a phrase that does not parse, taking each `name(` for a call and reading each argument alone. Macros accept
+ * arguments that C does not: statements, operators, or nothing. Returns whether anything was read.
  */
 function readArguments(scope: Scope, phrase: Phrase): boolean {
   const { tokens, shape } = phrase;

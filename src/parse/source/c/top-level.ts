@@ -14,7 +14,7 @@ import { Code, shapePattern, TYPE_KEYWORDS } from "./token-codes.js";
 import type { Tokens } from "./tokens.js";
 import { looksLikeMacro } from "./words.js";
 
-/** Parameter names, then their declarations, then a body: a definition in the style before C89. */
+/** A K&R definition: parameter names, then their declarations, then a body. */
 const OLD_STYLE_PARAMETERS = new RegExp(
   shapePattern`\(${Code.name}(?:,${Code.name})*\)(?:[${Code.name}${TYPE_KEYWORDS}][^;{}=]{1,40};){1,30}(?=\{)`,
   "y",
@@ -70,7 +70,7 @@ function readItem(file: FileContext, tokens: Tokens, first: number, end: number)
   return last + 1;
 }
 
-/** A prototype defines nothing, so one that is plainly such is not parsed. `last` is its semicolon. */
+/** Whether this is plainly a prototype, which defines nothing and need not be parsed. `last` is its semicolon. */
 function isPrototype(tokens: Tokens, first: number, last: number): boolean {
   const { codes } = tokens;
   if (codes[last - 1] !== ")" || codes[first] === Code.typedef) return false;
@@ -134,7 +134,10 @@ function readFunction(
   readStatements(scope, tokens, body + 1, close);
 }
 
-/** In a header that does not parse, the word before a parenthesis: the last that is no macro, else the last. */
+/**
+ * Guesses the function's name in a header that does not parse: the last word before a parenthesis that does not look
+ * like a macro, or else the last such word.
+ */
 function guessName(tokens: Tokens, first: number, end: number): number | undefined {
   const candidates: number[] = [];
   for (let open = tokens.find("(", first, end); open < end; open = tokens.find("(", tokens.close(open) + 1, end)) {

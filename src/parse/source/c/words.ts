@@ -75,7 +75,7 @@ export const WORDS: ReadonlyMap<string, string> = new Map([
 
 export const WEAK_WORDS: ReadonlySet<string> = new Set(["__weak", "__rte_weak", "weak", "__weak__"]);
 
-/** Spelled the way that annotations and other macros are, and not the way that types are. */
+/** Whether a name is spelled like an annotation or another macro, and not like a type. */
 export function looksLikeMacro(name: string): boolean {
   return /^(__\w+|_?[A-Z][A-Z0-9_]+)$/.test(name) && !/^__([us]|[lb]e|sum)\d+$|_t$/.test(name);
 }

@@ -7,7 +7,7 @@ import { isColon, isScopeOperator, KEYWORDS, skipTemplateArguments, wordAt } fro
 /** Reads a class that is local to a function, and gives the token after it. */
 type ClassReader = (first: number) => number;
 
-/** Records the calls and the uses of members in [first, end). No types are followed, so all go by name. */
+/** Records the calls and member accesses in [first, end). Types are not resolved, so all are recorded by name. */
 export function readBody(scope: Scope, tokens: Tokens, first: number, end: number, readClass?: ClassReader): void {
   const { codes } = tokens;
   /** A name that directly follows a type is being declared: `Lock held(&mutex)` calls `Lock`. */

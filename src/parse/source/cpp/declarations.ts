@@ -16,7 +16,7 @@ interface Place {
   /** The namespaces and classes around it, outermost first. */
   scopes: string[];
   inClass: boolean;
-  /** Within a namespace that has no name. */
+  /** Whether it is inside an anonymous namespace. */
   isPrivate: boolean;
 }
 
@@ -29,7 +29,7 @@ const ACCESS_LABEL = /^(public|protected|private|signals|Q_SIGNALS)$/;
 const OPENS_DECLARATION = /^(namespace|template|class|using|public|protected|private)$/;
 /** `::`, a template's bracket, a reference or a lambda. */
 const NOT_C = shapePattern`::|[${Code.binary}&]${Code.name}|\]\(`;
-/** GoogleTest and its like make a class of each test, and that is what a stack trace names. */
+/** GoogleTest and similar macros make a class of each test, and a stack trace names that class. */
 const TEST_MACRO = /^(TYPED_)?TEST(_[FP])?$/;
 
 /** Reads the declaration at `first`, at the top of a file, and gives the token after it. */
@@ -77,7 +77,7 @@ function readDeclaration(place: Place, first: number, end: number): number {
   return last + 1;
 }
 
-/** What is also C is read as C, which knows tables of functions and the macros that make names. */
+/** Reads a declaration that is also valid C with the C reader, which handles function tables and name-making macros. */
 function readPlain({ file, tokens, scopes }: Place, first: number, end: number): number {
   const known = file.definitions.length;
   const after = readAsC(file, tokens, first, end);
@@ -137,7 +137,7 @@ function readFunction(place: Place, first: number, { names, end: open }: ScopedN
   const made = macro && TEST_MACRO.test(macro) && suite && test ? [`${suite}_${test}_Test`, "TestBody"] : undefined;
   const definition = macro && !made ? undefined : define(place, made ?? names, "function", first, close);
   if (definition) Object.assign(definition, { linkage: linkageAt(place, first, open), madeBy: macro });
-  // A constructor's initializers may call too, but the members that they name are not called.
+  // The arguments in a constructor's initializer list are read for calls. The members that it names are not calls.
   const scope = new Scope(file, definition?.name ?? "");
   for (let token = tokens.find(":", open, body); token < body; token = tokens.close(token) + 1) {
     readBody(scope, tokens, token + 1, tokens.close(token));
@@ -155,7 +155,7 @@ function readClass(place: Place, first: number, { words, end: open }: Head, kind
   else readBlock({ ...place, scopes: [...place.scopes, ...names], inClass: true }, open);
 }
 
-/** A variable, a data member or another name for a type. */
+/** Records a variable, a data member or a type alias. */
 function readData(place: Place, first: number, start: number, { words, end }: Head, last: number): void {
   const { file, tokens, inClass } = place;
   const { codes } = tokens;

@@ -12,7 +12,7 @@ export interface ScopedName {
 
 /** A declaration up to its body, its value or its semicolon. */
 export interface Head {
-  /** The names outside all brackets, up to a function's own or to a colon. */
+  /** The names outside all brackets, up to the function's name or a colon. */
   words: ScopedName[];
   /** The name before the parameters, if it declares a function. */
   callable: ScopedName | undefined;
@@ -25,7 +25,7 @@ const POINTER_TO_FUNCTION = `(*${Code.name})(`;
 export function readHead(tokens: Tokens, first: number, limit: number): Head {
   const { codes } = tokens;
   const head: Head = { words: [], callable: undefined, end: limit };
-  /** A macro with arguments is an annotation if a function's name follows, and else is that name. */
+  /** The first macro with arguments. It is an annotation if a function's name follows, and otherwise is that name. */
   let macro: ScopedName | undefined;
   let isPastColon = false;
   let token = first;

@@ -19,7 +19,7 @@ export const wordAt = (tokens: Tokens, token: number): string =>
 export const isScopeOperator = ({ codes }: Tokens, token: number): boolean =>
   codes[token] === ":" && codes[token + 1] === ":";
 
-/** A colon that is no half of `::`. */
+/** Whether the token is a colon that is not part of `::`. */
 export const isColon = ({ codes }: Tokens, token: number): boolean =>
   codes[token] === ":" && codes[token + 1] !== ":" && codes[token - 1] !== ":";
 

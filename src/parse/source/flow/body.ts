@@ -13,7 +13,7 @@ export class Body {
   /** Its statements are the tokens in [first, end). */
   readonly first: number;
   readonly end: number;
-  /** For each token, the bracket that it stands in. A closing bracket stands in the one that it closes. */
+  /** For each token, the opening bracket that encloses it. For a closing bracket, the one that it closes. */
   readonly #openers: number[] = [];
 
   constructor(source: string, firstLine: number) {
@@ -61,8 +61,8 @@ export class Body {
   }
 
   /**
-   * The parenthesis of each call of a name on a line. A member that is handed to a macro is called by that macro.
-   * Without a name, they are the calls of a parameter or a local.
+   * The opening parenthesis of each call of `name` on a line. If the name is only passed to a macro, the macro's
+   * parenthesis is given, since the macro calls it. Without `name`, it finds calls through a parameter or a local.
    */
   callsAt(line: number, name: string | undefined): number[] {
     const { tokens } = this;

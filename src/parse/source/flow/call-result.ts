@@ -5,14 +5,14 @@ import type { Body } from "./body.js";
 
 export interface ResultUse {
   result: CallResult;
-  /** What it is first assigned to. */
+  /** The variable or member that the result is first assigned to. */
   assignedTo?: string;
 }
 
 const HINTS = /^(un)?likely$|_(UN)?LIKELY$/;
 const CHECKS = /^IS_ERR|^PTR_ERR_OR_ZERO$|WARN|BUG_ON|assert|ASSERT|VERIFY|CHECK|EXPECT/;
 const COMPARES = /^([<>]=?|[=!]=|&&|\|\|)$/;
-/** How often a variable is looked at before it counts as only assigned. */
+/** How many later mentions of a variable are examined before the result counts as merely assigned. */
 const MAX_MENTIONS = 8;
 const ENDS_OPERAND = `${Code.name}${Code.number})]`;
 
@@ -76,7 +76,7 @@ function laterUse(body: Body, first: number, end: number, from: number): CallRes
   const { codes } = tokens;
   const [name, length] = [body.textOf(first, end), end - first];
   let mentions = 0;
-  /** Until a branch or a jump, another assignment loses the result. After one, it may lie on another path. */
+  /** Before any branch or jump, a reassignment overwrites the result. After one, it may be on another path. */
   let isSamePath = true;
   for (let token = from; token < body.end && mentions < MAX_MENTIONS; token++) {
     if (isAmong(codes[token], Code.bareKeyword + Code.goto + Code.case + Code.conditional)) isSamePath = false;
@@ -89,7 +89,7 @@ function laterUse(body: Body, first: number, end: number, from: number): CallRes
       continue;
     }
     const { result } = roleOf(body, token, token + length);
-    // `status.ok()` looks at a value, and follows no pointer.
+    // `status.ok()` accesses a member with `.`, which is not a dereference.
     if (result === "dereferenced" && tokens.name(token + length) === ".") {
       if (roleOf(body, token, tokens.close(token + length + 2) + 1).result === "checked") return "checked";
     } else if (result === "checked" || result === "returned" || result === "dereferenced") {

@@ -8,15 +8,15 @@ export interface HeldLock extends Pick<LockCall, "family" | "atomic" | "isSectio
   line: number;
   /** Every path to here holds it. */
   always: boolean;
-  /** It is held only if this expression, which a later condition may test, has that result. */
+  /** The lock is held only if the expression `subject` has this result. A later condition may test it. */
   dependsOn?: { subject: string; result: NonNullable<LockCall["succeedsOn"]> } | undefined;
   /** A guard's variable, and the token at which its block ends. */
   guard?: { variable: string; until: number };
-  /** The function further up a chain of calls that took it. */
+  /** The function further up the call chain that took the lock. */
   inheritedFrom?: string | undefined;
 }
 
-/** The locks at a point of a function; undefined where no path leads. */
+/** The locks held at a point of a function; undefined if the point is unreachable. */
 export type Held = readonly HeldLock[] | undefined;
 
 const isSame = (one: HeldLock, other: HeldLock): boolean => one.name === other.name && one.family === other.family;
@@ -36,7 +36,7 @@ export function merge(...paths: Held[]): Held {
 
 const lastWord = (name: string): string => /\w*$/.exec(name)?.[0] ?? "";
 
-/** An assertion repeats what is known, perhaps under the name that a caller had for the lock. */
+/** Whether an asserted lock is already known to be held, perhaps under the name that a caller had for it. */
 export function isHeldAlready(held: Held, name: string): boolean {
   const matches = (lock: HeldLock): boolean =>
     lock.name === name || (lock.inheritedFrom !== undefined && lastWord(lock.name) === lastWord(name));
@@ -44,8 +44,8 @@ export function isHeldAlready(held: Held, name: string): boolean {
 }
 
 /**
- * Without the lock that a call releases. Two names may mean one lock, so failing the same name it is one of the same
- * family: one in a member of the same name or, for a project's own call, any.
+ * The held locks, minus the one that a call releases. One lock may have two names, so if no name matches, it removes a
+ * lock of the same family: one whose last member has the same name or, for a project's own unlock function, any.
  */
 export function release(held: Held, name: string, { family, isPrimitive, isVague }: KnownLockCall): Held {
   const kin = held?.filter((lock) => lock.family === family || (lock.family === "" && !isVague)) ?? [];

@@ -23,7 +23,7 @@ export interface LockKnowledge {
 /** What a walk through a function has met so far, on any path. */
 export interface LockLog {
   taken: Set<string>;
-  /** The locks that it releases and did not take. A caller or a callee must have taken them. */
+  /** The locks that the function releases without having taken them. A caller or a callee must have taken them. */
   foreign: Map<string, HeldLock>;
 }
 

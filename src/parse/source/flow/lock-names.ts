@@ -1,21 +1,21 @@
 /** What a call does to a lock. */
 export interface LockCall {
   effect: "takes" | "releases";
-  /** What a taking and its release share: `spin` for `spin_lock_irqsave` and `raw_spin_unlock`. */
+  /** What a lock call and its unlock call have in common: `spin` for `spin_lock_irqsave` and `raw_spin_unlock`. */
   family: string;
   /** Nothing may sleep while it is held. */
   atomic: boolean;
-  /** For a call that can fail, the result with which it has the lock. */
+  /** For a call that can fail, the return value which means that it took the lock. */
   succeedsOn?: "true" | "zero" | "unknown" | undefined;
-  /** It turns something off, such as interrupts, and names no lock. */
+  /** The call disables something, such as interrupts or preemption, and names no lock. */
   isSection?: boolean;
 }
 
 export interface KnownLockCall extends LockCall {
-  /** It is known by its name alone. Any other is a lock's only if the tree has one of its `releasers`. */
+  /** A well-known primitive, recognised by name. Any other call counts only if the tree has one of its `releasers`. */
   isPrimitive: boolean;
   releasers: string[];
-  /** No word of it means a lock, as in `pool_enter`, so its definition has to show that it takes one. */
+  /** No word in the name means a lock, as in `pool_enter`, so its definition has to show that it takes one. */
   isVague?: boolean;
 }
 
@@ -80,7 +80,7 @@ export function readLockName(name: string): KnownLockCall | undefined {
 
 const OPPOSITES: Readonly<Record<string, string>> = { lock: "unlock", enter: "exit", acquire: "release" };
 
-/** The names that the call which undoes this one may have. */
+/** The likely names of the matching unlock function. */
 function releasersOf(name: string): string[] {
   const verbs = /(?:try_?)?(?:rd|wr)?(?:try)?(lock|enter|acquire)(?!.*(?:lock|enter|acquire))/i;
   const opposite = name.replace(verbs, (_, verb: string) => {
@@ -91,7 +91,7 @@ function releasersOf(name: string): string[] {
   return [opposite.replace("irqsave", "irqrestore"), opposite.replace(/(_(nested|interruptible|killable|at))+$/, "")];
 }
 
-/** Says that its first argument is held, as a statement or within an assertion. */
+/** Calls which say that their first argument is held: as a statement, or (`TESTS_HELD`) inside an assertion. */
 export const ASSERTS_HELD =
   /^lockdep_assert_held(_write|_read|_once|_exclusive)?$|^assert_(raw_)?spin_locked$|^AssertHeld$/;
 export const TESTS_HELD = /^(MUTEX|RW_(LOCK|READ|WRITE))_HELD$|_is_(write_)?locked$|^lock(dep)?_is_held$/;

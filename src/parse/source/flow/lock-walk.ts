@@ -6,7 +6,7 @@ import { type Held, type HeldLock, merge, mergeBranches, split } from "./held-lo
 import { afterCall, guardAt, heldOnEntry, type LockKnowledge, type LockLog } from "./lock-calls.js";
 
 export interface LockFlow {
-  /** By the token of each call's parenthesis. */
+  /** The locks held at each call, keyed by the token of its opening parenthesis. */
   atCalls: ReadonlyMap<number, Held>;
   atExit: Held;
 }
@@ -20,7 +20,7 @@ interface Enclosing {
   cases?: { entry: Held; hasDefault: boolean };
 }
 
-/** Their value is their argument's. */
+/** Macros that evaluate to their argument. */
 const HINTS = /^(un)?likely$|^WARN_ON(_ONCE)?$|_(UN)?LIKELY$/;
 const ALWAYS_TRUE = /^(1|true|)$/;
 const MAX_CHAINED = 1000;
@@ -118,7 +118,7 @@ class LockWalk {
     const cases =
       word === "case" || word === "default" ? this.enclosing.findLast((one) => one.cases)?.cases : undefined;
     if (cases && word === "default") cases.hasDefault = true;
-    // A label that only a later `goto` leads to is reached, though with which locks is not known.
+    // A label reached only by a later `goto` is reachable with unknown locks, so none are assumed.
     this.held = merge(this.held, cases ? cases.entry : this.atLabels.get(word)) ?? [];
     let colon = first;
     while (colon < end && !isColon(tokens, colon)) colon++;
@@ -161,7 +161,7 @@ class LockWalk {
     return after;
   }
 
-  /** `test` is the range of its condition, which a loop over a list does not show. */
+  /** Follows a loop. `test` is the token range of its condition, which a macro such as `list_for_each` lacks. */
   private loop(first: number, end: number, test?: [number, number]): number {
     const decide = (): [Held, Held] => (test ? this.condition(...test) : [this.held, this.held]);
     const enclosing = { breaks: [], continues: [] };
@@ -240,7 +240,7 @@ class LockWalk {
       if (code === "{" && tokens.codes[token - 1] === "(") {
         token = this.statement(token, end) - 1;
       } else if (code === ")") {
-        // A call is made once its arguments have been worked out.
+        // A call takes effect at its closing parenthesis, after its arguments are evaluated.
         const open = body.opener(token);
         this.atCalls.set(open, merge(this.atCalls.get(open), this.held));
         this.held = afterCall(body, open, this.held, this.known, this.log);
