@@ -14,7 +14,7 @@ interface TypedCommand<Input extends z.ZodObject, Output extends z.ZodType> {
   /** Offers `--server URL`, which `session.client()` then talks to. */
   remote?: boolean;
   defaultServer?: string;
-  /** Loads what does the work with `await import()`, so that other commands start without it. */
+  /** Runs the command. Load its implementation with `await import()`, so that other commands start without it. */
   run(input: z.output<Input>, session: Session): Promise<z.output<Output>>;
   /** Default 0. */
   exitCode?(output: z.output<Output>): number;

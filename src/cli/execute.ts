@@ -15,7 +15,7 @@ export async function execute(command: Command, definition: CommandDefinition): 
     if (output !== undefined) printAnswer(definition.operation, output, session.json);
     process.exitCode ??= definition.exitCode?.(output);
   } catch (error) {
-    // Interrupted work fails in many ways, none of which is news to the person who pressed Ctrl-C.
+    // Interrupted work fails in many ways, so after a signal the error is dropped and only the exit code is set.
     if (!session.interruption()) throw error;
     process.exitCode = session.interruption();
   }

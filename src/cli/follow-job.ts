@@ -21,7 +21,7 @@ export async function followJob(id: string, session: Session): Promise<Job> {
     : new CallerError("cancelled", `Job ${id} was cancelled.`, "Start it again.");
 }
 
-/** 1 where the work ran to its end without finding what it looked for. */
+/** The exit code for a result: 1 if the work finished with a negative answer, such as a failed patch, and else 0. */
 export function exitCodeOf(result: unknown): number {
   const {
     verdict = "crash-gone",

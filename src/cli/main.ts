@@ -3,7 +3,7 @@ import { CallerError, errorOf, failureOf } from "../contract/errors.js";
 import { createProgram, withNameFirst } from "./program.js";
 import { printError } from "./terminal.js";
 
-// A reader such as `head` that has seen enough is no error.
+// EPIPE only means that a reader such as `head` has closed the pipe, so exit quietly.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") fail(error);
   process.exit();

@@ -14,10 +14,10 @@ Start with:
   faultline triage crash.txt
   faultline COMMAND --help`;
 
-/** Of the commands that only hold others. */
+/** The help summaries of the commands that only group subcommands. */
 const PURPOSES: Record<string, string> = { eval: "Measure Faultline", case: "Work on a crash step by step" };
 
-/** Only a command that `args` name is given its options: making those of all would slow every start. */
+/** Builds the command tree. Only the command named in `args` gets its options, as adding all would slow startup. */
 export function createProgram(args: string[]): Command {
   const program = new Command("faultline")
     .description(INTRODUCTION)

@@ -15,7 +15,7 @@ export interface ProgressOutput {
 }
 
 const REDRAW_MS = 100;
-/** A log file gets a count this often. */
+/** How often a count is printed when the output is not a terminal. */
 const LOG_MS = 10_000;
 const ERASE_LINE = "\r\x1b[K";
 
@@ -65,7 +65,10 @@ export function createProgressView(output: ProgressOutput, now: () => number = D
   return { show, clear };
 }
 
-/** With a total, the message names what is counted. `gained` of them were done in `elapsed` milliseconds. */
+/**
+ * Formats a count, with the time left if it has a total; `message` then names what is counted. The estimate comes from
+ * `gained` items having taken `elapsed` milliseconds.
+ */
 function describeCount({ stage, message, done = 0, total }: Progress, gained: number, elapsed: number): string {
   if (!total)
     return [message ? `${stage}: ${message}` : stage, done > 0 && `(${amount(done)})`].filter(Boolean).join(" ");

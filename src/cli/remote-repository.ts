@@ -3,7 +3,7 @@ import { queries } from "../contract/queries.js";
 import { type CodeScope, isPath, type Scope } from "../contract/scope.js";
 import { findCommit, findRepository, namesOf, openRepository, type Repository } from "../data/git/repository.js";
 
-/** The clone that `--repo PATH` names, or else the one that the caller stands in. */
+/** The clone that `--repo PATH` names, or else the one that contains the current directory. */
 function cloneOf(repo: string | undefined): Promise<Repository | undefined> {
   return repo !== undefined && isPath(repo) ? openRepository(repo) : findRepository(".").catch(() => undefined);
 }
@@ -20,7 +20,10 @@ export async function remoteRepository(client: Client, repo: string | undefined)
   return known ?? (repo === undefined ? undefined : clone.name);
 }
 
-/** A server has its own HEAD and branches, and cannot know where the caller stands. Most answers' text would not show it. */
+/**
+ * Returns a note if the server answered from another repository or commit than the local clone would suggest. A server
+ * has its own HEAD and branches and cannot see the current directory, and most answers' text hides that.
+ */
 async function differences(
   { repo, rev = "HEAD" }: Scope,
   answered: { repo: string; commit: string },
@@ -35,7 +38,7 @@ async function differences(
   return [`This is as of ${answered.commit.slice(0, 12)}, and ${rev} in ${clone.path} is ${own.slice(0, 12)}.`];
 }
 
-/** A client whose queries take `repo` as the command line does. */
+/** Wraps a client so that, as on the command line, `repo` may be a path and defaults to the current clone. */
 export function withLocalNames(client: Client): Client {
   const names = new Map<string | undefined, Promise<string | undefined>>();
   return {
@@ -43,7 +46,7 @@ export function withLocalNames(client: Client): Client {
     async query(name, input, options) {
       const scope = input as CodeScope;
       const { repo } = scope;
-      // A query that has no revision either needs no repository, or spans them all.
+      // A query with no `rev` field needs no repository or spans them all, so it gets no default.
       if (repo === undefined && !("rev" in queries[name].input.shape)) return client.query(name, input, options);
       if (!names.has(repo)) names.set(repo, remoteRepository(client, repo));
       const answer = await client.query(name, { ...input, repo: await names.get(repo) }, options);

@@ -6,7 +6,7 @@ import { printNote } from "./terminal.js";
 
 export const outputField = z.string().min(1).optional().describe("Also write the patch, byte for byte, to this file");
 
-/** The work has cost time and money, so its result is still printed if the file cannot be written. */
+/** Writes the patch to the `--output` file. A failure does not throw, so that the costly result is still printed. */
 export async function savePatch(patch: string | null | undefined, file: unknown, { json }: Session): Promise<void> {
   if (!patch) return;
   if (typeof file === "string") {

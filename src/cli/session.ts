@@ -13,7 +13,7 @@ export interface SessionOptions {
   server?: string | undefined;
 }
 
-/** What one run of a command works with. Each part is loaded when it is first asked for. */
+/** The settings and services of one invocation. Each service is loaded on first use. */
 export interface Session {
   home: string;
   json: boolean;
@@ -23,7 +23,7 @@ export interface Session {
   supervise(): { signal: AbortSignal; onProgress(progress: Progress): void };
   /** The exit code of the signal that stopped the command, if one did. */
   interruption(): number | undefined;
-  /** The index under `home`, where `repo` may be a path. */
+  /** Queries the local indexes under `home`. In these queries `repo` may be a path. */
   evidence(): Promise<Evidence>;
   /** The API: at `--server`, or else in this process. */
   client(): Promise<Client>;

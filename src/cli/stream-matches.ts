@@ -12,7 +12,7 @@ async function write(text: string): Promise<void> {
 /** Prints what `printAnswer` would, but as it is found: every line of a large tree would not fit in memory. */
 export async function streamMatches(input: QueryInput<"grep">, session: Session): Promise<undefined> {
   const style = styleOf(process.stdout);
-  // A match is printed once the next is known, since their context may overlap. This holds it and the one before.
+  // A match is printed once the next is known, since their context may overlap. `held` is the last two matches.
   let held: Match[] = [];
   const render = (matches: Match[], end: number): string =>
     renderMatches(printableCopy(matches), style, Math.max(0, held.length - 1), end);

@@ -30,7 +30,7 @@ export function printError(text: string): void {
   process.stderr.write(`${styleOf(process.stderr).strong("faultline:")} ${oneLine(text)}\n`);
 }
 
-/** Prints the result on standard output, and what it says about itself on standard error. */
+/** Prints the result on standard output, and its notes on standard error. */
 export function printAnswer(operation: AnyOperation, answer: unknown, json: boolean): void {
   if (json) {
     process.stdout.write(`${printableJson(answer, process.stdout.isTTY ? 2 : undefined)}\n`);

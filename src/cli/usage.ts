@@ -22,7 +22,7 @@ const PLACEHOLDERS: Record<string, string[]> = {
   seconds: ["timeout", "deadline", "lease"],
 };
 
-/** A longer list of options is given headings. */
+/** A command with more fields than this has its options grouped under headings. */
 const SHORT_LIST = 15;
 const OPTION_GROUPS: [heading: string, fields: object][] = [
   ["What to build and run:", targetFields],
@@ -52,7 +52,7 @@ export function describeCommand(command: Command, definition: CommandDefinition)
   if (definition.remote) command.option("--server <url>", "Ask this server, with the token in FAULTLINE_TOKEN");
 }
 
-/** Descriptions serve every view, so they name an option by its field. */
+/** Rewrites a quoted field name as its `--flag`. Descriptions name fields because HTTP and MCP share them. */
 function withFlags(text: string, { operation: { input, positional } }: CommandDefinition): string {
   return text.replace(/`(\w+)`/g, (quoted, name: string) =>
     Object.hasOwn(input.shape, name) && !positional.includes(name) ? `--${flagOf(name)}` : quoted,

@@ -3,7 +3,7 @@ import { makeHome } from "../data/home.js";
 import { showWorkEvent } from "./follow-job.js";
 import type { Session } from "./session.js";
 
-/** For work that runs in this process. */
+/** The context for an operation that runs in this process rather than on a server. */
 export async function contextOf(session: Session): Promise<WorkContext> {
   makeHome(session.home);
   return {

@@ -15,7 +15,7 @@ export const caseRequests = {
 };
 export type CaseRequestName = keyof typeof caseRequests;
 
-/** Those that build. A server runs each as a job. */
+/** The operations on cases that need a build. A server runs each as a job. */
 export const caseJobs = {
   "case-compile": compileCase,
   "case-run": runCase,

@@ -28,7 +28,7 @@ export interface Client {
     input: QueryRequest<Name>,
     options?: CallOptions,
   ): Promise<QueryOutput<Name>>;
-  /** Opens, lists, shows, edits, diffs or finishes a case. What builds one is a job. */
+  /** Opens, lists, shows, edits, diffs or finishes a case. Operations that build go through `jobs`. */
   cases<Name extends CaseRequestName>(
     name: Name,
     input: CaseRequest<Name>,
@@ -41,13 +41,13 @@ export interface Client {
     /** Newest first. */
     list(page?: PageRequest & { case?: string | undefined }, options?: CallOptions): Promise<JobPage>;
     get(id: string, options?: CallOptions): Promise<Job>;
-    /** What a job was started with, which starts it again. */
+    /** The input that a job was started with. Pass it to `start` to repeat the job. */
     input(id: string, options?: CallOptions): Promise<{ input: Record<string, unknown> }>;
     cancel(id: string, options?: CallOptions): Promise<Job>;
     /** Every event from the first until the job ends. It reconnects by itself, so a restart of the server loses none. */
     follow(id: string, options?: CallOptions): AsyncGenerator<JobEvent>;
   };
-  /** The saved runs of `fix` and `ask`, which outlast their jobs. */
+  /** The saved runs of the agent's operations, such as `fix` and `ask`. They outlast their jobs. */
   runs: {
     /** Newest first. */
     list(page?: PageRequest, options?: CallOptions): Promise<RunPage>;
@@ -128,7 +128,7 @@ export function createClient({ baseUrl, token, fetch: send = (request) => fetch(
       get: (id, options) => requestJson(`runs/${encodeURIComponent(id)}`, {}, options),
     },
     query(name, input, options) {
-      // A patch or a config would not fit an address.
+      // A patch or a config is too long for a URL, so these queries are POSTed to routes of their own.
       if ("patch" in input && input.patch) return requestJson(`patched/${name}`, posting(input), options);
       if ("config" in input && input.config) return requestJson(`configured/${name}`, posting(input), options);
       const bodyField: string = queries[name].body ?? "";

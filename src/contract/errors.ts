@@ -52,7 +52,7 @@ export class FaultlineError extends Error {
   }
 }
 
-/** The caller can mend it by asking differently. */
+/** An error that the caller can fix by changing the request. */
 export class CallerError extends FaultlineError {
   declare readonly code: CodesExiting<2> | "no-crash";
 }
@@ -89,7 +89,7 @@ export function failureOf(error: unknown): Failure {
     const remedy = "Check the disk's free space and permissions, and try again.";
     return { code: "tool-failed", problem: `A file could not be used (${reason}).`, remedy };
   }
-  // Asked for several levels of folders on a read-only file system, Node says that the last does not exist.
+  // On a read-only file system Node's recursive mkdir fails with ENOENT, so that is reported as read-only.
   const folder = /^ENOENT: .*, mkdir '(.*)'$/s.exec(reason)?.[1];
   if (folder) return cannotMake(folder);
   if (reason.includes("better_sqlite3.node")) {

@@ -4,7 +4,10 @@ const FUNCTION = String.raw`[A-Za-z_]\w*`;
 const LINE = String.raw`\w[\w./+-]*:[1-9]\d{0,6}`;
 const MOST_OF_A_KIND = 8;
 
-/** Nothing in a probe may end gdb's command or name one of its functions, which start with `$_`. */
+/**
+ * The syntax of a probe: a breakpoint with expressions to print. It rejects anything that could end gdb's command or
+ * call one of gdb's convenience functions, which start with `$_`.
+ */
 export const PROBE = new RegExp(
   String.raw`^(?!.*(?:\$_|[\\\p{Cc}]))(?<place>crash(?::${FUNCTION})?|${LINE}|${FUNCTION})` +
     "(?: +print +(?<expressions>.+?))?(?: +if +(?<condition>.+))?$",
@@ -16,7 +19,7 @@ function listOf(pattern: RegExp, form: string): z.ZodOptional<z.ZodArray<z.ZodSt
   return z.array(z.string().max(1000).regex(pattern, refusal)).max(MOST_OF_A_KIND).optional();
 }
 
-/** What makes a rare case happen. */
+/** Fault injection that provokes a rare bug: failed allocations, and delays that widen a race. */
 export const conditionFields = {
   failAlloc: listOf(new RegExp(`^${FUNCTION}(:[1-9]\\d{0,5})?$`), "FUNCTION or FUNCTION:N").describe(
     "FUNCTION[:N]: the Nth time (default 1) that this function calls an allocator such as kmalloc, it gets NULL",
@@ -34,7 +37,7 @@ export const probesField = listOf(PROBE, "PLACE [print EXPRESSION; ...] [if COND
     "crash, or crash:FUNCTION for that frame of it. Without `print` it shows the arguments and locals",
 );
 
-/** A run that differs from the reproducer's: in its text, in its conditions, or in both. */
+/** A variation on the reproducer: other source, injected faults, or both. */
 export const test = z.object({
   source: z
     .string()

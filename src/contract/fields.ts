@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CallerError } from "./errors.js";
 
-/** What a view needs to know about one input field in order to offer it as an option or a parameter. */
+/** Describes one input field, so that a front end (CLI, HTTP, MCP) can offer it as an option or a parameter. */
 export interface Field {
   name: string;
   type: "string" | "number" | "boolean";
@@ -59,10 +59,10 @@ export function valueOfText({ type, repeats, choices }: Field, texts: string[]):
   return texts.length === 1 ? convert(texts[0] as string) : texts;
 }
 
-/** How a view words a refusal: its spelling of a field, and where its help is. */
+/** How a front end words an input error: how it spells a field's name, and where its help is. */
 export interface Wording {
   spell(field: string): string;
-  /** Its name for the input as a whole. */
+  /** What the error calls the input as a whole. */
   whole?: string;
   remedy: string;
 }

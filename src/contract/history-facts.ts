@@ -27,7 +27,7 @@ export interface FileChange {
 
 export type LinkKind = "fixes" | "reverts" | "backport-of" | "cites";
 
-/** Another commit as a message names it. */
+/** A commit message's reference to another commit. */
 export interface Mention {
   kind: LinkKind;
   /** Lower case, perhaps shortened. */
@@ -35,7 +35,7 @@ export interface Mention {
   subject: string | null;
 }
 
-/** Why all or part of a commit's diff is recorded only by its files. */
+/** Why all or part of a commit's diff was not indexed, leaving only the list of its files. */
 export type UnreadDiff = "too-large" | "missing-blobs";
 
 export const MAX_DIFF_BYTES = 64 * 2 ** 20;

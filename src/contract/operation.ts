@@ -1,6 +1,6 @@
 import type { z } from "zod";
 
-/** Emphasis for rendered text: colour on a terminal, nothing elsewhere. All outside text is sanitised by the view. */
+/** Emphasis for rendered text: colour on a terminal, nothing elsewhere. The front end sanitises untrusted text. */
 export interface Style {
   strong(text: string): string;
   faint(text: string): string;
@@ -25,18 +25,18 @@ export interface Operation<
   description: string;
   /** The arguments of a typical command line, without `faultline NAME`. */
   example: string;
-  /** Fields are plain strings, numbers, booleans, enums or arrays of strings; each view converts its own text to them. */
+  /** Fields are strings, numbers, booleans, enums or string arrays, so that each front end can parse them from text. */
   input: Input;
   output: Output;
   /** Fields given by position on the command line, in order. */
   positional: readonly FieldName<Input>[];
   /** The field that holds a document: a file argument on the command line, and the body of a POST over HTTP. */
   body?: FieldName<Input>;
-  /** Its `patch` is applied to files, so bytes of it that are not UTF-8 have to be kept. */
+  /** Set if the `patch` field is applied to files, so that its non-UTF-8 bytes have to be preserved. */
   appliesPatch?: boolean;
   /** Fields that name a command or a local file. No remote caller gets them. */
   local?: readonly Local[];
-  /** The answer as text. Views print the answer's `notes` themselves. */
+  /** The answer as text, without its `notes`, which each front end prints itself. */
   render(output: z.output<Output>, style: Style): string;
 }
 
@@ -53,12 +53,12 @@ export type RemoteRequest<Defined extends AnyOperation> = Defined extends AnyOpe
   ? Omit<z.input<Defined["input"]>, NonNullable<Defined["local"]>[number]>
   : never;
 
-/** An operation of unknown shape, for the views that treat all of them alike. */
+/** An operation of unknown shape, for the front ends that treat all operations alike. */
 export interface AnyOperation extends Omit<Operation, "positional" | "body" | "local"> {
   positional: readonly string[];
   body?: string;
   local?: readonly string[];
 }
 
-/** As much of an operation as a route needs. */
+/** The parts of an operation that an HTTP route needs. */
 export type Endpoint = Omit<AnyOperation, "example" | "positional" | "render">;

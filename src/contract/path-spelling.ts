@@ -3,11 +3,11 @@ import { isUtf8 } from "node:buffer";
 // To git a path is any bytes, but an answer is JSON. So a byte that is not UTF-8 is written in octal, as git prints it:
 // `caf\351.c`. A backslash that would read as the start of such an escape becomes `\134`, so no two paths are spelled alike.
 const ESCAPE = /\\(134|[23][0-7]{2})/g;
-/** A backslash before the digits of an escape, or a byte above 127 with the bytes that it says will follow. */
+/** Matches what may need escaping: a backslash that looks like an escape, a UTF-8 sequence, or a lone high byte. */
 const SUSPECT =
   /\\(?=134|[23][0-7]{2})|[\xc0-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf7][\x80-\xbf]{3}|[\x80-\xff]/g;
 
-/** A path as Faultline spells it, from a string with one character for each of its bytes. */
+/** Decodes a path, given as one character per byte, from UTF-8, with an octal escape for each invalid byte. */
 export function spellPath(bytes: string): string {
   return bytes.replace(SUSPECT, (found) => {
     const buffer = Buffer.from(found, "latin1");
@@ -25,5 +25,5 @@ export function pathBytes(path: string): Buffer {
   );
 }
 
-/** Whether a path's spelling differs from its bytes, so that it cannot be given to git as an argument. */
+/** Whether a path contains octal escapes, in which case it cannot be passed to git as an argument. */
 export const hasEscapes = (path: string): boolean => path.search(ESCAPE) >= 0;

@@ -9,7 +9,7 @@ export const failureSchema = z.object({
   remedy: z.string().describe("What to do about it"),
 });
 
-/** A newer server may have codes that this client does not know. Its words are still worth passing on. */
+/** A failure from a server. A newer server's unknown code becomes `internal`, so that its message is still shown. */
 export const receivedFailure = failureSchema.extend({ code: failureSchema.shape.code.catch("internal") });
 
 /** A failure over HTTP, in the form of RFC 9457. */

@@ -1,4 +1,4 @@
-/** A step of long work. The view works out the time left from `done` and `total`. */
+/** A progress report. The front end estimates the time left from `done` and `total`. */
 export interface Progress {
   stage: string;
   message?: string;
@@ -6,7 +6,7 @@ export interface Progress {
   total?: number;
 }
 
-/** What all long work takes, so that it can be watched and stopped. */
+/** The abort signal and progress callback that every long operation takes. */
 export interface Supervision {
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;

@@ -51,8 +51,8 @@ export const queries = {
 export const takesPatch = (name: QueryName): boolean => "patch" in queries[name].input.shape;
 
 export type QueryName = keyof typeof queries;
-/** As a caller writes it, with defaults left out. */
+/** A query's input as a caller writes it, before defaults are applied. */
 export type QueryRequest<Name extends QueryName> = RemoteRequest<(typeof queries)[Name]>;
-/** As a handler receives it. */
+/** A query's input as its handler receives it, with defaults applied. */
 export type QueryInput<Name extends QueryName> = z.output<(typeof queries)[Name]["input"]>;
 export type QueryOutput<Name extends QueryName> = z.output<(typeof queries)[Name]["output"]>;

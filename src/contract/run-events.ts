@@ -86,7 +86,7 @@ export const runEvent = z.discriminatedUnion("type", [
 ]);
 export type RunEvent = z.infer<typeof runEvent>;
 
-/** A verdict is never shown without its concerns. */
+/** The verdict followed by the kinds of its concerns, since a verdict must never be shown without them. */
 export function describeOutcome(judged: { verdict: Verdict; concerns: Concern[] }): string {
   return [judged.verdict, ...new Set(judged.concerns.map(({ kind }) => kind))].join("; ");
 }

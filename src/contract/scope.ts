@@ -16,13 +16,13 @@ export const caseField = z
   .regex(/^[0-9a-f]{1,32}(\.[1-9]\d?)?$/, "expected an id such as 3f9c2a1b")
   .describe("The case's id");
 
-/** A query may name a case in their place. */
+/** The scope of a query, which may name a case in place of `repo` and `rev`. */
 export const queryScopeFields = {
   ...scopeFields,
   case: caseField.optional().describe("A case: its revision is asked, and its edits are seen"),
 };
 
-/** The code can be asked as it is in the working tree, or as a patch would leave it. History cannot. */
+/** The scope of a code query, which can also see the working tree or a patch. History queries cannot. */
 export const codeScopeFields = {
   ...queryScopeFields,
   worktree: z.boolean().optional().describe("Lay the uncommitted and untracked files over HEAD"),
@@ -56,7 +56,7 @@ export function foreignCursor(): CallerError {
   return new CallerError("bad-input", "The cursor is not one of ours.", "Pass the `next` of the page before.");
 }
 
-/** What every answer says about itself. */
+/** The metadata that every answer carries. */
 export const answerFields = {
   repo: z.string(),
   commit: z.string().describe("The full hash of the revision that was asked"),

@@ -78,8 +78,9 @@ export interface Reference {
   /** The function, macro or variable in whose definition it stands. */
   from: string;
   /**
-   * For a member, the way to its struct as far as the file shows it: a type, or `@` and a global or function, then
-   * the members followed. In `file->f_op->read`, the owner of `.read` is `file.f_op` and that of `.f_op` is `file`.
+   * For a member, the access path to its struct as far as the file shows it: a type, or `@` and a global or function,
+   * then the members followed. In `file->f_op->read`, the owner of `.read` is `file.f_op`, and that of `.f_op` is
+   * `file`.
    */
   owner?: string | undefined;
   link?: string | undefined;

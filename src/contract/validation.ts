@@ -26,7 +26,7 @@ const guestFile = z.object({
 });
 export type GuestFile = z.infer<typeof guestFile>;
 
-/** It holds the files' text, not their names, so that it can travel to a worker. */
+/** A kernel to build and run. It carries its files' contents, not their paths, so that it can be sent to a worker. */
 export const kernelTarget = z.object({
   kind: z.literal("kernel"),
   config: z.string().describe("Empty if `prebuilt` is given"),
@@ -70,7 +70,7 @@ export type Target = z.infer<typeof target>;
 
 export const INPUT_VARIABLE = "FAULTLINE_REPRO";
 
-/** Whether someone's test can be run in place of the reproducer: in a guest, or as the input of the user's command. */
+/** Whether a test can replace the reproducer: always in a guest, and for a program if its command takes an input. */
 export function takesTests(subject: Target): boolean {
   return subject.kind === "kernel" || (subject.run?.includes(INPUT_VARIABLE) ?? false);
 }
@@ -175,8 +175,9 @@ export const baselineRequest = z.object({
   target,
   crash: crash.optional().describe("The reported crash; without it, any crash of the unpatched build counts"),
   /**
-   * True only for a patch from the user's own command line or from the repository's history. Any other (a model's,
-   * or one that came by HTTP or MCP) may touch only source files and needs the sandbox. A worker trusts nothing.
+   * True only for a patch from the user's own command line or from the repository's history. Any other (a model's, or
+   * one that came by HTTP or MCP) may touch only source files, and needs the bubblewrap sandbox. A queue worker treats
+   * every patch as untrusted.
    */
   trusted: z.boolean(),
 });
@@ -220,26 +221,26 @@ export const compilation = z.object({
 });
 export type Compilation = z.infer<typeof compilation>;
 
-/** A person who takes part in a run of a guest. */
+/** Callbacks for an interactive run of a guest, with a shell or a debugger. */
 export interface Attendance {
-  /** For a prompt in place of the reproducer: calls back with each key that is pressed. */
+  /** A shell in place of the reproducer: `show` prints the guest's output, and `listen` forwards keystrokes. */
   shell?: { show(text: string): void; listen(type: (keys: Uint8Array) => void): void } | undefined;
-  /** The guest waits for a debugger, and this is told the command that starts one. */
+  /** If set, the guest waits for a debugger, and this is called with the command that attaches one. */
   onDebuggable?: ((command: string) => void) | undefined;
 }
 
 /**
- * Calls may overlap, also across processes. They throw `broken-baseline` if the unpatched tree does not build or boot,
- * and `missing-tool` if an untrusted request finds no sandbox.
+ * Builds and runs targets. Calls may overlap, also across processes. They throw `broken-baseline` if the unpatched tree
+ * does not build or boot, and `missing-tool` if a request is untrusted and the bubblewrap sandbox is unavailable.
  */
 export interface Validator {
-  /** Worth asking before patches are paid for. The target must have a reproducer. */
+  /** Runs the reproducer, which the target must have, on the unpatched build. Call it before paying for patches. */
   baseline(request: BaselineRequest, supervision?: Supervision): Promise<Baseline>;
-  /** Takes the baseline itself. With no reproducer it only builds, and `unvalidated` is the best verdict. */
+  /** Judges a patch, getting the baseline itself. With no reproducer it only builds, and at best says `unvalidated`. */
   validate(request: ValidationRequest, supervision?: Supervision): Promise<Validation>;
   /** One run, with no baseline and no verdict. */
   run(request: RunRequest, supervision?: Supervision, attendance?: Attendance): Promise<RunResult>;
-  /** Compiles as little as shows a mistake in the patch. Nothing is run. */
+  /** Compiles only what is needed to find errors in the patch. Nothing is run. */
   compile(request: ValidationRequest, supervision?: Supervision): Promise<Compilation>;
   close(): Promise<void>;
 }

@@ -6,7 +6,7 @@ export function laidOver<Input extends object>(base: object, input: Input): Inpu
   return { ...base, ...Object.fromEntries(Object.entries(input).filter(([, value]) => value !== undefined)) } as Input;
 }
 
-/** The input, with what it leaves open taken from the target that it names, or else from the default target. */
+/** Fills the input's unset options from the target that it names, or else from the default target. */
 export function withTarget<Input extends TargetOptions & { target?: string | undefined }>(
   input: Input,
   { targets, defaultTarget }: RepoConfig,
@@ -24,14 +24,14 @@ export function choices(targets: RepoConfig["targets"]): string {
   return `Name one of its targets: ${[...targets.keys()].join(", ")}.`;
 }
 
-/** The input, with the model settings that it leaves open taken from the config file. */
+/** Fills the input's unset model settings from the config file. */
 export function withModel<Input extends { model?: string | undefined }>(input: Input, config: RepoConfig): Input {
   const { baseUrl: _, ...settings } = config.model;
   const merged = laidOver(settings, input);
   return merged.model === NONE ? { ...merged, model: undefined, synthesisModel: undefined } : merged;
 }
 
-/** As `withTarget`, with what the config file says of the repository now. */
+/** As `withTarget`, but reads the repository's targets from the config file first. */
 export async function withConfiguredTarget<Input extends TargetOptions & { target?: string | undefined }>(
   input: Input,
   repo: string,

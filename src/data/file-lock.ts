@@ -1,4 +1,5 @@
-// Node has no flock, and a lock folder would outlive a killed holder. SQLite's lock ends with the process.
+// Locks are SQLite files, whose locks end with the process. Node has no flock, and a lock folder would outlive a killed
+// holder.
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,7 +30,7 @@ export function tryLock(path: string, patienceMilliseconds = 0): FileLock | unde
   return obtained ? { release: () => void database.close() } : undefined;
 }
 
-/** It writes nothing, but is for an instant in the way of a `tryLock` that has no patience. */
+/** Whether the lock is held. It writes nothing, but can make a simultaneous `tryLock` with no timeout fail. */
 export function isLocked(path: string): boolean {
   if (!existsSync(path)) return false;
   const database = new Database(path, { readonly: true, timeout: 0 });

@@ -10,7 +10,7 @@ function startOf(path: string): Buffer {
   return start;
 }
 
-/** The architecture's number in an ELF file; undefined for any other file. */
+/** An ELF file's `e_machine`; undefined for any other file. */
 export function elfMachine(path: string): number | undefined {
   const start = startOf(path);
   return start.toString("latin1", 0, 4) === "\x7fELF" ? start.readUInt16LE(18) : undefined;

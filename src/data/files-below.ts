@@ -9,7 +9,7 @@ export async function filesBelow(path: string): Promise<string[] | undefined> {
   const entries = await readdir(path, { recursive: true, withFileTypes: true }).catch((error: Error) => {
     throw new CallerError("bad-input", `Cannot list ${path}: ${error.message}.`, "Name a folder that you may read.");
   });
-  // Reading a pipe or a device might never end.
+  // Pipes and devices are skipped, since reading one might never end.
   const files = entries.filter((entry) => entry.isFile() || entry.isSymbolicLink());
   return files.map((entry) => join(entry.parentPath, entry.name)).sort();
 }

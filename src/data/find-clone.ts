@@ -29,14 +29,14 @@ export async function findClone(
   }
   const { name, repositoryPath } = await findIndex(home, repo, cwd);
   if (existsSync(repositoryPath)) return { name, path: repositoryPath };
-  // A prebuilt index does not know where this machine's clone is.
+  // A prebuilt index records another machine's path, so use the current clone if it has the index's name.
   const around = cwd && (await findRepository(cwd));
   if (around && namesOf(around).includes(name)) return { name, path: around.path };
   const problem = `This needs the repository of ${name}, which is no longer at ${repositoryPath}.`;
   throw new CallerError("not-a-repository", problem, "Run `faultline index` on a clone of it.");
 }
 
-/** The clone that the evidence is about, which need not be the one around the caller. */
+/** The clone of the index that queries go to, which need not be the one that contains the current directory. */
 export async function findIndexedClone(repo: string | undefined, context: WorkContext): Promise<Clone> {
   const index = context.server ? undefined : await findIndex(context.home, repo, context.cwd);
   return findClone(repo && isPath(repo) ? repo : (index?.name ?? repo), context);

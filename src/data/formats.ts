@@ -1,8 +1,8 @@
 import { EnvironmentError } from "../contract/errors.js";
 
 /**
- * Each store lists its migrations: the first takes format 1 to 2, and so on. Its format is therefore raised by adding
- * one, and test/fixtures/formats holds a home of every format that was released.
+ * A store's current format number. Its first migration takes format 1 to 2, and so on, so adding one raises the format.
+ * test/fixtures/formats has a Faultline home of every released format.
  */
 export const formatAfter = (migrations: readonly unknown[]): number => migrations.length + 1;
 
@@ -20,7 +20,7 @@ export function pendingMigrations<Migration>(
 
 export type RecordMigration = (record: Record<string, unknown>) => Record<string, unknown>;
 
-/** A JSON object with a `format`, as today's format would have it. Any other value is left for its schema to refuse. */
+/** Migrates a JSON object that has a `format` field. Any other value is returned as it is, for its schema to reject. */
 export function migrateRecord(stored: unknown, migrations: readonly RecordMigration[], place: string): unknown {
   const record = stored as Record<string, unknown> | null | undefined;
   if (typeof record?.format !== "number" || record.format < 1) return stored;

@@ -15,7 +15,7 @@ import {
 import { migrate } from "./sqlite-format.js";
 
 const KEPT_JOBS = 1000;
-/** An input may be megabytes, and is kept only so that its job can be started again. */
+/** Fewer inputs are kept than jobs: one may be megabytes, and serves only to start its job again. */
 const KEPT_INPUTS = 100;
 
 const MIGRATIONS = [

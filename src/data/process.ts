@@ -98,13 +98,13 @@ export async function runProcess(argv: string[], options: ProcessOptions = {}): 
     onOutput?.(text);
   });
   if (seconds !== undefined) timers.push(setTimeout(() => end("timeout"), seconds * 1000));
-  // Many commands run side by side under one signal.
+  // Many commands run in parallel under one signal, so turn off Node's warning about too many listeners.
   if (signal) setMaxListeners(0, signal);
   signal?.addEventListener("abort", onStop);
   stop?.addEventListener("abort", onStop);
   if (onStart && child.stdin) {
     const sockets = child.stdio.slice(4) as Connections["sockets"];
-    // A command that ends early shows that in its result.
+    // Stream errors are ignored, since the result shows that the command ended early.
     for (const stream of [child.stdin, ...sockets]) stream.on("error", () => {});
     onStart({ input: child.stdin, sockets });
   }

@@ -4,7 +4,10 @@ import { mkdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** Standard input closes however we end. The second try is for a child of ours that was still writing. */
+/**
+ * Removes the folder when its standard input closes, as it does however this process ends. The second `rm` is for a
+ * child process that was still writing.
+ */
 const REMOVER = 'read -r removed || { rm -rf "$0"; sleep 2; rm -rf "$0"; }';
 
 export interface ScratchFolder {
@@ -12,7 +15,7 @@ export interface ScratchFolder {
   remove(): Promise<void>;
 }
 
-/** A private temporary folder, which goes even if this process is killed. */
+/** A private temporary folder, which is removed even if this process is killed. */
 export async function createScratchFolder(purpose: string): Promise<ScratchFolder> {
   const path = join(tmpdir(), `faultline-${purpose}-${randomBytes(6).toString("hex")}`);
   const remover = spawn("/bin/sh", ["-c", REMOVER, path], { detached: true, stdio: ["pipe", "ignore", "ignore"] });

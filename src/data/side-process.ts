@@ -47,7 +47,7 @@ export class SideProcess<Served extends Functions> {
     }
   }
 
-  /** Calls that are under way fail. */
+  /** Kills the child process. Pending calls fail. */
   stop(): void {
     this.#running?.child.kill("SIGKILL");
     this.#running = undefined;
@@ -79,7 +79,7 @@ export class SideProcess<Served extends Functions> {
 
 /** The child's end. */
 export function serveParent(functions: Functions): void {
-  // The parent decides what Ctrl-C means. Once it has gone its locks are free, so nothing more may be written.
+  // Ctrl-C is left to the parent. If the parent dies its locks are released, so the child dies before it writes more.
   process.on("SIGINT", () => {});
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
   process.on("message", async ({ id, name, parameters }: Request) => {

@@ -85,7 +85,7 @@ export function repoConfig({ repos, ...general }: UserConfig, name: string): Rep
 
 function withAbsolutePaths(target: TargetOptions): TargetOptions {
   const absolute = (path: string): string => resolve(dirname(configPath()), path.replace(/^~(?=\/)/, homedir()));
-  // These also take a name or a size.
+  // `kernel` and `with` also take a bare name, and `disk` a size. Those are left as they are.
   const ifPath = (text: string): string => (text.includes("/") ? absolute(text) : text);
   const { config, kernel, repro, expose, disk } = target;
   return {

@@ -4,7 +4,7 @@ import { errorOf } from "../contract/errors.js";
 import { packageFile } from "./package-file.js";
 import type { TaskReply } from "./worker-task.js";
 
-/** A worker holds its next tasks, since the thread that hands them out is often busy storing results. */
+/** Each worker has tasks queued ahead, since the thread that hands them out is often busy storing results. */
 const TASKS_PER_WORKER = 4;
 
 /** One worker thread for each core, running the `workerTask` that a module under `dist/` exports. */
@@ -21,7 +21,7 @@ export class Workers<Task, Result> {
       maxThreads: availableParallelism(),
       concurrentTasksPerWorker: TASKS_PER_WORKER,
       idleTimeout: 60_000,
-      // A worker that blocks while it waits never runs the finalizers that free native buffers.
+      // A worker that blocks in `Atomics.wait` between tasks would never run the finalizers that free native buffers.
       atomics: "disabled",
     });
   }

@@ -1,5 +1,5 @@
-// What makes the next question about a working tree quicker. Any of it may be deleted, and a home that cannot be
-// written does without.
+// A cache that speeds up repeated queries of a working tree. Any of it may be deleted, and write failures are ignored,
+// so a read-only home still works.
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -17,7 +17,7 @@ function attempt<Result>(work: () => Result): Result | undefined {
   }
 }
 
-/** Several processes may write at once, and a reader sees the whole file of one. */
+/** Writes a file atomically, even if several processes write it at once. */
 function put(path: string, content: string | Buffer, modified?: Date): void {
   const draft = `${path}.${randomUUID()}`;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -30,7 +30,10 @@ function put(path: string, content: string | Buffer, modified?: Date): void {
   }
 }
 
-/** git reads again any file that is as new as its index, so the copy must not seem newer than the original. */
+/**
+ * Copies git's index with a slightly older mtime. git rereads files as new as its index ("racy git"), so a copy that
+ * looked newer would hide edits.
+ */
 export function copyGitIndex(original: string, copy: string): void {
   const modified = new Date(statSync(original).mtimeMs - 1);
   put(copy, readFileSync(original), modified);
@@ -44,7 +47,7 @@ export function keptGitIndex(original: string, copy: string): string | undefined
     if (isCurrent) return copy;
     copyGitIndex(original, copy);
     put(`${copy}.stamp`, stampOf(stats));
-    // A git that was killed leaves its lock.
+    // Remove any stale lock that a killed git left.
     rmSync(`${copy}.lock`, { force: true });
     return copy;
   });

@@ -54,7 +54,7 @@ function countLines(text: Buffer): number {
   return count;
 }
 
-/** Hands out facts, which are in line order, up to a line at a time. */
+/** Returns a function that gives the facts before a line that it has not given yet. `facts` must be in line order. */
 function takeBefore<Fact>(facts: Fact[], lineOf: (fact: Fact) => number): (line: number) => Fact[] {
   let taken = 0;
   return (line) => {

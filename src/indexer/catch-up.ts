@@ -18,13 +18,13 @@ import { indexCode } from "./code-stage.js";
 import { indexHistory } from "./history-stage.js";
 import { writeIndex } from "./write-index.js";
 
-/** Some seconds of work, which a query can wait for. */
+/** These limits keep a catch-up to a few seconds, which a query can wait for. */
 const MOST_FILES = 1000;
 const MOST_COMMITS = 1000;
 const REVISIONS_TRIED = 3;
 
 export interface Refusal {
-  /** A sentence. */
+  /** Why the commit was not indexed, as a sentence. */
   reason: string;
   /** Asking again is of no use until the index changes. */
   lasts: boolean;
@@ -55,7 +55,7 @@ export async function catchUp(location: IndexLocation, database: Database, sha: 
   }
 }
 
-/** An indexed revision from which the commit is little work, or else the reason why there is none. */
+/** An indexed revision close enough to index the commit from quickly, or else the reason why there is none. */
 async function chooseBase(folder: string, database: Database, { sha, date }: Commit): Promise<Revision | string> {
   const others = listRevisions(database).filter((revision) => revision.sha !== sha);
   const usable = others.filter(({ extractor }) => extractor === null || extractor === String(EXTRACTOR_VERSION));
@@ -71,7 +71,7 @@ async function chooseBase(folder: string, database: Database, { sha, date }: Com
   const nearest = usable.toSorted((one, other) => Math.abs(one.date - date) - Math.abs(other.date - date));
   const withHistory = others.flatMap((revision) => (revision.commitCount === null ? [] : revision.sha));
   for (const base of nearest.slice(0, REVISIONS_TRIED)) {
-    // After a forced push, the repository may no longer have it.
+    // After a force push the repository may lack the base commit, which is then skipped.
     const files = await differingFiles(folder, base.sha, sha).catch(() => undefined);
     if (!files || files.length > MOST_FILES) continue;
     const commits =
@@ -88,7 +88,8 @@ async function addRevision(location: IndexLocation, database: Database, commit: 
     if (base.fileCount !== null) await indexCode(view, database, [commit], {});
     if (base.commitCount !== null) await indexHistory(view, database, [commit], [], {});
   });
-  // Only the names that lead here move. The others stay where the index can answer for them.
+  // Only refs that resolve to this commit are updated. The others keep their recorded commits, so that the index can
+  // still answer for them.
   const refs = listRefs(database);
   const branches = refs.flatMap(({ name }) => (name.startsWith("refs/tags/") ? [] : name));
   const shas = await findCommits(location.repositoryPath, branches);

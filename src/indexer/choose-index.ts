@@ -22,7 +22,7 @@ export async function chooseIndex(home: string, repository: Repository): Promise
     const indexes = listIndexes(home);
     const own = indexAt(indexes, repository.path);
     if (own) return own;
-    // A linked working tree may be removed any day, so the index belongs to its repository.
+    // A linked worktree may be removed at any time, so the index is registered for its main repository.
     const main = mainRepositoryOf(repository.path) ?? repository;
     for (let copy = 1; ; copy++) {
       const name = copy === 1 ? main.name : `${main.name}-${copy}`;

@@ -12,7 +12,7 @@ import { EXTRACTOR_VERSION, languageOf } from "../parse/source/extract.js";
 import { emptyRecord } from "./blob-record.js";
 import type { WantedBlob } from "./code-worker.js";
 
-/** A few files go in smaller tasks, so that all workers finish at about the same time. */
+/** Tasks are smaller when there are few files, so that all workers finish at about the same time. */
 const TASK_BYTES = { fewFiles: 2 ** 17, manyFiles: 2 ** 20 };
 const HEADERS_AT_ONCE = 2000;
 const EXTRACTOR = String(EXTRACTOR_VERSION);
@@ -32,7 +32,7 @@ interface Stage extends Supervision {
   counts: CodeCounts;
 }
 
-/** A revision that lacks files is read again, since they may have been fetched since. */
+/** Whether a revision needs no reindexing. One with skipped files does, since they may have been fetched by now. */
 const isWhole = ({ extractor, unreadCount }: Revision): boolean => extractor === EXTRACTOR && unreadCount === 0;
 
 /** Indexes each commit's files. Only file versions that the index has never seen are read and parsed. */
@@ -66,12 +66,12 @@ export async function indexCode(
     stage.headers.close();
     await stage.workers.close();
   }
-  // What an older extractor made of the same files would double the index.
+  // Delete the older extractor's copies of the same files, which would double the index.
   if (parsesAgain) database.transaction(() => sweepCode(database));
   return stage.counts;
 }
 
-/** The manifest is that of the nearest indexed revision, with the files that differ exchanged. */
+/** Indexes one commit's code. Its manifest (set of files) is the nearest indexed revision's, with the diff applied. */
 async function indexRevision(stage: Stage, commit: Commit, label: string): Promise<void> {
   const { database, writer } = stage;
   const base = await nearestRevision(stage, commit);
@@ -104,7 +104,7 @@ async function nearestRevision({ database, headers }: Stage, { date }: Commit): 
   const candidates = listRevisions(database).filter(isWhole);
   candidates.sort((a, b) => Math.abs(a.date - date) - Math.abs(b.date - date));
   for (const { sha } of candidates) {
-    // After a forced push, the repository may no longer have it.
+    // Skip a revision that the repository lacks, as it may after a force push.
     if (await headers.read(`${sha}^{tree}`)) return sha;
   }
   return undefined;

@@ -19,10 +19,13 @@ const DIFF_OPTIONS = [
   ..."--diff-algorithm=myers --indent-heuristic --inter-hunk-context=0 -l1000".split(" "),
 ];
 const PLAIN = ["-M", "-p", "-U0"];
-/** With no context, a combined diff leaves out unchanged lines in mid-hunk. */
+/** One line of context is needed: with none, a combined diff leaves out unchanged lines in mid-hunk. */
 const MERGE = ["-c", "-p", "-U1"];
 const MOST_PATH_ARGUMENTS = 1000;
-/** A missing blob kills git. In a clone without blobs, looking for them first is cheaper than starting it again. */
+/**
+ * A missing blob kills git. After this many failures, as in a blobless clone, each commit's blobs are checked first,
+ * which is cheaper than restarting git.
+ */
 const FAILURES_BEFORE_CHECKING = 50;
 
 const isMerge = ({ parents }: CommitHeader): boolean => parents.length > 1;
@@ -95,7 +98,7 @@ export class CommitReader {
     const listed = listing ? parse(listing) : [];
     if (failure === "too-large") return { changes: listed, unread: "too-large" };
 
-    // The repository may have been moved or deleted under us, and what is stored now is never read again.
+    // Fail if the commit itself is gone, as when the repository was moved: a partial record would never be reread.
     if (!listing && !(await this.#objects.read(commit.sha))) throw unreadable(commit.sha);
     this.#failures++;
     const damaged = await this.#damagedPaths(listed);

@@ -86,7 +86,7 @@ export async function embedCommits(
     const fingerprint = await fingerprintOf(embedder, signal);
     if (kept) checkFingerprint(recipe.model, kept.header.fingerprint, fingerprint);
     if (options.embeddingUrl) rememberEndpoint(home, recipe.model, options.embeddingUrl);
-    // Only now, so that a model that does not work costs no vectors.
+    // The old vectors are dropped only after the model has answered, so that a broken model does not lose them.
     if (!kept) dropVectors(folder);
 
     const header = { format: VECTOR_FORMAT, recipe, fingerprint, historyEpoch: epoch };
@@ -111,7 +111,7 @@ export async function embedCommits(
   }
 }
 
-/** What is not said stays as the index has it. With `reembed`, naming a model starts again from the defaults. */
+/** Options that are not given keep the index's values. With `reembed`, naming a model starts from the defaults. */
 function chooseRecipe(
   { embeddingModel, embeddingUrl, embedWhole, reembed }: EmbeddingOptions,
   stored?: Recipe,

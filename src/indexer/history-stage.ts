@@ -29,7 +29,8 @@ export async function indexHistory(
   const ends = await readShallowEnds(folder);
   const formerEnds = shallowEnds(database).filter((sha) => !ends.includes(sha));
 
-  // git also forgets an end when it prunes the commit. The index then still has it, and nothing was deepened.
+  // Rebuild if the clone was deepened, that is, if a former shallow boundary commit still exists. git also drops a
+  // boundary when it prunes the commit, but then nothing was deepened and the index still has it.
   if ((await findCommits(folder, formerEnds)).some(Boolean) || hasOldHistoryPaths(database)) {
     openDraft(database, ends);
     await addCommits(folder, new HistoryWriter(database, DRAFT), { tips, known: [] }, supervision);
@@ -65,7 +66,7 @@ function completeRevisions(database: Database, wanted: Commit[]): void {
   }
 }
 
-/** Adds the ancestors of `tips` that the writer lacks. Those of `known` are not even listed. */
+/** Adds the ancestors of `tips` that the writer lacks. Ancestors of `known` are not even listed. */
 async function addCommits(
   folder: string,
   writer: HistoryWriter,
@@ -79,7 +80,7 @@ async function addCommits(
 
   function* tasks(): Generator<string[]> {
     for (let start = 0; start < list.length; start += COMMITS_PER_TASK) {
-      // Stored commits are listed again for a draft, and when git has lost the head through which we knew them.
+      // Skip stored commits. git lists them again for a resumed draft, or if it has lost a `known` head.
       const listed = list.slice(start, start + COMMITS_PER_TASK);
       const fresh = listed.filter((sha) => writer.idOf(sha) === undefined);
       done += listed.length - fresh.length;

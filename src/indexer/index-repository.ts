@@ -21,7 +21,7 @@ import { writeIndex } from "./write-index.js";
 type Input = z.output<typeof index.input>;
 type Output = z.output<typeof index.output>;
 
-/** Runs the stages in order. Each leaves a revision's part of the index complete or absent, whenever it is stopped. */
+/** Runs the stages in order. An interruption leaves a revision's code and history each either complete or absent. */
 export async function indexRepository(home: string, input: Input, supervision: Supervision = {}): Promise<Output> {
   // Embedding reads only the index, so it also works on one that was copied here without its repository.
   const copied = listIndexes(home).find(
@@ -53,9 +53,9 @@ export async function indexRepository(home: string, input: Input, supervision: S
       if (stages.has("history"))
         output.history = await timed(() => indexHistory(view, database, wanted, refs, supervision));
     });
-    // Only now do names move, so that after a stop they still lead to what is indexed.
+    // Refs are updated last, so that an interrupted run never moves one from an indexed commit to an unindexed one.
     replaceRefs(database, refs);
-    // Merging posting lists leaves the old ones' pages free.
+    // Reclaim the pages that merging posting lists has freed.
     database.dropFreePages();
     const indexed = listRevisions(database).filter(({ sha }) => wanted.some((revision) => revision.sha === sha));
     if (output.code) output.notes.push(...indexed.flatMap(describeUnreadFiles));
@@ -71,7 +71,7 @@ export async function indexRepository(home: string, input: Input, supervision: S
   return stages.has("embeddings") ? withEmbeddings(home, location, tips, input, output, supervision) : output;
 }
 
-/** A missing model fails the command only if embeddings were asked for by name. */
+/** Runs the embedding stage. Its failure is only a note, unless embeddings were asked for explicitly. */
 async function withEmbeddings(
   home: string,
   location: IndexLocation,

@@ -18,7 +18,7 @@ type Output = z.output<typeof verify.output>;
 type Result = Output["results"][number];
 
 interface VerifyContext extends Pick<Supervision, "onProgress"> {
-  /** With it, `repo` may be a path. */
+  /** The caller's folder. If it is given, `repo` may be a path. */
   cwd?: string;
   /** A store that is open already, which saves starting LanceDB. */
   store?: VectorStore;
@@ -108,7 +108,10 @@ function verifyDatabase(
   }
 }
 
-/** It throws if two files of a revision share a name, since one then answers for the other. */
+/**
+ * Returns a note if release 0.1.0 may have mangled non-UTF-8 paths. It throws if two files of a revision share a name,
+ * since queries would then return one for the other.
+ */
 function checkPaths(name: string, database: Database): string[] {
   const revisions = revisionsWithOldPaths(database);
   const remedy = `Run \`faultline index ${name}\`, or remove a revision that its repository has lost.`;

@@ -20,7 +20,7 @@ export async function wantedRevisions(folder: string, revs: string[] = [], tags?
   );
   for (const [at, tag] of names.entries()) {
     const sha = shas[at];
-    // A tag may name a tree, as Linux's v2.6.11 does.
+    // Skip a tag that names a tree and not a commit, as Linux's v2.6.11 does.
     if (sha) wanted.push({ rev: tag, sha });
   }
   if (wanted.length === 0) {
@@ -37,7 +37,7 @@ export async function wantedRevisions(folder: string, revs: string[] = [], tags?
   return wanted.map((revision) => ({ ...revision, date: dates.get(revision.sha) ?? 0 }));
 }
 
-/** The other revisions whose paths release 0.1.0 misspelt, as far as the repository still has them. */
+/** The other revisions that need reindexing because 0.1.0 mangled their non-UTF-8 paths, if git still has them. */
 export async function withOldPaths(folder: string, database: Database, wanted: Commit[]): Promise<Commit[]> {
   const old = revisionsWithOldPaths(database).filter(({ sha }) => !wanted.some((commit) => commit.sha === sha));
   const held = await findCommits(

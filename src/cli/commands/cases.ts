@@ -8,7 +8,7 @@ import type { Session } from "../session.js";
 import { contextOf } from "../work-context.js";
 import { workCommand } from "./work.js";
 
-/** With `--server` the case is the server's. */
+/** Performs a request on a case: in this process, or with `--server` on a case that the server stores. */
 async function request(name: CaseRequestName, input: Record<string, unknown>, session: Session): Promise<unknown> {
   if (!session.server) {
     const { performOnCase } = await import("../../case/operations.js");

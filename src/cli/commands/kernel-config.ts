@@ -5,7 +5,7 @@ import { kernelConfig } from "../../contract/operations/kernel-config.js";
 import type { FindDefinitions } from "../../lab/config/find-definitions.js";
 import { defineCommand } from "../command.js";
 
-/** Undefined unless the index holds the code of this very commit. */
+/** Returns a lookup of function definitions in the index, or undefined if this commit's code is not indexed. */
 async function askIndex(evidence: Evidence, repo: string, rev: string): Promise<FindDefinitions | undefined> {
   const define = async (name: string) =>
     (await evidence.ask("def", { name, kind: "function", repo, rev, limit: 0 })).results;

@@ -6,7 +6,7 @@ import { printNote } from "../terminal.js";
 
 const END_OF_INPUT = new Uint8Array([4]);
 
-/** Joins this terminal to the guest's, key by key. */
+/** Connects this terminal to the guest's shell in raw mode. */
 const terminalShell: Attendance["shell"] = {
   show: (text) => void process.stderr.write(text),
   listen(type) {

@@ -7,7 +7,7 @@ export const verifyCommand = defineCommand({
   operation: verify,
   async run(input, { home }) {
     const { verifyIndexes } = await import("../../indexer/verify-index.js");
-    // Not supervised: SQLite blocks the thread, so a signal handler would keep Ctrl-C from ending it.
+    // `session.supervise()` is not called: SQLite blocks the thread, so its signal handler would defeat Ctrl-C.
     return verifyIndexes(home, input, { cwd: process.cwd(), onProgress: createProgressView(process.stderr).show });
   },
   exitCode: ({ results }) => (results.some(({ damage }) => damage.length > 0) ? 1 : 0),

@@ -26,7 +26,7 @@ async function work(kind: JobKind, input: Record<string, unknown>, session: Sess
   return performWork(kind, input as JobInput<JobKind>, await contextOf(session));
 }
 
-/** With `--server` the work is a job there. */
+/** The command for a long operation. With `--server`, it runs as a job on that server. */
 export function workCommand(kind: JobKind, documents: string[] = []): CommandDefinition {
   return {
     name: kind.replace("-", " "),
@@ -38,7 +38,10 @@ export function workCommand(kind: JobKind, documents: string[] = []): CommandDef
   };
 }
 
-/** With `--server` the agent still runs here, with this user's model and target, and gets its evidence there. */
+/**
+ * The command for an operation that uses the agent. With `--server` alone, the agent still runs locally, with this
+ * user's model and target, and only its queries go to the server.
+ */
 function agentCommand(
   kind: "fix" | "backport" | "ask" | "reproduce" | "refute",
   moreFields: z.ZodRawShape = {},

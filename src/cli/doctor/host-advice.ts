@@ -2,7 +2,7 @@ import type { Check } from "../../contract/operations/doctor.js";
 import { install } from "./tool-advice.js";
 
 export interface KvmFacts {
-  /** `denied` is the file's mode; `blocked` is any other refusal, such as a container's list of devices. */
+  /** `denied` means that file permissions forbid it; `blocked` is any other refusal, such as a device cgroup's. */
   device: "absent" | "denied" | "blocked" | "opens";
   /** The group that may use the device, if there is one, and whether /etc/group has the user in it. */
   group: { name: string; listsUser: boolean } | undefined;
@@ -81,7 +81,7 @@ function explainSandbox(facts: SandboxFacts): Finding {
   if (unprivilegedClone === 0 && !isRoot) {
     return ["user namespaces are only for root", allow("kernel.unprivileged_userns_clone=1")];
   }
-  // A container shows its host's AppArmor setting, but a profile cannot be loaded from inside it.
+  // This comes before AppArmor: a container shows its host's setting, but cannot load a profile to change it.
   if (inContainer) {
     const options = ["seccomp", "apparmor", "systempaths"].map((name) => `--security-opt ${name}=unconfined`);
     return [

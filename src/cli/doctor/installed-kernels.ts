@@ -30,10 +30,10 @@ export function readInstalledKernels(root: string): InstalledKernel[] {
   const kernels = [...new Set([...images, ...namesIn(join(root, "lib/modules"))])].sort().map((release) => ({
     release,
     image: stateOfImage(join(root, `boot/vmlinuz-${release}`)),
-    // `build` is a link, which may outlive the headers.
+    // `build` is a symlink that may dangle once the headers are removed, so look for a file in it.
     hasHeaders: existsSync(join(root, "lib/modules", release, "build/Makefile")),
   }));
-  // A kernel that was removed often leaves its folder of modules behind.
+  // A removed kernel often leaves its modules folder behind, so skip releases with neither image nor headers.
   return kernels.filter(({ image, hasHeaders }) => image !== "absent" || hasHeaders);
 }
 

@@ -67,7 +67,7 @@ function checkBusybox(): Check {
 }
 
 export async function checkKernelTools(): Promise<Check[]> {
-  // KVM is judged by the clock, so nothing else runs beside its probe.
+  // The KVM probe has a short timeout, so it runs before the other checks and not in parallel with them.
   const kvm = adviseOnKvm(await readKvmFacts());
   const forArchitectures = ARCHITECTURES.flatMap((architecture) => {
     const { host, crossPrefix, crossPackages, qemu, qemuPackage } = ARCHITECTURE_FACTS[architecture];
@@ -80,7 +80,7 @@ export async function checkKernelTools(): Promise<Check[]> {
     checkLibrary("libelf", install("libelf-dev"), "gelf.h", ["-lelf"]),
     checkLibrary("libcrypto", install("libssl-dev"), "openssl/opensslv.h", ["-lcrypto"]),
     checkLibrary("static libc", install("libc6-dev"), "stdlib.h", ["-static"]),
-    // errno.h needs the kernel's headers for 32 bits too.
+    // Including errno.h also checks for the 32-bit kernel headers.
     process.arch === "x64" ? checkLibrary("32-bit static libc", MULTILIB_REMEDY, "errno.h", ["-m32", "-static"]) : [],
     checkBusybox(),
     checkTool("depmod", "kmod", "missing", allFolders()),

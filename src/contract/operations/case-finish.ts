@@ -6,7 +6,7 @@ import { machineOptions, renderConcerns } from "./validation.js";
 
 export const OUTCOMES = ["patch", "already-fixed", "not-this-code"] as const;
 
-/** What whoever worked on a case says of it. */
+/** The conclusion that a person or an agent gives when finishing a case. */
 export const conclusion = z.object({
   outcome: z
     .enum(OUTCOMES)

@@ -8,7 +8,7 @@ import { renderDecoded } from "./crash-text.js";
 import { renderProbes } from "./run.js";
 import { LOCAL_TARGET_FIELDS, renderConcerns, renderValidation, targetFields } from "./validation.js";
 
-/** In a case, conditions belong to one experiment, and anyone may give them. */
+/** In a case, injected faults are set for each experiment and not on the target, and remote callers may set them. */
 const { failAlloc: _, waitAt: __, ...fieldsOfTarget } = targetFields;
 const local = LOCAL_TARGET_FIELDS.filter((name) => name !== "failAlloc" && name !== "waitAt");
 const common = { example: "3f9c2a1b", positional: ["case"], local } as const;
@@ -47,7 +47,8 @@ export const runCase = defineOperation({
   render(result, style) {
     const { outcome, console: whole, output, crashes, approach } = result;
     const [first] = crashes;
-    // The report is known, and a guest's boot says nothing.
+    // A guest's boot log is skipped unless the run hung or never started. Below, the reported crash is cut short too,
+    // since the caller already has it.
     const text = outcome === "not-started" || outcome === "lost" ? whole : whole.slice(result.startsAt ?? 0);
     const start = text.lastIndexOf("\n", text.indexOf(first?.headline ?? ""));
     const before = lastOf(first ? (start < 0 ? output : text.slice(0, start + 1)) : text, 40);

@@ -14,7 +14,7 @@ const STACK_HEADINGS: Record<StackRole, string> = {
   other: "Also running",
 };
 
-/** How many of a list get lines of their own, and how many more share one, so that the answer fits one screen. */
+/** How many entries of a ranking get their own lines, and how many more share one, so that it fits one screen. */
 const EXPLAINED = 3;
 const MENTIONED = 8;
 const WIDTH = 100;
@@ -34,7 +34,7 @@ function renderMachine({ release, architecture, task, taint }: Crash): string {
   return [release, architecture, task && `task ${task}`, taint && `tainted ${taint}`].filter(Boolean).join(", ");
 }
 
-/** What decoding found, besides lines. */
+/** The faulting instruction and struct member, where decoding found them. */
 export function renderFault({ instruction, member }: Crash): string[] {
   const origin = member?.pointer ? `; the pointer came from ${member.pointer}` : "";
   return [
@@ -43,7 +43,7 @@ export function renderFault({ instruction, member }: Crash): string[] {
   ];
 }
 
-/** What decoding found, with the top of each stack; nothing if it found no line. */
+/** The fault, and the top frames of each stack in which decoding found a source line. */
 export function renderDecoded(crash: Crash, style: Style): string[] {
   const decoded = crash.stacks.filter(({ frames }) => frames.some(({ offset, line }) => offset !== undefined && line));
   const tops = decoded.map((stack) => ({ ...stack, frames: stack.frames.slice(0, MENTIONED) }));
@@ -99,7 +99,7 @@ function renderRanking<Row extends { score: number; reasons: string[] }>(
   return rows.length > 0 ? ["", style.strong(heading), ...lines, ...rest] : [];
 }
 
-/** An answer that an earlier release saved does not say which commits are strong. */
+/** The heading of the suspect commits. `strong` is absent from answers saved by older releases, hence `=== false`. */
 export const commitsHeading = ([first]: Triage["commits"]): string =>
   first?.strong === false ? "No strong suspect among the commits. The likeliest" : "Suspect commits";
 

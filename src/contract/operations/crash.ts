@@ -48,7 +48,7 @@ export const decode = defineOperation({
   render: ({ crashes }, style) => renderCrashes(crashes.map(fromDecoded), style),
 });
 
-/** The chance from which a commit is called a strong suspect. */
+/** The lowest probability at which a commit is called a strong suspect. */
 export const STRONG_CHANCE = 0.7;
 
 const ranked = {

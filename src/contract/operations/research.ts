@@ -9,7 +9,7 @@ import { LOCAL_TARGET_FIELDS, renderConcerns, targetFields } from "./validation.
 
 export const MODEL_APIS = ["chat", "responses", "anthropic", "gemini"] as const;
 
-/** Parts of the paper's method that its ablations leave out. */
+/** The parts that the Code Researcher paper turns off in its ablations. */
 const PAPER_PARTS = ["commit-search", "filter"] as const;
 /** What this agent does beyond the paper. */
 export const ADDITIONS = [

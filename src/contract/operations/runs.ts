@@ -8,7 +8,7 @@ import { refute, reproduce } from "./experiments.js";
 import { ask, fix } from "./research.js";
 import { renderOutcome } from "./validation.js";
 
-/** These are stored in `run.json`, so a change here is a change of its format. */
+/** These fields are stored in `run.json`, so changing them changes that file's format. */
 export const runRecord = z.object({
   id: z.string(),
   kind: z.enum(["fix", "ask", "reproduce", "refute", "backport"]),

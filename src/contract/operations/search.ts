@@ -24,8 +24,8 @@ const match = z.object({
 export type Match = z.infer<typeof match>;
 
 /**
- * As `git grep` prints them: context that overlaps is shown once, and `--` stands between runs of lines. The matches
- * outside `start` to `end` are not printed, and only tell what overlaps.
+ * Renders matches as `git grep` does: overlapping context is shown once, and `--` separates groups of lines. Matches
+ * outside `start` to `end` are not printed, and serve only to detect overlaps.
  */
 export function renderMatches(matches: Match[], style: Style, start = 0, end = matches.length): string {
   const printed: string[] = [];

@@ -44,7 +44,7 @@ export type CallSite = z.infer<typeof callSite>;
 
 const directField = z.boolean().default(false).describe("Leave out indirect calls");
 
-/** What tells a definition from its namesakes. */
+/** The remarks that distinguish a definition from others of the same name. */
 export function remarksOn({ linkage, parent, madeBy, condition }: DefinitionSummary): string[] {
   const remarks = [linkage, parent && `in ${parent}`, madeBy && `made by ${madeBy}`, condition && `if ${condition}`];
   return remarks.flatMap((remark) => remark || []);

@@ -20,7 +20,7 @@ export const machineOptions = z.object({
 });
 export type MachineOptions = z.infer<typeof machineOptions>;
 
-/** What to build and run. None has a default here, so that they can be laid over a target from the config file. */
+/** What to build and run. No option has a default here, so that only those given override the config file's target. */
 export const targetOptions = z.object({
   config: z.string().min(1).optional().describe("Kernel: the .config file"),
   kernel: z
@@ -86,7 +86,7 @@ export const targetOptions = z.object({
 });
 export type TargetOptions = z.infer<typeof targetOptions>;
 
-/** Shared by `validate`, `bisect` and `fix`. A remote caller gets only `target`. */
+/** The target options of `validate`, `bisect`, `fix` and others that build. A remote caller gets only `target`. */
 export const targetFields = {
   target: z.string().min(1).optional().describe("The name of a target in the config file"),
   ...targetOptions.shape,

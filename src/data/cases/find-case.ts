@@ -8,7 +8,7 @@ import { readRecords, runFolder, runIds } from "../runs/run-folder.js";
 import { journalEntry } from "../runs/saved-run.js";
 import { caseIds, SavedCase } from "./saved-case.js";
 
-/** The verdicts that take runs of the reproducer. */
+/** The verdicts that are reached only by running the reproducer on the patched build. */
 const AFTER_RUNS: Verdict[] = ["still-crashes", "different-crash", "tests-failed", "crash-gone"];
 
 /** `name` is an id or the start of one, and may end in a trajectory's number, as in `3f9c.2`. */
@@ -25,7 +25,7 @@ export function findCase(home: string, name: string): SavedCase {
   throw new CallerError("not-found", `Case ${id} has no trajectory ${trajectory}.`, `Name the case as ${id}.`);
 }
 
-/** A run of 0.1.0 has no case, so one is made beside it. Such a run did not save its target. */
+/** Creates a case from a run of release 0.1.0, which had no cases. It has no target, since such a run saved none. */
 function caseOfRun(home: string, id: string): SavedCase {
   const { kind, startedAt, result } = readRun(home, { id });
   const [first] = readRecords(join(runFolder(home, id), "journal.jsonl"), journalEntry);

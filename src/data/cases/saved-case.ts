@@ -15,15 +15,15 @@ import { commitText } from "../git/commit-text.js";
 import { replaceFile } from "../replace-file.js";
 import { appendRecord, readJson, readRecords } from "../runs/run-folder.js";
 
-/** Of `case.json`. Every change to it, or to the log beside it, adds one. */
+/** The migrations of `case.json`. Add one for every change to its format or to that of `log.jsonl`. */
 const MIGRATIONS: RecordMigration[] = [];
 
-/** Leaving the sandbox is never saved, and nor is a queue's address, which may hold a password. */
+/** `--unsandboxed` is never saved, and nor is a queue's URL, which may contain a password. */
 export const savedMachineOptions = machineOptions.omit({ unsandboxed: true });
 
 const caseRecord = z.object({
   openedAt: z.string(),
-  /** It names the repository and the commit too. */
+  /** The crash's triage, which also names the repository and the commit. */
   triage: triage.output,
   laterFixes: z.boolean(),
   /** The clone's folder, if it is known. */
@@ -39,18 +39,18 @@ export type CaseRecord = z.infer<typeof caseRecord>;
 
 /** Where a patch came from, which its mail has to say. */
 const provenance = z.object({
-  /** Those that wrote it, where that is known. */
+  /** The models that wrote the patch, where known. */
   models: z.array(z.string()),
-  /** The commit that was applied or reverted, and the files of it that were not. */
+  /** The commit that was applied or reverted. `leftOut` lists its files that the patch omits. */
   source: commitText
     .extend({ sha: z.string(), origin: z.enum(["later-fix", "revert"]), leftOut: z.array(z.string()) })
     .optional(),
-  /** Raised by others than the lab. */
+  /** Concerns from outside validation, such as a model's review. */
   concerns: z.array(concern),
 });
 export type Provenance = z.infer<typeof provenance>;
 
-/** The log is read at every step, so a console lies in a file of its own, named by its digest. */
+/** Points to a console's text, which is in a file named by its digest because the log is read at every step. */
 const savedConsole = z.object({ file: z.string().regex(/^\w+$/), startsAt: z.number().optional() });
 type SavedConsole = z.infer<typeof savedConsole>;
 
@@ -70,9 +70,9 @@ const step = z.discriminatedUnion("type", [
   }),
   /** A test that every patch has to pass from here on. */
   z.object({ type: z.literal("test"), id: z.string(), check, crashed: z.boolean() }),
-  /** A kept test that was mistaken. Neither it nor what it did counts any more. */
+  /** Withdraws a mistaken test: neither the test nor its results count from here on. */
   z.object({ type: z.literal("withdrawal"), id: z.string() }),
-  /** What a test did to the edits whose digest is `diff`. */
+  /** The result of a test on the edits whose digest is `diff`. */
   challenge.shape.results.element.extend({
     type: z.literal("trial"),
     id: z.string(),
@@ -80,7 +80,7 @@ const step = z.discriminatedUnion("type", [
     passed: z.boolean(),
     console: savedConsole.optional(),
   }),
-  /** `key` stands for the diff and the target. */
+  /** `key` is a digest that identifies the diff and the target. */
   z.object({ type: z.literal("attempt"), key: z.string() }),
   z.object({ type: z.literal("verdict"), key: z.string(), validation }),
   z.object({ type: z.literal("finish"), conclusion, provenance, patch: z.string().nullable() }),
@@ -96,7 +96,7 @@ export function caseIds(home: string): string[] {
   return existsSync(root) ? readdirSync(root).filter((id) => existsSync(join(root, id, "case.json"))) : [];
 }
 
-/** A case on disk. Each trajectory of `fix` has edits of its own in it, and they share the verdicts. */
+/** A case on disk. Each trajectory (independent attempt) of `fix` has its own edits, and all share the verdicts. */
 export class SavedCase {
   readonly folder: string;
 
@@ -138,7 +138,7 @@ export class SavedCase {
     appendRecord(join(this.folder, "log.jsonl"), logged);
   }
 
-  /** Saves what an experiment printed, and returns what its step has to hold. */
+  /** Saves an experiment's console output to a file, and returns the reference to store in its step. */
   keepConsole(text: string | undefined, startsAt?: number): SavedConsole | undefined {
     if (!text) return undefined;
     const file = digest(text);
@@ -152,7 +152,7 @@ export class SavedCase {
     return path && existsSync(path) ? { console: readFileSync(path, "utf8"), startsAt: kept.startsAt } : {};
   }
 
-  /** Does the work while no other process or call does work under that name in this case. */
+  /** Runs `work` under this case's lock of that name, which excludes other calls and other processes. */
   async exclusively<Result>(name: string, work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     const release = await lockFolder(this.folder, name, { signal });
     return work().finally(release);
@@ -163,7 +163,7 @@ export class SavedCase {
     return this.exclusively(`edits-${this.trajectory}`, work);
   }
 
-  /** Of every trajectory, oldest first. */
+  /** The log entries of all trajectories, oldest first. */
   entries(): Entry[] {
     return readRecords(join(this.folder, "log.jsonl"), entry);
   }
@@ -179,7 +179,7 @@ export class SavedCase {
     );
   }
 
-  /** How the case was finished, unless it was edited since, or an experiment has shown that to be wrong. */
+  /** The last `finish` step, unless the case was edited since or an experiment has disproved its conclusion. */
   standingFinish(): Extract<Step, { type: "finish" }> | undefined {
     const last = this.ownSteps().findLast(({ type }) => ["edit", "undo", "reset", "finish"].includes(type));
     if (last?.type !== "finish") return undefined;
@@ -190,7 +190,7 @@ export class SavedCase {
     return last.conclusion.outcome === "already-fixed" && this.hasReproduced() ? undefined : last;
   }
 
-  /** The diff after each edit that still stands. */
+  /** The cumulative diff after each edit that was not undone or reset. */
   diffs(): string[] {
     const diffs: string[] = [];
     for (const own of this.ownSteps()) {

@@ -1,4 +1,4 @@
-/** Turns texts into vectors of length 1, one for each text and in their order. */
+/** Turns texts into unit vectors, one for each text and in the same order. */
 export interface Embedder {
   embed(texts: string[], signal?: AbortSignal): Promise<Float32Array[]>;
   close(): void;
@@ -10,7 +10,7 @@ export function dot(left: ArrayLike<number>, right: ArrayLike<number>): number {
   return sum;
 }
 
-/** Scales a vector to length 1, in place. A zero vector stays as it is. */
+/** Scales a vector to unit length, in place. A zero vector stays as it is. */
 export function normalize(vector: Float32Array): Float32Array {
   const squares = dot(vector, vector);
   const scale = squares === 0 ? 0 : 1 / Math.sqrt(squares);
@@ -28,7 +28,7 @@ export interface Weighted {
   weight: number;
 }
 
-/** Adds every term to `sum`. Embedding spends its time here, and four terms to a pass is twice as fast as one. */
+/** Adds every term to `sum`. This is embedding's hot loop, and unrolling it by four doubles its speed. */
 export function addAll(sum: Float32Array, terms: Weighted[]): void {
   let next = 0;
   for (; next + 4 <= terms.length; next += 4) {

@@ -2,9 +2,9 @@
 import type { CommitDocument } from "../../contract/history-facts.js";
 import type { Embedder } from "./embedder.js";
 
-/** Puts commits and questions into one space, where a dot product says how near they are. */
+/** Embeds commits and queries in one vector space, where the dot product measures similarity. */
 export interface Encoder {
-  /** How many commits to pass at once: a few seconds of work, which is the most that a stop can lose. */
+  /** How many commits to pass at once: a few seconds of work, which is the most that an interruption can lose. */
   batchSize: number;
   encodeCommits(commits: CommitDocument[], signal?: AbortSignal): Promise<Float32Array[]>;
   encodeQuery(text: string): Promise<Float32Array>;
@@ -21,13 +21,13 @@ export function startOfQuery(text: string): string {
   return text.slice(0, QUERY_CHARACTERS).toWellFormed();
 }
 
-/** A commit as one text. The body comes last, since a model reads only so far. */
+/** A commit as one text. The body comes last, since a model truncates long input. */
 export function commitText(commit: CommitDocument): string {
   const changed = [...commit.paths.slice(0, 3), ...commit.functions.slice(0, 4)].join(" ");
   return [commit.subject.slice(0, 300), changed.slice(0, 400), startOfBody(commit)].join("\n").toWellFormed();
 }
 
-/** The usual way: the model reads each commit as a whole. */
+/** The conventional encoder: the model embeds each commit as one text. `wordEncoder` is the fast one. */
 export function textEncoder(embedder: Embedder): Encoder {
   return {
     batchSize: 512,

@@ -7,7 +7,7 @@ import { type Embedder, normalize } from "./embedder.js";
 
 /** Within Gemini's limit of 100. A server that takes fewer says so, and then gets half as many. */
 const TEXTS_PER_REQUEST = 64;
-/** Any model reads this many characters, so a server that refuses them has another fault. */
+/** Every model accepts this many characters, so a text this short is not halved again when a server rejects it. */
 const SHORT_TEXT = 200;
 const TOO_MUCH: RefusalKind[] = ["too-large", "over-rate-limit"];
 
@@ -23,7 +23,7 @@ export interface Endpoint {
   retries: number;
 }
 
-/** The chat model's key goes only to the server that it was set for. */
+/** The API key for an embeddings URL. OPENAI_API_KEY is sent only to the server that it was set for. */
 function keyFor(url: string): string | undefined {
   const { FAULTLINE_EMBEDDING_API_KEY, OPENAI_API_KEY, OPENAI_BASE_URL } = process.env;
   const chatServer = URL.parse(OPENAI_BASE_URL || "https://api.openai.com")?.origin;
@@ -49,7 +49,8 @@ export async function endpointEmbedder({ url, model, timeoutMilliseconds, retrie
   }
 
   async function request(texts: string[], signal: AbortSignal | undefined): Promise<Float32Array[]> {
-    // OpenAI refuses an empty text. Without a format the client asks for base64, which not every server has.
+    // OpenAI rejects an empty text, so "-" stands in. The format is explicit because the client would ask for base64,
+    // which not every server supports.
     const input = texts.map((text) => text.trim() || "-");
     async function call(ownSignal: AbortSignal | undefined): Promise<unknown> {
       const reply = await client.embeddings.create({ model, input, encoding_format: "float" }, { signal: ownSignal });
@@ -62,7 +63,7 @@ export async function endpointEmbedder({ url, model, timeoutMilliseconds, retrie
     return data.sort((a, b) => a.index - b.index).map(({ embedding }) => normalize(Float32Array.from(embedding)));
   }
 
-  /** What is too much for the server is halved: first the batch, then the one text, of which the start is kept. */
+  /** Embeds in batches. A batch that is too large for the server is split in two, and a lone text is cut in half. */
   async function inBatches(texts: string[], size: number, signal: AbortSignal | undefined): Promise<Float32Array[]> {
     const vectors: Float32Array[] = [];
     for (let at = 0; at < texts.length; at += size) {

@@ -3,7 +3,7 @@ import { SideProcess } from "../side-process.js";
 import type { Embedder } from "./embedder.js";
 import type { ModelFunctions } from "./model-process.js";
 
-/** At most about half a second of work, so that processes share the load evenly and a stop is prompt. */
+/** At most about half a second of work, so that processes share the load evenly and cancelling is quick. */
 const CHARACTERS_PER_REQUEST = 3000;
 
 function splitIntoRequests(texts: string[]): string[][] {
@@ -56,7 +56,7 @@ export function localEmbedder(folder: string, processes: number): Embedder {
           results[place] = await run(runner, request);
         }
       }
-      // After one failure the other runners must find nothing left to do.
+      // Emptying the queue stops the other runners when one fails.
       await Promise.all(runners.map(drain)).finally(() => waiting.splice(0));
       return results.flat();
     },

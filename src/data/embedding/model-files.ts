@@ -17,7 +17,7 @@ const SOURCES = {
 const STALL_MILLISECONDS = 20_000;
 
 export function modelFolder(home: string, model: string): string {
-  // The name may come from an index made elsewhere, and becomes a path.
+  // The name becomes a path and may come from an index made elsewhere, so only OWNER/NAME is accepted.
   if (/^\w[\w.-]*\/\w[\w.-]*$/.test(model)) return join(home, "models", model);
   throw new CallerError(
     "bad-input",
@@ -64,7 +64,7 @@ async function download(model: string, staging: string, folder: string, supervis
   const watchdog = setTimeout(() => stalled.abort(new Error("the server stopped answering")), STALL_MILLISECONDS);
   const stop = signal ? AbortSignal.any([signal, stalled.signal]) : stalled.signal;
 
-  // Node's own fetch ignores HTTPS_PROXY.
+  // undici is used because Node's own fetch ignores HTTPS_PROXY.
   const { fetch, EnvHttpProxyAgent } = await import("undici");
   const dispatcher = new EnvHttpProxyAgent();
   const get = (place: string): Promise<Response> =>
@@ -103,7 +103,7 @@ async function download(model: string, staging: string, folder: string, supervis
 async function firstFound(places: string[], get: (place: string) => Promise<Response>): Promise<Response> {
   for (const place of places) {
     const response = await get(place);
-    // A login portal answers every address with its own page.
+    // A captive portal answers every URL with its own page, so HTML counts as a failure.
     const isPage = response.headers.get("content-type")?.startsWith("text/html");
     if (response.ok && !isPage) return response;
     await response.body?.cancel();

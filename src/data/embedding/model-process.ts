@@ -1,4 +1,4 @@
-// The side process that runs a local model.
+// The child process that runs a local embedding model.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
@@ -29,7 +29,7 @@ async function loadModel(folder: string): Promise<Model> {
 
 function tokenize({ tokenizer }: Model, text: string): number[] {
   const ids: number[] = tokenizer.encode(text).ids;
-  // The last token marks the end of the text, and the model expects it.
+  // Truncation keeps the last token, since the model expects that end-of-text marker.
   return ids.length > MOST_TOKENS ? [...ids.slice(0, MOST_TOKENS - 1), ...ids.slice(-1)] : ids;
 }
 
@@ -76,7 +76,7 @@ async function embed(model: Model, texts: string[]): Promise<Float32Array[]> {
 let loading: Promise<Model> | undefined;
 
 const served = {
-  /** One process is only ever given one folder. */
+  /** Loads the model on the first call only, since a process is always given the same folder. */
   async embed(folder: string, texts: string[]): Promise<Float32Array[]> {
     loading ??= loadModel(folder);
     return embed(await loading, texts);

@@ -1,4 +1,4 @@
-// Version 1.17.0 is the last whose install needs only the npm registry. It ships without its declarations.
+// Types for onnxruntime-node 1.17.0, which ships none. It is the last version that installs from npm alone.
 declare module "onnxruntime-node" {
   export class Tensor {
     constructor(type: "int64", data: BigInt64Array, dims: number[]);

@@ -40,7 +40,7 @@ export function rememberedEndpoint(home: string, model: string): string | undefi
 export interface EmbedderOptions {
   /** For an endpoint; default the one remembered for the model. */
   url?: string | undefined;
-  /** Long work takes more processes, and waits longer for an endpoint. */
+  /** Indexing uses more processes than a query, and is `patient`: it gives an endpoint longer, and retries. */
   processes: number;
   patient: boolean;
 }

@@ -4,7 +4,7 @@ import { addAll, addScaled, type Embedder, normalize, type Weighted } from "./em
 import { type Encoder, startOfBody, startOfQuery } from "./encoder.js";
 import type { WordRarity } from "./word-rarity.js";
 
-/** Each field is scaled to length 1 first, so that a long body cannot drown the subject. */
+/** Each field's vector is normalised before it is weighted, so that a long body cannot drown the subject. */
 const FIELDS: { weight: number; text(commit: CommitDocument): string }[] = [
   { weight: 1, text: ({ subject }) => subject.slice(0, 300) },
   { weight: 1, text: startOfBody },
@@ -12,13 +12,13 @@ const FIELDS: { weight: number; text(commit: CommitDocument): string }[] = [
   { weight: 0.7, text: ({ functions }) => functions.slice(0, 16).join(" ") },
 ];
 
-/** The model gives all lone words a part in common. The mean of unrelated words estimates it. */
+/** The vectors of all single words share a common component. The mean of these words estimates it, for subtraction. */
 const UNRELATED_WORDS = `river chair seven quickly yellow buy music although doctor heavy winter paper jump city
   bread idea under horse law metal smile ancient ticket perhaps island finger teach engine quiet market dream
   glass`.split(/\s+/);
 const COMMON_PART_REMOVED = 0.6;
 
-/** The weight of the model's reading of a whole question, beside 1 for the sum of its words. */
+/** The weight of the whole query's embedding, relative to 1 for the sum of its words. */
 const SENTENCE_WEIGHT = 0.5;
 const MOST_QUERY_WORDS = 32;
 const MOST_KEPT_WORDS = 50_000;
@@ -38,7 +38,7 @@ function weigh(words: Iterable<string>, weightOf: (word: string) => number): [st
   return [...words].map((word): [string, number] => [word, weightOf(word)]).filter(([, weight]) => weight > 0);
 }
 
-/** Overwrites `sum` with the direction of the words that the table has. A repeated word counts less each time. */
+/** Sets `sum` to the normalised, weighted sum of the words in `table`. A word seen n times counts sqrt(n) times. */
 function sumOf(words: Map<string, number>, table: Map<string, Weighted>, sum: Float32Array): Float32Array {
   const terms: Weighted[] = [];
   for (const [word, times] of words) {
@@ -49,7 +49,7 @@ function sumOf(words: Map<string, number>, table: Map<string, Weighted>, sum: Fl
   return normalize(sum);
 }
 
-/** What the model makes of single words, each asked once. It outlives any one history. */
+/** A cache of the model's vectors for single words. They depend on no history, so it can outlive one. */
 export class WordVectors {
   readonly embedder: Embedder;
   readonly #known = new QuickLRU<string, Float32Array>({ maxSize: MOST_KEPT_WORDS });
@@ -86,9 +86,9 @@ export class WordVectors {
 }
 
 /**
- * The fast way: the model reads each distinct word once, and a commit is the sum of its words, the rarer weighing
- * more. A history has far fewer words than text. The vectors stay in the model's own space, so nothing fitted needs
- * storing, and commits embedded at different times can be compared.
+ * The fast encoder: the model embeds each distinct word once, and a commit is the sum of its words, weighted by rarity.
+ * A history has far fewer distinct words than text. The vectors stay in the model's own space, so no fitted parameters
+ * need storing, and commits embedded at different times can be compared.
  */
 export function wordEncoder(vectors: WordVectors, rarity: WordRarity): Encoder {
   async function tableOf(words: [string, number][], signal?: AbortSignal): Promise<Map<string, Weighted>> {

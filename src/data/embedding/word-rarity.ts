@@ -1,7 +1,7 @@
 import QuickLRU from "quick-lru";
 import type { HistoryReader } from "../index/history/reader.js";
 
-/** How much a word says, by how few commits use it. 0 leaves it out. */
+/** A word's weight: its inverse document frequency among commits. A word of weight 0 is left out. */
 export interface WordRarity {
   inCommit(word: string): number;
   inQuery(word: string): number;
@@ -12,7 +12,7 @@ const MOST_KEPT_COUNTS = 150_000;
 /** Takes its counts from BM25's index. `termsOf` gives a word's term there, or none for a stop word. */
 export function wordRarity(history: HistoryReader, termsOf: (word: string) => string[]): WordRarity {
   const total = history.graph.size;
-  // Most distinct words are names used once or twice. The model knows nothing of them, and BM25 finds them.
+  // Words in fewer commits are left out. Most are identifiers that the model does not know, and BM25 finds them.
   const fewestCommits = Math.floor(Math.sqrt(total / 5000));
   const counts = new QuickLRU<string, number>({ maxSize: MOST_KEPT_COUNTS });
 
@@ -32,7 +32,7 @@ export function wordRarity(history: HistoryReader, termsOf: (word: string) => st
       const count = commitsWith(word);
       return count < fewestCommits ? 0 : rarity(count);
     },
-    // A word that no commit uses may still mean what one of theirs does.
+    // A query keeps its rare words: one that no commit uses may be a synonym of one that commits do use.
     inQuery: (word) => rarity(commitsWith(word)),
   };
 }

@@ -7,7 +7,10 @@ export interface Connection extends Pick<ClientOptions, "organization" | "projec
   timeout: number;
 }
 
-/** Node's own fetch ignores HTTPS_PROXY, and gives up after five minutes, which a reasoning model can exceed. */
+/**
+ * A fetch that obeys HTTPS_PROXY and `timeout`. Node's own ignores the proxy, and gives up after five minutes, which a
+ * reasoning model can exceed.
+ */
 export async function fetchFor(url: URL, timeout: number): Promise<typeof globalThis.fetch> {
   const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
   const Dispatcher = THIS_MACHINE.includes(url.hostname) ? Agent : EnvHttpProxyAgent;
@@ -20,7 +23,7 @@ export async function fetchFor(url: URL, timeout: number): Promise<typeof global
 export async function connect(url: URL, { apiKey, ...options }: Connection): Promise<OpenAI> {
   const [{ OpenAI }, fetch] = await Promise.all([import("openai"), fetchFor(url, options.timeout)]);
 
-  /** The package keeps only the `error` of a failure's body. Gemini wraps that in an array, and older vLLM has none. */
+  /** The SDK reads only an error body's `error` field, so this unwraps Gemini's array and wraps older vLLM's body. */
   class Client extends OpenAI {
     protected override makeStatusError(status: number, body: object, text: string, headers: Headers): APIError {
       const first = Array.isArray(body) ? body[0] : body;
@@ -31,11 +34,11 @@ export async function connect(url: URL, { apiKey, ...options }: Connection): Pro
   return new Client({
     fetch,
     ...options,
-    // The package would append each route to the query, such as Azure's `?api-version=`.
+    // The query string, such as Azure's `?api-version=`, is passed apart, or the SDK would append each route to it.
     baseURL: url.origin + url.pathname,
     defaultQuery: Object.fromEntries(url.searchParams),
     apiKey: apiKey ?? "none",
-    // The package would also retry a spent quota, and sleep through a cancel for as long as the server asks.
+    // The SDK's retries are off: they would retry a spent quota, and ignore a cancel while waiting out Retry-After.
     maxRetries: 0,
     logLevel: "off",
   });

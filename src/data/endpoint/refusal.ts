@@ -3,9 +3,10 @@ import { ZodError, z } from "zod";
 export type RefusalKind =
   "key" | "quota" | "too-large" | "over-rate-limit" | "no-tools" | "filtered" | "unparsed-reply" | "passing" | "other";
 
-/** Servers agree on no status for these, so their words decide. The first that matches wins. */
+/** Servers use different statuses for these errors, so the message decides. The first match wins. */
 const WORDINGS: [RefusalKind, RegExp][] = [
-  // llama.cpp, Ollama and Groq could not read the model's own tool call. They quote it, so it may hold any word.
+  // llama.cpp, Ollama or Groq could not parse the model's tool call. These come first because the message quotes the
+  // call, which may match any other pattern.
   ["unparsed-reply", /failed to parse (input|tool call)|error parsing tool call|tool_use_failed/i],
   ["unparsed-reply", /does not match the expected .* format/i],
   ["quota", /insufficient_quota|billing_hard_limit|insufficient (credits|balance)|credit balance/i],
@@ -19,13 +20,13 @@ const TOO_LARGE = [
 ];
 
 function kindOf(status: number | undefined, text: string, waits: boolean): RefusalKind {
-  // OpenRouter says 402 also while requests under way hold the credit, and then says how long to wait.
+  // OpenRouter also sends 402, with Retry-After, while requests in flight reserve the credit. That is transient.
   if (status === 402 && waits) return "passing";
   const worded = WORDINGS.find(([, wording]) => wording.test(text));
   if (worded) return worded[0];
   if (status === 402) return "quota";
   if (status === 401 || status === 403) return "key";
-  // One request that is larger than a whole minute's allowance never gets its turn.
+  // A request larger than the whole per-minute limit can never succeed, so it must not be retried.
   const [, limit, requested] = /Limit (\d+), Requested (\d+)/.exec(text) ?? [];
   if (Number(requested) > Number(limit)) return "over-rate-limit";
   if (status === 413 || (status !== 429 && TOO_LARGE.some((wording) => wording.test(text)))) return "too-large";
@@ -86,7 +87,7 @@ export function refusalOf(thrown: unknown, apiKey: string | undefined): Refusal 
   while (cause.cause instanceof Error) cause = cause.cause;
   const labels = new Set([error.code, error.type].filter((label) => typeof label === "string"));
   const whole = [cause.message, ...detailOf(error.error), ...[...labels].map((label) => `(${label})`)].join(" ");
-  // Some endpoints quote the key that they refuse.
+  // Some endpoints quote the key that they reject, so it is redacted.
   return new Refusal(apiKey ? whole.replaceAll(apiKey, "[key]") : whole, error.status, waitOf(error));
 }
 
@@ -101,7 +102,10 @@ function waitOf({ headers }: SdkError): number | undefined {
 const failedBody = z.object({ error: z.looseObject({ message: z.string(), code: z.unknown().optional() }) });
 const STATUS_OF_CODE: Record<string, number> = { server_error: 500, rate_limit_exceeded: 429 };
 
-/** A gateway that has already sent its 200 puts a failure in the body, and so does a failed call of Responses. */
+/**
+ * Throws if a 200 reply has an error in its body, as from a gateway that had already sent its status, or from a failed
+ * call of OpenAI's Responses API.
+ */
 export function throwIfFailed(body: unknown): void {
   const error = failedBody.safeParse(body).data?.error;
   const { message, code = 500 } = error ?? {};

@@ -4,11 +4,11 @@ import { refusalOf } from "./refusal.js";
 const LONGEST_WAIT_SECONDS = 120;
 
 export interface Persistence {
-  /** After a rate limit or a server's error. */
+  /** How often to retry after a rate limit or a server error. */
   retries: number;
-  /** After no reply at all. */
+  /** How often to retry when no HTTP reply came. */
   connectionRetries: number;
-  /** Kept out of every message. */
+  /** The key to redact from error messages. */
   apiKey: string | undefined;
   signal?: AbortSignal | undefined;
   onRetry?: ((explanation: string) => void) | undefined;
@@ -21,13 +21,13 @@ export async function withRetries<Reply>(
 ): Promise<Reply> {
   for (let failures = 0; ; failures++) {
     try {
-      // The package never takes its listener off a signal, so each call gets one of its own.
+      // The SDK never removes its abort listener, so each call gets a signal of its own.
       return await call(signal && AbortSignal.any([signal]));
     } catch (error) {
       signal?.throwIfAborted();
       const refusal = refusalOf(error, apiKey);
       const allowed = refusal.status === undefined ? connectionRetries : retries;
-      // Rate limits are counted by the minute, which the waits of six retries have to outlast.
+      // The backoff is doubled for a 429, so that six retries outlast a per-minute rate limit.
       const longest = 2 ** failures * (refusal.status === 429 ? 2 : 1);
       const seconds = refusal.retryAfterSeconds ?? longest * (0.5 + Math.random() / 2);
       if (refusal.kind !== "passing" || failures >= allowed || seconds > LONGEST_WAIT_SECONDS) throw refusal;

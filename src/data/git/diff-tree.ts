@@ -1,7 +1,10 @@
 import { MAX_DIFF_BYTES } from "../../contract/history-facts.js";
 import { type GitProcess, NO_SETTINGS, startGit } from "./git.js";
 
-/** git echoes an input line that is no hash, and flushes. No line of a diff starts like this one. */
+/**
+ * Sent after each hash to mark the end of its output: git echoes a line that is not a hash, and flushes. No line of a
+ * diff starts with this character.
+ */
 const END_OF_COMMIT = "#";
 const [END_BYTE, LINE_FEED] = [END_OF_COMMIT.charCodeAt(0), 0x0a];
 /** git never frees a commit or a root tree that it has read, so a process is replaced after this many. */
@@ -29,7 +32,7 @@ export class DiffTree {
     this.#options = options;
   }
 
-  /** Each commit's output, in order. A commit that kills git, or whose diff is too large, costs only itself. */
+  /** Yields each commit's output in order. If a commit kills git or its diff is too large, only that commit fails. */
   async *read(shas: string[]): AsyncGenerator<DiffOutcome> {
     if (this.#running && this.#running.commits >= COMMITS_PER_PROCESS) this.close();
     let next = 0;
@@ -56,7 +59,7 @@ export class DiffTree {
         yield { sha: shas[next++] ?? "", failure: splitter.pendingBytes > MAX_DIFF_BYTES ? "too-large" : "unreadable" };
       }
     } finally {
-      // What git has yet to print would be taken for the next request's.
+      // Kill git if the caller stopped early, or its remaining output would be taken for the next request's.
       if (next < shas.length) this.close();
     }
   }
@@ -73,7 +76,7 @@ export class DiffTree {
   }
 
   #start(): Running {
-    // Even this plumbing obeys `diff.default.xfuncname` and `diff.default.binary`.
+    // The user's config is off, since even diff-tree obeys `diff.default.xfuncname` and `diff.default.binary`.
     const git = startGit(this.#folder, ["diff-tree", "--stdin", ...this.#options], { env: NO_SETTINGS });
     return { git, output: git.child.stdout[Symbol.asyncIterator](), commits: 0 };
   }
@@ -91,7 +94,7 @@ class CommitSplitter {
     for (let at = data.indexOf(END_BYTE); at >= 0; at = data.indexOf(END_BYTE, at + 1)) {
       if (!(at === 0 ? this.#atLineStart : data[at - 1] === LINE_FEED)) continue;
       const commit = Buffer.concat([...this.#parts, data.subarray(start, at)]);
-      // The line feed that ends the mark before may arrive with this commit.
+      // Drop the line feed that is left over from the previous commit's end marker.
       commits.push(commit[0] === LINE_FEED ? commit.subarray(1) : commit);
       [this.#parts, this.pendingBytes, start] = [[], 0, at + 1];
     }

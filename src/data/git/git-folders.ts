@@ -10,7 +10,7 @@ export interface GitFolders {
   common: string;
 }
 
-/** undefined for a folder, and for a file that is absent or cannot be read. */
+/** A file's text without trailing whitespace; undefined for a folder, or a file that is absent or unreadable. */
 export function readGitFile(path: string): string | undefined {
   try {
     return stampAt(path) && readFileSync(path, "utf8").trimEnd();
@@ -55,7 +55,7 @@ export function mainRepositoryOf(path: string): { name: string; path: string } |
   return { name, path: basename(common) === ".git" ? dirname(common) : common };
 }
 
-/** The file in which git lists what is checked out. A bare repository has none, nor has a clone with `--no-checkout`. */
+/** The path of git's index file. A bare repository has none, nor has a clone made with `--no-checkout`. */
 export function gitIndexOf(path: string): string | undefined {
   const own = stampAt(join(path, ".git")) && gitFoldersOf(path)?.own;
   return own && stampAt(join(own, "index")) && join(own, "index");

@@ -16,7 +16,7 @@ export interface GitResult {
   stderr: string;
 }
 
-/** Settings that would change what git prints, run a program, or reach the network. */
+/** Overrides of the settings that could change what git prints, run a program, or reach the network. */
 const FIXED_SETTINGS = [
   "core.quotePath=false",
   "core.attributesFile=/dev/null",
@@ -30,11 +30,11 @@ const FIXED_SETTINGS = [
   "gc.auto=0",
 ].flatMap((setting) => ["-c", setting]);
 
-/** For a repository of our own making, where the user's settings could only change what git prints or writes. */
+/** Turns off the user's and the system's git config, where it could only change what git prints or writes. */
 export const NO_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_COUNT: "0" };
 
 function environment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
-  // GIT_DIR, GIT_DIFF_OPTS and their like would redirect or reshape every command.
+  // Most GIT_ variables are dropped: GIT_DIR, GIT_DIFF_OPTS and the like would redirect or alter every command.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG|EXEC_PATH|SS[HL])/.test(name));
   return {
     ...Object.fromEntries(inherited),
@@ -62,7 +62,7 @@ export function startGit(folder: string, args: string[], { input, env, signal }:
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-4000);
   });
-  // When git stops reading early, its exit status tells why.
+  // A write error is ignored: if git stops reading early, its exit status tells why.
   child.stdin.on("error", () => {});
   if (input !== undefined) child.stdin.end(input);
 
@@ -73,7 +73,7 @@ export function startGit(folder: string, args: string[], { input, env, signal }:
       reject(error.code === "ENOENT" ? missing : error);
     });
   });
-  // Callers read the output first and await this afterwards.
+  // Callers await this only after reading the output, so an earlier rejection must not count as unhandled.
   ended.catch(() => {});
   return { child, ended };
 }
@@ -98,7 +98,7 @@ export const FETCH_MISSING =
 const REMEDIES: [sign: RegExp, remedy: string][] = [
   [/No space left|quota exceeded/, "Check the disk's free space, and try again."],
   [/promisor remote|lazy fetching/, `The clone is partial. ${FETCH_MISSING}`],
-  // Seen through a repository that borrows its objects, a partial clone looks like a damaged one.
+  // Through alternates (see `withObjectView`) a partial clone looks damaged, so this remedy covers both.
   [
     /(cannot|unable to) read|bad (tree )?object/,
     `Check the repository with \`git fsck\`, unless it is a partial clone. ${FETCH_MISSING}`,

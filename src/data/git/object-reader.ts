@@ -41,7 +41,7 @@ export class ObjectReader {
     this.#running = undefined;
   }
 
-  /** Closes, and waits until git has gone. A thread that is ended sooner would leave it a zombie. */
+  /** If no read is pending, closes git and waits for it to exit. Ending the thread sooner would leave a zombie. */
   async finish(): Promise<void> {
     const git = this.#running?.git;
     if (!git || this.#running?.waiters.length) return;
@@ -67,7 +67,7 @@ export class ObjectReader {
   }
 }
 
-/** An idle reader must not keep the process alive. */
+/** Sets whether git and its pipes keep Node running, which an idle reader must not. */
 function holdOpen({ child }: GitProcess, method: "ref" | "unref"): void {
   child[method]();
   for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Socket)[method]();

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { git } from "./git.js";
 
 /**
- * Runs work on an empty repository, made at `view`, that borrows another's objects and nothing else. There, the
- * other's settings and attributes change no diff, and an object that a partial clone lacks is simply missing: git
- * neither fetches it nor dies for it. It is not bare, since `safe.bareRepository` may forbid that.
+ * Runs `work` with an empty repository at `view`, which borrows the objects of `folder` through alternates. There, the
+ * original's config and attributes change no diff, and an object that a partial clone lacks is simply missing: git
+ * neither fetches it nor dies. The view is not bare, since `safe.bareRepository` may forbid that.
  */
 export async function withObjectView<Result>(
   folder: string,

@@ -1,7 +1,7 @@
 import { EnvironmentError } from "../../contract/errors.js";
 import { FETCH_MISSING, git, tryGit } from "./git.js";
 
-/** Refuses a commit whose files a partial clone has not fetched. A patch to one would seem not to apply. */
+/** Throws if a partial clone has not fetched all of a commit's files, since a patch to one would seem not to apply. */
 export async function requireFetched(folder: string, commit: string): Promise<void> {
   const promisors = await tryGit(folder, [
     "config",

@@ -1,6 +1,6 @@
 import { git, NO_SETTINGS, tryGit } from "./git.js";
 
-/* Each commit here is a full hash. */
+/* Every commit passed to these functions must be a full hash. */
 
 export interface ChangedPath {
   path: string;
@@ -14,11 +14,11 @@ export async function mergeBase(folder: string, one: string, other: string): Pro
   return ok ? stdout.toString().trim() : undefined;
 }
 
-/** What a commit without a parent is compared with. */
+/** The hash of the empty tree, against which a root commit is diffed. */
 export const emptyTree = async (folder: string): Promise<string> =>
   (await git(folder, ["hash-object", "-t", "tree", "--stdin"])).trim();
 
-/** The files that differ, with those that were renamed paired. */
+/** The files that differ between two commits, with renames detected. */
 export async function changedPaths(folder: string, from: string, to: string): Promise<ChangedPath[]> {
   const fields = (await git(folder, ["diff-tree", "-r", "-z", "--raw", "-M", from, to])).split("\0");
   const changed: ChangedPath[] = [];

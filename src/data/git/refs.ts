@@ -12,7 +12,7 @@ export async function readRefs(folder: string): Promise<{ name: string; sha: str
   return names.flatMap((name, at) => (shas[at] ? [{ name, sha: shas[at] }] : []));
 }
 
-/** The tags that hold `from` and that `to` holds, or that match a glob; oldest first. */
+/** The tags that contain `from` and are reachable from `to`, or that match a glob; oldest first. */
 export async function listTags(
   folder: string,
   which: { from: string; to: string } | { glob: string },
@@ -34,13 +34,13 @@ export async function countCommitsBeyond(folder: string, tip: string, known: str
   return Number(await git(folder, args, { input: [tip, ...known.map((sha) => `^${sha}`)].join("\n") }));
 }
 
-/** A note, if the repository has refs of `git replace`. They are local to a clone, and a hash must mean one commit. */
+/** A note, if there are replace refs, that they are ignored: they are per clone, and a hash must mean one commit. */
 export async function describeReplaceRefs(folder: string): Promise<string[]> {
   if (!(await git(folder, ["for-each-ref", "--count=1", "refs/replace"]))) return [];
   return ["Replace refs are ignored: commits are read as they are stored, as by `git --no-replace-objects`."];
 }
 
-/** The commits at which a shallow clone's history is cut off. */
+/** The boundary commits of a shallow clone, from `.git/shallow`. */
 export async function readShallowEnds(folder: string): Promise<string[]> {
   const file = (await git(folder, ["rev-parse", "--path-format=absolute", "--git-path", "shallow"])).trimEnd();
   return existsSync(file) ? linesOf(readFileSync(file, "utf8")).sort() : [];

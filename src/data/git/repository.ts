@@ -16,12 +16,12 @@ const REMEDIES: [sign: RegExp, remedy: string][] = [
   [/safe\.bareRepository/, "Use a clone that is not bare, or run `git config --global safe.bareRepository all`."],
 ];
 
-/** The repository at or around a folder. */
+/** The repository that contains a folder, if any. */
 export async function findRepository(folder: string): Promise<Repository | undefined> {
   const found = await tryGit(resolve(folder), ["rev-parse", "--path-format=absolute", "--git-dir", "--show-toplevel"]);
   // A bare repository has no top level: git prints the first line, then fails.
   const [gitFolder, top] = found.stdout.toString().split("\n");
-  // rev-parse prints an option that it does not know, and succeeds.
+  // rev-parse echoes an unknown option and succeeds, so this means that git predates `--path-format`.
   if (gitFolder?.startsWith("--")) {
     throw new EnvironmentError("missing-tool", "This git is too old.", "Install git 2.32 or later.");
   }
@@ -35,7 +35,7 @@ export async function findRepository(folder: string): Promise<Repository | undef
   return { name: basename(path).replace(/\.git$/, ""), path };
 }
 
-/** The names that its index may have: the folder's, and for a linked working tree then that of its repository. */
+/** The names that a repository's index may have: its folder's, then for a linked worktree its main repository's. */
 export function namesOf({ name, path }: Repository): string[] {
   return [name, mainRepositoryOf(path)?.name ?? name];
 }
@@ -54,7 +54,7 @@ export async function findCommit(folder: string, rev: string): Promise<string | 
   return ok && /^[0-9a-f]+$/.test(sha) ? sha : undefined;
 }
 
-/** As `findCommit` for many plain names, with one process. */
+/** As `findCommit` for many ref names or hashes, with one git process. */
 export async function findCommits(folder: string, names: string[]): Promise<(string | undefined)[]> {
   const reader = new ObjectReader(folder, "headers");
   const commits = await Promise.all(names.map((name) => reader.read(`${name}^{commit}`))).finally(() => reader.close());

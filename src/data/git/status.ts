@@ -18,7 +18,7 @@ const STATUS = [
   ..."status --porcelain=v2 -z --branch --no-ahead-behind --no-renames".split(" "),
   "--ignore-submodules=all",
 ];
-/** With these, git remembers the untracked files of each folder in the index, and writes to no other file. */
+/** Settings that make git keep its untracked cache in the index file, and write to no other file. */
 const REMEMBERING = [
   "core.untrackedCache=true",
   "status.showUntrackedFiles=all",
@@ -26,7 +26,7 @@ const REMEMBERING = [
   "index.sparse=false",
 ].flatMap((setting) => ["-c", setting]);
 
-/** What stands before the path of a changed, an unmerged and an untracked file. */
+/** The fields before the path in a porcelain v2 record of a changed, an unmerged or an untracked file. */
 const BEFORE_PATH = /^(?:1(?: [^ ]+){7}|u(?: [^ ]+){9}|\?) /;
 
 async function readRecords(top: string, args: string[], env: Record<string, string> = {}): Promise<string[]> {
@@ -36,12 +36,12 @@ async function readRecords(top: string, args: string[], env: Record<string, stri
 }
 
 function pathsOf(records: string[]): string[] {
-  // An untracked folder that git does not enter is another repository.
+  // A path that ends in a slash is a nested repository, and is skipped.
   const files = records.filter((record) => BEFORE_PATH.test(record) && !record.endsWith("/"));
   return [...new Set(files.map((record) => spellPath(record.replace(BEFORE_PATH, ""))))];
 }
 
-/** Looks at every file of a working tree. git is given a copy of its index, so that it can keep what it learns. */
+/** Runs `git status` on a whole working tree. git gets a copy of its index, in which it can refresh its caches. */
 export async function readStatus(home: string, top: string): Promise<WorktreeStatus> {
   const original = gitIndexOf(top);
   if (!original) {
@@ -56,7 +56,7 @@ export async function readStatus(home: string, top: string): Promise<WorktreeSta
   return { top, head: /^# branch\.oid (\w+)$/.exec(records[0] ?? "")?.[1], paths: pathsOf(records) };
 }
 
-/** The tracked files that git takes for changed: among some paths, or with none given in the whole tree. */
+/** The tracked files that git reports as changed: those in `among`, or in the whole tree if that is empty. */
 export async function readChangedPaths(top: string, among: string[]): Promise<string[]> {
   return pathsOf(await readRecords(top, [...STATUS, "--untracked-files=no", "--", ...among]));
 }

@@ -7,8 +7,8 @@ export const REF_FOLDERS = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remo
 const MOST_SYMBOLIC_STEPS = 5;
 
 /**
- * A test of whether a ref still means what it means now, for a tenth of the cost of asking git: git replaces a file
- * for every change of a ref. undefined for an expression such as `v6.1~2`.
+ * Returns a test that a ref has not moved, or undefined for an expression such as `v6.1~2`. git replaces a file
+ * whenever a ref changes, so the test only calls stat, at a tenth of the cost of asking git.
  */
 export function watchRef(repositoryPath: string, name: string): (() => boolean) | undefined {
   const found = gitFoldersOf(repositoryPath);

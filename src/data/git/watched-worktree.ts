@@ -8,7 +8,7 @@ import { readIgnoredFolders, readStatus, type WorktreeStatus } from "./status.js
 import { watchRef } from "./watch-ref.js";
 import { placeOf, unlessGone } from "./worktree-file.js";
 
-/** By the numbers that statfs gives. On a network or a shared folder, inotify misses what another machine writes. */
+/** The statfs magic numbers of the file systems that are watched. On others, inotify may miss another host's writes. */
 const LOCAL_FILE_SYSTEMS = Object.values({
   ext4: 0xef53,
   xfs: 0x58465342,
@@ -19,9 +19,12 @@ const LOCAL_FILE_SYSTEMS = Object.values({
   tmpfs: 0x01021994,
   overlay: 0x794c7630,
 });
-/** Linux drops events once 16,384 are waiting, and Node does not say so. All trees share that queue. */
+/**
+ * After this many events every watch is dropped, and git is asked again. Linux discards inotify events once 16,384 are
+ * queued, Node does not report that, and all trees share the queue.
+ */
 const MOST_EVENTS = 8000;
-/** A user has only so many watches, so a tree that nobody asks about gives its own back. */
+/** inotify watches are limited per user, so a tree that is not queried for this long releases its watches. */
 const IDLE_MS = 30 * 60_000;
 
 const watched = new Set<WatchedWorktree>();
@@ -45,7 +48,7 @@ export class WatchedWorktree {
     this.#top = top;
   }
 
-  /** It reflects every write that ended before this call. */
+  /** The current status, which reflects every write that finished before this call. */
   status(): Promise<WorktreeStatus> {
     this.#idle.refresh();
     const status = this.#turn.then(() => this.#refresh());
@@ -61,7 +64,7 @@ export class WatchedWorktree {
   }
 
   async #refresh(): Promise<WorktreeStatus> {
-    // A write's event is queued before the write returns. Between these two, the event loop reads the queue.
+    // A write's inotify event is queued before the write returns. Yielding twice lets the event loop read the queue.
     await setImmediate();
     await setImmediate();
     events = 0;
@@ -80,7 +83,7 @@ export class WatchedWorktree {
 
   #giveUp({ code }: NodeJS.ErrnoException): void {
     this.close();
-    // Without watches, each question asks git. Other failures, such as a folder that has just gone, may pass.
+    // Once watches run out, every query asks git. Other failures, such as a deleted folder, may be temporary.
     if (code === "ENOSPC" || code === "EMFILE") this.#canWatch = false;
   }
 
@@ -117,7 +120,7 @@ export class WatchedWorktree {
     if (++events > MOST_EVENTS) for (const tree of watched) tree.close();
     if (name === ".git") return;
     const path = folder + spellPath(name ?? "");
-    // A file that is already in the list is read anew by each question.
+    // A change to a file that is already listed needs no new status, since every query rereads those files.
     if (!this.#known?.paths.has(path)) this.#changed = true;
     try {
       const isFolder =

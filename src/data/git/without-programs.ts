@@ -3,8 +3,8 @@ import { CallerError } from "../../contract/errors.js";
 import { tryGit } from "./git.js";
 
 /**
- * The environment for a git command that reads checked-out files. git would pass them through the filter programs
- * that the repository's config names, and an older git would start its ssh command to fetch a missing object.
+ * An environment that stops git from running configured programs while it reads checked-out files. Otherwise it would
+ * run the repository's filters, and an older git would run its ssh command to fetch a missing object.
  */
 export async function withoutPrograms(folder: string): Promise<Record<string, string>> {
   const { stdout } = await tryGit(folder, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
@@ -15,7 +15,7 @@ export async function withoutPrograms(folder: string): Promise<Record<string, st
   const keys = stdout.toString().split("\0").filter(Boolean);
   const filters = new Set(keys.map((key) => key.slice(0, key.lastIndexOf("."))));
   const env: Record<string, string> = { GIT_ALLOW_PROTOCOL: "" };
-  // `-c` cannot take a name that holds an equals sign. An empty value also reads as false.
+  // Variables are used since `-c` cannot take a name with an equals sign. An empty value turns off `required` too.
   let count = Number(process.env.GIT_CONFIG_COUNT) || 0;
   for (const key of [...filters].flatMap((filter) =>
     ["clean", "process", "required"].map((name) => `${filter}.${name}`),

@@ -19,16 +19,16 @@ export async function diffWorktree(repo: string): Promise<string> {
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(await pathOf("objects")),
     };
     await mkdir(env.GIT_OBJECT_DIRECTORY);
-    // The user's index knows which files are unchanged, without reading them.
+    // Starting from a copy of the user's index lets git skip unchanged files without reading them.
     copyGitIndex(await pathOf("index"), env.GIT_INDEX_FILE);
     const add = ["-c", "core.splitIndex=false", "add"];
     await git(repo, [...add, "--update"], { env });
     const untracked = (await git(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { env })).split("\0");
-    // A folder here is another repository. An object file would be taken as up to date, and hide an edit.
+    // Skip folders, which are nested repositories, and compiled files, which would seem up to date and hide an edit.
     const sources = untracked.filter((path) => path && !path.endsWith("/") && !isCompiled(join(repo, path)));
     const input = sources.join("\0");
     if (input) await git(repo, [...add, "--pathspec-from-file=-", "--pathspec-file-nul"], { env, input });
-    // As a binary patch, text that is not UTF-8 keeps its bytes.
+    // A threshold of 1 makes git emit binary patches, in which text that is not UTF-8 keeps its bytes.
     const diff = ["diff-index", "--cached", "--binary", "--no-renames", "--ignore-submodules", "HEAD"];
     return await git(repo, ["-c", "core.bigFileThreshold=1", ...diff], { env });
   } finally {

@@ -13,7 +13,7 @@ export interface WorktreeFile {
   size: number;
 }
 
-/** Some file systems keep time this coarsely, so a newer file could be written again and keep its stamp. */
+/** The coarsest timestamp granularity allowed for. A file newer than this could be rewritten and keep its stamp. */
 const SETTLED_MS = 2000;
 const hashes = new QuickLRU<string, { stamp: string; oid: string }>({ maxSize: 10_000 });
 
@@ -21,7 +21,7 @@ export function placeOf(top: string, path: string): string | Buffer {
   return hasEscapes(path) ? Buffer.concat([Buffer.from(`${top}/`), pathBytes(path)]) : `${top}/${path}`;
 }
 
-/** Gives undefined where git would see no regular file. A link is never followed, as it may lead out of the tree. */
+/** A regular file's contents, or else undefined. A symlink is never followed, as it may lead out of the tree. */
 export function readWorktreeFile(top: string, path: string): Buffer | undefined {
   const [place, real] = [placeOf(top, path), placeOf(realpathSync.native(top), path)];
   return unlessGone(() =>
@@ -62,7 +62,7 @@ export function blobHash(content: Buffer, commit: string): string {
   return hash.update(`blob ${content.length}\0`).update(content).digest("hex");
 }
 
-/** An editor or a build may remove a file, or a folder above it, at any time. */
+/** The result of `read`, or undefined if the file or its folder is gone, as an editor or a build may remove it. */
 export function unlessGone<Result>(read: () => Result): Result | undefined {
   try {
     return read();

@@ -10,7 +10,7 @@ export interface IndexLocation {
   databaseFile: string;
   /** Where the repository was when last indexed. It may be gone. */
   repositoryPath: string;
-  /** `repositoryPath` is a clone that merely has the index's name. Only `index` may write the one into the other. */
+  /** Set if `repositoryPath` matches the index by name only. Then only `faultline index` may index from that clone. */
   isBorrowed?: boolean;
 }
 
@@ -22,7 +22,7 @@ function locate(home: string, name: string, repositoryPath: string): IndexLocati
   return { name, folder, databaseFile: join(folder, "index.db"), repositoryPath };
 }
 
-/** All of them, or the one with the name `only`. */
+/** Every index in the home, or just the one named `only`. */
 export function listIndexes(home: string, only?: string): IndexLocation[] {
   const parent = indexesFolder(home);
   const names = existsSync(parent) ? readdirSync(parent).sort() : [];
@@ -31,7 +31,10 @@ export function listIndexes(home: string, only?: string): IndexLocation[] {
     .map((name) => locate(home, name, readFileSync(join(parent, name, SOURCE_FILE), "utf8").replace(/\n$/, "")));
 }
 
-/** The index of the repository at a path. A linked working tree shares its repository's, unless 0.1.0 gave it its own. */
+/**
+ * The index of the repository at a path. A linked worktree shares its main repository's, unless it has one of its own
+ * from release 0.1.0.
+ */
 export function indexAt(indexes: IndexLocation[], path: string): IndexLocation | undefined {
   return (
     indexes.find(({ repositoryPath }) => repositoryPath === path) ??
@@ -39,7 +42,7 @@ export function indexAt(indexes: IndexLocation[], path: string): IndexLocation |
   );
 }
 
-/** The folder whose HEAD and files a caller means by an index's name: the working tree around `cwd`, if it is one of its. */
+/** The worktree that contains `cwd`, if it belongs to the indexed repository, and else that repository's own path. */
 export function pathSeenFrom({ repositoryPath }: IndexLocation, cwd: string | undefined): string {
   const top = cwd === undefined || cwd === repositoryPath ? undefined : topAround(cwd);
   return top && belongsTo(top, repositoryPath) ? top : repositoryPath;

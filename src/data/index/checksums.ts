@@ -1,6 +1,6 @@
-// SQLite checks the shape of its file, but not what is in a row. So each table has a checksum: the sum of its rows'
-// CRCs. A sum can be kept by triggers, in the transaction that changes the row. A hash of the file would have to read
-// gigabytes after every new tag, and would then vouch for damage that was there before.
+// SQLite checks its file's structure, but not the contents of rows. So each table has a checksum: the sum of its rows'
+// CRCs, which triggers update in the transaction that changes a row. A hash of the whole file would have to read
+// gigabytes after every new tag, and would then accept any damage that was already there.
 import { crc32 } from "node:zlib";
 import type Sqlite from "better-sqlite3";
 
@@ -33,7 +33,7 @@ function openTables(sqlite: Sqlite.Database): Table[] {
 
 const sumOf = ({ name, crc }: Table): string => `(SELECT coalesce(sum(${crc(name)}), 0) FROM ${name})`;
 
-/** From now on, whatever this connection writes is added to the checksums. Call inside a transaction. */
+/** Installs the triggers that update the checksums on this connection's writes. Call inside a transaction. */
 export function keepChecksums(sqlite: Sqlite.Database): void {
   // Without recursive triggers, a row that REPLACE pushes out is not subtracted.
   sqlite.exec(`${SCHEMA}; PRAGMA recursive_triggers = ON`);
@@ -53,14 +53,14 @@ export function dropTable(sqlite: Sqlite.Database, name: string): void {
   sqlite.exec(`DROP TABLE IF EXISTS ${name}; DELETE FROM checksums WHERE name = '${name}'`);
 }
 
-/** The checksum goes with the table. Summing it anew would read every row, and vouch for any damage. */
+/** Renames a table and keeps its checksum. Recomputing that would read every row, and accept any damage. */
 export function renameTable(sqlite: Sqlite.Database, from: string, to: string): void {
   for (const event of ["INSERT", "DELETE", "UPDATE"]) sqlite.exec(`DROP TRIGGER ${from}_${event}`);
   sqlite.exec(`ALTER TABLE ${from} RENAME TO ${to}; UPDATE checksums SET name = '${to}' WHERE name = '${from}'`);
   keepChecksums(sqlite);
 }
 
-/** The tables whose rows are not those that were written. It reads every row. */
+/** The tables that do not match their checksums. It reads every row. */
 export function alteredTables(sqlite: Sqlite.Database): string[] {
   const tables = openTables(sqlite);
   const summed = sqlite.prepare<[], string>("SELECT name FROM checksums").pluck().all();

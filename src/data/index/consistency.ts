@@ -12,7 +12,7 @@ const PARTIAL_BATCHES: Record<string, string> = {
   "a commit lacks its message": "SELECT 1 WHERE (SELECT count(*) FROM commits) != (SELECT count(*) FROM messages)",
 };
 
-/** Where the index breaks its promise that each stage of a revision is absent or complete. */
+/** Lists violations of the invariant that each indexing stage of a revision is either absent or complete. */
 export function findInconsistencies(database: Database): string[] {
   const problems = Object.entries(PARTIAL_BATCHES).flatMap(([problem, sql]) => (database.row(sql) ? problem : []));
   const history = new HistoryReader(database);

@@ -17,7 +17,7 @@ export class Database {
   /** The file is of an older format, and empty temporary tables stand in for those that it lacks. */
   #hasStandIns = false;
 
-  /** Writing makes the file if there is none, migrates an older one, and needs the index's write lock. */
+  /** Write mode creates a missing file and migrates an older one. The caller must hold the index's write lock. */
   constructor(file: string, mode: "read" | "write") {
     this.file = file;
     let sqlite: Sqlite.Database | undefined;
@@ -86,12 +86,15 @@ export class Database {
 
   commit(): void {
     if (this.#sqlite.inTransaction) this.#sqlite.exec("COMMIT");
-    // Overlapping readers can keep an automatic checkpoint from ever restarting the log. This one waits for them.
+    // Overlapping readers can keep automatic checkpoints from ever resetting the WAL, so force one that waits for them.
     const logBytes = statSync(`${this.file}-wal`, { throwIfNoEntry: false })?.size ?? 0;
     if (logBytes > 4 * LOG_LIMIT_BYTES) this.#sqlite.pragma("wal_checkpoint(TRUNCATE)");
   }
 
-  /** Changes whenever another connection commits. A reader must ask before it reads what was written since. */
+  /**
+   * A number that changes whenever another connection commits. A reader must call this before it reads newer data,
+   * since it also drops the stand-in tables once the file has been migrated.
+   */
   version(): number {
     const version = this.value<number>("PRAGMA data_version") ?? 0;
     if (this.#hasStandIns && pendingScripts(this.#sqlite, INDEX_FORMAT).length === 0) {
@@ -165,17 +168,17 @@ export class Database {
 }
 
 function prepareForWriting(sqlite: Sqlite.Database): void {
-  // The triggers make SQLite keep a journal for each statement, which is slow in a file.
+  // The checksum triggers need statement journals, which are slow on disk, so `temp_store` keeps them in memory.
   sqlite.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;
     PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = ${LOG_LIMIT_BYTES}`);
   migrate(sqlite, INDEX_FORMAT, () => keepChecksums(sqlite));
   sqlite.transaction(() => keepChecksums(sqlite)).immediate();
 }
 
-/** The file appears with its schema or not at all, so one without a schema is known to be damaged. */
+/** Creates the database atomically with its schema, so a file without a schema is known to be damaged. */
 function createFile(file: string): void {
   const draft = `${file}.new`;
-  // A log that outlived its database would be played back into the new one.
+  // Delete any journal or WAL of an earlier database, which would be replayed into the new one.
   for (const suffix of ["", "-journal", "-wal", "-shm"]) {
     for (const name of [file, draft]) rmSync(name + suffix, { force: true });
   }
@@ -183,7 +186,7 @@ function createFile(file: string): void {
   try {
     sqlite.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
     prepareForWriting(sqlite);
-    // Closing would do this too, but in silence if the disk is full.
+    // Closing would checkpoint too, but would not report a full disk.
     sqlite.pragma("wal_checkpoint(TRUNCATE)");
   } finally {
     sqlite.close();
@@ -192,8 +195,8 @@ function createFile(file: string): void {
 }
 
 /**
- * The last writer to close deletes `-wal` and `-shm`, without which SQLite cannot read the index on a read-only volume
- * or a full disk. A reader makes them, and leaves them.
+ * Recreates `-wal` and `-shm` by opening a reader, which leaves them behind. The last writer to close deletes them, and
+ * without them SQLite cannot read the index on a read-only volume or a full disk.
  */
 function restoreLogFiles(file: string): void {
   try {

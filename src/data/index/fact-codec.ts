@@ -24,14 +24,14 @@ const DEFINITION_CODES = codesOf(DEFINITION_KINDS);
 const REFERENCE_CODES = codesOf(REFERENCE_KINDS);
 const LINKAGES: Record<string, Definition["linkage"]> = { s: "static", w: "weak" };
 
-/** What a definition is filed under. Members, which share their names by the thousand, are kept apart as `.name`. */
+/** A definition's lookup key. Members, which share their names by the thousand, are kept apart as `.name`. */
 export function definitionKey({ name, kind }: Pick<Definition, "name" | "kind">): string {
   return kind === "member" ? `.${name}` : name;
 }
 
 const KEY_SUFFIXES: Partial<Record<ReferenceKind, string>> = { "indirect-call": "(", handed: "(", holds: "=" };
 
-/** What a reference is filed under. The few calls through a slot are kept apart from its many reads. */
+/** A reference's lookup key. A suffix keeps the few calls through a function pointer apart from its many reads. */
 export function referenceKey({ name, kind }: Pick<Reference, "name" | "kind">): string {
   return kind === "indirect-call" || kind === "handed" || kind === "holds" ? name + KEY_SUFFIXES[kind] : name;
 }
@@ -86,7 +86,7 @@ function encodeReferences(references: readonly Reference[]): string {
   return text;
 }
 
-/** The definitions in encoded facts, in their first order: all, or those of one key. */
+/** The definitions in encoded facts, in their original order: all, or those of one key. */
 export function decodeDefinitions(text: string, key?: string): Definition[] {
   const end = text.indexOf("\f");
   return rowsOf(end < 0 ? text : text.slice(0, end), key).map(decodeDefinition);

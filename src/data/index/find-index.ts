@@ -6,7 +6,7 @@ import { findRepository, namesOf, type Repository } from "../git/repository.js";
 import { type IndexLocation, indexAt, listIndexes, pathSeenFrom } from "./catalog.js";
 
 export interface FoundIndex extends IndexLocation {
-  /** The repository around `cwd`, if that has no index and this one was taken for being the only one. */
+  /** The repository that contains `cwd`, if it has no index and this index was chosen for being the only one. */
   insteadOf?: string | undefined;
 }
 
@@ -21,7 +21,7 @@ export async function findIndex(home: string, repo: string | undefined, cwd: str
   const exact = indexes.find(({ repositoryPath }) => repositoryPath === folder);
   if (exact) return exact;
 
-  // Names such as HEAD mean what they do in the caller's tree, and not in the one that was indexed.
+  // Return the caller's worktree as the path, so that names such as HEAD resolve there and not in the indexed one.
   const top = folder && topAround(folder);
   const shared = top && indexAt(indexes, top);
   if (shared) return { ...shared, repositoryPath: top };
@@ -49,7 +49,7 @@ export async function findIndex(home: string, repo: string | undefined, cwd: str
   throw new CallerError("not-indexed", `No indexed repository is named "${repo}".`, remedy);
 }
 
-/** An index whose repository is gone still serves a repository of its name: it was moved, or built elsewhere. */
+/** Finds an index of this repository's name whose recorded path is gone, as after a move or a copy from elsewhere. */
 function borrowedIndex(indexes: IndexLocation[], repository: Repository): IndexLocation | undefined {
   const orphans = indexes.filter(({ repositoryPath }) => !existsSync(repositoryPath));
   const [found] = namesOf(repository).flatMap((wanted) => orphans.filter(({ name }) => name === wanted));

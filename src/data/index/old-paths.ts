@@ -2,11 +2,11 @@
 import type { Database } from "./database.js";
 import { listRevisions, readManifest } from "./revisions.js";
 
-/** Absent in an index of 0.1.0. It is "code" until the history has been read again, and then "all". */
+/** The progress of the repair: absent in an index of 0.1.0, "code" until the history is reindexed, and then "all". */
 const SETTING = "spelled-paths";
-/** The paths that `spellPath` may spell otherwise. */
+/** SQL that matches the stored paths which `spellPath` might encode differently than 0.1.0 did. */
 const IS_OLD = `instr(path, char(65533)) OR path GLOB '*\\[123][0-7][0-7]*'`;
-/** No extractor has this version, so a revision that has it is read again, and is the base of no other. */
+/** A fake extractor version. A revision marked with it is reindexed, and is never the base for indexing another. */
 const OUTDATED = "old-paths";
 
 export interface MisspeltRevision {

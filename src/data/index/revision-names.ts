@@ -3,7 +3,7 @@ import { REF_FOLDERS } from "../git/watch-ref.js";
 import type { Database } from "./database.js";
 import { listRefs, listRevisions, type Ref, type Revision, shortRefName } from "./revisions.js";
 
-/** The setting that names the commit which a query is indexing, until it has all of its stages. */
+/** The setting that names the commit which `catchUp` is indexing for a query, until all its stages are done. */
 export const CATCHING_UP = "catching-up";
 
 /** The indexed revisions, and the branches and tags as they stood when the repository was last indexed. */
@@ -44,14 +44,14 @@ export class RevisionNames {
     return isWhole || this.#database.setting(CATCHING_UP) !== sha;
   }
 
-  /** Tags first. */
+  /** The short names of the tags and branches that point at a commit, tags first. */
   namesOf(sha: string): string[] {
     const refs = this.refs.filter((ref) => ref.sha === sha && !ref.name.endsWith("HEAD"));
     const isTag = ({ name }: Ref): number => Number(name.startsWith("refs/tags/"));
     return refs.sort((a, b) => isTag(b) - isTag(a)).map(({ name }) => shortRefName(name));
   }
 
-  /** A label that stays true when branches move. */
+  /** A commit's tag or else its short hash: a label that stays true when branches move. */
   tagOrHash(sha: string): string {
     const tag = this.refs.find((ref) => ref.sha === sha && ref.name.startsWith("refs/tags/"));
     return tag ? shortRefName(tag.name) : sha.slice(0, 12);
@@ -65,7 +65,10 @@ export class RevisionNames {
     return this.revisions.find((revision) => revision.sha === sha);
   }
 
-  /** `current` is what the repository says that `rev` is now. It wins: a branch that moved is another revision. */
+  /**
+   * The indexed revision that `rev` names. `current` is the commit that git resolves `rev` to, and overrides the
+   * recorded ref, since a branch that has moved names another revision.
+   */
   find(rev: string, current: string | undefined): Revision {
     const byPrefix = /^[0-9a-f]{4,}$/i.test(rev)
       ? this.revisions.filter(({ sha }) => sha.startsWith(rev.toLowerCase()))

@@ -5,7 +5,7 @@ export interface Revision {
   sha: string;
   /** The commit date, in seconds. */
   date: number;
-  /** null until the code stage is complete. */
+  /** The version of the extractor that parsed its files; null until the code stage is complete. */
   extractor: string | null;
   fileCount: number | null;
   /** Files that were missing from the clone or past the size limit. */
@@ -86,7 +86,7 @@ export function deleteRevision(database: Database, sha: string): void {
   recordErasure(database);
 }
 
-/** Changes whenever something that a query may be reading is deleted. All other writes only add. */
+/** A counter that rises whenever data that a query may be reading is deleted. All other writes only add. */
 export const lastErasure = (database: Database): string | undefined => database.setting("last-erasure");
 
 export function recordErasure(database: Database): void {
@@ -97,7 +97,7 @@ export function listRefs(database: Database): Ref[] {
   return database.rows<Ref>("SELECT name, sha FROM refs ORDER BY name");
 }
 
-/** Leaves the names that are known where they are. */
+/** Adds the refs that are new, and moves none that is already recorded. */
 export function addRefs(database: Database, refs: Ref[]): void {
   database.transaction(() => {
     for (const { name, sha } of refs) database.run("INSERT INTO refs VALUES (?, ?) ON CONFLICT DO NOTHING", name, sha);

@@ -8,17 +8,17 @@ import { z } from "zod";
 import { replaceFile } from "../replace-file.js";
 
 const FILE_NAME = "checksums.json";
-/** Not the hint at the latest version, which is rewritten, nor the temporary files of a killed writer. */
+/** The files to checksum. It excludes the latest-version hint, which is rewritten, and a killed writer's temp files. */
 const LASTING_FILE = /\.lance\/(data\/[^/]+\.lance|_indices\/.+\.idx|_versions\/\d+\.manifest)$/;
 
 const checksumsSchema = z.object({
-  /** The table's version when they were taken. Compaction deletes files, but only after it has made a later one. */
+  /** The table's version when the checksums were taken. Compaction deletes files only after making a later version. */
   version: z.number(),
   files: z.record(z.string().regex(LASTING_FILE), z.number()),
 });
 export type VectorChecksums = z.infer<typeof checksumsSchema>;
 
-/** Undefined if there are none yet. It throws if they cannot be read. */
+/** The saved checksums, or undefined if there are none yet. It throws if they cannot be read. */
 export function readChecksums(folder: string): VectorChecksums | undefined {
   const file = join(folder, FILE_NAME);
   if (!existsSync(file)) return undefined;
@@ -43,7 +43,7 @@ async function flush(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** Takes in the files that are new, and forgets those that are gone. A known file keeps its first checksum. */
+/** Adds checksums for new files, and drops those of deleted files. A known file keeps its first checksum. */
 export async function updateChecksums(folder: string, version: number): Promise<void> {
   const known = readChecksums(folder)?.files ?? {};
   const files: VectorChecksums["files"] = {};

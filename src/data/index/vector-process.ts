@@ -1,4 +1,4 @@
-// The side process that holds LanceDB. All use of LanceDB is here; vectors.ts is the way in.
+// The child process that runs LanceDB. All use of LanceDB is here, and other code reaches it through vectors.ts.
 import type { Connection, Table } from "@lancedb/lancedb";
 import * as arrow from "apache-arrow";
 import { serveParent } from "../side-process.js";
@@ -29,7 +29,7 @@ async function connection(folder: string): Promise<Connection> {
   return known;
 }
 
-/** Opening takes under a millisecond, and gives the work the latest complete version. */
+/** Opens the table afresh for each call, which takes under a millisecond and gives the latest complete version. */
 async function withTable<Result>(place: TablePlace, work: (table: Table) => Promise<Result>): Promise<Result> {
   const table = await (await connection(place.folder)).openTable(place.name);
   try {
@@ -80,7 +80,7 @@ const served = {
     return change(place, (table) => table.add(toRows(commits, values)));
   },
 
-  /** Undefined if the table is still at the version that the caller knows. */
+  /** The table's version, header, commit ids and indexed row count, or undefined if it is still at `knownVersion`. */
   read(place: TablePlace, knownVersion: number | undefined) {
     return withTable(place, async (table) => {
       const version = await table.version();
@@ -97,7 +97,7 @@ const served = {
   search(place: TablePlace, { vector, ranges, limit, probes }: VectorSearch) {
     return withTable(place, async (table) => {
       let query = table.vectorSearch(vector).distanceType("dot").select(["commit", "_distance"]).limit(limit);
-      // The index holds one bit for each dimension, so what it finds is measured again with the stored vectors.
+      // The index is quantised to one bit per dimension, so its hits are re-ranked with the stored vectors.
       query = probes ? query.nprobes(probes).refineFactor(2) : query.bypassVectorIndex();
       if (ranges) query = query.where(ranges.map(([low, high]) => `commit BETWEEN ${low} AND ${high}`).join(" OR "));
       const rows = await query.toArrow();
@@ -115,7 +115,7 @@ const served = {
   async buildIndex(place: TablePlace, numPartitions: number, dimensions: number): Promise<number> {
     const { Index } = await lance();
     const options = { distanceType: "dot", numPartitions, sampleRate: 128, maxIterations: 12 } as const;
-    // One-bit codes must fill whole bytes.
+    // One-bit codes must fill whole bytes, so other dimensions get an unquantised index.
     const config = dimensions % 8 === 0 ? Index.ivfRq(options) : Index.ivfFlat(options);
     return change(place, (table) => table.createIndex("vector", { config, replace: true }));
   },

@@ -4,13 +4,16 @@ import type { Bitmap } from "./bitmap.js";
 export interface Selection {
   has(commit: number): boolean;
   count: number;
-  /** How many were wanted, with or without a vector. */
+  /** How many commits were asked for, including those that have no vector. */
   wanted: number;
-  /** Ranges that hold all of them and few others; undefined if the selection is the whole table. */
+  /** Ranges of ids that cover the selected commits and few others; undefined if the whole table is selected. */
   ranges: [number, number][] | undefined;
 }
 
-/** LanceDB tests each row against every range. A revision's ancestors are a few long runs, with small holes. */
+/**
+ * LanceDB tests each row against every range, so their number is capped. That loses little, since a revision's
+ * ancestors are a few long runs of ids with small holes.
+ */
 const MOST_RANGES = 16;
 
 export function selectCommits(embedded: Bitmap, wanted: Bitmap): Selection {

@@ -12,7 +12,7 @@ import { compareFiles, readChecksums, updateChecksums } from "./vector-checksums
 import type { TablePlace, VectorFunctions } from "./vector-process.js";
 import { type Selection, selectCommits } from "./vector-selection.js";
 
-/** Of the header. If old rows become useless, clear its `historyEpoch`: they are then ignored, and embedded again. */
+/** The header's migrations. If one invalidates old rows, have it clear `historyEpoch`, so they are embedded again. */
 const MIGRATIONS: RecordMigration[] = [];
 export const VECTOR_FORMAT = formatAfter(MIGRATIONS);
 
@@ -32,7 +32,7 @@ export interface VectorTable {
   header: VectorHeader;
   embedded: Bitmap;
   rows: number;
-  /** The rows that the approximate index covers. Every search compares with each of the others. */
+  /** How many rows the approximate index covers. Every search scans the rest by brute force. */
   indexed: number;
 }
 
@@ -44,7 +44,7 @@ export interface Neighbour {
 const MOST_UNINDEXED_ROWS = 2000;
 const MOST_DATA_FILES = 32;
 const ROWS_PER_PARTITION = 4096;
-/** A search reads at least this many of the selected rows' codes, or this share of them. */
+/** A search probes enough partitions to cover this many of the selected rows, or the share below if that is more. */
 const FEWEST_PROBED_ROWS = 130_000;
 const PROBED_SHARE = 0.25;
 
@@ -100,7 +100,7 @@ export class VectorStore {
     }
   }
 
-  /** Adds all of the rows or none. Like every change, it needs the index's embedding lock. */
+  /** Adds all of the rows or none. As for every write, the caller must hold the index's embedding lock. */
   async add(indexFolder: string, header: VectorHeader, commits: number[], vectors: Float32Array[]): Promise<void> {
     const values = new Float32Array(commits.length * header.fingerprint.length);
     for (const [row, vector] of vectors.entries()) {
@@ -126,7 +126,7 @@ export class VectorStore {
     const { place, rows, indexed } = table;
     const stale = rows - indexed > MOST_UNINDEXED_ROWS;
     const data = join(place.folder, `${place.name}.lance`, "data");
-    // A writer may have been killed between its last write and the checksums.
+    // Update the checksums first, in case a writer was killed after its last write and before it recorded them.
     await writing(place, Promise.resolve(table.version));
     if (!stale && list(data).length < MOST_DATA_FILES) return;
     onStart();
@@ -157,7 +157,7 @@ export class VectorStore {
     return table;
   }
 
-  /** Apart from the other calls, so that a machine that cannot run LanceDB is not taken for a damaged index. */
+  /** Loads LanceDB in a call of its own, so that a machine that cannot run it is not taken for a damaged index. */
   async #load(): Promise<void> {
     this.#loaded ||= await this.#lance.call("load").catch((error: Error) => {
       throw cannotRun(error);
@@ -172,7 +172,7 @@ export class VectorStore {
 const vectorsFolder = (indexFolder: string): string => join(indexFolder, "vectors");
 const list = (path: string): string[] => (existsSync(path) ? readdirSync(path) : []);
 
-/** A table exists from its first manifest on. A writer that was killed before then left none. */
+/** Finds the index's table. One with no manifest, as a writer that was killed early leaves it, counts as absent. */
 function findTable(indexFolder: string): TablePlace | undefined {
   const folder = vectorsFolder(indexFolder);
   const entry = list(folder).find((name) => /^commits-\w+\.lance$/.test(name));
@@ -205,7 +205,7 @@ export function damagedVectors(folder: string, reason: string): EnvironmentError
   return new EnvironmentError("damaged-index", `The vectors in ${folder} are damaged (${reason}).`, remedy);
 }
 
-/** The signal for an instruction that the processor lacks. LanceDB may load, and meet one only later. */
+/** Whether the child process died of SIGILL. LanceDB may load and only later hit an instruction that the CPU lacks. */
 const lacksInstruction = ({ message }: Error): boolean => message.endsWith("SIGILL");
 
 function cannotRun(error: Error): EnvironmentError {
@@ -224,7 +224,7 @@ function reading<Result>({ folder }: { folder: string }, read: () => Promise<Res
     );
 }
 
-/** `write` gives the version that it made. */
+/** Awaits a write, which returns the table's new version, and then updates the checksums. */
 async function writing({ folder }: TablePlace, write: Promise<number>): Promise<void> {
   try {
     await updateChecksums(folder, await write);

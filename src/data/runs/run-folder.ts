@@ -7,7 +7,7 @@ import { isLocked } from "../file-lock.js";
 import { formatAfter, migrateRecord, type RecordMigration } from "../formats.js";
 import { parseJson } from "../parse-json.js";
 
-/** Of `run.json`. Every change to it, or to the files beside it, adds one. */
+/** The migrations of `run.json`. Add one for every change to its format or to that of the files beside it. */
 const MIGRATIONS: RecordMigration[] = [];
 export const RUN_FORMAT = formatAfter(MIGRATIONS);
 
@@ -20,7 +20,7 @@ export type RunHeader = z.infer<typeof runHeader>;
 
 export const runFolder = (home: string, id: string): string => join(home, "runs", id);
 
-/** Held by whoever works on the run. A process's id would not tell: ids are used again, and differ among containers. */
+/** The lock that the process working on a run holds. A PID would not do: PIDs are reused, and differ in containers. */
 export const runLock = (folder: string): string => join(folder, "run.lock");
 
 export function runIds(home: string): string[] {
@@ -39,7 +39,7 @@ export function readHeader(folder: string): RunHeader {
   return header.status === "running" && !isLocked(runLock(folder)) ? { ...header, status: "unfinished" } : header;
 }
 
-/** Returns once the record is on disk. The newline comes first, so that it never continues a line that a kill cut short. */
+/** Appends a line of JSON and syncs it. The newline comes first, so it never extends a line cut short by a kill. */
 export function appendRecord(path: string, record: unknown): void {
   appendFileSync(path, `\n${JSON.stringify(record)}`, { flush: true });
 }

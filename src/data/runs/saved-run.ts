@@ -15,21 +15,21 @@ export type RunTask = Pick<RunHeader, "kind" | "title" | "repo" | "commit" | "mo
 export interface SavedRun {
   id: string;
   resumed: boolean;
-  /** What was stored under a key, by this process or by one that was stopped. */
+  /** The value stored under a key, by this process or by an earlier one that was interrupted. */
   recall(key: string): unknown;
   /** Stores a value, and returns once it is on disk. */
   remember(key: string, value: unknown): void;
   record(event: RunEvent): void;
-  /** Without an answer, or with one that a limit cut short, the run can be resumed. */
+  /** Saves the answer and unlocks the run. With no answer, or one cut short by a limit, the run can be resumed. */
   close(answer?: RunAnswer): void;
 }
 
-/** Enough to outlast a process that is only listing the runs. */
+/** Long enough to wait out a process that only tests the lock while it lists the runs. */
 const LOCK_PATIENCE_MILLISECONDS = 1000;
 
 export const journalEntry = z.object({ key: z.string(), value: z.unknown() });
 
-/** Takes up the newest unfinished run of the task, or starts one. `fits` may turn a run away by its id. */
+/** Resumes the task's newest unfinished run for which `fits` returns true, or starts a new run. */
 export function openSavedRun(
   home: string,
   task: RunTask,
@@ -53,7 +53,7 @@ export function openSavedRun(
     throw new EnvironmentError("busy", `Another process has just resumed run ${id}.`, "Wait for it, or add --fresh.");
   }
   writeHeader("running", null);
-  // Replaying the journal makes all of these again.
+  // These files are cleared, since replaying the journal recreates them.
   writeFileSync(file("events.jsonl"), "");
   for (const name of ["result.json", "findings.md", "fix.patch"]) rmSync(file(name), { force: true });
   const journal = new Map(readRecords(file("journal.jsonl"), journalEntry).map(({ key, value }) => [key, value]));

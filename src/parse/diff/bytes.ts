@@ -10,7 +10,7 @@ export const bufferOf = (bytes: Bytes): Buffer => Buffer.from(bytes, "latin1");
 export const textOf = (bytes: Bytes): string => bufferOf(bytes).toString();
 export const isText = (bytes: Bytes): boolean => isUtf8(bufferOf(bytes));
 
-/** A line that starts with "From " would start another mail. */
+/** Encodes as quoted-printable. "From " at the start of a line is escaped too, or it would begin another mail. */
 export function quotedPrintable(bytes: Bytes): string {
   const quote = (byte: string): string => `=${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
   return bytes.replace(/[=\r\x80-\xff]|(?<=^|\n)F(?=rom )/g, quote);

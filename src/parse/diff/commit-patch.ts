@@ -5,8 +5,8 @@ const LINE_FEED = 0x0a;
 const [PLUS, MINUS, COLON, AT, BACKSLASH] = Buffer.from("+-:@\\");
 
 /**
- * Reads one commit of `git diff-tree --raw -p -U0`. This sees every byte of every diff, so it works on bytes, and
- * the changes' text is `output` itself, overwritten.
+ * Parses one commit of `git diff-tree --raw -p -U0`. It sees every byte of every diff, so for speed it works in place:
+ * `output` is overwritten, and each change's `text` is a view of it.
  */
 export function parseCommitPatch(output: Buffer): FileChange[] {
   const changes: FileChange[] = [];
@@ -40,7 +40,7 @@ export function parseCommitPatch(output: Buffer): FileChange[] {
     } else if (line.startsWith("diff --git ")) {
       const next = sections[++section];
       if (next && next !== change) [next.edits, textStart] = [[], written];
-      // Its `---` and `+++` lines would pass for text.
+      // Skip the file header, whose `---` and `+++` lines would be taken for changed lines.
       at = skipHeader(output, at);
     }
   }
@@ -67,7 +67,7 @@ function addEdit(change: FileChange, header: string): void {
   };
   const previous = change.edits?.at(-1);
   if (previous && edit.oldStart <= previous.oldStart) {
-    // A type change: all of the old file went, and all of the new one came.
+    // A change of file type is printed as a deletion and then a creation, which are merged into one edit.
     previous.newCount = edit.newCount;
     return;
   }

@@ -5,7 +5,7 @@ import type { Bytes } from "./bytes.js";
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 const NO_TEXT = new Uint8Array();
 
-/** git quotes a path that holds a control character, a quote or a backslash, as C would. */
+/** Undoes git's C-style quoting of a path that contains a control character, a quote or a backslash. */
 export function unquotePath(path: Bytes): string {
   if (!path.startsWith('"')) return spellPath(path);
   const bytes = path

@@ -31,7 +31,7 @@ function storedFacts(database: Database, id: number): { text: string; shift: num
   return row ? { text: decompressText(row.data), shift: row.shift } : { text: "", shift: 0 };
 }
 
-/** All that start in the chunk, or those of one key. */
+/** The definitions that start in a chunk: all, or those with one `definitionKey`. */
 export function chunkDefinitions(database: Database, id: number, key?: string): Definition[] {
   const { text, shift } = storedFacts(database, id);
   const definitions = decodeDefinitions(text, key);
@@ -54,7 +54,7 @@ export function shiftLines(definitions: Definition[], references: Reference[], l
   for (const reference of references) reference.line += lines;
 }
 
-/** The chunks of a posting list, and those that share their content. Ascending, and each once. */
+/** The chunks of a posting list and those that share their content, sorted and without duplicates. */
 export function withCopies(database: Database, listed: Uint32Array): Uint32Array {
   const copies = database.column<number>(
     "SELECT id FROM shared_chunks WHERE id != content AND content IN (SELECT value FROM json_each(?))",

@@ -11,7 +11,7 @@ export interface EditedFacts {
 
 export interface EditedFile extends EditedFacts {
   path: string;
-  /** For a file that was not read, the reason. */
+  /** The language, or for a file whose text was not read, the reason (see `UNREAD_REASONS`). */
   language: string;
   text: string;
 }
@@ -22,7 +22,7 @@ export function editedFacts({ definitions, references, unparsed }: SourceFacts):
 
 const NOT_STORED = -1;
 
-/** A revision's code with some files replaced, added or deleted. Those are held in memory, each as one chunk. */
+/** A revision's code with some files replaced, added or deleted. Each edited file is kept in memory as one chunk. */
 export class EditedCode extends RevisionCode {
   readonly #base: RevisionCode;
   readonly #hidden: Set<string>;
@@ -96,7 +96,7 @@ export class EditedCode extends RevisionCode {
     return { id: NOT_STORED, firstChunk: NOT_STORED, oid: "", path, language, unparsed, ...extent };
   }
 
-  /** The index's items outside the edited files, with those of the edited files in their place in path order. */
+  /** Merges stored items with those of the edited files, in path order. An edited file's stored items are dropped. */
   *#merge<Item extends { path: string }>(
     stored: Iterable<Item>,
     itemsOf: (file: EditedFile) => Item[],

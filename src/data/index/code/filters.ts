@@ -1,5 +1,5 @@
-// Each chunk has a Bloom filter of its runs of five bytes. Trigrams say that a chunk has the pieces of a text, and the
-// filter that they follow one another. Reading it costs a tenth as much as searching the chunk.
+// Each chunk has a Bloom filter of its five-byte sequences ("runs"). Trigrams show that a chunk has the pieces of a
+// string, and the filter that they are adjacent. Reading the filter costs a tenth as much as searching the chunk.
 import type { OneApart, Requirement } from "../../../contract/requirement.js";
 import type { Database } from "../database.js";
 import { BYTE_CLASS, CLASS_BITS, CLASS_SAMPLES } from "../postings/keys.js";
@@ -10,9 +10,9 @@ export type FilterTest = (filter: Uint8Array) => boolean;
 const RUN_BYTES = 5;
 const RUN_MASK = 2 ** (RUN_BYTES * CLASS_BITS) - 1;
 const HASH_BITS = 17;
-/** The share of set bits that a filter may reach. It is how often a run that is absent seems present. */
+/** The largest share of set bits that shrinking a filter may leave. It is the false-positive rate for one run. */
 const FULLEST = 0.3;
-/** A shorter text is searched as quickly as its filter would be read. */
+/** A shorter chunk gets no filter, since searching it is as quick as reading one. */
 const SHORTEST_TEXT = 1024;
 /** One character of each kind that the index tells apart: every class of bytes, and every length in UTF-8. */
 const CHARACTERS = [...CLASS_SAMPLES, "\u0080", "\u0800", "\u{10000}"];
@@ -23,7 +23,7 @@ export function buildFilter(text: Uint8Array): Uint8Array | undefined {
   if (text.length < SHORTEST_TEXT) return undefined;
   let words = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(4 * text.length)), HASH_BITS) / 32);
   setBits(words, text, BYTE_CLASS, CLASS_BITS, RUN_MASK);
-  // Laying one half over the other gives the filter that half the size would have given.
+  // Shrink the filter while it stays sparse: ORing its halves gives the same bits as building it at half the size.
   for (let clear = shareClear(words); words.length > 2 && 1 - clear ** 2 <= FULLEST; clear **= 2) {
     const half = words.length / 2;
     for (let at = 0; at < half; at++) words[at] = (words[at] ?? 0) | (words[half + at] ?? 0);
@@ -32,12 +32,12 @@ export function buildFilter(text: Uint8Array): Uint8Array | undefined {
   return new Uint8Array(words.slice().buffer);
 }
 
-/** It sees every byte that is indexed, and V8 reads parameters faster than a module's names. */
+/** This loop sees every indexed byte, so its constants are parameters, which V8 reads faster than module variables. */
 function setBits(words: Int32Array, text: Uint8Array, classes: Uint8Array, classBits: number, runMask: number): void {
   const mask = 32 * words.length - 1;
   for (let at = 0, run = 0, end = text.length; at < end; at++) {
     const next = ((run << classBits) | (classes[text[at] as number] as number)) & runMask;
-    // Generated headers are padded with long runs of spaces.
+    // Skip a repeated run, since generated headers are padded with long stretches of spaces.
     if (next === run && at > 0) continue;
     run = next;
     const bit = hashOf(run) & mask;
@@ -61,13 +61,13 @@ export function compileFilterTest(requirement: Requirement): FilterTest | undefi
   return tests.length === parts.length ? (filter) => tests.some((test) => test(filter)) : undefined;
 }
 
-/** The ways to get from the end of one text to the start of the other. */
+/** The end of `before` joined to the start of `after` by each kind of character. */
 function bridges({ before, after }: OneApart): Buffer[] {
   const [end, start] = [Buffer.from(before).subarray(1 - RUN_BYTES), Buffer.from(after).subarray(0, RUN_BYTES - 1)];
   return CHARACTERS.map((character) => Buffer.concat([end, Buffer.from(character), start]));
 }
 
-/** Passes a filter that has every run of one of the texts. */
+/** A test that a filter contains every run of at least one of the texts; undefined if a text is too short to test. */
 function testOfTexts(texts: Uint8Array[]): FilterTest | undefined {
   if (texts.some(({ length }) => length < RUN_BYTES)) return undefined;
   const options = texts.map(hashesOf);

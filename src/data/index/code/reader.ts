@@ -18,10 +18,10 @@ export interface SourceFile {
   id: number;
   path: string;
   oid: string;
-  /** For a file that was not read, the reason. */
+  /** The language, or for a file whose text was not indexed, the reason (see `UNREAD_REASONS`). */
   language: string;
   firstChunk: number;
-  /** 0 for a binary, an empty or an unread file. */
+  /** 0 for a file that is binary, empty, too large or missing from the clone. */
   chunkCount: number;
   lineCount: number;
   /** How many top-level constructs the extractor could not read. */
@@ -68,14 +68,14 @@ export class RevisionCode {
     return this.#files;
   }
 
-  /** The definitions of a name (for members, of a `definitionKey`), read only as far as they are taken. */
+  /** Lazily yields the definitions of a name. For a member, pass its `definitionKey`. */
   *definitions(name: string): Generator<Located<Definition>> {
     for (const { id, path } of this.#locate(this.#held(documentsWith(this.database, "definitions", name)))) {
       for (const definition of chunkDefinitions(this.database, id, name)) yield { ...definition, path };
     }
   }
 
-  /** The references under a `referenceKey`, read only as far as they are taken. */
+  /** Lazily yields the references stored under a `referenceKey`. */
   *references(name: string, inPath?: (path: string) => boolean): Generator<Located<Reference>> {
     for (const { id, path } of this.#locate(this.#held(documentsWith(this.database, "references", name)))) {
       if (inPath && !inPath(path)) continue;
@@ -154,7 +154,7 @@ export class RevisionCode {
 
   #locate(held: Uint32Array | number[]): Iterable<Chunk> {
     if (held.length === 0) return [];
-    // A process that asks one question should not read the whole file list for a few thousand chunks.
+    // A process that makes one query should not load the whole file list for a few thousand chunks.
     if (held.length > (this.#files ? FEW_CHUNKS : 20 * FEW_CHUNKS)) return this.#walk(Bitmap.of(held));
     const located = this.database.rows<Chunk & { file: number }>(
       `SELECT chunks.id, files.path, files.id AS file FROM json_each(?) AS wanted
@@ -162,7 +162,7 @@ export class RevisionCode {
        ORDER BY files.path, chunks.id`,
       `[${held.join()}]`,
     );
-    // One that keeps asking should.
+    // A process that keeps making large lookups loads the file list, which speeds up the later ones.
     if (held.length > FEW_CHUNKS && ++this.#largeLookups > 2) this.files();
     return located.filter(({ file }) => this.manifest.files.has(file));
   }

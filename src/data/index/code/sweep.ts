@@ -6,7 +6,7 @@ import { listRevisions, readManifest, recordErasure } from "../revisions.js";
 
 const CONTENT_TABLES = ["chunk_text", "chunk_facts", "chunk_filters"];
 
-/** Deletes every file version that no revision holds. Call inside a transaction. */
+/** Deletes every file version that no revision contains. Call inside a transaction. */
 export function sweepCode(database: Database): void {
   const held = new Bitmap();
   for (const { sha } of listRevisions(database)) {

@@ -11,7 +11,7 @@ function readCounts(database: Database): Uint32Array | undefined {
 
 const known = new WeakMap<Database, Uint32Array>();
 
-/** As they were when this connection first found any. */
+/** The counts by trigram. A connection caches the first that it finds, and never refreshes them. */
 export function trigramCounts(database: Database): Uint32Array | undefined {
   const counts = known.get(database) ?? readCounts(database);
   if (counts) known.set(database, counts);

@@ -24,7 +24,7 @@ export interface BlobRecord {
   lineCount: number;
   unparsed: number;
   definitionCount: number;
-  /** None for a binary, an empty or an unread file. */
+  /** Empty for a file that is binary, empty, too large or missing from the clone. */
   chunks: ChunkRecord[];
   /** Whether its chunks may be shared with other versions. Their facts then count lines from the chunk's start. */
   sharesChunks: boolean;

@@ -1,6 +1,6 @@
-// Parents come before children, so the commits of a clone that was deepened have to be numbered anew. That is done in
-// a second set of tables, in batches as usual, while queries go on using the first. One transaction would be simpler,
-// but its log would grow as large as the history, and a kill would lose all of the work.
+// Commits are numbered parents first, so deepening a shallow clone means renumbering them all. That is done in a second
+// set of tables, the draft, in batches as usual, while queries go on using the first. One transaction would be simpler,
+// but its WAL would grow as large as the history, and a kill would lose all of the work.
 import type { Database } from "../database.js";
 import { HISTORY_LISTS } from "../postings/keys.js";
 import { deleteList, renameList } from "../postings/segment.js";
@@ -21,10 +21,10 @@ const TABLES = [
   "change_hashes",
   "links",
 ];
-/** Holds the tables that the draft has, and the shallow ends for which it was begun. */
+/** The setting that records the draft's tables, and the shallow boundary commits for which it was begun. */
 const SETTING = "history-draft";
 
-/** Keeps the draft that a stopped run left, if the clone still ends where it did then. Else it begins one. */
+/** Resumes an interrupted run's draft if the clone's shallow boundary is unchanged, and otherwise starts a new one. */
 export function openDraft(database: Database, ends: string[]): void {
   const description = [...TABLES, ...ends].join(" ");
   if (database.setting(SETTING) === description) return;
@@ -43,7 +43,7 @@ export function dropDraft(database: Database): void {
   database.setSetting(SETTING, undefined);
 }
 
-/** Puts the draft in the history's place. Call inside the transaction that completes the revisions again. */
+/** Replaces the history with the draft. Call inside the transaction that marks the revisions complete again. */
 export function adoptDraft(database: Database, ends: string[]): void {
   for (const table of TABLES) database.replaceTable(table, DRAFT + table);
   for (const list of HISTORY_LISTS) {

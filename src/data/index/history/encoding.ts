@@ -2,14 +2,14 @@ import type { LineEdit } from "../../../contract/history-facts.js";
 import { nameKey } from "../postings/keys.js";
 import { VarintReader, VarintWriter } from "../varint.js";
 
-/** 48 bits tell apart the versions of one path, and fit a number. */
+/** The first 48 bits of a blob's hash, which tell apart the versions of one path and fit in a number. */
 export const blobKey = (oid: string): number => Number.parseInt(oid.slice(0, 12), 16);
 
-/** A subject as people quote it: case, spacing and punctuation aside. */
+/** Normalises a subject for matching against quotations of it, by dropping case, spaces and punctuation. */
 export const plainSubject = (subject: string): string => subject.toLowerCase().replace(/[^\p{L}\d]+/gu, "");
 export const subjectKey = (subject: string): number => nameKey(plainSubject(subject));
 
-/** Each edit is the unchanged lines before it, then its two counts. */
+/** Encodes each edit as three varints: the numbers of unchanged lines before it, of old lines and of new lines. */
 export function encodeEdits(edits: readonly LineEdit[]): Uint8Array {
   const writer = new VarintWriter();
   let line = 1;

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../database.js";
 
-/** Names one numbering of the commits. Whatever is kept by commit id outside SQLite is good for one epoch only. */
+/** Identifies the current numbering of commits. Data kept by commit id outside SQLite is valid for one epoch only. */
 export const historyEpoch = (database: Database): string | undefined => database.setting("history-epoch");
 
 export function startEpoch(database: Database): void {
   database.setSetting("history-epoch", randomUUID());
 }
 
-/** The commits at which the history was cut off when it was indexed; none unless the clone is shallow. */
+/** The shallow clone's boundary commits when it was indexed; none for a full clone. */
 export const shallowEnds = (database: Database): string[] =>
   (database.setting("shallow-ends") ?? "").split(" ").filter(Boolean);
 

@@ -28,7 +28,7 @@ export class CommitGraph {
   /** The length of the longest path to a root: it depends on a commit's ancestors alone, unlike its id. */
   readonly generations: Uint32Array;
   readonly wordCounts: Uint32Array;
-  /** A commit's changes run up to the next commit's first. */
+  /** The id of each commit's first change. Its changes end where the next commit's begin. */
   readonly firstChanges: Uint32Array;
   readonly #firstParents: Uint32Array;
   readonly #parents: Uint32Array;

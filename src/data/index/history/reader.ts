@@ -30,7 +30,10 @@ export interface Change {
   oldBlob: number;
   /** undefined if the diff was not read. */
   edits: LineEdit[] | undefined;
-  /** For each edit, the name in git's hunk header: empty after a label, and the one before for a new function. */
+  /**
+   * For each edit, the name in git's hunk header. It is empty after a label, and for a new function it is that of the
+   * preceding function.
+   */
   functions: string[];
 }
 
@@ -59,7 +62,7 @@ const LINKS = "SELECT source, kind, hash, subject FROM links";
 export const isoDate = (seconds: number): string =>
   new Date(Math.min(seconds, 2 ** 37) * 1000).toISOString().replace(".000Z", "Z");
 
-/** Every indexed commit, whatever the revision: callers keep to the commits that they may show. */
+/** Reads every indexed commit, whatever the revision. Callers must filter out the commits that they may not show. */
 export class HistoryReader {
   readonly database: Database;
   readonly graph: CommitGraph;
@@ -107,7 +110,7 @@ export class HistoryReader {
     return this.database.rows<StoredCommit>(`${COMMITS} WHERE unread IS NOT NULL`);
   }
 
-  /** Ascending; a commit repeats as often as it holds the word. */
+  /** The ids of the commits that contain a term, ascending. An id repeats for each occurrence of a word. */
   withTerm(list: "words" | "frames", term: string): Uint32Array {
     return documentsWith(this.database, list, term);
   }
@@ -127,7 +130,7 @@ export class HistoryReader {
     return (this.graph.firstChanges[commit + 1] ?? 0) - (this.graph.firstChanges[commit] ?? 0);
   }
 
-  /** In path order. An import has tens of thousands: ask for no more than are needed. */
+  /** A commit's changes, in path order. An import commit has tens of thousands, so set `most` where possible. */
   changesOf(commit: number, most = Number.POSITIVE_INFINITY): Change[] {
     const first = this.graph.firstChanges[commit] ?? 0;
     return this.#changes("changes.id >= ? AND changes.id < ?", first, first + Math.min(this.changeCount(commit), most));
@@ -137,7 +140,7 @@ export class HistoryReader {
     return this.#changes("changes.id = ?", id)[0];
   }
 
-  /** In the order of their ids. Rows cross from SQLite several times sooner as one JSON text than one by one. */
+  /** The changes, sorted by id. They are fetched as one JSON text, which is several times faster than row by row. */
   changes(ids: readonly number[]): Change[] {
     const changes: Change[] = [];
     for (let start = 0; start < ids.length; start += ROWS_AT_ONCE) {
@@ -157,7 +160,7 @@ export class HistoryReader {
     return this.#changes("now.path = ?", path);
   }
 
-  /** The changes that left this version at this path. */
+  /** The changes that produced this blob at this path. */
   changesMaking(path: string, blob: number): Change[] {
     return this.#changes("now.path = ? AND blob = ? AND (old_blob != blob OR old_path != changes.path)", path, blob);
   }
@@ -191,7 +194,7 @@ export class HistoryReader {
     return data ? decompressText(data) : "";
   }
 
-  /** `tidy` is given the whole text, and must keep its line feeds. */
+  /** A change's edits with their lines. `tidy` preprocesses the whole text, and must keep its line feeds. */
   editsWithText({ id, edits = [] }: Change, tidy = (text: string): string => text): EditText[] {
     const lines = tidy(this.changeText(id)).split("\n");
     let at = 0;
@@ -218,7 +221,7 @@ export class HistoryReader {
     return this.database.rows<Link>(`${LINKS} WHERE kind = ?`, kind);
   }
 
-  /** The links whose hash agrees with this one as far as both go. */
+  /** The links whose hash is a prefix of this one, or has it as a prefix. */
   linksToHash(hash: string): Link[] {
     const prefix = hash.slice(0, 7);
     const links = this.database.rows<Link>(`${LINKS} WHERE hash >= ? AND hash < ?`, prefix, `${prefix}g`);

@@ -5,7 +5,7 @@ export type CodeList = (typeof CODE_LISTS)[number];
 export type HistoryList = (typeof HISTORY_LISTS)[number];
 export type ListName = CodeList | HistoryList | `draft_${HistoryList}`;
 
-/** FNV-1a. Names can share a key, so whoever needs certainty checks the document. */
+/** A name's FNV-1a hash. Names can collide, so a caller that needs certainty must check the document. */
 export function nameKey(name: string): number {
   let hash = 0x811c9dc5;
   for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
@@ -35,7 +35,7 @@ const found = new Uint32Array(TRIGRAM_COUNT + 1);
  * names in C are made of common words, whose trigrams are in every file, and it is their joints that are rare.
  */
 export function trigramKeys(text: Uint8Array, { joints = false } = {}): Uint32Array {
-  // This loop sees every byte that is indexed, and V8 reads local names faster than a module's.
+  // This loop sees every indexed byte, so it uses local copies, which V8 reads faster than module variables.
   const [classes, isSeen, keys] = [BYTE_CLASS, seen, found];
   const middleOfJoint = joints ? UNDERSCORE_CLASS : -1;
   let count = 0;
@@ -45,12 +45,12 @@ export function trigramKeys(text: Uint8Array, { joints = false } = {}): Uint32Ar
     run = (run << 6) | (classes[text[at] as number] as number);
     if (at < 2) continue;
     const trigram = run & 0x3ffff;
-    // Written without a branch, which the processor would guess wrong too often.
+    // Branchless, since a branch here would be mispredicted too often.
     keys[count] = trigram;
     count += 1 - (isSeen[trigram] as number);
     isSeen[trigram] = 1;
     if (((run >>> 12) & 63) !== middleOfJoint || at < 4) continue;
-    // It shares the trigrams' keys. A collision costs only a few more candidates.
+    // A joint is hashed into the trigrams' key space. A collision costs only a few more candidates.
     const joint = Math.imul(((run >>> 6) & 0xfff000) | (run & 0xfff), 0x9e3779b1) >>> 14;
     keys[count] = joint;
     count += 1 - (isSeen[joint] as number);

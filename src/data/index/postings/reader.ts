@@ -6,7 +6,7 @@ import { findEntry, KEY_SPACE } from "./segment.js";
 
 /** Checking one more document costs about as much as decoding this many postings. */
 const POSTINGS_PER_CHECK = 4000;
-/** The same for a chunk with a filter. It allows for a further list removing only some of the candidates. */
+/** The same for a chunk with a Bloom filter, allowing for one more posting list removing only some candidates. */
 const POSTINGS_PER_FILTER = 100;
 const MOST_TRIGRAMS = 32;
 
@@ -51,7 +51,7 @@ function intersect(left: Uint32Array, right: Uint32Array): Uint32Array {
   return shared.subarray(0, count);
 }
 
-/** Ascending, and each once. */
+/** The union of the lists, sorted and without duplicates. */
 export function unite(lists: Uint32Array[]): Uint32Array {
   const all = new Uint32Array(lists.reduce((sum, list) => sum + list.length, 0));
   let count = 0;
@@ -62,7 +62,7 @@ export function unite(lists: Uint32Array[]): Uint32Array {
   return all.sort().filter((document, at) => document !== all[at - 1]);
 }
 
-/** The documents filed under a name, ascending, each as often as it was filed. */
+/** The posting list of a name, ascending. A document repeats as often as it was added. */
 export function documentsWith(database: Database, list: ListName, name: string): Uint32Array {
   return decode(fetchKey(database, list, nameKey(name)));
 }
@@ -87,14 +87,14 @@ export function candidatesFor(
   };
   const lengthOf = (key: number): number => counts?.[key] ?? sizeOf(fetchOnce(key));
 
-  /** Those of `among` that could meet the node. */
+  /** The documents of `among` that could meet this part of the requirement. undefined stands for all documents. */
   function narrow(among: Uint32Array | undefined, node: Requirement): Uint32Array | undefined {
     if (among?.length === 0) return among;
     if (typeof node !== "string" && "any" in node) {
       const options = node.any.map((option) => narrow(among, option));
       return options.includes(among) ? among : unite(options.filter((option) => option !== undefined));
     }
-    // The texts on either side of an unknown character are required on their own too.
+    // Nothing to narrow here: the texts on either side of an unknown character are also required on their own.
     if (typeof node !== "string" && "before" in node) return among;
     const parts = typeof node === "string" ? [node] : node.all;
     const texts = parts.filter((part) => typeof part === "string");

@@ -2,8 +2,8 @@ import type { Database } from "../database.js";
 import { VarintReader, VarintWriter } from "../varint.js";
 import type { ListName } from "./keys.js";
 
-// A page is a run of entries in key order: the gap from the key before, the byte length of the documents, and the
-// documents as gaps. A gap of 0 repeats a document, which is how BM25 gets its counts.
+// A page is a sequence of entries in key order: the delta from the previous key, the byte length of the document list,
+// and the documents as deltas. A delta of 0 repeats a document, which is how BM25 gets its term frequencies.
 const PAGE_BYTES = 1500;
 export const KEY_SPACE = 2 ** 32;
 
@@ -35,7 +35,7 @@ export function renameList(database: Database, from: ListName, to: ListName): vo
   database.run("UPDATE segments SET list = ? WHERE list = ?", to, from);
 }
 
-/** Takes postings in order of key, then document. */
+/** Writes one segment. Postings must be added in order of key, then document. */
 export class SegmentWriter {
   readonly #database: Database;
   readonly #id: number;

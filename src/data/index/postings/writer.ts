@@ -88,7 +88,7 @@ function distribute(from: Postings, to: Postings, count: number, shift: number, 
     if (!digitIsKey) to.keys[place] = key;
     to.documents[place] = from.documents[at] ?? 0;
   }
-  // Each scattered write misses the processor's cache, so keys that can be are written in order.
+  // Scattered writes miss the CPU cache, so where the digit is the whole key, keys are filled in sequentially.
   for (let digit = 0, at = 0; digitIsKey && digit <= mask; digit++) {
     for (const end = places[digit] ?? 0; at < end; at++) to.keys[at] = digit;
   }
