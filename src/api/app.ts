@@ -23,7 +23,7 @@ export function createApp(backend: Backend, access: Access, log: Log, deadlineSe
   });
   app.route("/", webPage());
 
-  // Whatever is added below this point is guarded.
+  // Routes added below this point refuse cross-site requests, and require the token if there is one.
   app.use(refuseOtherSites);
   if (access.token) app.use(requireToken(access.token));
   app.post("*", limitBody(deadlineSeconds));

@@ -17,14 +17,14 @@ import { createQueryPool, type PoolOptions } from "./query-pool.js";
 import type { Answerer } from "./query-routes.js";
 import { warmUp } from "./warm-up.js";
 
-/** What the HTTP routes and the MCP tools both stand on. */
+/** The services that the HTTP routes and the MCP tools share. */
 export interface Backend {
   home: string;
   answer: Answerer;
   jobs: JobQueue;
-  /** Queues a job, unless its input is one that is bound to be refused. */
+  /** Queues a job, after rejecting input that is certain to fail. */
   startJob(kind: JobKind, input: Record<string, unknown>, signal: AbortSignal): Promise<Job>;
-  /** What work on a case is given. A patch that comes this way is never trusted. */
+  /** The context for operations on a case. A patch that arrives through the server is never trusted. */
   context(signal: AbortSignal): WorkContext;
   onCase(name: CaseRequestName, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown>;
   settings(signal: AbortSignal): Promise<ServerSettings>;
@@ -98,7 +98,7 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
       }
       const { report } = input;
       const title = titleOf(input, typeof report === "string" ? (await ask("parse", { report }, signal)).crashes : []);
-      // With a folder to start from, the repository need not be indexed, and the job finds it.
+      // With a working directory, the repository need not be indexed, and the job locates it itself.
       if (options.cwd) return queue({ kind, title, repo: String(input.repo ?? options.cwd), input });
       const repo = await requireIndexed(input.repo, signal);
       if (["fix", "reproduce", "refute", "validate", "bisect", "backport"].includes(kind))
@@ -123,7 +123,9 @@ export function createBackend(options: PoolOptions & QueueOptions): Backend {
   };
 }
 
-/** It is read for each job, so an edit needs no restart. A bad edit is the server's fault, not the caller's. */
+/**
+ * Reads the config file for each job, so an edit needs no restart. A bad file is the server's error, not the caller's.
+ */
 function readServerConfig(): Promise<UserConfig> {
   return readUserConfig().catch((error: CallerError) => {
     throw new EnvironmentError("tool-failed", error.problem, error.remedy);

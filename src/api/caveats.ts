@@ -7,20 +7,22 @@ import { describeMove } from "../evidence/moved-names.js";
 import type { OpenIndex } from "../evidence/open-index.js";
 import type { Snapshot } from "../evidence/snapshot.js";
 
-/** Beside the queries about code, these give lines of the revision's files. */
+/** Queries that return lines of the revision's files, besides those that accept a patch. */
 const READ_FILES: QueryName[] = ["blame", "history", "triage"];
 
-/** What a handler has used. */
+/** The index, snapshots and paths that a handler used while answering. */
 export interface Seen {
   index?: OpenIndex;
   snapshot?: Snapshot;
-  /** The snapshot that stands for the checkout. */
+  /** The snapshot of the checked-out commit, if the handler used it. */
   head?: Snapshot;
-  /** Of the results that have been passed on already. */
+  /** The paths in the results that were already streamed to the caller. */
   paths: Set<string>;
 }
 
-/** Notes on what has changed in the repository under an answer: the branches that it names, and its files. */
+/**
+ * Notes that warn of a stale answer: a ref in the query has moved, or a file in the answer is modified in the checkout.
+ */
 export async function describeChanges(name: QueryName, input: object, answer: object, seen: Seen): Promise<string[]> {
   const { index, head, paths } = seen;
   const { sha, upstream, range } = input as Record<string, unknown>;
@@ -34,7 +36,7 @@ export async function describeChanges(name: QueryName, input: object, answer: ob
   const isOfHead = head && "commit" in answer && answer.commit === head.revision.sha;
   if (!isOfHead || !(takesPatch(name) || READ_FILES.includes(name))) return notes;
   collectPaths(answer, paths);
-  // The answer stands without the working tree, so one that cannot be read costs only this note.
+  // The answer does not depend on the working tree, so if that cannot be read, only this note is lost.
   const modified = await modifiedAmong(head, paths).catch(() => []);
   if (modified.length === 0) return notes;
   const remedy = takesPatch(name) ? " Add --worktree to see the changes." : "";
@@ -42,7 +44,9 @@ export async function describeChanges(name: QueryName, input: object, answer: ob
   return [...notes, `${firstFew(modified)} ${verb} modified in the working tree, and this is as of HEAD.${remedy}`];
 }
 
-/** A name that was not found may be in a file that the clone lacked, and then its spelling is not at fault. */
+/**
+ * Adds to a not-found error that some files were not indexed, since the name may be in one of them and not misspelt.
+ */
 export function explainNotFound(error: unknown, { snapshot }: Seen): unknown {
   const [gap] = snapshot ? describeUnreadFiles(snapshot.revision) : [];
   if (!gap || !(error instanceof CallerError) || error.code !== "not-found") return error;

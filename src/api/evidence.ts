@@ -28,7 +28,7 @@ export interface Evidence {
   close(): void;
 }
 
-/** What one question learns while its handler opens indexes. */
+/** Callbacks that record which indexes and snapshots one query's handler opens. */
 interface Observer extends Omit<Surroundings, "home"> {
   opened(index: OpenIndex): void;
   onSnapshot(snapshot: Snapshot): void;
@@ -36,13 +36,14 @@ interface Observer extends Omit<Surroundings, "home"> {
 
 const UNOBSERVED: Observer = { opened() {}, note() {}, onHead() {}, onSnapshot() {} };
 
-/** Opens indexes as they are asked for, and keeps them open. Without `cwd`, a repository can only be named. */
+/** Opens indexes on demand, and keeps them open. Without `cwd`, a repository must be given by name, not by path. */
 export function createEvidence({ home, cwd }: { home: string; cwd?: string | undefined }): Evidence {
   const opened = new Map<string, { index: OpenIndex; identity: number }>();
 
   async function open(repo: string | undefined, observer: Observer): Promise<OpenIndex> {
     const location = await findIndex(home, repo, cwd);
-    // Each working tree has its own HEAD. An index that was deleted and built again is opened anew.
+    // The key includes the path because each working tree has its own HEAD. The inode reveals an index that was deleted
+    // and rebuilt, which is then reopened.
     const [key, identity] = [`${location.name} ${location.repositoryPath}`, statSync(location.databaseFile).ino];
     let entry = opened.get(key);
     if (entry?.identity !== identity) {
@@ -76,8 +77,8 @@ export function createEvidence({ home, cwd }: { home: string; cwd?: string | und
       let place = home;
       try {
         const handler = await handlers[name]();
-        // A query holds no transaction, which would keep the log from being emptied. So one that a removal overtook
-        // may have missed rows, and is asked again.
+        // A query holds no transaction, since that would block WAL checkpoints. If a revision is removed while it runs,
+        // it may miss rows, so it is retried.
         for (;;) {
           const watches: (() => boolean)[] = [];
           const notes = new Set<string>(remarks);

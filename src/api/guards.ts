@@ -23,8 +23,8 @@ export function isLoopback(host: string): boolean {
 }
 
 /**
- * A web page can reach a private server by pointing its own domain at that address, which shows in Host, or by a
- * request across origins, which shows in Origin. A bare address is nobody's domain, so it needs no listing.
+ * Rejects DNS rebinding, which shows in Host, and cross-origin requests, which show in Origin: a web page could reach a
+ * private server by either. A bare IP address cannot be rebound, so it need not be in `allowedHosts`.
  */
 export function checkHostAndOrigin({ host, allowedHosts }: Access): MiddlewareHandler {
   const open = !isLoopback(host);
@@ -45,7 +45,9 @@ export function checkHostAndOrigin({ host, allowedHosts }: Access): MiddlewareHa
   };
 }
 
-/** An image or a link sends no Origin, but browsers say in this header where it came from. */
+/**
+ * Rejects cross-site requests by Sec-Fetch-Site, which browsers send even for an image or a link that has no Origin.
+ */
 export const refuseOtherSites: MiddlewareHandler = ({ req }, next) => {
   if (req.header("sec-fetch-site")?.endsWith("-site")) throw foreignPage();
   return next();
@@ -81,7 +83,7 @@ export function limitBody(deadlineSeconds: number): MiddlewareHandler {
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
       timer = setTimeout(() => {
-        // The answer ends the connection, and with it the read.
+        // Closing the connection after the response also ends the pending read.
         context.header("connection", "close");
         const problem = `The request's body had not arrived after ${deadlineSeconds} s.`;
         reject(new CallerError("deadline", problem, "Send it again, or start the server with a longer --deadline."));

@@ -1,7 +1,7 @@
 import type { QueryName } from "../contract/queries.js";
 import type { Handler } from "../evidence/context.js";
 
-/** Each handler is loaded when first asked, so that a command pays only for its own. */
+/** Each handler is imported on first use, so that a command loads only the code that it needs. */
 export const handlers: { [Name in QueryName]: () => Promise<Handler<Name>> } = {
   def: async () => (await import("../evidence/symbols/def.js")).def,
   callers: async () => (await import("../evidence/symbols/call-lists.js")).callers,

@@ -11,7 +11,7 @@ export function connectTo(answer: Answerer): Client {
   return createClient({ baseUrl: "http://localhost", fetch: (request) => app.fetch(request) });
 }
 
-/** One that is answered on this thread. */
+/** A client whose queries are answered on the calling thread. */
 export function connectInProcess(evidence: Evidence): Client {
   return connectTo(async (name, input, signal) =>
     JSON.stringify(await evidence.ask(name, input as QueryInput<QueryName>, { signal })),

@@ -3,10 +3,10 @@ import type { QueryName } from "../contract/queries.js";
 
 export type LaneName = "lookups" | "short" | "medium" | "long" | "meanings";
 
-/** A query that reaches a stopping point after this long is dropped, and starts again in a slower lane. */
+/** A query that checks its abort signal after `afterMs` is aborted, and restarted in the slower lane `to`. */
 interface HandOver {
   afterMs: number;
-  /** For a client that sends one query after another. */
+  /** Replaces `afterMs` for a busy client: one that sends queries back to back, as a script does. */
   ofBusyClientAfterMs?: number;
   to: LaneName;
 }
@@ -15,16 +15,16 @@ export interface Lane {
   niceness: number;
   minThreads: number;
   maxThreads: number;
-  /** Its threads load the C parser as they start, and not during the first query that needs it. */
+  /** The lane's threads load the C parser at startup, and not during the first query that needs it. */
   loadsParser?: boolean;
   handOver?: HandOver;
-  /** In place of `handOver`, for a query that finds others in the lane. */
+  /** Replaces `handOver` for a query that starts while others are running in the lane. */
   handOverInCrowd?: HandOver;
 }
 
 const CORES = availableParallelism();
 
-/** Each kind of query has threads of its own, so that none waits behind a slower kind. */
+/** A lane is a thread pool for one class of query, so that no query waits behind a slower class. */
 export const LANES: Record<LaneName, Lane> = {
   lookups: {
     niceness: 0,
@@ -41,15 +41,16 @@ export const LANES: Record<LaneName, Lane> = {
     handOverInCrowd: { afterMs: 120, ofBusyClientAfterMs: 30, to: "medium" },
   },
   medium: { niceness: 8, minThreads: 0, maxThreads: Math.max(2, CORES), handOver: { afterMs: 500, to: "long" } },
-  // More threads than cores: a search of a second shares a core with far longer ones, and does not wait for their end.
+  // More threads than cores, so that a one-second search shares a core with far longer ones instead of waiting for
+  // them.
   long: { niceness: 16, minThreads: 1, maxThreads: Math.max(4, 2 * CORES) },
-  // Each of these keeps a model in memory.
+  // Each of these threads keeps an embedding model in memory, so there are few.
   meanings: { niceness: 12, minThreads: 0, maxThreads: 2 },
 };
 
 /**
- * A lookup reads a few rows whatever its input. A short query stops at a full page, or can be handed over.
- * A medium one may walk a long history, and cannot be stopped meanwhile.
+ * The lane in which each query starts. A lookup reads a few rows whatever its input. A short query stops at a full
+ * page, or can be moved to a slower lane. A medium one may walk a long history, and cannot be interrupted meanwhile.
  */
 const FIRST_LANE: Record<QueryName, LaneName> = {
   def: "lookups",

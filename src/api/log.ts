@@ -4,7 +4,7 @@ import { printableJson } from "../contract/printable.js";
 
 export type Log = (event: string, fields?: Record<string, unknown>) => void;
 
-/** One JSON object a line. */
+/** Writes the log as one JSON object per line. */
 export function createLog(output: { write(text: string): unknown }): Log {
   return (event, fields) => {
     output.write(`${printableJson({ time: new Date().toISOString(), level: "info", event, ...fields })}\n`);

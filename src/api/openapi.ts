@@ -12,7 +12,7 @@ import { CASE_ROUTES, STATE_ROUTES } from "./state-routes.js";
 type Json = Record<string, unknown>;
 
 function jsonSchema(schema: z.ZodType, io: "input" | "output" = "output"): Json {
-  // Answers may gain fields, so their objects are left open.
+  // Answers may gain fields, so their schemas allow additional properties.
   const override = ({ jsonSchema: part }: { jsonSchema: Json }): void => {
     if (io === "output" && part.additionalProperties === false) delete part.additionalProperties;
   };

@@ -7,7 +7,7 @@ import { remoteInput } from "./remote-input.js";
 
 export interface Address {
   method: "GET" | "POST";
-  /** Below `/v1/`. A part such as `:id` is the field of that name. */
+  /** The path under `/v1/`. A segment such as `:id` supplies the input field of that name. */
   path: string;
 }
 
@@ -16,7 +16,9 @@ export interface OperationRoute extends Address {
   respond(input: Record<string, unknown>, context: Context): Promise<Response> | Response;
 }
 
-/** Adds a route that takes the fields as parameters and the document as its body, or all as one JSON object. */
+/**
+ * Adds a route that takes the fields as URL parameters and any report or patch as the body, or all as one JSON object.
+ */
 export function addOperationRoute(routes: Hono, route: OperationRoute): void {
   const { path, operation, method, respond } = route;
   const { body } = operation;

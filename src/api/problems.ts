@@ -5,7 +5,7 @@ import { PROBLEM_TYPE, problemOf } from "../contract/problem.js";
 
 export const callerLeft = (): CallerError => new CallerError("cancelled", "The caller left.", "Ask again.");
 
-/** For a request so malformed that it never reaches a route. */
+/** The response to a request so malformed that it never reaches a route. */
 export function refuseUnreadable(): Response {
   const remedy = "Send an HTTP/1.1 request with a valid Host.";
   const problem = problemOf({ code: "bad-input", problem: "The request's Host or URL cannot be read.", remedy });
@@ -13,7 +13,7 @@ export function refuseUnreadable(): Response {
 }
 
 export const respondWithProblem: ErrorHandler = (error, context) => {
-  // Reading a body fails with a plain error when its sender leaves.
+  // Reading a body throws a generic error if the client disconnects, so that is reported as a cancellation.
   const left = !(error instanceof FaultlineError) && context.req.raw.signal.aborted;
   if (left) context.error = callerLeft();
   const problem = problemOf(failureOf(context.error ?? error));

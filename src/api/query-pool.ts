@@ -21,12 +21,15 @@ export interface QueryPool {
 }
 
 const LONGEST_QUEUE = 1000;
-/** Browsers drop their queries at every click. Letting a short one finish is cheaper than starting a new thread. */
+/**
+ * How long a query keeps running after its caller disconnects. Browsers abort requests at every click, and letting a
+ * short query finish is cheaper than replacing its thread.
+ */
 const ABANDONED_MS = 1000;
 
 const closing = (): EnvironmentError => new EnvironmentError("busy", "The server is stopping.", "Ask again later.");
 
-/** Answers on worker threads, because SQLite blocks and only ending its thread stops a query. */
+/** Runs queries on worker threads, because SQLite blocks and a query can be stopped only by terminating its thread. */
 export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): QueryPool {
   const lanes = Object.fromEntries(
     Object.entries(LANES).map(([lane, { minThreads, maxThreads, ...settings }]) => {
@@ -50,7 +53,7 @@ export function createQueryPool({ home, cwd, deadlineSeconds }: PoolOptions): Qu
       throw new EnvironmentError("busy", `${LONGEST_QUEUE} queries are already waiting.`, "Try again shortly.");
     }
     const work = (): Promise<QueryReply> =>
-      // A pool that was destroyed would start a thread again.
+      // Refuse work after closing, since a destroyed pool would start a new thread for it.
       isClosed ? Promise.reject(closing()) : threads.run({ ...task, crowded: turns.running > 1 }, { signal });
     const reply = await turns.run(work, task.fromBusyClient, signal);
     if (typeof reply === "string") return reply;

@@ -4,7 +4,7 @@ import type { Endpoint } from "../contract/operation.js";
 import { type QueryName, queries } from "../contract/queries.js";
 import { type Address, addOperationRoute } from "./operation-route.js";
 
-/** Answers a checked query with JSON text, so that a large answer is serialised by the thread that made it. */
+/** Answers a validated query with JSON text, so that a large answer is serialised by the thread that made it. */
 export type Answerer = (
   name: QueryName,
   input: Record<string, unknown>,
@@ -14,16 +14,16 @@ export type Answerer = (
 
 /** What the server knows of a request's connection. A client in this process has none. */
 export interface Connection {
-  /** It asked again as soon as it was answered, as a script does. */
+  /** True if the client sent this request right after its previous answer, as a script does. */
   isBusy: boolean;
 }
 
 type QueryRoute = Address & { name: QueryName; operation: Endpoint };
 
-/** The documents that a query may be given, each with the start of the path that takes it. */
+/** The fields that a query may take as its request body, each with the path prefix of the route that accepts it. */
 const OPTIONAL_BODIES = { patch: "patched", config: "configured" };
 
-/** `GET /NAME` for each query, or `POST /NAME` where it needs a document. An optional one has a route of its own. */
+/** `GET /NAME` for each query, or `POST /NAME` if it needs a body. An optional body gets a separate POST route. */
 export const QUERY_ROUTES: QueryRoute[] = (Object.keys(queries) as QueryName[]).flatMap((name): QueryRoute[] => {
   const operation: Endpoint = queries[name];
   const [body, prefix] = Object.entries(OPTIONAL_BODIES).find(([field]) => field in operation.input.shape) ?? [];

@@ -16,7 +16,7 @@ export interface WorkerSettings extends Pick<Lane, "niceness" | "handOver" | "ha
 export interface QueryTask {
   name: QueryName;
   input: Record<string, unknown>;
-  /** Other queries are under way in its lane. */
+  /** True if other queries are running in the same lane. */
   crowded?: boolean;
   fromBusyClient: boolean;
   status?: WorktreeStatus | undefined;
@@ -25,14 +25,15 @@ export interface QueryTask {
 export type QueryReply = string | { handTo: LaneName } | { failure: Failure; stack: string | undefined };
 
 const { home, cwd, niceness, loadsParser, ...lane }: WorkerSettings = Piscina.workerData;
-// On Linux a priority belongs to one thread; elsewhere this would slow the whole server.
+// Only Linux sets niceness per thread; elsewhere this would slow the whole server.
 if (process.platform === "linux") setPriority(Math.min(19, getPriority() + niceness));
 const evidence = createEvidence({ home, cwd });
 if (loadsParser) await loadExpander();
 const NO_PATIENCE = AbortSignal.abort();
 
 export default async function answer({ name, input, crowded, fromBusyClient, status }: QueryTask): Promise<QueryReply> {
-  // The pool goes from task to task without a turn of the event loop, in which native buffers and timers are freed.
+  // Yield once: the pool runs tasks back to back, and native buffers and timers are freed only when the event loop
+  // turns.
   await setImmediate();
   const handOver = (crowded && lane.handOverInCrowd) || lane.handOver;
   const patience = (fromBusyClient && handOver?.ofBusyClientAfterMs) || handOver?.afterMs;

@@ -15,7 +15,7 @@ export interface Surroundings {
   /** The working tree's status, where the caller knows it already. */
   status?: WorktreeStatus | undefined;
   note(text: string): void;
-  /** Is given the snapshot if it stands for the checkout, whose files may have been edited since. */
+  /** Called with the snapshot if it is of the checked-out commit, whose files may have been edited since. */
   onHead(snapshot: Snapshot): void;
 }
 
@@ -31,11 +31,13 @@ async function ofRevision(index: OpenIndex, { rev, patch }: CodeScope, around: S
   const hasMoved = current !== ref?.sha;
   if (hasMoved) for (const note of await describeMove(index, ref)) around.note(note);
 
-  // A tag is not meant to move, and a branch that was never indexed is followed only while it is checked out.
+  // A ref is "followed" if its new commit is indexed automatically. Tags never are, since they should not move. A
+  // branch that was never indexed is followed only while it is checked out.
   const isFixed = current === rev || ref?.name.startsWith("refs/tags/");
   const isCheckedOut = name === "HEAD" || (!isFixed && name === currentBranch(index.location.repositoryPath));
   const isFollowed = isCheckedOut || (!isFixed && index.names.withHash(ref?.sha));
-  // A HEAD that `index` saw and left out stays out. One that is listed may still lack a stage.
+  // A HEAD that `index` saw and skipped is not indexed here either. An indexed commit may still lack a stage, so it is
+  // checked.
   const isDue = isFollowed && (hasMoved || index.names.withHash(current));
   const refusal = current && isDue && (await catchUp(around.home, index, current));
   const snapshot = await index.snapshot(rev, around.note);
@@ -73,7 +75,8 @@ const remedyFor = ({ location }: OpenIndex, rev: string): string =>
 async function catchUp(home: string, index: OpenIndex, sha: string): Promise<string | undefined> {
   const { names, location } = index;
   if (names.isReady(sha) || location.isBorrowed) return undefined;
-  // Finding that a commit is too far away costs several lookups, so that is remembered until the index changes.
+  // Finding that a commit is too far from any indexed revision takes several lookups, so the refusal is cached until
+  // the index changes.
   const folder = join(worktreeCacheOf(home, location.repositoryPath), "refusal");
   const key = digest([sha, names.revisions]);
   const known = readSaved(folder, key);

@@ -21,7 +21,7 @@ export interface ServerOptions extends z.output<typeof serve.input> {
 
 export interface RunningServer {
   url: string;
-  /** Lets queries under way finish, and leaves unfinished jobs to the next start. */
+  /** Lets running queries finish, and leaves unfinished jobs for the next server to resume. */
   close(): Promise<void>;
 }
 
@@ -41,7 +41,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
   await readUserConfig();
 
-  // The port is taken first, so that a second start by mistake fails before it takes up any job.
+  // Bind the port first, so that a second server started by mistake fails before it resumes any job.
   const server = createServer({ maxHeaderSize: HEADER_LIMIT_BYTES, keepAliveTimeout: KEEP_ALIVE_MS });
   await once(server.listen(port, host), "listening").catch(({ code }: NodeJS.ErrnoException) => {
     const reason = code === "EADDRINUSE" ? "it is in use" : code;
@@ -71,7 +71,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
   async function close(): Promise<void> {
     const drained = once(server.close(), "close");
-    // Node closes only the connections that are idle when it is asked.
+    // Node closes only the connections that are idle at the time of the call, so the call is repeated.
     const sweep = setInterval(() => server.closeIdleConnections(), 20);
     const impatience = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
     await Promise.all([backend.jobs.stop(), drained]);

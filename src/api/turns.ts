@@ -1,4 +1,6 @@
-/** A busy client's query gives way to those that come this much later from others, and so is never starved. */
+/**
+ * A busy client's (a script's) query yields to others that arrive up to this much later. The limit prevents starvation.
+ */
 const GIVES_WAY_MS = 2000;
 
 interface Waiter {
@@ -6,11 +8,11 @@ interface Waiter {
   begin(): void;
 }
 
-/** Lets a number of queries run at once. Of those that wait, a person's or an agent's goes before a script's. */
+/** A semaphore for queries. Among those waiting, a person's or an agent's goes before a script's. */
 export class Turns {
   readonly #places: number;
   #running = 0;
-  /** The earliest due first. */
+  /** Sorted by `due`, earliest first. */
   readonly #waiting: Waiter[] = [];
 
   constructor(places: number) {
@@ -32,7 +34,7 @@ export class Turns {
     try {
       return await work();
     } finally {
-      // The place passes straight to the next, so that no newcomer takes it first.
+      // Hand the slot directly to the next waiter, so that a new query cannot jump the queue.
       const next = this.#waiting.shift();
       if (next) next.begin();
       else this.#running--;

@@ -12,8 +12,8 @@ const LISTS = 60;
 const LONGEST_MS = 5000;
 
 /**
- * Asks about some functions of the largest indexed tree, because a thread's first queries are many times slower than
- * its later ones. What is wrong with an index is left for a caller's query to report.
+ * Runs sample queries on the largest indexed tree, because a thread's first queries are many times slower than its
+ * later ones. Errors are ignored: a real query will report any problem with the index.
  */
 export async function warmUp(ask: Ask): Promise<void> {
   const signal = AbortSignal.timeout(LONGEST_MS);
@@ -22,7 +22,7 @@ export async function warmUp(ask: Ask): Promise<void> {
     const { results, notes } = await ask("revisions", {}, signal);
     const [largest] = results.toSorted((one, other) => (other.files ?? 0) - (one.files ?? 0));
     if (!largest) return;
-    // A note may be of a branch that has moved, and asking for that one would index it.
+    // If there are notes, a branch may have moved, and querying it by name would index it. So the hash is used then.
     const scope = { repo: largest.repo, rev: (notes.length === 0 && largest.names[0]) || largest.commit };
     const found = await ask(
       "grep",
@@ -30,7 +30,7 @@ export async function warmUp(ask: Ask): Promise<void> {
       signal,
     );
     const names = found.results.flatMap(({ text }) => /\w+(?=\()/.exec(text)?.[0] ?? []);
-    // All at once, so that every thread gets some.
+    // The queries are sent all at once, so that every thread gets some.
     const lists = names
       .slice(0, LISTS)
       .flatMap((name) => [

@@ -11,7 +11,7 @@ const ASSETS = {
 
 const VIEWS = ["/", "/crash", "/group", "/search", "/symbol", "/file", "/commit", "/stable"];
 
-/** Even if text from a report became markup, it could neither run nor load anything. */
+/** A Content-Security-Policy under which markup injected by a report could neither run nor load anything. */
 const POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
   "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";

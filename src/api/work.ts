@@ -9,7 +9,7 @@ function onCase<Name extends CaseOperationName>(
   return async (input, context) => (await import("../case/operations.js")).performOnCase(name, input, context);
 }
 
-/** Who does each kind of job. Each is loaded when it is asked for. */
+/** The function that performs each kind of job. Its module is imported on first use. */
 const WORK: { [Kind in JobKind]: (input: JobInput<Kind>, context: WorkContext) => Promise<JobOutput<Kind>> } = {
   async index(input, context) {
     const { indexRepository } = await import("../indexer/index-repository.js");

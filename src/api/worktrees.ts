@@ -3,7 +3,7 @@ import { WatchedWorktree } from "../data/git/watched-worktree.js";
 import { findIndex } from "../data/index/find-index.js";
 
 export interface Worktrees {
-  /** undefined on any failure, which the query then meets itself, and reports. */
+  /** The working tree's status; undefined on any failure, since the query will hit the same failure and report it. */
   statusOf(repo: string | undefined): Promise<WorktreeStatus | undefined>;
   close(): void;
 }

@@ -3,13 +3,13 @@ import type { CodeScope } from "../contract/scope.js";
 import type { OpenIndex } from "./open-index.js";
 import type { Snapshot } from "./snapshot.js";
 
-/** What a handler may ask for. */
+/** The services and settings that a query handler receives. */
 export interface Context {
   home: string;
   signal: AbortSignal | undefined;
-  /** The other cores are busy, so more threads would only cost their start. */
+  /** Set when the other cores are busy, so that starting more threads would only add overhead. */
   oneThread?: boolean | undefined;
-  /** Takes results as they are found. A handler that gives them here leaves them out of its answer. */
+  /** Streams results as they are found. A handler leaves the results that it emits out of its answer. */
   emit?: ((results: object[]) => Promise<void>) | undefined;
   open(repo: string | undefined): Promise<OpenIndex>;
   snapshot(scope: CodeScope): Promise<Snapshot>;

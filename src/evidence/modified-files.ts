@@ -12,14 +12,14 @@ const KEPT_VERDICTS = 50_000;
 
 const verdicts = new WeakMap<Snapshot, QuickLRU<string, { stamp: string | undefined; isModified: boolean }>>();
 
-/** Adds every `path` that an answer holds, at any depth. */
+/** Adds the value of every `path` field in an answer, at any depth, to `paths`. */
 export function collectPaths(value: unknown, paths: Set<string>): void {
   if (value === null || typeof value !== "object") return;
   if ("path" in value && typeof value.path === "string") paths.add(value.path);
   for (const inner of Object.values(value)) collectPaths(inner, paths);
 }
 
-/** Those of HEAD's files that are modified or deleted in the working tree. */
+/** Which of `paths` are files of HEAD that are modified or deleted in the working tree. */
 export async function modifiedAmong(head: Snapshot, paths: Set<string>): Promise<string[]> {
   const top = head.index.location.repositoryPath;
   if (paths.size === 0 || !head.hasCode || !gitIndexOf(top)) return [];
@@ -46,6 +46,7 @@ async function changedAmong(head: Snapshot, paths: string[]): Promise<Set<string
     const committed = fileAt(head, path)?.oid;
     return committed && findWorktreeFile(top, path, committed)?.oid !== committed;
   });
-  // Other bytes are not always an edit: git may have converted the line ends, or left the file out of a sparse checkout.
+  // A different hash is not always an edit, so git has to confirm it: git may have converted the line endings, or left
+  // the file out of a sparse checkout.
   return new Set(suspects.length > 0 ? await readChangedPaths(top, suspects.some(hasEscapes) ? [] : suspects) : []);
 }

@@ -8,7 +8,7 @@ export async function describeMove(index: OpenIndex, ref: Ref | undefined): Prom
   if (current === ref.sha) return [];
   const [name, before] = [shortRefName(ref.name), ref.sha.slice(0, 12)];
   if (current) return [`${name} has moved since it was indexed, from ${before} to ${current.slice(0, 12)}.`];
-  // An index also answers where its repository is gone, or cannot be read.
+  // Queries also work when the repository is gone or unreadable, and that must not be reported as a deleted ref.
   const isReadable = await index.currentCommit("HEAD");
   return isReadable ? [`${name} has been deleted since it was indexed, when it was at ${before}.`] : [];
 }

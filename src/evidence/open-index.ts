@@ -9,11 +9,11 @@ import { RevisionNames } from "../data/index/revision-names.js";
 import { lastErasure, type Revision } from "../data/index/revisions.js";
 import { Snapshot } from "./snapshot.js";
 
-// The cache holds up to twice its size.
+// QuickLRU holds up to twice its `maxSize`, so up to twice these numbers are kept.
 const KEPT_SNAPSHOTS = 4;
 const KEPT_NAMES = 5000;
 
-/** One repository's index, open for reading, with what is worth keeping between questions. */
+/** One repository's index, open for reading, with the caches that last between queries. */
 export class OpenIndex {
   readonly location: IndexLocation;
   readonly database: Database;
@@ -30,7 +30,7 @@ export class OpenIndex {
     this.#objects = new ObjectReader(location.repositoryPath, "headers");
   }
 
-  /** Forgets what it has kept if an indexer has written since. */
+  /** Drops the caches if an indexer has written to the database since the last call. */
   refresh(): void {
     const version = this.database.version();
     if (version === this.#version) return;
@@ -40,7 +40,7 @@ export class OpenIndex {
     this.#snapshots.clear();
   }
 
-  /** Returns a test of whether anything has been deleted since this call. */
+  /** Returns a function that tells whether anything has been deleted from the index since this call. */
   watchForErasure(): () => boolean {
     const before = lastErasure(this.database);
     return () => lastErasure(this.database) !== before;
@@ -56,24 +56,24 @@ export class OpenIndex {
     return this.#history;
   }
 
-  /** The commit that a name stands for in the repository now; undefined if it has no such name, or is gone. */
+  /** Resolves a name to a commit in the live repository; undefined if the name is unknown or the repository is gone. */
   async currentCommit(rev: string): Promise<string | undefined> {
     if (this.names.withHash(rev)) return rev;
     const known = this.#resolved.get(rev);
     if (known?.stillHolds()) return known.sha;
     if (!existsSync(this.location.repositoryPath)) return undefined;
     const stillHolds = watchRef(this.location.repositoryPath, rev);
-    // git ends on a name such as `@{upstream}` that it cannot work out.
+    // git exits on a name that it cannot resolve, such as `@{upstream}`, so a failure counts as an unknown name.
     const object = await this.#objects.read(`${rev}^{commit}`).catch(() => undefined);
     if (stillHolds) {
-      // A short hash may come to name a commit without any ref changing, so an unknown name is not remembered.
+      // A short hash may start to resolve without any ref changing, so failed lookups are not cached.
       if (object) this.#resolved.set(rev, { sha: object.oid, stillHolds });
       await this.#objects.finish();
     }
     return object?.oid;
   }
 
-  /** The named revision; by default HEAD if that is indexed, else the newest, which `note` is told. */
+  /** The snapshot of `rev`. The default is HEAD if indexed, or else the newest revision, as reported through `note`. */
   async snapshot(rev: string | undefined, note?: (text: string) => void): Promise<Snapshot> {
     const current = await this.currentCommit(rev ?? "HEAD");
     const { names } = this;

@@ -21,7 +21,7 @@ export function itemsNeeded(request: PageRequest): number {
   return request.limit === 0 ? Number.POSITIVE_INFINITY : offsetOf(request) + request.limit + 1;
 }
 
-/** One page of the items, of which no more are taken than it needs. */
+/** One page of the items. The iterable is consumed only as far as that page needs. */
 export function pageOf<Item>(items: Iterable<Item>, request: PageRequest): Page<Item> {
   const [offset, needed] = [offsetOf(request), itemsNeeded(request)];
   const results: Item[] = [];

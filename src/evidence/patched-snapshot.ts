@@ -5,10 +5,10 @@ import { languageOf } from "../parse/source/extract.js";
 import { loadExtractor } from "./extractor.js";
 import { Snapshot } from "./snapshot.js";
 
-/** Whoever edits asks several questions of the same patch. */
+/** Caches the last patched snapshot, since a client that is editing sends several queries with the same patch. */
 const latest = new WeakMap<Snapshot, { patch: string; patched: Snapshot }>();
 
-/** The snapshot with its code as a diff leaves it. */
+/** The snapshot with a diff applied to its code. */
 export async function withPatch(snapshot: Snapshot, patch: string): Promise<Snapshot> {
   const known = latest.get(snapshot);
   if (known?.patch === patch) return known.patched;
@@ -25,7 +25,7 @@ export async function withPatch(snapshot: Snapshot, patch: string): Promise<Snap
           .map((line) => `${line}\n`)
           .join("")
       : "";
-    // The index does not keep whether a last line has its line feed.
+    // The index does not record whether a file ends in a newline, so the patch is tried both ways.
     const text = [before, before.slice(0, -1)].map(apply).find((after) => after !== undefined);
     if (text === undefined || (status === "added" ? code.file(path) : !old)) {
       const problem = `The patch does not apply to ${path} at ${revision.sha.slice(0, 12)}.`;

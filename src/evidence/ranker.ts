@@ -1,4 +1,4 @@
-/** What is known of one candidate, as numbers near 0 to 1. A feature that is left out is 0. */
+/** One candidate's feature values, each roughly between 0 and 1. A missing feature counts as 0. */
 export type Features<Name extends string = string> = Partial<Record<Name, number>>;
 
 /**
@@ -40,5 +40,5 @@ export function rank<Candidate extends { features: Features }>(
     .sort((one, other) => other.share - one.share);
 }
 
-/** From 0 for a share of a ten-thousandth or less, to 1 for all. */
+/** Maps a probability onto a log scale, from about 0 at 0.0001 or less to 1 at 1. */
 export const logarithmic = (share: number): number => 1 + Math.log10(share + 1e-4) / 4;

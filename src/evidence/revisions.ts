@@ -22,7 +22,7 @@ export const revisions: Handler<"revisions"> = async (input, { home, open }) => 
       return { results: revisionsOf(index), moves: (await movedBranches(index)).map((note) => `In ${name}, ${note}`) };
     }),
   );
-  // An index that cannot be read hides no other.
+  // An unreadable index becomes a note, so that the others are still listed.
   const errors = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? outcome.reason : []));
   if (errors.length > 0 && errors.length === names.length) throw errors[0];
   const notes = errors
@@ -33,7 +33,7 @@ export const revisions: Handler<"revisions"> = async (input, { home, open }) => 
   return { ...pageOf(results, input), notes: [...notes, ...found.flatMap(({ moves }) => moves)] };
 };
 
-/** The list gives each revision the names that it had when it was indexed. */
+/** Notes on the branches that have moved, since the list shows the names that each revision had when it was indexed. */
 async function movedBranches(index: OpenIndex): Promise<string[]> {
   const { names } = index;
   const shown = names.refs.filter(({ name, sha }) => !/^refs\/tags\/|HEAD$/.test(name) && names.withHash(sha));

@@ -4,7 +4,7 @@ import { type Revision, readManifest } from "../data/index/revisions.js";
 import { RevisionHistory } from "./history/revision-history.js";
 import type { OpenIndex } from "./open-index.js";
 
-/** An index as of one revision. It lasts until the index is next written, so it is a fit key for a cache. */
+/** An index as of one revision. The object is replaced whenever the index is written, so it is a safe cache key. */
 export class Snapshot {
   readonly index: OpenIndex;
   readonly revision: Revision;
@@ -43,7 +43,9 @@ export class Snapshot {
     return this.#history;
   }
 
-  /** The commit that a hash or a name stands for now. The index remembers where a branch was, which may be stale. */
+  /**
+   * The id of the commit that a hash or a ref names. Refs are resolved in the repository, as the index's may be stale.
+   */
   async findCommit(name: string, all: boolean): Promise<number> {
     const current = /^[0-9a-f]{7,}$/i.test(name) ? undefined : await this.index.currentCommit(name);
     return this.history.find(name, all, current);

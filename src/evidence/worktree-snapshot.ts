@@ -11,7 +11,7 @@ import { Snapshot } from "./snapshot.js";
 
 const MOST_FILES = 10_000;
 const MOST_TEXT_BYTES = 256 * 2 ** 20;
-/** git takes a file for binary if it has a NUL this early. */
+/** git treats a file as binary if it has a NUL within this many bytes of its start. */
 const BINARY_PROBE_BYTES = 8000;
 const NO_FACTS = editedFacts({ definitions: [], references: [], unparsed: 0 });
 
@@ -26,7 +26,7 @@ interface ReadFile extends EditedFile {
 }
 
 interface Known extends Overlay {
-  /** Each listed path with its hash. */
+  /** The paths from the working tree's status, with their hashes. The overlay is reused while this stays the same. */
   state: string;
   files: Map<string, ReadFile>;
 }
@@ -70,11 +70,14 @@ function readText(top: string, { path, oid }: WorktreeFile, commit: string): Rea
   const content = readWorktreeFile(top, path);
   if (!content) return undefined;
   const text = content.subarray(0, BINARY_PROBE_BYTES).includes(0) ? "" : content.toString();
-  // The file may have been saved again since it was hashed, and its facts are filed under the hash.
+  // Hash what was read: the file may have changed since it was first hashed, and its facts are cached by hash.
   return { path, oid: blobHash(content, commit), language: languageOf(path), text, ...NO_FACTS };
 }
 
-/** Loading the parser takes longer than a whole command, so the facts of each version are saved for the next one. */
+/**
+ * Adds the parsed definitions and references to each fresh file. They are cached on disk, since loading the parser
+ * takes longer than a whole command.
+ */
 async function addFacts(folder: string, fresh: ReadFile[], all: ReadFile[]): Promise<void> {
   const keyOf = ({ oid, language }: ReadFile): string => `${oid}-${language}-${EXTRACTOR_VERSION}`;
   const parsed = new Map<string, string>();

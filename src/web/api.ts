@@ -33,7 +33,7 @@ export const answers = new QueryClient({
 
 export const queryScopeOf = ({ repo, rev, commit }: ViewScope): Scope => ({ repo, rev: commit ?? rev });
 
-/** A query about the revision in view. */
+/** Runs a query against the revision being viewed. */
 export function useAnswer<Name extends QueryName>(
   name: Name,
   input: QueryRequest<Name>,
@@ -44,7 +44,7 @@ export function useAnswer<Name extends QueryName>(
     queryKey: [name, request],
     async queryFn({ signal }) {
       const answer = await client.query(name, request, { signal });
-      // A view that now pins this commit need not ask again.
+      // Cache the answer under its commit too, so that a view that then pins this commit need not refetch.
       const { commit } = answer as { commit?: string };
       if (commit) answers.setQueryData<unknown>([name, { ...request, rev: shortHash(commit) }], answer);
       return answer;
@@ -59,7 +59,7 @@ export type PagedName = {
 
 export type Pages<Page> = ReturnType<typeof useInfiniteQuery<Page>>;
 
-/** The same, for an answer that comes a page at a time. After a reload it gets as many pages as it had. */
+/** Like `useAnswer`, for a paged answer. After a reload it fetches as many pages as were shown before. */
 export function usePages<Name extends PagedName>(name: Name, input: QueryRequest<Name>): Pages<QueryOutput<Name>> {
   const request = { ...queryScopeOf(useScope()), ...input };
   const pages = useInfiniteQuery({
@@ -83,7 +83,7 @@ export type Revision = QueryOutput<"revisions">["results"][number];
 export const nameOf = ({ names, commit }: Revision): string =>
   names.find((name) => name !== "HEAD") ?? shortHash(commit);
 
-/** Asked again now and then, so that a tag indexed meanwhile appears by itself. */
+/** The indexed revisions. They are polled, so that a newly indexed tag appears without a reload. */
 export function useRevisions(): UseQueryResult<Revision[]> {
   return useQuery({
     queryKey: ["revisions"],

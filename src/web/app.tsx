@@ -53,7 +53,7 @@ function Views({ revisions }: { revisions: Revision[] }): ReactNode {
       </Empty>
     );
   }
-  // A URL that names its repository still means the same when another one is indexed.
+  // Put the repository in the URL, so that the link keeps its meaning when another repository is indexed.
   if (first && !repo && !hasOwnScope(path)) return <Redirect to={changed({ repo: first.repo })} replace />;
   return (
     <Switch>

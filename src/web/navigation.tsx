@@ -4,13 +4,13 @@ import { navigate, useLocationProperty } from "wouter/use-browser-location";
 
 export interface ViewScope {
   repo?: string | undefined;
-  /** As it was chosen. A branch or the default may come to mean another commit. */
+  /** The revision as the user chose it. A branch or the default may later resolve to another commit. */
   rev?: string | undefined;
-  /** What `rev` meant when the view was opened. It wins over `rev`. */
+  /** The commit that `rev` resolved to when the view was opened. It takes precedence over `rev`. */
   commit?: string | undefined;
 }
 
-/** The repository and revision that every query and link below it is about. */
+/** The repository and revision for every query and link inside the provider. */
 export const ScopeContext = createContext<ViewScope>({});
 export const useScope = (): ViewScope => useContext(ScopeContext);
 
@@ -31,7 +31,7 @@ export function useUrl(): (path: string, parameters?: Parameters) => string {
   return (path, parameters) => urlOf(path, { ...scope, ...parameters });
 }
 
-/** The router's own hook decodes twice, which would turn a search for `%02x` into another. */
+/** The URL's query parameters. The router's own hook decodes twice, which would corrupt a search for `%02x`. */
 export function useParameters(): Record<string, string | undefined> {
   const search = useLocationProperty(() => location.search);
   return Object.fromEntries([...new URLSearchParams(search)].filter(([, value]) => value));
@@ -43,7 +43,7 @@ export function useChangedUrl(): (changes: Parameters) => string {
   return (changes) => urlOf(location.pathname, { ...parameters, ...changes }) + location.hash;
 }
 
-/** Holds all below it to one commit, and writes that into the URL, so that a copied link shows the same later. */
+/** Pins its children to one commit, and writes that into the URL, so that a copied link shows the same thing later. */
 export function Pinned({ repo, commit: sha, children }: Omit<ViewScope, "rev"> & { children: ReactNode }): ReactNode {
   const inUrl = useParameters();
   const scope = { repo, rev: inUrl.repo === repo ? inUrl.rev : undefined, commit: sha && shortHash(sha) };
@@ -64,7 +64,7 @@ export function useTitle(title: string | undefined): void {
 interface FileLinkProps {
   path: string;
   line?: number | undefined;
-  /** The commit to read it from, in place of the revision. */
+  /** The commit to read the file from, if not the revision being viewed. */
   sha?: string | undefined;
   children?: ReactNode;
 }

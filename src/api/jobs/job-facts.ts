@@ -4,14 +4,14 @@ import { findCase } from "../../data/cases/find-case.js";
 import type { NewJob } from "../../data/job-store.js";
 import { NONE, readUserConfig, repoConfig, userConfig } from "../../data/user-config.js";
 
-/** Their run has a case of the same id. */
+/** The job kinds whose run opens a case with the same id as the run. */
 const OPENS_A_CASE: JobKind[] = ["fix", "reproduce", "refute"];
 
 const nameOf = (value: unknown): string | null => (typeof value === "string" && value !== NONE ? value : null);
 
-/** What a job will work with: what its input names, and else what its case or the config file does. */
+/** A job's revision, target, model and case, taken from its input, its case or the config file. */
 export async function factsOf({ kind, repo, input }: NewJob, home: string): Promise<JobFacts> {
-  // The job itself reports a config file that it needs and cannot read.
+  // An unreadable config file is ignored here. The job reports it if it needs the file.
   const config = repoConfig(await readUserConfig().catch(() => userConfig.parse({})), repo);
   const id = nameOf(input.case);
   if (id) {
@@ -27,7 +27,7 @@ export async function factsOf({ kind, repo, input }: NewJob, home: string): Prom
   };
 }
 
-/** What is certain only once the job's run has started. */
+/** The facts that are known only once the job's run has started. */
 export function factsOfRun(kind: JobKind, { run, commit }: Extract<RunEvent, { type: "started" }>): Partial<JobFacts> {
   return { rev: commit, case: OPENS_A_CASE.includes(kind) ? run : null };
 }

@@ -23,7 +23,7 @@ const stop = new AbortController();
 process.on("SIGTERM", () => stop.abort());
 process.on("disconnect", () => {
   stop.abort();
-  // The server has died, and its successor will start this job again. The whole group goes, builds included.
+  // The server has died, and the next one will restart this job. Kill the whole process group, builds included.
   setTimeout(() => process.kill(-process.pid, "SIGKILL"), ORPHAN_GRACE_MS).unref();
 });
 

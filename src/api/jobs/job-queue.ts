@@ -10,9 +10,12 @@ import { type RunningJob, spawnJob } from "./spawn-job.js";
 export interface QueueOptions {
   home: string;
   cwd?: string | undefined;
-  /** Jobs that build or research at once. Indexing has one more place, of its own. */
+  /** How many jobs may run at once. Jobs that write the index have one more slot of their own. */
   parallelJobs: number;
-  /** Takes up what an earlier server left, and leaves its own unfinished jobs to the next. Else they are cancelled. */
+  /**
+   * If set, the queue resumes jobs left by an earlier server, and leaves its unfinished jobs to the next one. Otherwise
+   * its unfinished jobs are cancelled when it closes.
+   */
   durable: boolean;
   log: Log;
 }
@@ -27,7 +30,7 @@ export interface JobQueue {
   follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<{ number: number; event: JobEvent }>;
   /** Whether the job has ended, and has no event after number `after`. */
   isSpent(id: string, after: number): boolean;
-  /** Ends the jobs' processes and all following. Jobs can still be read and queued, until `close`. */
+  /** Stops the jobs' processes and ends every `follow`. Jobs can still be read and queued until `close`. */
   stop(): Promise<void>;
   close(): Promise<void>;
 }
@@ -45,13 +48,13 @@ export function createJobQueue({ home, cwd, parallelJobs, durable, log }: QueueO
   let opened: JobStore | undefined;
   let closing = false;
 
-  /** No file is made before the first job, so a read-only home can be served. */
+  /** Opens the job store if it exists. It is not created before the first job, so a read-only home can be served. */
   function existingStore(): JobStore | undefined {
     if (!opened && hasJobStore(home)) opened = new JobStore(home);
     return opened;
   }
 
-  /** A full disk must not end a server that can still answer queries. */
+  /** Runs `work` and logs any error, since a full disk must not kill a server that can still answer queries. */
   function inBackground(work: () => void): void {
     try {
       work();
@@ -151,7 +154,7 @@ export function createJobQueue({ home, cwd, parallelJobs, durable, log }: QueueO
       schedule();
       return get(id);
     },
-    // Reading the store again, in place of listening to the job, also serves a job that another process runs.
+    // This polls the store instead of listening to the job, so it also works for a job that another process runs.
     async *follow(id, after, signal) {
       let last = after;
       let ended = hasEnded(get(id).state);

@@ -9,7 +9,7 @@ import { addOperationRoute } from "../operation-route.js";
 /** Proxies and clients drop a connection that stays silent, and a kernel build can be silent for minutes. */
 const KEEP_ALIVE_MS = 15_000;
 
-/** `POST /KIND` starts a job; `/jobs/ID/events` follows it. */
+/** `POST /KIND` starts a job; `/jobs/ID/events` streams its events. */
 export function jobRoutes({ startJob, jobs }: Backend, log: Log): Hono {
   const routes = new Hono();
   for (const kind of JOB_KINDS) {

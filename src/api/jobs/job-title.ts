@@ -3,7 +3,7 @@ import { CallerError } from "../../contract/errors.js";
 
 const LONGEST_TITLE = 200;
 
-/** What a job works on, in a line. `crashes` are those of its report, if it has one. */
+/** A one-line title for a job. `crashes` are the crashes in its report, if it has one. */
 export function titleOf(input: Record<string, unknown>, crashes: Crash[]): string {
   return subjectOf(input, crashes).trim().slice(0, LONGEST_TITLE);
 }

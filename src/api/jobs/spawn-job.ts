@@ -12,13 +12,13 @@ export interface RunningJob {
 }
 
 const STOP_GRACE_MS = 5000;
-/** Below that of every query. */
+/** Jobs run at a priority no higher than that of any query (see `LANES`). */
 const JOB_NICENESS = 16;
 
 export function spawnJob(order: JobOrder, onEvent: (event: WorkEvent) => void): RunningJob {
-  // What a job builds and runs has no use for the server's token.
+  // The server's token is removed from the environment, so that nothing the job builds or runs inherits it.
   const { FAULTLINE_TOKEN: _, ...env } = process.env;
-  // Its own process group keeps the terminal's Ctrl-C from it, and lets all that it starts be ended at once.
+  // A separate process group shields the job from the terminal's Ctrl-C, and lets all its children be killed at once.
   const child = fork(packageFile("dist/api/jobs/job-process.js"), {
     detached: true,
     env,
@@ -29,7 +29,7 @@ export function spawnJob(order: JobOrder, onEvent: (event: WorkEvent) => void): 
   let lastWords = "";
   let killer: NodeJS.Timeout | undefined;
 
-  /** The process may be gone already, or the server may run at a lower priority than it may give. */
+  /** Ignores errors: the process may already be gone, or the server may lack the right to set that priority. */
   function tryOnProcess(action: (pid: number) => void): void {
     try {
       if (child.pid) action(child.pid);

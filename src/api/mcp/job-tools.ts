@@ -7,7 +7,10 @@ import type { AnyOperation } from "../../contract/operation.js";
 import { printable } from "../../contract/printable.js";
 import type { Call, McpTool } from "./tool.js";
 
-/** The SDK's client gives up on a call after 60 seconds unless told otherwise, and Node's `fetch` after 300. */
+/**
+ * The default and the maximum stay under two timeouts: 60 s by default in the SDK's client, and 300 s in Node's
+ * `fetch`.
+ */
 const waitField = z
   .number()
   .min(0)

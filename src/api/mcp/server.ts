@@ -22,10 +22,10 @@ Then \`case-edit\`, \`case-validate\` and \`case-finish\` take it to a tested pa
 cause, then \`edit\`, \`validate\` and \`finish\`. The prompt \`mend-crash\` has the method. ${WARNING}`,
 };
 
-/** The SDK would otherwise build one for each server. */
+/** Shared, since the SDK would otherwise build a validator for each server. */
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
-/** `calls` is kept filled with the tool calls that are under way. */
+/** The server keeps its pending tool calls in `calls`, so that the caller can wait for them. */
 export function createMcpServer(
   backend: Backend,
   list: ToolList = "all",
@@ -51,7 +51,7 @@ export function createMcpServer(
             progress: ++progress,
             message: printable([stage, message].filter(Boolean).join(": ")),
           };
-          // A client that has left needs no progress.
+          // Sending fails if the client has disconnected, which is harmless.
           sendNotification({ method: "notifications/progress", params }).catch(() => {});
         }
         const call = asResult(() => answer(values, { backend, signal, onProgress })).finally(() => calls.delete(call));
@@ -70,7 +70,7 @@ export function createMcpServer(
   return server;
 }
 
-/** The skill file without its front matter. */
+/** The `mend-crash` prompt: the skill file without its front matter, followed by the report. */
 function methodPrompt({ report = "" }: { report?: string | undefined }): GetPromptResult {
   const method = readFileSync(packageFile("skills/faultline/SKILL.md"), "utf8").replace(/^---\n.*?\n---\n+/s, "");
   return {
@@ -78,7 +78,7 @@ function methodPrompt({ report = "" }: { report?: string | undefined }): GetProm
   };
 }
 
-/** A failure is a result that the model can read and act on, not an error of the protocol. */
+/** Returns a failure as a tool result that the model can read and act on, not as a protocol error. */
 async function asResult(answer: () => Promise<string>): Promise<CallToolResult> {
   try {
     return { content: [{ type: "text", text: await answer() }] };

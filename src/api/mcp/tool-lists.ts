@@ -31,7 +31,7 @@ function definitionOf(name: string, operation: AnyOperation): ToolDefinition {
 function queryTool(name: QueryName): McpTool {
   const operation: AnyOperation = queries[name];
   const { input, ...definition } = definitionOf(name, operation);
-  // A model that wants to see a patch opens a case, unless the patch is what it asks about.
+  // Only `review` keeps its `patch` field. To query patched code, a model opens a case instead.
   const { patch, ...shape } = input.shape;
   if (name === "review") shape.patch = patch;
   if (shape.limit) {
@@ -90,7 +90,7 @@ const validateTool = jobTool("validate", {
 
 const backportTool = jobTool("backport", {
   ...definitionOf("backport", backport),
-  // The caller is a model itself, and ours would spend the user's money.
+  // The model options are left out: the caller is itself a model, and running ours would spend the user's money.
   input: remoteInput(backport).pick({
     sha: true,
     repo: true,

@@ -17,7 +17,7 @@ export async function answerOverHttp(backend: Backend, list: ToolList, request: 
     maxRequestBodySize: BODY_LIMIT_BYTES,
   });
   await server.connect(transport);
-  // Closing aborts the tool's signal, after which the transport never answers.
+  // Closing the server aborts the tool, and the transport then never responds, so a disconnect gets its own response.
   const abandoned = once(request.signal, "abort").then(() => new Response(null, { status: 499 }));
   try {
     return await Promise.race([transport.handleRequest(request), abandoned]);
@@ -34,7 +34,7 @@ export async function answerOverStdio(backend: Backend, list: ToolList, log: Log
     await once(process.stdin, "end");
     do {
       await Promise.all(calls);
-      // The SDK starts a call, and sends its answer, a few turns later.
+      // The SDK starts a call, and sends its answer, asynchronously, so wait one turn of the event loop.
       await setImmediate();
     } while (calls.size > 0);
   }

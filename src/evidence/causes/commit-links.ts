@@ -9,7 +9,10 @@ export interface ResolvedLink {
   by: "hash" | "subject";
 }
 
-/** The links between commits, resolved among `visible` as if the index held no others. */
+/**
+ * Resolves the links between commits (`Fixes:` tags, reverts, backports, citations) as if the index held only the
+ * commits in `visible`.
+ */
 export class CommitLinks {
   readonly #reader: HistoryReader;
   readonly #visible: Pick<Bitmap, "has">;
@@ -19,7 +22,7 @@ export class CommitLinks {
     this.#visible = visible;
   }
 
-  /** What a commit's message names. */
+  /** The commits that this commit's message refers to. */
   from(commit: number): ResolvedLink[] {
     return this.resolve(this.#reader.linksFrom(commit));
   }
@@ -47,7 +50,7 @@ export class CommitLinks {
   /** A commit and its copies on other branches: backports and their upstream, marked as such or merely cherry-picked. */
   copies(commit: number): number[] {
     const copies = new Set([commit]);
-    // A set's iterator also visits what is added meanwhile.
+    // Iterating a Set also visits entries added during the loop, so this finds copies of copies too.
     for (const id of copies) {
       const { sha, subject, author, authorDate } = this.#reader.commit(id);
       const upstream = this.#upstreamHashes(id);
@@ -71,18 +74,24 @@ export class CommitLinks {
     );
   }
 
-  /** Whether a revision holds the commit or a copy, and has not reverted it. A revert can be reverted in turn. */
+  /**
+   * Whether a revision contains the commit or a copy of it, and has not reverted it. A revert can be reverted in turn.
+   */
   inEffect(commit: number, revision: Bitmap): boolean {
     return this.copies(commit).some((copy) => revision.has(copy) && !this.#undone(copy, revision));
   }
 
   #undone(copy: number, revision: Bitmap): boolean {
-    // A backported revert names the upstream commit. One that came before this copy undid an earlier one.
+    // A backported revert names the upstream commit, so the reverts of every copy are considered. A revert that
+    // precedes this copy undid an earlier copy, and is ignored.
     const reverts = this.remedies(copy).filter(({ kind, id }) => kind === "reverts" && id > copy && revision.has(id));
     return reverts.some(({ id }) => this.#reader.graph.reaches(id, copy) && !this.#undone(id, revision));
   }
 
-  /** A series can repeat a subject within a second; a cherry-pick is on another branch. */
+  /**
+   * Whether two commits are the same, or one is an ancestor of the other and they change different files. A series can
+   * repeat a subject within one second, whereas a real cherry-pick is on another branch.
+   */
   #onOneLine(a: number, b: number): boolean {
     const paths = (id: number): string =>
       this.#reader
@@ -114,14 +123,14 @@ export class CommitLinks {
     if (byHash !== undefined && rival === undefined) return { kind, id: byHash, by: "hash" };
     if (kind === "backport-of") return undefined;
 
-    // The hash is foreign. This history may hold a copy that is marked with it, or one with the subject quoted.
+    // The hash identifies no single commit here, so look for a backport that cites it, then for the quoted subject.
     const marked = this.#nearestBefore(source, hash ? this.#backportsOf(hash).filter(usable) : []);
     if (marked !== undefined) return { kind, id: marked, by: "hash" };
     const titled = this.#nearestBefore(source, quoted);
     return titled === undefined ? undefined : { kind, id: titled, by: "subject" };
   }
 
-  /** The newest of the candidates in the source's own history; failing that the only one, if it is older. */
+  /** The nearest candidate among the ancestors of `source`. A sole candidate that is older need not be an ancestor. */
   #nearestBefore(source: number, candidates: number[]): number | undefined {
     const { graph } = this.#reader;
     const [only, other] = candidates;

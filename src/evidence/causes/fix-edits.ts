@@ -6,13 +6,13 @@ import type { RevisionHistory } from "../history/revision-history.js";
 import { type FileVersion, versionBefore } from "../history/versions.js";
 import type { Snapshot } from "../snapshot.js";
 
-/** What a fix does to the files that were there before it. */
+/** A fix's edits to existing files. Files that it adds are left out. */
 export interface Fix {
   subject: string;
   /** `Name <address>`, or empty. */
   author: string;
   files: { before: FileVersion; edits: Pick<EditText, "oldStart" | "removed" | "added">[] }[];
-  /** It changes more than `MOST_FILES`. */
+  /** True if the fix changes more than `MOST_FILES` files, so that `files` is incomplete. */
   isCut: boolean;
 }
 
@@ -52,7 +52,7 @@ function mismatch(reason: string): CallerError {
   return new CallerError("bad-input", `The diff is not against this revision: ${reason}.`, "Name its base with --rev.");
 }
 
-/** How far from where it says the hunk lies, as `patch` would find it. */
+/** The offset, in lines, between where the hunk applies and where its header says, as `patch` would find it. */
 function offsetOf(hunk: Hunk, lines: string[], path: string): number {
   const old = hunk.lines.filter(({ kind }) => kind !== "added");
   const fits = (offset: number): boolean =>

@@ -62,7 +62,7 @@ function standingIn(history: RevisionHistory, graph: CommitLinks, commit: number
   if (!graph.inEffect(commit, revision)) return { status: "reverted", missing: [] };
 
   const fixes = graph.remedies(commit).filter(({ kind }) => kind === "fixes");
-  // A fix and its backports are one fix, named by the oldest.
+  // A fix and its backports count as one fix, represented by the oldest commit.
   const originals = [...new Set(fixes.map(({ id }) => graph.copies(id).sort(history.newerFirst).at(-1) ?? id))];
   const missing = originals.filter((fix) => !graph.inEffect(fix, revision)).sort(history.newerFirst);
   if (originals.length === 0) return { status: "present", missing: [] };

@@ -35,7 +35,7 @@ const LINES_PER_EDIT = 40;
 const CANDIDATES = 15;
 const IS_CODE = /\.(c|h|S|rs)$/;
 const IS_TEST = /(^|\/)(tests?|selftests|docs?|Documentation)\//;
-/** Blank lines, lone braces, comments and includes: changing them rarely mends anything. */
+/** Blank lines, lone braces, comments and includes: changing them rarely fixes anything. */
 const IS_INERT = /^\s*([{}]?\s*$|\/[*/]|\*([\s/]|$)|#\s*include)/;
 
 const wordsOf = (lines: string[]): Set<string> => new Set(lines.join("\n").match(/\w{2,}/g));
@@ -43,7 +43,7 @@ const prefixOf = (subject: string): string | undefined => /^\S+: /.exec(subject)
 const share = (wanted: string[], held: Set<string>): number =>
   wanted.filter((word) => held.has(word)).length / (wanted.length || 1);
 
-/** The commits that wrote the lines that a fix removes and those around its edits, each with the evidence against it. */
+/** The commits that wrote the lines that a fix removes or the lines near its edits, each with its ranking features. */
 export function suspectFeatures(history: RevisionHistory, fix: Fix): Map<number, Features> {
   const suspects = blameEdits(history, fix);
   const strength = ({ wroteRemoved, cleanedRemoved, wroteAdjacent, wroteNear }: Features): number =>
@@ -98,7 +98,9 @@ function blameEdits(history: RevisionHistory, fix: Fix): Map<number, Features> {
   return suspects;
 }
 
-/** The lines of the old file that bear on an edit, each with its distance from it and its share of the edit's weight. */
+/**
+ * The old file's lines to blame for an edit, each with its distance from the edit and its share of the edit's weight.
+ */
 function probesOf(
   { oldStart, removed }: Fix["files"][number]["edits"][number],
   weight: number,
@@ -107,7 +109,7 @@ function probesOf(
   const telling = all.filter((_, at) => !IS_INERT.test(removed[at] ?? ""));
   const inside = (telling.length > 0 ? telling : all).slice(0, LINES_PER_EDIT);
   const around = Array.from({ length: NEAR_LINES }, (_, step) => step + 1).flatMap((distance) =>
-    // Where nothing was removed, the neighbours are all the evidence there is.
+    // If the edit removes no code, the neighbouring lines are the only evidence, so they get twice the weight.
     [oldStart - distance, oldStart + removed.length - 1 + distance].map((line) => ({
       line,
       distance,

@@ -4,17 +4,17 @@ import type { RevisionHistory } from "./revision-history.js";
 import { type FileVersion, lastChanges } from "./versions.js";
 
 export interface Step<Cargo> {
-  /** One file of one commit, against each parent. */
+  /** One commit's changes to the file, one for each parent. */
   changes: [Change, ...Change[]];
   cargo: Cargo;
 }
 
 /**
- * Carries something, such as line numbers, back through a file's versions. Children come before their parents,
- * so a version that several routes lead to is visited once, with their cargo joined.
+ * Carries data (the cargo), such as line numbers, back through a file's versions. Children are visited before their
+ * parents, so a version that is reached by several paths is visited once, with the cargo of all the paths joined.
  */
 export class BackwardWalk<Cargo> implements Iterable<Step<Cargo>> {
-  /** False once cargo was lost at a diff that was not read. */
+  /** False once the walk has dropped cargo because a diff is missing from the index. */
   whole = true;
   readonly #history: RevisionHistory;
   readonly #join: (one: Cargo, other: Cargo) => Cargo;

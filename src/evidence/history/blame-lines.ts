@@ -6,7 +6,7 @@ import { Cleanups } from "./cleanups.js";
 import type { RevisionHistory } from "./revision-history.js";
 import { type FileVersion, lineBefore, versionBefore } from "./versions.js";
 
-/** A line being traced: its place in the answer, and its number in the version at hand. */
+/** A line being traced: its index in the result, and its line number in the version being visited. */
 interface Traced {
   slot: number;
   line: number;
@@ -16,7 +16,7 @@ export function versionAtTip(history: RevisionHistory, { path, oid }: SourceFile
   return { commit: history.tip, path, blob: blobKey(oid) };
 }
 
-/** For each line, the commit that last changed it, from the index alone; undefined where a diff was not read. */
+/** For each line, the commit that last changed it, found from the index alone; undefined if a diff is not indexed. */
 export function blameLines(
   history: RevisionHistory,
   start: FileVersion,
@@ -30,7 +30,7 @@ export function blameLines(
     lines.map((line, slot) => ({ slot, line })),
   );
 
-  /** Hands a parent the lines that `oldLineOf` can place in it, and returns the rest. */
+  /** Passes the lines that `oldLineOf` can map on to the file's version before `change`, and returns the rest. */
   function pass(change: Change, traced: Traced[], oldLineOf: (line: number) => number | undefined): Traced[] {
     const version = versionBefore(history, change);
     if (!version) return traced;

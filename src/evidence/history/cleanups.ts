@@ -2,17 +2,17 @@ import type { Change, EditText, HistoryReader } from "../../data/index/history/r
 import { type OldLine, RemovedLines, withoutSpace } from "./moved-lines.js";
 import { editAtOrBefore } from "./versions.js";
 
-/** Words whose coming or going leaves a line's behaviour alone. */
+/** Adding or removing one of these keywords does not change what a line does. */
 const QUALIFIERS = /\b(?:static|inline|const|extern)\b/g;
 const IDENTIFIER = /\b[A-Za-z_]\w*/g;
-/** Comparing every added line of an edit with every removed one is quadratic. */
+/** Comparing every added line of an edit with every removed one is quadratic, so the number of pairs is capped. */
 const LARGEST_COMPARISON = 40_000;
 
 const essence = (text: string): string => withoutSpace(text.replace(QUALIFIERS, ""));
 const identifiers = (text: string): string[] => text.replace(QUALIFIERS, "").match(IDENTIFIER) ?? [];
 const skeleton = (text: string): string => withoutSpace(text.replace(QUALIFIERS, "").replace(IDENTIFIER, "a"));
 
-/** What is worked out once for all the lines of an edit. */
+/** Values that are computed once per edit and shared by all its lines. */
 interface Compared {
   essences: string[];
   skeletons: string[];
@@ -81,7 +81,10 @@ export class Cleanups {
     return compared;
   }
 
-  /** A renamed word is gone from all that the change added, and was changed in more than one place of the commit. */
+  /**
+   * Whether two texts differ only by renamed identifiers. The old name must be absent from the added lines and the new
+   * name from the removed ones, and the old name must be removed more than once unless the commit changes many files.
+   */
   #onlyRenames(before: string, after: string): boolean {
     const [oldWords, newWords] = [identifiers(before), identifiers(after)];
     return oldWords.every((word, at) => {
@@ -97,7 +100,7 @@ export class Cleanups {
   }
 }
 
-/** Which of the lines holds a position of their joined text. */
+/** The index of the line that contains `position` of the concatenated lines. */
 function lineHolding(lines: string[], position: number): number | undefined {
   let end = 0;
   const at = lines.findIndex((line) => {

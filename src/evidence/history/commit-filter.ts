@@ -9,10 +9,10 @@ import { versionAtTip } from "./blame-lines.js";
 import { rangeHistory } from "./range-history.js";
 
 export interface CommitFilter {
-  /** The checks that cost no lookup. */
+  /** Applies the filters that need no database lookup. */
   accepts(commit: number): boolean;
   acceptsAuthor(commit: number): boolean;
-  /** With a path filter, the changes to those paths. */
+  /** The ids of the changes to the paths asked for; undefined if there is no path filter. */
   changes: Bitmap | undefined;
   notes: string[];
 }
@@ -43,12 +43,15 @@ export async function commitFilter(snapshot: Snapshot, input: QueryInput<"commit
   };
 }
 
-/** A day without a time is taken whole. Without a zone it is in UTC, as the answers are, wherever the server stands. */
+/**
+ * Parses a date into Unix time. A date without a time gets `timeOfDay`, so that the whole day is covered. Without a
+ * time zone it is UTC, like the dates in answers, whatever the server's zone.
+ */
 function secondsOf(date: string | undefined, timeOfDay: string): number | undefined {
   if (date === undefined) return undefined;
   const [day, time] = [date.slice(0, 10), date.slice(11) || timeOfDay];
   const milliseconds = Date.parse(/^[\d:.]+$/.test(time) ? `${day}T${time}Z` : date);
-  // Date.parse takes the 30th of February for a day in March.
+  // Date.parse turns 30 February into a day in March, so the day is validated separately.
   if (!Number.isNaN(milliseconds) && z.iso.date().safeParse(day).success) return milliseconds / 1000;
   throw new CallerError("bad-input", `"${date}" is not a date.`, "Write it as 2024-01-31 or 2024-01-31T12:00:00Z.");
 }

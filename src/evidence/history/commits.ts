@@ -27,7 +27,7 @@ interface Hit {
   line: MatchedLine;
 }
 
-/** What the trigrams leave of messages or of changes. */
+/** The ids of the messages or changes that pass the trigram filter. */
 interface IdSet {
   has(id: number): boolean;
 }
@@ -104,7 +104,7 @@ function* piecesOf(
   }
 }
 
-/** Batches grow, since a page is often found at once. None splits a commit. */
+/** Groups the texts into batches without splitting a commit. Batches start small, as the first often fills a page. */
 function* batchesOf(pieces: Iterable<Piece>): Generator<Piece[]> {
   let batch: Piece[] = [];
   let [characters, most] = [0, 32];

@@ -11,11 +11,11 @@ export interface ContextRequest {
   repositoryPath: string;
   sha: string;
   changes: Change[];
-  /** Lines on each side of a hunk. */
+  /** The number of context lines on each side of a hunk. */
   width: number;
 }
 
-/** The index holds only the changed lines of old files, so those around them are read from the repository. */
+/** Adds context lines to the hunks. They are read from the repository, since the index stores only changed lines. */
 export async function withContext(hunks: Hunk[], request: ContextRequest): Promise<{ hunks: Hunk[]; notes: string[] }> {
   const { repositoryPath, sha, changes, width } = request;
   if (width === 0) return { hunks, notes: [] };
@@ -38,7 +38,7 @@ export async function withContext(hunks: Hunk[], request: ContextRequest): Promi
   return { hunks: shown, notes: [...notes] };
 }
 
-/** A long edit comes as several hunks, and only its ends have unchanged lines beside them. */
+/** The context lines of a hunk. A long edit is split into several hunks, and only its two ends get context. */
 function linesAround(hunk: Hunk, edits: LineEdit[], lines: string[], width: number): Pick<Hunk, "before" | "after"> {
   const at = editAtOrBefore(edits, hunk.newStart);
   const [previous, edit, next] = [edits[at - 1], edits[at], edits[at + 1]];

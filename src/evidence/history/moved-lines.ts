@@ -6,10 +6,10 @@ export interface OldLine {
   line: number;
 }
 
-/** In a commit with more files than this, only those of the same name or folder are searched for moved code. */
+/** In a commit with more files than this, moved code is sought only in files with the same name or folder. */
 const MOST_FILES = 200;
 const MOST_PLACES = 20;
-/** A shorter run, such as `return 0; }`, turns up by chance. */
+/** A run of lines must be this long to count as moved. Shorter ones, such as `return 0; }`, match by chance. */
 const MOVED_LINES = 3;
 const MOVED_CHARACTERS = 30;
 
@@ -39,7 +39,7 @@ export class RemovedLines {
     }
   }
 
-  /** For each added line, the removed line that it is a copy of, if it lies in a run of such lines. */
+  /** For each added line, the removed line that it was moved from; undefined unless it is part of a long enough run. */
   origins(added: readonly string[]): (OldLine | undefined)[] {
     const keys = added.map(withoutSpace);
     const origins: (OldLine | undefined)[] = keys.map(() => undefined);

@@ -5,7 +5,7 @@ import { RemovedLines, withoutSpace } from "./moved-lines.js";
 import type { RevisionHistory } from "./revision-history.js";
 import { editAtOrBefore, type FileVersion, lineBefore, versionBefore } from "./versions.js";
 
-/** Both ends included. */
+/** Both ends are inclusive. */
 export interface LineRange {
   first: number;
   last: number;
@@ -19,12 +19,13 @@ export interface RangeChange {
   removed: number;
 }
 
-/** A range that is at least this much new lines may have come from elsewhere, or from nowhere. */
+/** If a commit added at least this share of a range's lines, it may have moved or introduced the whole range. */
 const MOSTLY_NEW = 0.6;
 
 /**
- * The commits that changed a range of lines, newest first, as `git log -L` finds them. Unlike git it follows the lines
- * into another file, and leaves out merges that only combine their parents. `whole` is false if a diff was not read.
+ * The commits that changed a range of lines, newest first, as `git log -L` finds them. Unlike git, this follows the
+ * lines into another file, and leaves out merges that only combine their parents. `whole` is false if a diff on the way
+ * is missing from the index.
  */
 export function rangeHistory(
   history: RevisionHistory,
@@ -80,7 +81,7 @@ function takeStep(
   return { record: { ...record, change: "introduced", removed: 0 }, before: [] };
 }
 
-/** A removal counts only inside the range: one just before or after it belongs to a neighbour. */
+/** Whether an edit overlaps the range. A deletion just before or after the range belongs to the neighbouring code. */
 export function touches({ newStart, newCount }: LineEdit, { first, last }: LineRange): boolean {
   return newStart <= last && newStart + newCount > first;
 }
@@ -104,7 +105,7 @@ function addedIn(edit: EditText, { first, last }: LineRange): { start: number; l
   return { start, lines: edit.added.slice(start - edit.newStart, last + 1 - edit.newStart) };
 }
 
-/** The removed lines, anywhere in the commit, of which the range is mostly a copy. */
+/** Where the range was moved from: the removed lines, in any file of the commit, that at least half of it copies. */
 function findSource(reader: HistoryReader, change: Change, edits: EditText[], range: LineRange): Earlier | undefined {
   const removed = new RemovedLines(reader, change);
   const copies = edits.flatMap((edit) => {
@@ -125,7 +126,7 @@ function findSource(reader: HistoryReader, change: Change, edits: EditText[], ra
   };
 }
 
-/** Whether the lines that were replaced defined the same thing, as when a function is rewritten. */
+/** Whether the replaced lines had the name that the range defines, as when a function is rewritten. */
 function keepsItsName(edits: EditText[], range: LineRange): boolean {
   const head = edits[0] ? addedIn(edits[0], range).lines.slice(0, 3).join(" ") : "";
   const name = /\w+ ?[({=[]|(?<=define\s+)\w+/.exec(head)?.[0];

@@ -17,7 +17,7 @@ import { VectorStore, type VectorTable } from "../../data/index/vectors.js";
 import { termsOf } from "../../parse/commit/words.js";
 import type { Scored } from "./rank-by-words.js";
 
-/** Search by vectors among the visible commits that have one. */
+/** Vector search over the visible commits that have an embedding. */
 export interface MeaningSearch {
   embedded: Bitmap;
   /** How many of the visible commits have a vector. */
@@ -34,7 +34,7 @@ interface Model {
   encoders: WeakMap<HistoryReader, Encoder>;
 }
 
-// A thread keeps its side processes between questions. They end with it.
+// Each thread keeps its child processes (LanceDB and the embedder) between queries. They exit with the thread.
 const store = new VectorStore();
 const models = new Map<string, Promise<Model>>();
 const selections = new WeakMap<Bitmap, { table: VectorTable; selection: Selection }>();
@@ -59,7 +59,7 @@ async function modelOf(home: string, { header: { recipe, fingerprint } }: Vector
     checkFingerprint(recipe.model, fingerprint, model.fingerprint);
     return model;
   } catch (error) {
-    // The next question tries afresh: the model may have been downloaded or restored by then.
+    // Drop the cached model so that the next query retries: it may have been downloaded or restored by then.
     models.delete(key);
     model?.embedder.close();
     throw error;
@@ -73,7 +73,7 @@ function encoderOf(model: Model, { unit }: Recipe, reader: HistoryReader): Encod
   return encoder;
 }
 
-/** Undefined if none of the visible commits has a vector. It throws if the vectors or their model cannot be used. */
+/** Returns undefined if no visible commit has an embedding. Throws if the vectors or their model cannot be used. */
 export async function openMeaningSearch(
   home: string,
   indexFolder: string,

@@ -8,7 +8,7 @@ export interface Scored {
   score: number;
 }
 
-// The usual constants of BM25.
+// BM25's k1 and b, at their usual values.
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
 const MOST_TERMS = 64;
@@ -54,7 +54,7 @@ export function rankByWords(reader: HistoryReader, visible: Bitmap, text: string
   return best(scores, reader.graph.dates, most);
 }
 
-/** The highest positive scores; among equals, the newest. */
+/** The `most` commits with the highest positive scores, best first. Ties go to the newer commit. */
 export function best(scores: Float32Array, dates: Uint32Array, most: number): Scored[] {
   const worseFirst = (a: Scored, b: Scored): number => a.score - b.score || (dates[a.id] ?? 0) - (dates[b.id] ?? 0);
   const kept = new TinyQueue<Scored>([], worseFirst);

@@ -6,7 +6,10 @@ import type { HistoryReader } from "../../data/index/history/reader.js";
 import type { RevisionNames } from "../../data/index/revision-names.js";
 import { shortRefName } from "../../data/index/revisions.js";
 
-/** History as of one commit. Commits are dense ids; `reader` holds them all, and this says which may be shown. */
+/**
+ * The history as of one commit. Commits are identified by consecutive integers. `reader` sees every indexed commit, and
+ * this class decides which of them a query may show.
+ */
 export class RevisionHistory {
   readonly reader: HistoryReader;
   readonly names: RevisionNames;
@@ -23,7 +26,10 @@ export class RevisionHistory {
     this.ancestors = reader.graph.ancestors(tip);
   }
 
-  /** With `all`, what any branch, tag or indexed revision holds: a commit that was rebased away is not among them. */
+  /**
+   * The commits that a query may show: the tip's ancestors or, with `all`, those reachable from any branch, tag or
+   * indexed revision. A commit that was rebased away is in neither set.
+   */
   visible(all: boolean): Bitmap {
     if (!all) return this.ancestors;
     const tips = (): number[] =>
@@ -37,8 +43,8 @@ export class RevisionHistory {
   }
 
   /**
-   * The commit that a hash or a tag names; `current` is what the repository says it is, and wins. Without `all`, the
-   * error is the same for a later commit as for none.
+   * The commit that a hash or a ref names. `current` is what the name resolves to in the repository, and overrides the
+   * index. Without `all`, a commit outside the revision's history gives the same error as one that does not exist.
    */
   find(name: string, all: boolean, current?: string): number {
     const hash =
@@ -57,21 +63,23 @@ export class RevisionHistory {
     );
   }
 
-  /** By commit date; then children first; then by hash. Unlike ids, none of these depends on what else is indexed. */
+  /**
+   * Orders by commit date, then children first, then hash. Unlike ids, none of these depends on what else is indexed.
+   */
   readonly newerFirst = (a: number, b: number): number => {
     const { dates, generations } = this.reader.graph;
     const order = (dates[b] ?? 0) - (dates[a] ?? 0) || (generations[b] ?? 0) - (generations[a] ?? 0);
     return order || (a === b ? 0 : this.reader.commit(a).sha < this.reader.commit(b).sha ? -1 : 1);
   };
 
-  /** Sorts only as far as the commits are taken. It reorders `ids`. */
+  /** Yields the commits newest first, sorting lazily. Reorders `ids` in place. */
   *newestFirst(ids: number[]): Generator<number> {
     // Ids ascend roughly with the date, so reversed they are nearly a heap already.
     const queue = new TinyQueue(ids.reverse(), this.newerFirst);
     for (let id = queue.pop(); id !== undefined; id = queue.pop()) yield id;
   }
 
-  /** The oldest tag that holds a commit. Without `all`, only tags in the revision's history count. */
+  /** The oldest tag that contains a commit. Without `all`, only tags in the revision's history count. */
   firstTag(id: number, all: boolean): string | null {
     const tags = this.#firstTags.get(all) ?? this.#findFirstTags(all);
     this.#firstTags.set(all, tags);
@@ -95,7 +103,7 @@ export class RevisionHistory {
     return { names: tags.map(({ name }) => name), byCommit };
   }
 
-  /** What any answer from this history must admit. */
+  /** Caveats for every answer drawn from this history, such as that the clone is shallow. */
   notes(): string[] {
     return describeShallowHistory(this.reader.database);
   }

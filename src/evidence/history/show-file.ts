@@ -5,7 +5,7 @@ import { textOf } from "../../parse/diff/bytes.js";
 import type { Handler } from "../context.js";
 import { itemsNeeded, pageOf } from "../paging.js";
 
-/** git takes a file for binary if it has a NUL this early. */
+/** git treats a file as binary if it has a NUL within this many bytes of its start. */
 const BINARY_PROBE_BYTES = 8000;
 
 export const showFile: Handler<"show-file"> = async (input, context) => {

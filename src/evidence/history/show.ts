@@ -8,9 +8,9 @@ import { withContext } from "./hunk-context.js";
 type Shown = QueryOutput<"show">;
 
 const MOST_FILES = 2000;
-/** The keys of no file, and of the empty file under SHA-1 and SHA-256. */
+/** The blob keys of an absent file, and of the empty file under SHA-1 and SHA-256. */
 const NO_CONTENTS = [0, 0xe69de29bb2d1, 0x473a0f4c3be8];
-/** A longer hunk, such as a new file, is served in pieces, so that a page stays a page. */
+/** A longer hunk, such as a new file, is split into pieces to keep the size of a page bounded. */
 const LINES_PER_HUNK = 100;
 
 export const show: Handler<"show"> = async (input, context) => {
@@ -46,7 +46,7 @@ export const show: Handler<"show"> = async (input, context) => {
   };
 };
 
-/** git gives no hunks for a binary file, and none either for a change of mode or for an empty file. */
+/** git gives no hunks for a binary file. Nor does it for a mode change or an empty file, so those are ruled out. */
 function isBinary({ blob, oldBlob, edits }: Change): boolean {
   return edits?.length === 0 && blob !== oldBlob && [blob, oldBlob].some((key) => !NO_CONTENTS.includes(key));
 }
@@ -60,7 +60,7 @@ function describeFile({ path, oldPath, blob, oldBlob, edits = [] }: Change): Sho
   return { path, status: oldBlob === 0 ? "added" : blob === 0 ? "deleted" : "modified", ...counts };
 }
 
-/** Source files come before documentation, tests and build files. */
+/** Yields the hunks of source files first, then those of documentation, build files and the rest. */
 function* hunksOf(reader: HistoryReader, changes: Change[]): Generator<Shown["hunks"][number]> {
   const isSource = ({ path }: Change): number => Number(/\.([chS]|rs)$/.test(path));
   for (const change of changes.toSorted((a, b) => isSource(b) - isSource(a))) {

@@ -5,25 +5,25 @@ import { mapPage, pageOf } from "../paging.js";
 import { openMeaningSearch } from "./rank-by-meaning.js";
 import { rankByWords, type Scored } from "./rank-by-words.js";
 
-/** Each ranking is cut at a depth that depends on the limit alone, so that the pages of one question agree. */
+/** Each ranking is cut off at a depth that depends only on `limit`, so that the pages of one query are consistent. */
 export const USUAL_DEPTH = 100;
 const GREATEST_DEPTH = 1000;
 
-/** Scores from 0 at the cut to 1 at the top, since BM25's and a cosine's own ranges have nothing in common. */
+/** Rescales scores from 0 at the cutoff to 1 at the top, since BM25 scores and cosines are not comparable. */
 function rescale(ranking: Scored[], depth: number): Map<number, number> {
   const [top, last] = [ranking[0]?.score ?? 0, ranking.at(-1)?.score ?? 0];
   const floor = ranking.length < depth ? Math.min(0, last) : last;
   return new Map(ranking.map(({ id, score }) => [id, top > floor ? (score - floor) / (top - floor) : 1]));
 }
 
-/** The mean of a commit's two rescaled scores. Scores keep how far ahead a clear winner is, which ranks would lose. */
+/** Ranks commits by the mean of their two rescaled scores. Fusing ranks instead would lose a clear winner's margin. */
 export function fuse(byWords: Scored[], byMeaning: Scored[], depth: number, embedded?: Bitmap): Scored[] {
   const [words, meaning] = [rescale(byWords, depth), rescale(byMeaning, depth)];
   return [...new Set([...words.keys(), ...meaning.keys()])]
     .map((id) => {
       const wordScore = words.get(id) ?? 0;
       if (!embedded) return { id, score: wordScore };
-      // A commit with no vector is not known to be far, so it gets what such a match of words typically would.
+      // A commit without an embedding may still be close, so its semantic score is estimated from its word score.
       const meaningScore = embedded.has(id) ? (meaning.get(id) ?? 0) : wordScore / 2;
       return { id, score: (wordScore + meaningScore) / 2 };
     })
@@ -52,7 +52,7 @@ export const similar: Handler<"similar"> = async (input, context) => {
     obstacle = error.message;
   };
   const search = await openMeaningSearch(context.home, folder, history.reader, visible).catch(giveUp);
-  // The model reads the text in its own process while BM25 runs here.
+  // The model embeds the text in its own process while BM25 runs here.
   const encoding = search?.encode(text).catch(giveUp);
   const byWords = rankByWords(history.reader, visible, text, depth);
   const vector = await encoding;

@@ -2,7 +2,7 @@ import type { LineEdit } from "../../contract/history-facts.js";
 import type { Change } from "../../data/index/history/reader.js";
 import type { RevisionHistory } from "./revision-history.js";
 
-/** A file as some commit holds it. */
+/** A file as of some commit. */
 export interface FileVersion {
   commit: number;
   path: string;
@@ -11,19 +11,19 @@ export interface FileVersion {
 }
 
 /**
- * The changes, one for each parent, of the commit that last made the file what it is; none where history ends.
- * Stepping from version to version by hash passes over every commit that left the file alone.
+ * The changes, one for each parent, of the commit that produced this version of the file; empty where history ends.
+ * Stepping between versions by blob hash skips every commit that did not touch the file.
  */
 export function lastChanges(history: RevisionHistory, { commit, path, blob }: FileVersion): Change[] {
   const { graph } = history.reader;
   const { ancestors } = history;
-  // Where the true maker's files are missing from the clone, another branch's must not stand in for it.
+  // If the clone lacks the blobs of the commit that made this version, a commit on another branch must not be blamed.
   const mayPrecede = (id: number): boolean => id <= commit && (ancestors.has(id) || !ancestors.has(commit));
   const changes = history.reader.changesMaking(path, blob).filter((change) => mayPrecede(change.commit));
   const makers = [...new Set(changes.map((change) => change.commit))];
   if (makers.length <= 1) return changes;
 
-  // The same text was reached more than once: by a revert, or on two branches.
+  // Several commits produced this blob (by a revert, or on two branches), so take the nearest ancestor among them.
   const generation = (id: number): number => graph.generations[id] ?? 0;
   makers.sort((a, b) => generation(b) - generation(a) || history.newerFirst(b, a));
   const maker = makers.find((id) => history.visible(true).has(id) && graph.reaches(commit, id));

@@ -1,20 +1,20 @@
 import { lineFeedsOf, replaceComments } from "../../parse/source/comments.js";
 import { editsBetween } from "./changed-definitions.js";
 
-/** A line of code without what two copies would spell differently: variables' names, strings and white space. */
+/** A line of code, normalized so that copies compare equal: variable names, strings and white space are dropped. */
 export interface CodeLine {
   pattern: string;
-  /** The functions, members (as `.name`) and constants in it, which are kept. */
+  /** The functions, members (as `.name`) and constants in the line. These stay in `pattern`. */
   names: string[];
-  /** Its place among the definition's lines, from 0. */
+  /** The line's index within its definition, from 0. */
   at: number;
 }
 
-/** One edit, as what to look for in another function. */
+/** One edit, in the form used to search other functions for the same code. */
 export interface Edit {
   removed: CodeLine[];
   added: CodeLine[];
-  /** The nearest lines before and after it that name something. */
+  /** The nearest lines before and after the edit that mention a function, member or constant. */
   previous: CodeLine | undefined;
   next: CodeLine | undefined;
 }
@@ -71,21 +71,21 @@ export function editsOf(before: CodeLine[], after: CodeLine[]): Edit[] {
   }));
 }
 
-/** The share of the wanted lines that are among the others. */
+/** The fraction of the `wanted` lines that also occur in `lines`. */
 export function shareAmong(wanted: readonly CodeLine[], lines: readonly CodeLine[]): number {
   const present = new Set(lines.map(({ pattern }) => pattern));
   return wanted.filter(({ pattern }) => present.has(pattern)).length / Math.max(wanted.length, 1);
 }
 
-/** The lines by which a copy is known: those that were removed and, if they name little, those around them. */
+/** The lines that identify a copy of the edited code: the removed lines, plus their context if they have few names. */
 export function marksOf({ removed, previous, next }: Edit): CodeLine[] {
   const isTelling = removed.flatMap(({ names }) => names).length > 1;
   return isTelling ? removed : [previous ?? [], removed, next ?? []].flat();
 }
 
 /**
- * Where a function still has the code that an edit changed, and lacks what the edit put there. One line is sign enough
- * if it has `fewestNames`.
+ * Finds a line where a function still has the code that an edit changed, and lacks what the edit added. One matching
+ * line is enough if it has at least `fewestNames` names.
  */
 export function findUnedited(edit: Edit, lines: readonly CodeLine[], fewestNames: number): CodeLine | undefined {
   const { removed, added, previous, next } = edit;
@@ -93,7 +93,7 @@ export function findUnedited(edit: Edit, lines: readonly CodeLine[], fewestNames
   const anchors =
     removed.length > 0 ? removed.filter(({ names }) => names.length > 0 || removed.length === 1) : [previous, next];
   const isTest = (line: CodeLine | undefined): boolean => line?.pattern.startsWith("if(") ?? false;
-  // A test of a call's result is wanted wherever that call is made, whatever follows it.
+  // An added check of a call's result applies wherever that call is made, whatever code follows it.
   const testsResult = removed.length === 0 && isTest(added[0]) && /^[^(]*=\w+\(/.test(previous?.pattern ?? "");
   return lines.find((line, at) => {
     if (!anchors.some((anchor) => anchor?.pattern === line.pattern)) return false;

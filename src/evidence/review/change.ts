@@ -6,11 +6,11 @@ import { filePatches } from "../../parse/diff/parse-diff.js";
 import type { Context } from "../context.js";
 import type { Snapshot } from "../snapshot.js";
 
-/** What is under review. */
+/** The change under review: a commit, a range, a patch or uncommitted edits. */
 export interface Change {
-  /** The changed files as they were. Its other files may be those of another revision. */
+  /** A snapshot with the changed files as they were before. Its other files may come from another revision. */
   before: Snapshot;
-  /** The whole tree as the change leaves it. */
+  /** The whole tree after the change. */
   after: Snapshot;
   /** The revision whose history is read. */
   indexed: Snapshot;
@@ -20,7 +20,7 @@ export interface Change {
   notes: string[];
 }
 
-/** The change that a scope lays over its revision, such as a patch. */
+/** The change that a query's patch or working tree makes on top of its revision. */
 export async function changeOverRevision(input: QueryInput<"review">, context: Context): Promise<Change> {
   const { repo, rev, patch } = input;
   const before = await context.snapshot(patch ? { ...input, patch: undefined } : { repo, rev });
@@ -41,7 +41,7 @@ function differingPaths(before: Snapshot, after: Snapshot): Pick<ChangedPath, "p
   return [...all].filter((path) => old?.get(path) !== now?.get(path)).map((path) => ({ path, oldPath: path }));
 }
 
-/** A series may change one file several times, and an overlay takes one diff for each. */
+/** Squashes a patch series into one diff per file, since `withPatch` cannot apply several diffs to the same file. */
 function squash({ code, revision }: Snapshot, series: string): string {
   const mails = series.split(/^(?=From [0-9a-f]{40,64} )/m).filter((mail) => /^(diff --git|\+\+\+) /m.test(mail));
   const patches = (mails.length > 1 ? mails : [series]).flatMap(filePatches);
@@ -60,7 +60,7 @@ function squash({ code, revision }: Snapshot, series: string): string {
   const texts = new Map(touched.map((path) => [path, original(path)]));
   for (const { path, oldPath, status, apply } of patches) {
     const before = texts.get(oldPath) ?? "";
-    // The index does not keep whether a last line has its line feed.
+    // The index does not record whether a file ends in a newline, so the patch is tried both ways.
     const after = [before, before.slice(0, -1)].map(apply).find((text) => text !== undefined);
     if (after === undefined) {
       const problem = `The series does not apply to ${path} at ${revision.sha.slice(0, 12)}.`;

@@ -9,7 +9,7 @@ import type { Change } from "./change.js";
 /** A definition on one side of the change. */
 export interface Version extends Found {
   lines: string[];
-  /** What is compared: a class's lines without those of its methods, which are compared on their own. */
+  /** The text to compare. For a class it excludes the methods, which are compared separately. */
   text: string;
 }
 
@@ -17,11 +17,11 @@ export interface ChangedDefinition {
   change: ReviewedDefinition["change"];
   before: Version | undefined;
   after: Version | undefined;
-  /** As it is afterwards, unless it was removed. */
+  /** The version after the change, or the one before if the definition was removed. */
   current: Version;
 }
 
-/** Past this many changed lines, the search for a shortest diff gives way to replacing the whole. */
+/** Past this many changed lines, the search for a minimal diff stops and the whole text counts as replaced. */
 const MAX_EDITS = 2000;
 
 function versionsIn(snapshot: Snapshot, path: string): Version[] {
@@ -40,7 +40,7 @@ function versionsIn(snapshot: Snapshot, path: string): Version[] {
   });
 }
 
-/** All that a caller depends on: a function up to its body, or a macro's parameters. */
+/** The part that callers depend on: a function's text up to its body, or a macro's parameters. */
 export function signatureOf({ kind, lines }: Version): string {
   const code = withoutComments(lines.join("\n"));
   const header =
@@ -48,7 +48,7 @@ export function signatureOf({ kind, lines }: Version): string {
   return (header || "").replace(/[\s\\]+/g, "");
 }
 
-/** In the order of the change's files, and then of their lines. */
+/** The definitions that the change adds, removes, modifies or moves, ordered by file and then by line. */
 export function changedDefinitions({ before, after, paths }: Change): ChangedDefinition[] {
   const newPaths = new Map(paths.map(({ path, oldPath }) => [oldPath, path]));
   const sources = paths.filter(({ oldOid }) => oldOid !== undefined).map(({ oldPath }) => oldPath);
@@ -56,7 +56,8 @@ export function changedDefinitions({ before, after, paths }: Change): ChangedDef
   const news = new Set(paths.flatMap(({ path }) => versionsIn(after, path)));
   const changed: ChangedDefinition[] = [];
 
-  // Variants and overloads share a name, so the surest pairs are made first. The last key finds moves between files.
+  // `#ifdef` variants and overloads share a name, so old and new versions are paired by the strictest key first. The
+  // last key finds moves between files.
   const fileOf = (version: Version): string => (olds.has(version) && newPaths.get(version.path)) || version.path;
   const keys: ((version: Version) => string)[] = [
     (version) => `${fileOf(version)} ${version.text}`,

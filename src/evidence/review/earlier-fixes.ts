@@ -25,7 +25,10 @@ function kindOf(reader: HistoryReader, id: number): EarlierFix["kind"] | undefin
     : undefined;
 }
 
-/** The fixes and reverts in the history of a definition, those of the changed lines first. `whole` is false if it was cut. */
+/**
+ * The fixes and reverts in a definition's history, starting with those that touched the changed lines. `whole` is false
+ * if part of that history is missing from the index.
+ */
 export function earlierFixes(
   change: Change,
   { before, after }: ChangedDefinition,

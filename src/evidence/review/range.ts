@@ -8,12 +8,12 @@ import type { Context } from "../context.js";
 import type { Snapshot } from "../snapshot.js";
 import type { Change } from "./change.js";
 
-/** More files than this take too long to parse for one question. */
+/** More files than this take too long to parse for one query. */
 const MOST_OVERLAID_FILES = 1000;
 
 /**
- * The change that a commit or a range makes. Neither end need be indexed: the source files in which it differs from
- * a revision that is are laid over that revision.
+ * The change that a commit or a range makes. Neither end has to be indexed: the source files that differ from an
+ * indexed revision are read from git and overlaid on that revision.
  */
 export async function changeOfRange(range: string, { repo, rev }: Scope, context: Context): Promise<Change> {
   const indexed = await context.snapshot({ repo, rev });
@@ -49,7 +49,7 @@ export async function changeOfRange(range: string, { repo, rev }: Scope, context
   return { before, after, indexed, baseCommit: from ?? null, commit: to, paths, notes };
 }
 
-/** As in `git log`, FROM..TO is what TO has and FROM lacks. So it starts where the two part. */
+/** Resolves a range's ends. As in `git log`, FROM..TO is what TO has and FROM lacks, so it starts at the merge base. */
 async function endsOf(range: string, { index, revision }: Snapshot): Promise<{ from: string | undefined; to: string }> {
   async function find(name: string): Promise<string> {
     const sha = name === "" ? revision.sha : await index.currentCommit(name);

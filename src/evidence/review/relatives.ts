@@ -15,7 +15,10 @@ export interface Relative {
   isClose: boolean;
 }
 
-/** Up to this many functions in one role are all close. Of more, only those with the same code count. */
+/**
+ * If a struct member stores at most this many functions, or a name has at most this many definitions, all of them count
+ * as close. In a larger group, only functions with the same code are reported.
+ */
 const FEW = 8;
 const MOST_OF_A_KIND = 300;
 /** A name that is used in more chunks than this is followed only within the folder. */
@@ -33,7 +36,8 @@ export function* relativesOf(snapshot: Snapshot, changed: Found, edits: readonly
   }
   const namesakes = callablesNamed(snapshot, changed.name).filter(({ kind }) => kind === changed.kind);
   for (const found of nearestFirst(namesakes)) {
-    // Private functions and methods share names by chance. Others are variants for a platform or an option.
+    // Static functions in other files, and other classes' methods, share names by chance. Any other function of this
+    // name is a variant for a platform or a config option.
     const isVariant = found.parent === changed.parent && (found.path === changed.path || !isFileLocal(found));
     yield {
       found,
@@ -49,7 +53,7 @@ export function* relativesOf(snapshot: Snapshot, changed: Found, edits: readonly
   }
 }
 
-/** `tcp_v4_connect` and `tcp_v6_connect` differ in one word. */
+/** Relates two functions if their names differ in one word, like `tcp_v4_connect` and `tcp_v6_connect`. */
 function byName(found: Found, changed: Found): Relative {
   const [one = [], other = []] = [found, changed].map(({ name }) => name.split(/_+|(?<=[a-z])(?=[A-Z])/));
   const isSimilar =
@@ -57,7 +61,7 @@ function byName(found: Found, changed: Found): Relative {
   return { found, reason: isSimilar ? "has a similar name" : undefined, isClose: false };
 }
 
-/** For each member that holds the function, all the functions that it holds. */
+/** For each struct member that the function is stored in, all the functions that are stored in that member. */
 function inSameMembers(snapshot: Snapshot, changed: Found): Map<string, Found[]> {
   const roles = new Map<string, Found[]>();
   const isVisible = visibilityOf(changed, callablesNamed(snapshot, changed.name));
@@ -77,7 +81,7 @@ function inSameMembers(snapshot: Snapshot, changed: Found): Map<string, Found[]>
 function usersOfRarestName(snapshot: Snapshot, changed: Found, edit: Edit): Set<Found> {
   const names = new Set(marksOf(edit).flatMap((line) => line.names));
   const spreads = [...names].map((name) => ({ name, spread: snapshot.code.referenceSpread(name) }));
-  // The rarest may be private to this function, so the next is tried too.
+  // The rarest name may be used only by this function, so the second rarest is searched too.
   const rarest = spreads
     .filter(({ spread }) => spread > 0)
     .sort((one, other) => one.spread - other.spread)

@@ -17,7 +17,7 @@ import { earlierFixes } from "./earlier-fixes.js";
 import { changeOfRange } from "./range.js";
 import { siblingsOf } from "./siblings.js";
 
-/** Callers are chosen among this many, so that a function with thousands costs no more. */
+/** Only this many call sites are read, which bounds the cost for a function with thousands of callers. */
 const MOST_CALLS = 2000;
 const NO_HISTORY = "The history is not indexed, so no earlier fix is listed. Run `faultline index` without `--only`.";
 const CUT_HISTORY =
@@ -45,7 +45,7 @@ export const review: Handler<"review"> = async (input, context) => {
   for (const definition of page.results) {
     await setImmediate(undefined, { signal: context.signal });
     const { before, current } = definition;
-    // A caller that the change leaves alone is the one that a reviewer has to check.
+    // Callers that the change does not touch are listed first, since a reviewer has to check those.
     const isChanged = ({ path, line, caller }: Call): boolean => changeAt(path, line, caller) !== undefined;
     const calls = pageOf(callsOf(after, definition), { limit: MOST_CALLS }).results;
     const shown = calls.toSorted((one, other) => Number(isChanged(one)) - Number(isChanged(other))).slice(0, each);
@@ -76,7 +76,7 @@ export const review: Handler<"review"> = async (input, context) => {
   return { ...page, results, otherFiles, baseCommit, ...after.answer([...notes]), commit };
 };
 
-/** For a function that was removed, the calls that no other definition answers. */
+/** The calls to a changed function or macro. If it was removed, only the calls that are left without a definition. */
 function* callsOf(snapshot: Snapshot, { change, current }: ChangedDefinition): Generator<Call> {
   if (current.kind !== "function" && current.kind !== "macro") return;
   const isRemoved = change === "removed";

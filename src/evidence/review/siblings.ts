@@ -5,21 +5,21 @@ import { codeLinesOf, editsOf, findUnedited, shareAmong } from "./alike-code.js"
 import { type ChangedDefinition, editsBetween, signatureOf } from "./changed-definitions.js";
 import { type Relative, relativesOf } from "./relatives.js";
 
-/** A relative with this share of the function's lines is a near copy. */
+/** A related function that shares this fraction of its lines with the changed one is a near copy. */
 const NEAR_COPY = 0.6;
 const FEWEST_COPIED_LINES = 4;
 const NEAR_LINES = 5;
 
 const placeOf = ({ path, startLine, name }: Found): string => `${path}:${startLine}:${name}`;
 
-/** A function that the change edits at about the same place was changed alike, though in other words. */
+/** Whether the change also edits this function near line `at`. If so, it is assumed to have got an equivalent edit. */
 function isEditedNear({ before, current }: ChangedDefinition, at: number): boolean {
   return editsBetween(before?.lines ?? [], current.lines).some(
     ({ newStart, newCount }) => newStart - NEAR_LINES <= at && at < newStart + newCount + NEAR_LINES,
   );
 }
 
-/** The functions that are like a changed one and were not changed alike, the most alike first. */
+/** A changed function's siblings: similar functions that did not get the same change, the most similar first. */
 export function siblingsOf(
   snapshot: Snapshot,
   { before, after }: ChangedDefinition,
@@ -44,14 +44,14 @@ export function siblingsOf(
     const likeness = Math.min(shareAmong(old, lines), shareAmong(lines, old));
     const isNearCopy = reasons.length > 0 && likeness >= NEAR_COPY && lines.length >= FEWEST_COPIED_LINES;
     const isClose = isNearCopy || relatives.some((relative) => relative.isClose);
-    // The closer the relation, the less the code has to show.
+    // The more closely the functions are related, the less matching code is required.
     const fewestNames = isClose ? 0 : reasons.length > 0 ? 2 : Number.POSITIVE_INFINITY;
     const own = changeOf(found);
     const unedited = edits
       .flatMap((edit) => findUnedited(edit, lines, fewestNames) ?? [])
       .filter(({ at }) => !own || !isEditedNear(own, at));
     const hasEdit = added.length > 0 && shareAmong(added, lines) === 1;
-    // What stands in for a function that is not built needs only its signature.
+    // A stub for a function that is configured out needs to change only if the signature does.
     const isStub =
       found.name === after.name &&
       lines.every(({ names }) => names.every((name) => name === found.name || !/[a-z]/.test(name)));

@@ -54,7 +54,7 @@ function withContext(code: RevisionCode, run: Match[], width: number): Match[] {
   const file = first && code.file(first.path);
   if (!file || !last) return run;
   const start = Math.max(1, first.line - width);
-  // A slice of a string keeps the whole chunk in memory. A copy does not.
+  // The lines are cloned because a slice of a string would keep the whole chunk in memory.
   const lines = structuredClone(code.lines(file, start, last.line + width));
   return run.map((match) => {
     const at = match.line - start;

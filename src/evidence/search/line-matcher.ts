@@ -14,12 +14,12 @@ export interface PatternRequest {
 }
 
 export interface MatchedLine {
-  /** From 0. */
+  /** The line's index in its text, from 0. */
   index: number;
   text: string;
 }
 
-/** V8 gets a second, and a second more for each of these many characters: far longer than a sane pattern needs. */
+/** V8's timeout is 1 s plus the time to scan the text at this rate: far longer than a sane pattern needs. */
 const CHARACTERS_PER_SECOND = 2 ** 23;
 
 const MOST_SAFE_STEPS = 256;
@@ -36,7 +36,7 @@ export class LineMatcher {
   readonly #tree: PatternNode;
   readonly #request: PatternRequest;
   readonly #expression: RegExp;
-  /** V8 takes linear time for it, so it needs no timer. */
+  /** True if V8 matches the pattern in linear time, so that no timer is needed. */
   readonly #isSafe: boolean;
   #sieve: ((ascii: Uint8Array) => boolean) | undefined;
   #linear: ((line: string) => boolean) | undefined;
@@ -50,13 +50,16 @@ export class LineMatcher {
     this.#isSafe = waysThrough(tree) * pattern.length <= MOST_SAFE_STEPS;
   }
 
-  /** False only for text that holds no match. It is several times quicker than decoding the bytes and matching. */
+  /**
+   * A prefilter that returns false only if the text has no match. It is several times faster than decoding and
+   * matching.
+   */
   mayMatch(bytes: Buffer): boolean {
     this.#sieve ??= toSieve(this.#tree);
     return this.#sieve(bytes) || !isAscii(bytes);
   }
 
-  /** Up to `most` matching lines of each text. Starting the timer costs a thread, so give many texts at once. */
+  /** Up to `most` matching lines of each text. The timer starts a thread for each call, so pass many texts at once. */
   match(texts: string[], most: number): MatchedLine[][] {
     if (this.#isSafe) return texts.map((text) => this.#scan(text, most));
     if (!this.#linear) {
@@ -65,7 +68,7 @@ export class LineMatcher {
       try {
         return runWork.runInContext(sandbox, { timeout: Math.ceil(1000 * (1 + size / CHARACTERS_PER_SECOND)) });
       } catch {
-        // Out of time, or of stack.
+        // V8 timed out or overflowed its stack, so switch to re2js.
         this.#linear = compileLinear(this.#request);
       } finally {
         sandbox.work = undefined;
@@ -90,7 +93,7 @@ export class LineMatcher {
         start = end + 1;
         index++;
       }
-      // After the last line feed there is no line, not an empty one.
+      // A match after the final newline is not on any line.
       if (start === text.length) break;
       if (end < 0) end = text.length;
       found.push({ index: index++, text: text.slice(start, end) });
@@ -100,12 +103,12 @@ export class LineMatcher {
   }
 }
 
-/** In how many ways a backtracking engine may try to match at one place. Any repeat counts as too many. */
+/** How many alternatives a backtracking engine may try at one position. Any repetition counts as infinitely many. */
 function waysThrough(node: PatternNode): number {
   if (node.type === "sequence") return node.items.reduce((ways, item) => ways * waysThrough(item), 1);
   if (node.type === "choice") return node.options.reduce((ways, option) => ways + waysThrough(option), 0);
   if (node.type === "repeat") return Number.POSITIVE_INFINITY;
-  // A class with negated parts becomes a choice among them.
+  // A character class with negated parts is compiled to an alternation, so each part counts.
   return node.type === "set" ? node.set.parts.length + 1 : 1;
 }
 

@@ -22,6 +22,6 @@ export function scanChunks(database: Database, matcher: LineMatcher, chunks: Chu
   const found = read.flatMap(({ path, firstLine }, at) =>
     (matches[at] ?? []).map(({ index, text }) => ({ path, line: firstLine + index, text })),
   );
-  // A slice of a string keeps the whole chunk in memory. A copy does not.
+  // The lines are cloned because a slice of a string would keep the whole chunk in memory.
   return structuredClone(found.slice(0, most));
 }

@@ -4,9 +4,9 @@ import { LineMatcher, type PatternRequest } from "./line-matcher.js";
 import { type FoundLine, scanChunks } from "./scan-chunks.js";
 import type { ScanSetup } from "./scan-worker.js";
 
-/** About 3 MB of text. Slices start smaller, since a page of results is often found at once. */
+/** Chunks per slice; the largest is about 3 MB of text. Slices start small, since the first often fills a page. */
 const [SMALLEST_SLICE, LARGEST_SLICE] = [32, 256];
-/** With this many matches in a slice, the work is to pass them on. Large slices and threads would only cost memory. */
+/** Above this many matches in a slice, output is the bottleneck, so large slices and threads would only cost memory. */
 const DENSE_MATCHES = 3000;
 /** Starting threads pays only for a scan that has already gone on this long. */
 const SINGLE_THREAD_MILLISECONDS = 150;
@@ -33,7 +33,7 @@ export async function* searchLines(code: RevisionCode, search: LineSearch): Asyn
     isDense = lines.length > DENSE_MATCHES;
     most -= lines.length;
     if (most <= 0) return;
-    // Native buffers are freed, and a deadline is noticed, only between turns of the event loop.
+    // Yield, because native buffers are freed and a deadline is noticed only between turns of the event loop.
     await yieldToEvents();
     search.signal?.throwIfAborted();
     if (isDense) started = undefined;

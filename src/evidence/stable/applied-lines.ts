@@ -10,7 +10,7 @@ const CONTEXT_LINES = 3;
 /** Added lines of this many characters are unlikely to be in a file by chance. */
 const TELLING_LENGTH = 120;
 
-/** A hunk's lines that are not blank. Its context is in the order of distance from it. */
+/** A hunk's non-blank lines. `above` and `below` are its context, nearest line first. */
 interface Hunk {
   above: string[];
   removed: string[];
@@ -18,7 +18,7 @@ interface Hunk {
   below: string[];
 }
 
-/** Tells whether the revision's files already read as a commit leaves them, whichever commits made them so. */
+/** Tells whether the revision's files already contain a commit's changes, whichever commits put them there. */
 export class AppliedLines {
   readonly #files: BranchFiles;
   readonly #oldLines: OldLines;
@@ -29,16 +29,16 @@ export class AppliedLines {
   }
 
   holds(diff: readonly FileDiff[]): boolean {
-    // That a file or its lines are gone proves nothing if the revision never had the file.
+    // A missing file or line proves nothing if the revision never had the file, so at least one file must be present.
     const shown = diff.some(({ change }) => change.blob !== 0 && this.#files.find(change.path));
     return shown && diff.every((file) => this.#mayHold(file)) && diff.every((file) => this.#holds(file));
   }
 
-  /** The test that needs no context. */
+  /** A quick check that needs no context lines. False means that this file's diff is not applied. */
   #mayHold({ change, hunks }: FileDiff): boolean {
     const file = this.#files.find(change.path);
     if (change.blob === 0 || !file) return change.blob === 0 && !file;
-    // A rename or a change of mode is still to be made.
+    // A rename that the revision has not made, or a pure mode change, counts as not applied.
     if (change.oldPath !== change.path ? file.path !== change.path : change.blob === change.oldBlob) return false;
     if (blobKey(file.oid) === change.blob) return true;
     if (blobKey(file.oid) === change.oldBlob || hunks.length === 0) return false;
@@ -66,7 +66,7 @@ export class AppliedLines {
         added: edit.added.filter(Boolean),
       });
     };
-    // A change of white space alone cannot be seen here.
+    // White space is ignored here, so a diff that changes nothing else cannot be shown to be applied.
     return edits.length > 0 && edits.every(isApplied);
   }
 }
@@ -76,7 +76,9 @@ function linesAround({ newStart, newCount }: EditText): number[][] {
   return [distances.map((up) => newStart - 1 - up), distances.map((down) => newStart + newCount + down)];
 }
 
-/** The added lines must stand among their context, and fit it better than the removed lines do anywhere. */
+/**
+ * Whether a hunk is applied: the added lines must match their context, and better than the removed lines do anywhere.
+ */
 function readsAsAfter(text: FileText, hunk: Hunk): boolean {
   const after = bestFit(text, hunk, hunk.added);
   const before = bestFit(text, hunk, hunk.removed);
@@ -86,13 +88,13 @@ function readsAsAfter(text: FileText, hunk: Hunk): boolean {
   return after >= needed && after > before;
 }
 
-/** The most lines of context that agree around any place of `run`; -1 if it is nowhere. */
+/** The most context lines that match around any occurrence of `run`; -1 if `run` does not occur. */
 function bestFit(text: FileText, { above, below }: Hunk, run: string[]): number {
   const agreeing = (context: string[], start: number, step: number): number => {
     const differs = context.findIndex((line, distance) => text.lines[start + step * distance] !== line);
     return differs < 0 ? context.length : differs;
   };
-  // An empty run is wherever the two sides of the context meet.
+  // An empty run occurs wherever the context above is directly followed by the context below.
   const seam = [...above.slice(0, 1), ...below.slice(0, 1)];
   const places = run.length > 0 ? text.placesOf(run) : text.placesOf(seam).map((at) => at + Math.min(above.length, 1));
   return places.reduce(

@@ -6,7 +6,7 @@ import { append } from "./commit-table.js";
 import { withoutSpace } from "./diffs.js";
 
 const KEPT_FILES = 2000;
-/** Past this many, reading the whole list of files beats asking for each. */
+/** Past this many paths, reading the whole file list is faster than looking up each. */
 const FEW_PATHS = 1000;
 
 /** A file's lines that are not blank, without their white space. */
@@ -27,7 +27,7 @@ export class FileText {
     return this.#text.includes(`\n${line}\n`);
   }
 
-  /** Where these lines stand one after another. */
+  /** The indexes at which `run` occurs as consecutive lines. */
   placesOf(run: readonly string[]): number[] {
     const [first = ""] = run;
     const places: number[] = [];
@@ -38,7 +38,7 @@ export class FileText {
   }
 }
 
-/** The revision's files, under the names that another branch has for them. */
+/** Finds the revision's files by the paths that they have on another branch, following renames. */
 export class BranchFiles {
   readonly #snapshot: Snapshot;
   readonly #theirs: Bitmap;
@@ -71,7 +71,7 @@ export class BranchFiles {
 
   #follow(path: string): SourceFile | undefined {
     const names = new Set([path]);
-    // A set's iterator also visits what is added meanwhile.
+    // Iterating a Set also visits entries added during the loop, so this follows chains of renames.
     for (const name of names) {
       const file = this.#fileAt(name);
       if (file) return file;
@@ -87,7 +87,9 @@ export class BranchFiles {
     return this.#listing ? this.#listing.get(path) : code.file(path);
   }
 
-  /** Their renames are followed backwards, and the revision's own forwards. */
+  /**
+   * Maps a path to the paths to try next. The other branch's renames are followed backwards, the revision's forwards.
+   */
   #readRenames(): Map<string, string[]> {
     const { reader, ancestors } = this.#snapshot.history;
     const oneSided = reader.renames().filter(({ id }) => {

@@ -12,7 +12,7 @@ interface Branch {
 
 /** The repository's branches, as they stood when it was indexed. */
 export class Branches {
-  /** What the branches with a mainline's name hold; undefined if there is none. */
+  /** The commits of the branches named main, master, mainline or trunk; undefined if there is no such branch. */
   readonly mainline: Bitmap | undefined;
   readonly #branches: Branch[];
   readonly #firstHolders: Uint32Array;
@@ -23,7 +23,7 @@ export class Branches {
       const tip = /^refs\/(?:heads|remotes)\/(?!.*\/HEAD$)/.test(name) ? history.idOf(sha) : undefined;
       return tip === undefined ? [] : { name: shortRefName(name), tip, isMainline: MAINLINE.test(name) };
     });
-    // Of a release branch and its staging branches, the first has the shortest name.
+    // Mainlines come first, then shorter names, so that a release branch is preferred to its staging branches.
     this.#branches = branches.sort((a, b) => +b.isMainline - +a.isMainline || a.name.length - b.name.length);
     const mainlines = branches.flatMap(({ tip, isMainline }) => (isMainline ? tip : []));
     this.mainline = mainlines.length > 0 ? graph.ancestors(...mainlines) : undefined;
@@ -37,7 +37,7 @@ export class Branches {
     }
   }
 
-  /** A branch that holds the commit, the mainline before any other. */
+  /** The name of a branch that contains the commit, preferring the mainline. */
   holding(commit: number): string | null {
     return this.#branches[(this.#firstHolders[commit] ?? 0) - 1]?.name ?? null;
   }

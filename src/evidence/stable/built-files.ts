@@ -7,11 +7,13 @@ import { architectureOf, readDotConfig } from "../../parse/kbuild/dot-config.js"
 import type { Snapshot } from "../snapshot.js";
 
 const MAKEFILE = /(?:^|\/)(?:Kbuild|Makefile)[^/]*$|\.mk$/;
-/** Outside the folders of objects, these take part in every build. */
+/** These paths affect every build, although they are outside the folders that have object files. */
 const ALWAYS_USED = /^(?:include\/|scripts\/|Makefile$|Kbuild$|Kconfig$)/;
 const SOURCE = /\.(?:c|S|rs)$/;
 
-/** Tells which paths can affect what a `.config` builds from the revision. In doubt, a path does. */
+/**
+ * Returns a test of whether a path can affect what a `.config` builds from the revision. In doubt, the test says yes.
+ */
 export function builtFiles({ code }: Snapshot, config: string): (path: string) => boolean {
   const files = code.files();
   const makefiles = files.filter(({ path }) => MAKEFILE.test(path));
@@ -19,7 +21,7 @@ export function builtFiles({ code }: Snapshot, config: string): (path: string) =
   const texts = new Map(makefiles.map((file) => [file.path, code.lines(file).join("\n")]));
   const isBuilt = builtBy(config, texts, architectures);
 
-  /** As `#include "../io_uring/io-wq.h"` does, from a folder that is built into one that is not. */
+  /** Whether a built file includes this one, whose own folder is not built, as in `#include "../io_uring/io-wq.h"`. */
   function isIncludedFromOutside(path: string): boolean {
     const ending = `${path.split("/").slice(-2).join("/")}"`;
     const chunks = /\.[hS]$/.test(path) ? [...code.chunksMeeting(ending)] : [];
@@ -34,7 +36,7 @@ export function builtFiles({ code }: Snapshot, config: string): (path: string) =
   };
 }
 
-/** The same, by the makefiles alone. */
+/** Like `builtFiles`, but judges by the makefiles alone and ignores `#include` lines. */
 export function builtBy(
   config: string,
   makefiles: ReadonlyMap<string, string>,
@@ -71,12 +73,12 @@ export function builtBy(
     const nearest = foldersOf(path).find((folder) => folders.has(folder));
     if (/^arch\/[^/]+\//.test(path) && (nearest ?? "arch") === "arch") return path.startsWith(`arch/${architecture}/`);
     if (ALWAYS_USED.test(path)) return true;
-    // A header, an included source or a new file goes with the objects around it.
+    // A header, an included source or a new file counts as built if the nearest folder with objects builds any of them.
     return nearest === undefined ? hasTopObjects && /\.[chS]$/.test(path) : folders.get(nearest) === true;
   };
 }
 
-/** The innermost first. */
+/** The folders that contain a path, innermost first. */
 function foldersOf(path: string): string[] {
   const folder = posix.dirname(path);
   return folder === "." || folder === path ? [] : [folder, ...foldersOf(folder)];

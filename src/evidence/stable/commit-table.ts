@@ -2,14 +2,14 @@ import { plainSubject } from "../../data/index/history/encoding.js";
 import type { Change, HistoryReader, Link, StoredCommit } from "../../data/index/history/reader.js";
 import { readUpstreamTrailers } from "../../parse/commit/mentions.js";
 
-/** What maintainers put around a subject as they take a commit: `[2.2]`, `UPSTREAM:`, `(#1234)`. */
+/** The tags that maintainers add to a subject when they apply a commit: `[2.2]`, `UPSTREAM:`, `(#1234)`. */
 const SUBJECT_TAGS = /^(?:\[[^\]]*\]:?\s*|(?:UPSTREAM|BACKPORT|FROMGIT|FROMLIST):\s*)+|(?:\s*\(#\d+\))+$/g;
 export const SHORTEST_HASH = 7;
 
 export const bareSubject = (subject: string): string => plainSubject(subject.replace(SUBJECT_TAGS, ""));
 export const sameHash = (one: string, other: string): boolean => one.startsWith(other) || other.startsWith(one);
 
-/** What identifies a commit besides its diff. */
+/** The metadata that identifies a commit apart from its diff. */
 export interface Header extends StoredCommit {
   message: string;
   bareSubject: string;
@@ -36,7 +36,9 @@ export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item)
   else lists.set(key, [item]);
 }
 
-/** Some commits, found by each thing that a copy keeps of its original. */
+/**
+ * A set of commits, indexed by what a backport keeps of its original: cited hash, subject, author date and diff size.
+ */
 export class CommitTable {
   readonly headers: Header[];
   readonly #reader: HistoryReader;
@@ -76,7 +78,10 @@ export class CommitTable {
     return [...new Set([...(this.#bySubject.get(bareSubject) ?? []), ...(this.#byAuthorDate.get(authorDate) ?? [])])];
   }
 
-  /** By a commit's first change, those that could have its patch id, or with `reversed` that of its revert. */
+  /**
+   * The commits that could have the same patch id as the commit whose first change is `first`, judging by that change's
+   * size. With `reversed`, the commits that could be its revert.
+   */
   withSizeOf(first: Change | undefined, reversed = false): number[] {
     const found = first ? this.#bySize.get(this.#sizeOf(first, reversed)) : undefined;
     return found?.filter((id) => id !== first?.commit) ?? [];

@@ -7,9 +7,9 @@ import type { RevisionHistory } from "../history/revision-history.js";
 import { append, bareSubject, CommitTable, type Header, readHeaders, SHORTEST_HASH, sameHash } from "./commit-table.js";
 import { Diffs, withoutSpace } from "./diffs.js";
 
-/** A commit may reach a stable branch some time before it reaches the mainline. */
+/** A commit may reach a stable branch before the mainline, so copies up to this much older are considered. */
 const EARLIEST_COPY_SECONDS = 90 * 86_400;
-/** Far more than any stable branch has of its own. It bounds the search when the revision is a mainline. */
+/** Far more commits than any stable branch adds. It bounds the search when the revision is a mainline. */
 const MOST_SEARCHED = 100_000;
 const LEAST_OVERLAP = 0.5;
 const LEAST_OVERLAP_IF_RETITLED = 0.8;
@@ -22,7 +22,7 @@ export interface Copy {
   revertedBy: number | undefined;
 }
 
-/** Finds a revision's copies of some commits and of their ancestors. It reads no other branch. */
+/** Finds a revision's copies (backports, cherry-picks) of some commits and their ancestors. No other branch is read. */
 export class Copies {
   readonly diffs: Diffs;
   /** The commits that were asked about, and their ancestors. */
@@ -40,7 +40,8 @@ export class Copies {
     this.#history = history;
     this.diffs = new Diffs(reader);
     this.theirs = ancestorsOf(reader.graph, commits);
-    // Where the branch is merged into its upstream, a copy of one commit is an ancestor of a later one.
+    // If the branch is merged into its upstream, a copy of one commit can be an ancestor of a later one. So recent
+    // ancestors of `commits` are searched too.
     const oldest = commits.reduce((least, id) => Math.min(least, dates[id] ?? 0), Number.POSITIVE_INFINITY);
     const mayBeCopy = (id: number): boolean =>
       !this.theirs.has(id) || (dates[id] ?? 0) >= oldest - EARLIEST_COPY_SECONDS;
@@ -65,7 +66,7 @@ export class Copies {
     return header;
   }
 
-  /** The commit itself if the revision holds it in effect; or else its copies, the surest first. */
+  /** The commit itself if the revision contains it unreverted; otherwise its copies, the most certain match first. */
   of(commit: number): Copy[] {
     const copies = this.#found.get(commit) ?? this.#find(this.header(commit));
     this.#found.set(commit, copies);
@@ -97,7 +98,10 @@ export class Copies {
     return [...found].map(([id, how]) => ({ id, how, revertedBy: this.#revertOf(this.header(id), original) }));
   }
 
-  /** What a commit was built on is not its copy, though a change that was reverted may be made again. */
+  /**
+   * Whether `id` is an ancestor of `commit`. An ancestor is never a copy, even if it was reverted and `commit` redoes
+   * it.
+   */
   #precedes(id: number, commit: number): boolean {
     return this.theirs.has(id) && this.#history.reader.graph.reaches(commit, id);
   }
@@ -105,7 +109,7 @@ export class Copies {
   #byTrailer(original: Header): number[] {
     const { reader, ancestors } = this.#history;
     const marked = [original.sha, ...original.upstream].flatMap((hash) => this.#table.withHash(hash));
-    // A revert may repeat the trailer of the backport that it undoes.
+    // A revert may repeat the trailer of the backport that it undoes, so reverts are filtered out.
     const reverts = marked.flatMap((other) => this.#revertsNaming(other));
     const backports = marked.filter(({ id }) => !reverts.includes(id));
     const named = original.upstream.flatMap((hash) => reader.withHash(hash)).filter((id) => ancestors.has(id));
@@ -118,7 +122,10 @@ export class Copies {
     return same.filter((id) => !this.#copiesAnother(this.header(id), original));
   }
 
-  /** People repeat a subject such as "Fix a leak", and a script can give a whole series one date. */
+  /**
+   * Whether `other` looks like a cherry-pick of `original`. One matching field is not enough: people reuse a subject
+   * such as "Fix a leak", and a script can give a whole series one date.
+   */
   #looksPicked(original: Header, other: Header): boolean {
     const agreeing = [
       sameAuthor(original.author, other.author),
@@ -136,7 +143,9 @@ export class Copies {
     return subject ? overlap > LEAST_OVERLAP : sharesFile && overlap > LEAST_OVERLAP_IF_RETITLED;
   }
 
-  /** Whether a commit is better explained as a copy of another of theirs, such as an earlier one with the same subject. */
+  /**
+   * Whether `copy` better matches another commit in `theirs` than `original`, such as an earlier one with its subject.
+   */
   #copiesAnother(copy: Header, original: Header): boolean {
     const { reader } = this.#history;
     const isTwin = ({ bareSubject, authorDate }: Header): boolean =>
@@ -163,14 +172,17 @@ export class Copies {
     });
   }
 
-  /** A revert that was backported names the upstream commit, by a hash that the revision lacks, and by its subject. */
+  /**
+   * The revision's reverts that name a commit by its own hash, its upstream hash or its subject. A backported revert
+   * cites the upstream commit, whose hash the revision lacks.
+   */
   #revertsNaming({ id, sha, upstream, bareSubject }: Header): number[] {
     const hashes = [sha, ...upstream];
     const byHash = hashes.flatMap((known) => this.#reverts.get(known.slice(0, SHORTEST_HASH)) ?? []);
     const bySubject = this.#reverts.get(`"${bareSubject}"`) ?? [];
     const links = [
       ...byHash.filter(({ hash }) => hashes.some((known) => sameHash(known, hash ?? ""))),
-      // Where the hash is that of another commit of the revision, the subject is a namesake's.
+      // If the revert's hash is that of another commit in the revision, the subject matches only by coincidence.
       ...bySubject.filter(
         ({ hash }) => !hash || !this.#history.reader.withHash(hash).some((named) => this.#history.ancestors.has(named)),
       ),
@@ -179,7 +191,7 @@ export class Copies {
   }
 }
 
-/** By name or by address, as people change either. */
+/** Authors match if the name or the address does, since people may change either. */
 function sameAuthor(one: string, other: string): boolean {
   const partsOf = (author: string): string[] => author.toLowerCase().split(/\s*<|>/);
   const [ours, theirs] = [partsOf(one), partsOf(other)];
@@ -189,7 +201,7 @@ function sameAuthor(one: string, other: string): boolean {
 const bodyOf = ({ subject, message }: Header): string =>
   withoutSpace(describeCommit(subject, message, []).body).replaceAll("\n", "");
 
-/** `graph.ancestors` takes its tips as arguments, and these may be more than a call can hold. */
+/** Like `graph.ancestors`, which takes its tips as arguments and would overflow the stack with this many. */
 function ancestorsOf(graph: CommitGraph, tips: readonly number[]): Bitmap {
   const found = new Bitmap();
   graph.walk(tips, (id) => {

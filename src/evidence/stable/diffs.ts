@@ -3,12 +3,12 @@ import QuickLRU from "quick-lru";
 import { digest } from "../../data/digest.js";
 import type { Change, EditText, HistoryReader } from "../../data/index/history/reader.js";
 
-/** A larger commit is an import, a tree-wide change or generated text, and is known by its message alone. */
+/** A larger commit is an import, a tree-wide change or generated text, and is matched by its message alone. */
 const MOST_FILES = 300;
 const MOST_LINES = 10_000;
 const KEPT_COMMITS = 500;
 
-/** One file of a commit. Its lines have no white space, as for `git patch-id`. */
+/** One file's diff in a commit. White space is stripped from its lines, as `git patch-id` does. */
 export class FileDiff {
   readonly change: Change;
   readonly #reader: HistoryReader;
@@ -19,7 +19,7 @@ export class FileDiff {
     this.change = change;
   }
 
-  /** Read on demand, since a commit's first file often settles a question. */
+  /** The hunks are read lazily, since a commit's first file often decides a comparison. */
   get hunks(): EditText[] {
     this.#hunks ??= this.#reader.editsWithText(this.change, withoutSpace);
     return this.#hunks;
@@ -39,7 +39,7 @@ export class Diffs {
     this.#reader = reader;
   }
 
-  /** Reads the files of many commits in one go, and gives them in the same order. */
+  /** Reads the changes of many commits in one query, and returns them in the order of `commits`. */
   load(commits: readonly number[]): Map<number, Change[]> {
     const { graph } = this.#reader;
     const loaded = new Map<number, Change[]>(commits.map((commit) => [commit, []]));
@@ -57,7 +57,7 @@ export class Diffs {
     return this.#changes.get(commit)?.slice(0, most) ?? this.#reader.changesOf(commit, most);
   }
 
-  /** Empty for a merge, and for a diff that is too large or was not read whole. */
+  /** A commit's diff, file by file. It is empty for a merge, and for a diff that is too large or not fully indexed. */
   of(commit: number): FileDiff[] {
     const files = this.#kept.get(commit) ?? this.#read(commit);
     this.#kept.set(commit, files);
@@ -67,7 +67,7 @@ export class Diffs {
   /** Whether two commits make the same edits in the same functions; with `reversed`, whether one undoes the other. */
   samePatchId(one: number, other: number, reversed = false): boolean {
     const [ours, theirs] = [this.of(one), this.of(other)];
-    // Most pairs differ in their files, which takes no text to see.
+    // Most pairs differ in their paths, which can be checked without reading any diff text.
     const paths = new Set(theirs.map(({ change }) => (reversed ? change.oldPath : change.path)));
     if (ours.length === 0 || !ours.every(({ change }) => paths.has(change.path))) return false;
     return this.#patchId(one, false) === this.#patchId(other, reversed);
@@ -80,7 +80,9 @@ export class Diffs {
     return id;
   }
 
-  /** In whatever folder, since files move. Two commits that change no file agree too. */
+  /**
+   * Whether two commits change a file with the same base name, since files move. Also true if neither changes a file.
+   */
   shareFileName(one: number, other: number): boolean {
     const namesOf = (commit: number): string[] => this.changesOf(commit, MOST_FILES).map(({ path }) => basename(path));
     const [ours, theirs] = [namesOf(one), namesOf(other)];
@@ -118,9 +120,9 @@ export class Diffs {
 
 function editsOf({ change, hunks }: FileDiff, reversed: boolean): unknown[] {
   const inOrder = <Side>(before: Side, after: Side): Side[] => (reversed ? [after, before] : [before, after]);
-  // A binary file has no lines.
+  // A binary file has no hunks, so its blob identifies the change.
   const blob = hunks.length === 0 && change.blob !== change.oldBlob && (reversed ? change.oldBlob : change.blob);
-  // The index keeps no context, so the function stands in for it.
+  // The index stores no context lines, so the enclosing function's name is used instead.
   const edits = hunks.map(({ removed, added }, at) => [change.functions[at], inOrder(removed, added)]);
   return [inOrder(change.oldPath, change.path), blob, edits];
 }

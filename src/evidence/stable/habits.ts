@@ -1,9 +1,9 @@
-/** The ways in which commits are alike. */
+/** The properties by which commits are grouped when counting how often a branch backports them. */
 export const TRAITS = ["author", "prefix", "folder", "file", "word", "sign"] as const;
 export type Trait = (typeof TRAITS)[number];
 export type Traits = Record<Trait, string[]>;
 
-/** A value's rate starts as that of this many commits at the branch's overall rate. */
+/** Smooths the backport rate of each trait value with a prior of this many commits at the branch's overall rate. */
 const PRIOR_COMMITS = 4;
 
 export interface Tally {
@@ -13,7 +13,7 @@ export interface Tally {
 
 const logOdds = (rate: number): number => Math.log(rate / (1 - rate));
 
-/** What kinds of upstream commit a branch has taken so far, and what kinds it has passed over. */
+/** Counts which kinds of upstream commit a branch has backported so far, and which it has skipped. */
 export class Habits {
   readonly #all: Tally = { taken: 0, seen: 0 };
   readonly #tallies = new Map(TRAITS.map((trait) => [trait, new Map<string, Tally>()]));
@@ -26,13 +26,15 @@ export class Habits {
     }
   }
 
-  /** With `passedOver`, the commit that asks was recorded too, and is left out. */
+  /**
+   * The counts for one trait value. `passedOver` says that the commit being scored was counted too, and excludes it.
+   */
   tally(trait: Trait, value: string, passedOver: boolean): Tally {
     const { taken = 0, seen = 0 } = this.#tallies.get(trait)?.get(value) ?? {};
     return { taken, seen: Math.max(seen - +passedOver, 0) };
   }
 
-  /** How much likelier than the rest such commits were to be taken, as a log odds ratio. */
+  /** How much likelier than average commits with these values were to be backported, as a mean log odds ratio. */
   leaning(trait: Trait, values: readonly string[], passedOver: boolean): number {
     if (this.#all.taken === 0 || values.length === 0) return 0;
     const overall = (this.#all.taken + 1) / (this.#all.seen + 2);

@@ -11,13 +11,13 @@ interface AddedLines {
 /** Where the lines that a commit changes came from. For a hunk that only adds, its two neighbours count. */
 export interface Origins {
   lines: number;
-  /** How many of them each commit since the fork added. The rest are older. */
+  /** How many of the lines each commit since the fork point added. The rest are older. */
   added: Map<number, number>;
 }
 
 /**
- * Blames a whole range of commits in one pass from the fork on, by line numbers alone. `commits` holds each one's
- * changes, parents first.
+ * Blames a whole range of commits in one forward pass from the fork point, by line numbers alone. `commits` maps each
+ * commit to its changes, parents first.
  */
 export function traceOrigins(commits: ReadonlyMap<number, readonly Change[]>): Map<number, Origins> {
   const versions = new Map<number, AddedLines[]>();
@@ -58,7 +58,7 @@ function count(origins: Origins, runs: readonly AddedLines[], edits: readonly Li
   }
 }
 
-/** The runs after the edits, whose new lines are `commit`'s if it is given. */
+/** Maps the runs of added lines through the edits. The edits' own new lines are attributed to `commit`, if given. */
 function carry(runs: readonly AddedLines[], edits: readonly LineEdit[], commit: number | undefined): AddedLines[] {
   const after: AddedLines[] = [];
   let [at, from, shift] = [0, 0, 0];
@@ -79,7 +79,7 @@ function carry(runs: readonly AddedLines[], edits: readonly LineEdit[], commit: 
   return after;
 }
 
-/** What a merge takes from each parent. Both have the lines from before they parted. */
+/** Combines the runs that a merge gets from two parents. Lines from before the parents diverged are counted once. */
 function join(one: readonly AddedLines[], other: readonly AddedLines[]): AddedLines[] {
   const joined: AddedLines[] = [];
   for (const run of [...one, ...other].sort((a, b) => a.start - b.start)) {

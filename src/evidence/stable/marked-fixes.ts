@@ -5,13 +5,16 @@ import type { Branches } from "./branches.js";
 /** A commit whose message says that it fixes or reverts something. */
 export interface MarkedFix {
   id: number;
-  /** The commits of the revision that it is known to mend. */
+  /** The commits of the revision that it is known to fix or revert. */
   fixes: number[];
-  /** What else it names that the revision may hold, having a commit with the same subject. */
+  /** Commits that it names and that the revision may contain, judging only by a commit there with the same subject. */
   doubtful: number[];
 }
 
-/** From every branch, newest first. A fix that was backported elsewhere is listed once, as the mainline has it. */
+/**
+ * Yields the fixes and reverts, from every branch, that the revision may need, newest first. A fix that was backported
+ * elsewhere is listed once, as its mainline commit.
+ */
 export function* findMarkedFixes(
   history: RevisionHistory,
   { mainline }: Branches,
@@ -27,9 +30,12 @@ export function* findMarkedFixes(
   const hasNamesake = (commit: number): boolean =>
     reader.withSubject(reader.commit(commit).subject).some(({ id }) => ancestors.has(id));
 
-  /** A sibling branch drops a commit, or mends its own backport of one, for reasons of its own. */
+  /**
+   * Whether a fix or revert applies to the revision. It does not if another stable branch merely drops a commit, or
+   * fixes its own backport of one.
+   */
   function concernsRevision(commit: number, { kind, id: target }: ResolvedLink): boolean {
-    // Reverting a revert brings a change back; it mends nothing in a revision that did without the change.
+    // Reverting a revert brings a change back, which fixes nothing in a revision that did without the change.
     if (kind === "reverts" ? isRevert(target) : kind !== "fixes") return false;
     if (mainline?.has(commit) || reader.graph.reaches(commit, tip)) return true;
     if (kind === "fixes") return !mainline || mainline.has(target) || ancestors.has(target);
@@ -47,7 +53,7 @@ export function* findMarkedFixes(
     const marked = graph.copies(id).sort(history.newerFirst).filter(isMarked);
     const theirs = marked.filter((copy) => !ancestors.has(copy));
     if ((theirs.findLast((copy) => mainline?.has(copy)) ?? theirs.at(-1)) !== id) continue;
-    // A fix that was withdrawn wherever it was applied is not wanted.
+    // A fix that was reverted on every branch that had it is left out.
     if (!graph.inEffect(id, ancestors) && graph.inEffect(id, everything)) yield { id, fixes, doubtful };
   }
 }

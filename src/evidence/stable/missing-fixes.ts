@@ -14,9 +14,9 @@ import { UpstreamCommits } from "./upstream-commits.js";
 
 type Input = QueryInput<"missing-fixes">;
 
-/** The input, with its names resolved. */
+/** The query's input, with refs and hashes resolved to commit ids. */
 interface Question {
-  /** Upstream's. */
+  /** The tip of the upstream branch, if one was given. */
   tip: number | undefined;
   asked: number[];
   isWanted(commit: number): boolean;
@@ -27,7 +27,7 @@ export const missingFixes: Handler<"missing-fixes"> = async (input, context) => 
   const isWanted = await fileFilter(snapshot, input);
   const tip = input.upstream === undefined ? undefined : await findUpstream(snapshot, input.upstream);
   const asked = await findAsked(snapshot, input, tip);
-  // Thousands of small reads would each take the database's lock.
+  // One read transaction, since thousands of small reads would each take the database's lock.
   return snapshot.index.database.snapshot(() => answer(snapshot, input, { tip, asked, isWanted }));
 };
 
@@ -74,7 +74,7 @@ function answer(snapshot: Snapshot, input: Input, { tip, asked, isWanted }: Ques
   };
 }
 
-/** Whether a commit changes a file that both `path` and `config` let through. */
+/** Returns a test of whether a commit changes a file that passes both the `path` and the `config` filter. */
 async function fileFilter(snapshot: Snapshot, { path, config }: Input): Promise<(commit: number) => boolean> {
   const isBuilt = config === undefined ? undefined : (await import("./built-files.js")).builtFiles(snapshot, config);
   const tests = [pathFilter(path)?.accepts, isBuilt].filter((test) => test !== undefined);

@@ -3,14 +3,14 @@ import { CommitLinks } from "../causes/commit-links.js";
 import type { RevisionHistory } from "../history/revision-history.js";
 import type { Copies, Copy } from "./copies.js";
 
-/** A commit that a message names, and the revision's copy of it that is in effect. */
+/** A commit that a message refers to, with the revision's unreverted copy of it, if any. */
 export interface NamedCommit {
   kind: Exclude<LinkKind, "backport-of">;
   id: number;
   copy: Copy | undefined;
 }
 
-/** What each of the commits fixes, reverts and cites. They are among those that `copies` was made for. */
+/** The commits that each of `commits` fixes, reverts or cites. `copies` must have been constructed for `commits`. */
 export function namedCommits(history: RevisionHistory, copies: Copies, commits: number[]): Map<number, NamedCommit[]> {
   const links = new CommitLinks(history.reader, { has: (id) => copies.theirs.has(id) || history.ancestors.has(id) });
   const resolved = commits.map((commit) => [commit, links.resolve(copies.header(commit).links)] as const);

@@ -7,7 +7,7 @@ import type { Candidate, UpstreamCommits } from "./upstream-commits.js";
 
 const MOST_FILES = 50;
 const UNSHIPPED_IMPORTANCE = 0.8;
-/** The first that matches a path says what the file is. */
+/** The first pattern that matches a path gives the file's kind. */
 const FILE_KINDS: [name: string, path: RegExp][] = [
   ["automation", /^\.(?:github|ci|gitlab|cirrus|travis|circleci)/],
   ["tests", /(?:^|\/)(?:self)?test(?:s|ing|suite)?[/-]/],
@@ -19,7 +19,7 @@ const FILE_KINDS: [name: string, path: RegExp][] = [
 
 const scaled = (count: number): number => Math.log1p(count) / 3;
 
-/** What speaks for and against a branch's need of a commit. */
+/** The features from which the ranker estimates whether a branch needs an upstream commit. */
 export function needFeatures(upstream: UpstreamCommits, candidate: Candidate): Features {
   const { signs, traits, takenSince, header } = candidate;
   const features: Features = {
@@ -36,7 +36,10 @@ export function needFeatures(upstream: UpstreamCommits, candidate: Candidate): F
   return features;
 }
 
-/** A branch takes nearly every change to its CI, but a user is better served by a fix to what ships. */
+/**
+ * Scales down a commit that changes only CI, tests or documentation. Branches backport nearly every CI change, but a
+ * fix to shipped code matters more to users.
+ */
 export function importanceOf({ automation = 0, tests = 0, manuals = 0 }: Features): number {
   return automation + tests + manuals > 0.999 ? UNSHIPPED_IMPORTANCE : 1;
 }
@@ -78,7 +81,7 @@ function addFiles(features: Features, changes: readonly Change[], files: BranchF
     if (oldBlob === 0) count("newFiles");
     else if (files && !file) count("filesLacked");
     else if (file && blobKey(file.oid) === oldBlob) count("filesUnchanged");
-    // A fix with a long test is still a small fix.
+    // Tests do not count towards the size: a fix with a long test is still a small fix.
     if (kind === "tests") continue;
     hunks += edits.length;
     for (const { oldCount, newCount } of edits) [added, removed] = [added + newCount, removed + oldCount];

@@ -6,13 +6,13 @@ import { withoutSpace } from "./diffs.js";
 
 const KEPT_PATHS = 500;
 
-/** Lines that one change added: by their numbers in the version that was asked about, and in the change's. */
+/** Lines that one change added. `asked` is the number in the version asked about, and `line` that after the change. */
 interface Source {
   change: Change;
   traced: { asked: number; line: number }[];
 }
 
-/** Traces lines of any version of a file to the diffs that added them, as the index keeps no hunk's context. */
+/** Recovers lines of any version of a file from the diffs that added them, since the index stores no context lines. */
 export class OldLines {
   readonly #reader: HistoryReader;
   readonly #commits: Bitmap;
@@ -24,7 +24,7 @@ export class OldLines {
     this.#commits = commits;
   }
 
-  /** By number, without white space. A line is left out if the file has none such, or if its diff was not read. */
+  /** The lines' text by number, without white space. Omits a line that does not exist, or whose diff is not indexed. */
   read(path: string, blob: number, lines: readonly number[]): Map<number, string> {
     const texts = new Map<number, string>();
     for (const { change, traced } of this.#trace(path, blob, lines)) {
@@ -38,7 +38,7 @@ export class OldLines {
     return texts;
   }
 
-  /** The commit behind each line that can be traced, in no order. */
+  /** The commit that added each line that can be traced, in no particular order. */
   blame(path: string, blob: number, lines: readonly number[]): number[] {
     return [...this.#trace(path, blob, lines)].flatMap(({ change, traced }) => traced.map(() => change.commit));
   }
@@ -60,13 +60,16 @@ export class OldLines {
         if (passed.length > 0 && oldBlob !== 0) pending.push({ path: oldPath, blob: oldBlob, traced: passed });
         traced = kept;
       }
-      // The index keeps no text of a merge.
+      // The index stores no diff text for a merge, so the lines that a merge added are dropped.
       const [change, other] = changes;
       if (change?.edits && !other && traced.length > 0) yield { change, traced };
     }
   }
 
-  /** For each version, the changes of the first commit to make it. Any would do, and the first leads to no cycle. */
+  /**
+   * Maps each blob of a path to the changes of the first commit that produced it. Any such commit would do, but taking
+   * the first avoids cycles.
+   */
   #makersOf(path: string): Map<number, Change[]> {
     let makers = this.#makers.get(path);
     if (makers) return makers;

@@ -6,12 +6,12 @@ import { Copies } from "./copies.js";
 import { OldLines } from "./old-lines.js";
 
 export interface Held {
-  /** The revision's copy; undefined if only the lines are there. */
+  /** The revision's copy of the commit; undefined if only the commit's changed lines were found. */
   id: number | undefined;
   how: CopyMatch;
 }
 
-/** Tells which of some commits a revision already holds, from its own ancestors and theirs alone. */
+/** Tells which of the given commits a revision already contains. It reads only their ancestors and the revision's. */
 export class Presence {
   readonly copies: Copies;
   /** undefined if the revision's code is not indexed. */
@@ -36,8 +36,8 @@ export class Presence {
   }
 
   /**
-   * As `of`, for commits that are to be applied together. One that takes back part of an earlier one looks present
-   * only as long as that one is absent.
+   * Like `of`, for commits that will be applied together. A commit that undoes part of an earlier, missing one only
+   * looks present because that one is missing, so it counts as missing too.
    */
   ofSeries(commits: readonly number[]): Map<number, Held> {
     const held = new Map<number, Held>();

@@ -6,11 +6,11 @@ import type { NamedCommit } from "./named-commits.js";
 import type { Presence } from "./presence.js";
 import type { Candidate, UpstreamCommits } from "./upstream-commits.js";
 
-/** Past this many, a commit rewrites code, and its lines point at no fault. */
+/** A commit that removes more lines than this is a rewrite, so its lines say nothing about where a bug is. */
 const MOST_FAULTY_LINES = 200;
 const FEWEST_FOR_HABIT = 5;
 
-/** What is known of a commit with or without an upstream. */
+/** The facts about a commit that are available even when no upstream branch is given. */
 export interface Described {
   header: Header;
   signs: Map<Sign, string>;
@@ -47,7 +47,7 @@ export class Reasons {
     ];
   }
 
-  /** With what only the whole of upstream can tell. */
+  /** Like `of`, plus the reasons that depend on the other upstream commits. */
   within(upstream: UpstreamCommits, candidate: Candidate): string[] {
     const { origins, withdrawnBy, takenSince } = candidate;
     const reasons = [...this.of(candidate), ...habitReasons(upstream, candidate)];
@@ -58,7 +58,8 @@ export class Reasons {
       reasons.push(`builds on ${this.#cite(first)}${more}, which the revision lacks`);
     }
     if (withdrawnBy !== undefined) reasons.push(`was reverted upstream by ${this.#short(withdrawnBy)}`);
-    // Such a commit has no row of its own, as the revision already reads as it leaves the code.
+    // A commit that undoes this one is named here. It gets no row of its own, since the revision already matches its
+    // result.
     const undoing = withdrawnBy ?? upstream.buildingOn(candidate.header.id).find((id) => this.#presence.of(id));
     if (undoing !== undefined && withdrawnBy === undefined)
       reasons.push(`is undone, at least in part, by ${this.#cite(undoing)}`);
@@ -137,7 +138,9 @@ function messageReasons(signs: Map<Sign, string>, isMarked: boolean): string[] {
   return reasons.length > 0 ? reasons : ["does not read as a fix"];
 }
 
-/** The one likeness to earlier backports that speaks most for a commit, if the branch takes most of that kind. */
+/**
+ * Names the subject prefix, file or author of this commit with the highest backport rate, if that rate is over half.
+ */
 function habitReasons({ habits }: UpstreamCommits, { traits, takenSince }: Candidate): string[] {
   const kinds = [
     ...traits.prefix.filter(Boolean).map((value) => ["prefix", value, `that start with "${value}:"`] as const),

@@ -22,7 +22,10 @@ const mended = (named: NamedCommit[]): number[] => [
   ...new Set(named.flatMap(({ kind, copy }) => (kind === "cites" ? [] : (copy?.id ?? [])))),
 ];
 
-/** The most needed first, and last what upstream has withdrawn. Some may prove to be present by their lines. */
+/**
+ * Ranks upstream's commits, most needed first and those reverted upstream last. Some may still turn out to be applied:
+ * `stillAbsent` compares their lines.
+ */
 export function rankedRows({ history }: Snapshot, upstream: UpstreamCommits, ranker: Ranker): Row[] {
   const reasons = new Reasons(history.reader, upstream.presence);
   const needOf = (features: Features): number => importanceOf(features) / (1 + Math.exp(-scoreOf(ranker, features)));
@@ -37,12 +40,12 @@ export function rankedRows({ history }: Snapshot, upstream: UpstreamCommits, ran
     .sort((a, b) => a.withdrawn - b.withdrawn || b.score - a.score || history.newerFirst(a.id, b.id));
 }
 
-/** Comparing lines is the dearest test, so it goes only as far as the rows are taken. */
+/** Yields the rows whose commits the revision lacks. It is lazy, since comparing lines is the most expensive check. */
 export function* stillAbsent(rows: Row[], presence: Presence, isWanted?: (commit: number) => boolean): Generator<Row> {
   for (const row of rows) if ((isWanted?.(row.id) ?? true) && !presence.of(row.id)) yield row;
 }
 
-/** Rows for commits that `presence` was made for. */
+/** Unranked rows for `commits`, for which `presence` must have been constructed. */
 export function plainRows({ history }: Snapshot, presence: Presence, commits: number[]): Row[] {
   const reasons = new Reasons(history.reader, presence);
   const namedBy = namedCommits(history, presence.copies, commits);
@@ -53,7 +56,7 @@ export function plainRows({ history }: Snapshot, presence: Presence, commits: nu
   });
 }
 
-/** Those of the fixes that the revision does not hold. They are looked for in batches, as a page needs only a few. */
+/** Yields the marked fixes that the revision lacks. They are checked in batches, since a page needs only a few. */
 export function* absentFixes(snapshot: Snapshot, marked: Iterator<MarkedFix>): Generator<Row> {
   for (let size = FIRST_BATCH; ; size *= 4) {
     const batch = new Map<number, MarkedFix>();

@@ -11,7 +11,7 @@ import { Presence } from "./presence.js";
 
 const MOST_PATHS = 20;
 
-/** An upstream commit of which the revision has no copy in effect. */
+/** An upstream commit of which the revision has no unreverted copy. */
 export interface Candidate {
   header: Header;
   changes: readonly Change[];
@@ -19,17 +19,17 @@ export interface Candidate {
   traits: Traits;
   named: NamedCommit[];
   origins: Origins;
-  /** How many later upstream commits the branch has taken. With any, this one was passed over. */
+  /** How many later upstream commits the branch has backported. If there are any, this commit was skipped. */
   takenSince: number;
-  /** The upstream commit that reverts it for good. */
+  /** The upstream commit that reverts this one and is not itself reverted. */
   withdrawnBy: number | undefined;
 }
 
-/** What upstream has gained since the revision forked from it. It draws on the ancestors of these two alone. */
+/** Upstream's commits since the revision forked from it. Only the ancestors of the two tips are consulted. */
 export class UpstreamCommits {
   readonly presence: Presence;
   readonly habits = new Habits();
-  /** Parents first. Merges are left out. */
+  /** The commits that the revision lacks, parents first. Merges are left out. */
   readonly candidates = new Map<number, Candidate>();
   /** The commits of which the revision has a copy. */
   readonly taken = new Set<number>();
@@ -87,7 +87,7 @@ export class UpstreamCommits {
     return this.#builders.get(commit) ?? [];
   }
 
-  /** Children come first, so that a revert that was reverted withdraws nothing. */
+  /** Sets `withdrawnBy`. Children are visited first, so that a revert that was itself reverted has no effect. */
   #markWithdrawn(): void {
     for (const { header, named, withdrawnBy } of [...this.candidates.values()].reverse()) {
       if (/\bpartial(?:ly)?\s+revert/i.test(header.message)) continue;

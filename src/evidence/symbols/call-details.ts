@@ -23,10 +23,10 @@ const ATOMIC_CALLBACKS: ReadonlyMap<string, string> = new Map([
   ["irq_work.func", "an irq_work's callback"],
   ["urb.complete", "a URB's completion"],
 ]);
-/** Task work shares its struct with RCU, and may sleep. */
+/** Task work uses the same struct as RCU callbacks but may sleep, so it is excluded. */
 const MAY_SLEEP = /^init_task_work#/;
 
-/** What a chain of calls has gathered by the time it enters a function. */
+/** The locks held, and any atomic callback passed through, by the time a call chain enters a function. */
 interface Inherited {
   locks: readonly HeldLock[];
   callback: string | undefined;
@@ -34,11 +34,11 @@ interface Inherited {
 
 const NOTHING: Inherited = { locks: [], callback: undefined };
 
-/** How a call is made. Undefined where it stands in no function or macro of C or C++. */
+/** A call's held locks, atomic context and use of the result. Undefined outside a C or C++ function or macro. */
 export const detailsOf = (snapshot: Snapshot, call: Call): CallDetails | undefined =>
   readCall(snapshot, call, NOTHING)?.details;
 
-/** How each call of a chain is made, under the locks of the calls before it. */
+/** Like `detailsOf` for each call of a chain, including the locks still held from the calls before it. */
 export function detailsAlong(snapshot: Snapshot, chain: readonly Call[]): (CallDetails | undefined)[] {
   let inherited = NOTHING;
   return chain.map((call) => {

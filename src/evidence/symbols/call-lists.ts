@@ -91,7 +91,7 @@ export const callers: Handler<"callers"> = async (input, context) => {
   return { ...page, results, ...snapshot.answer(notes) };
 };
 
-/** The file's own definition, or else the one that it sees. */
+/** The best definition that is in `file` or visible from it. Throws if there is none. */
 function definedIn(defined: readonly Found[], name: string, file: string): Found {
   const best = defined.find((found) => found.path === cleanPath(file) || !isFileLocal(found));
   if (best) return best;

@@ -12,18 +12,18 @@ import { readName } from "./names.js";
 import { foldersSeenFrom } from "./platforms.js";
 import { isFileLocal, remoteness, variantsOf } from "./ranking.js";
 
-/** Calls looked at before the search gives up, and says so. */
+/** The search gives up after examining this many calls, and says so in a note. */
 const MAX_CALLS = 60_000;
 const MAX_CHAINS = 1000;
 const CALLS_BETWEEN_PAUSES = 500;
-/** The line of a function that has no definition here. */
+/** The placeholder line number of a function that the tree does not define. */
 const OUTSIDE = 0;
 
 /** A function, with the variants that share its name and linkage. */
 interface Node {
   key: string;
   definitions: readonly Found[];
-  /** The calls by which the search first came to it, each with the node that it came from. */
+  /** The calls by which the search first reached this node, each with the node that it came from. */
   arrivals: { call: Call; node: Node }[];
 }
 
@@ -44,7 +44,7 @@ interface PathOptions {
 
 const keyOf = (found: Found): string => (isFileLocal(found) ? `${found.path}:${found.name}` : found.name);
 
-/** The shortest chains of calls, found from both ends at once: always from the end with fewer functions to look at. */
+/** Finds the shortest call chains by bidirectional breadth-first search, always expanding the smaller frontier. */
 async function findCallPaths(
   snapshot: Snapshot,
   from: Found,
@@ -62,7 +62,8 @@ async function findCallPaths(
         if (++looked % CALLS_BETWEEN_PAUSES === 0) await setImmediate(undefined, { signal: options.signal });
         if (looked > MAX_CALLS) break;
         const key = definitions[0] && keyOf(definitions[0]);
-        // A chain may return to its start, when a function is asked about itself.
+        // Skip a visited node unless the other side has reached it too: a chain from a function to itself returns to
+        // its start.
         if (!key || (side.reached.has(key) && !other.reached.has(key))) continue;
         const next = found.get(key) ?? { key, definitions, arrivals: [] };
         found.set(key, next);
@@ -104,7 +105,7 @@ function sidesOf(
     const node = { key: keyOf(definition), definitions: variants.length > 0 ? variants : [definition], arrivals: [] };
     return { reached: new Map([[node.key, node]]), frontier: [node] };
   };
-  // A match by a member's name alone would join almost any two functions.
+  // Indirect calls matched only by member name (`?.member`) are skipped, as they would link almost any two functions.
   const isSure = (call: Call): boolean => !call.via?.startsWith("?") && isNear(call.path);
 
   return {
@@ -131,7 +132,7 @@ function sidesOf(
   };
 }
 
-/** The ways from a side's start to a node, each listed from that start. */
+/** The call chains from a side's start to a node, each listed from that start. */
 function waysTo(node: Node): Call[][] {
   if (node.arrivals.length === 0) return [[]];
   const ways: Call[][] = [];
@@ -147,7 +148,10 @@ function join(fromStart: Node, fromEnd: Node): Call[][] {
   return heads.flatMap((head) => tails.map((tail) => [...head, ...tail]));
 }
 
-/** A function that the tree calls and does not define, as a library's. It is taken to lie beside the chain's start. */
+/**
+ * A placeholder for a function that the tree calls but does not define, such as a library's. It is treated as being in
+ * the file where the chain starts.
+ */
 async function definedOutside(snapshot: Snapshot, text: string, from: Found): Promise<Found | undefined> {
   const { name, parent } = readName(text);
   if (parent || snapshot.code.referenceSpread(name) === 0 || (await findOrExpand(snapshot, text)).length > 0)

@@ -6,7 +6,7 @@ import type { Snapshot } from "../snapshot.js";
 import { type Found, findMembers, type Wanted, withSource } from "./definitions.js";
 import { findOrExpand } from "./made-definitions.js";
 
-/** Past this many changed lines, the search for a shortest diff gives way to replacing the whole. */
+/** Past this many changed lines, the search for a minimal diff stops and the whole text counts as replaced. */
 const MAX_EDITS = 2000;
 
 async function candidates(snapshot: Snapshot, name: string, wanted: Wanted): Promise<readonly Found[]> {
@@ -21,7 +21,7 @@ export const compare: Handler<"compare"> = async (input, context) => {
   const [now] = newer;
   const older = await candidates(base, input.name, { arch: input.arch, os: input.os, file: now?.path ?? input.file });
   const sameFile = older.filter(({ path, kind }) => path === now?.path && kind === now.kind);
-  // A namesake that is still where it was is not this definition's past.
+  // An old definition counts as moved here only if its file does not still define the name.
   const moved = older.find((old) => !newer.some(({ path }) => path === old.path && path !== now?.path));
   const then = sameFile.find(({ condition }) => condition === now?.condition) ?? sameFile[0] ?? moved;
   if (!now && !then) {

@@ -18,7 +18,8 @@ export const def: Handler<"def"> = async (input, context) => {
   }
   if (symbols[0] && !input.file) notes.push(...describeOtherPlatform(symbols[0].path, input));
   const isUnknown = symbols.length + members.length === 0;
-  // Finding near misses takes a thousand lookups, so a server first moves it off the threads that answer the rest.
+  // Finding near misses takes about a thousand lookups, so let the server hand the query to a slower lane first (see
+  // `api/lanes.ts`).
   if (isUnknown) context.signal?.throwIfAborted();
   const suggestions = isUnknown ? nearMisses(snapshot, input.name) : [];
   notes.push(...didYouMean(suggestions));

@@ -16,7 +16,7 @@ export interface Wanted extends Viewpoint {
   kind?: DefinitionKind | undefined;
 }
 
-/** The definitions filed under a key, in path order. */
+/** The definitions indexed under a key, in path order. */
 export const definitionsOf = memoize(20_000, (snapshot, key): readonly Found[] => [...snapshot.code.definitions(key)]);
 
 export const fileAt = memoize(20_000, (snapshot, path) => snapshot.code.file(path));
@@ -117,7 +117,10 @@ export function withSource(snapshot: Snapshot, found: Found): DefinitionWithSour
   return { ...summaryOf(found), source: lines.join("\n"), doc: commentEnding(above) };
 }
 
-/** The comment that has the last of these lines to itself. Kernel-doc may stand a blank line above its subject. */
+/**
+ * The comment that ends on the last of these lines, unless it trails code. A kernel-doc comment may be followed by one
+ * blank line.
+ */
 function commentEnding(above: readonly string[]): string | undefined {
   const isApart = above.at(-1)?.trim() === "";
   const lines = isApart ? above.slice(0, -1) : above;

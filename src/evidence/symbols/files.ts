@@ -5,7 +5,9 @@ import { itemsNeeded, mapPage, pageOf } from "../paging.js";
 import type { Snapshot } from "../snapshot.js";
 import { cleanPath, definitionsAt, fileAt, linesOf, requireFile, summaryOf, withSource } from "./definitions.js";
 
-/** Reads `path`, `path:line`, `path:line:column` or `path:first-last`. A file really named so comes first. */
+/**
+ * Parses `path`, `path:line`, `path:line:column` or `path:first-last`. A file with that literal name takes precedence.
+ */
 function readLocation(snapshot: Snapshot, text: string): { file: SourceFile; first?: number; last?: number } {
   const [, path, first, last = first] = /^(.+?):(\d+)(?:-(\d+)|:\d+)?:?$/.exec(text) ?? [];
   if (!path || fileAt(snapshot, cleanPath(text))) return { file: requireFile(snapshot, text) };

@@ -9,7 +9,7 @@ import { definitionsOf, type Found, linesOf } from "./definitions.js";
 import { memoize } from "./memo.js";
 import { resolveOwner } from "./types.js";
 
-/** How many wrappers are looked through to find the lock that they take. */
+/** How many levels of wrapper functions are followed to find the lock that they take. */
 const MAX_WRAPPERS = 3;
 
 export const bodyOf = (snapshot: Snapshot, { path, startLine, endLine }: Found): Body =>
@@ -20,7 +20,8 @@ export function locksSeenFrom(snapshot: Snapshot, path: string, body: Body, dept
   return {
     callOf(name, isMethod) {
       const call = readLockName(name);
-      // `exit()` and `object.release()` would match any lock that has no family.
+      // A name with no word for a lock and no family, such as `exit()` or `object.release()`, is ignored. It would
+      // match any other lock call without a family (the `spin` of `spin_lock`).
       if (call?.isVague && call.family === "") return undefined;
       if (!call || call.effect === "releases" || call.isPrimitive || (isMethod && call.family === "")) return call;
       return learnLockCall(snapshot, `${depth}:${name}:${path}`);
@@ -35,7 +36,10 @@ export function locksSeenFrom(snapshot: Snapshot, path: string, body: Body, dept
   };
 }
 
-/** A project's own call takes a lock if the tree has a call that undoes it. Its definition shows which kind. */
+/**
+ * Classifies a project's own lock function. It counts as taking a lock if the tree has a matching unlock function, and
+ * its body shows whether the lock makes the context atomic.
+ */
 const learnLockCall = memoize(5000, (snapshot, key): ReturnType<LockKnowledge["callOf"]> => {
   const [depth = "", name = "", ...rest] = key.split(":");
   const call = readLockName(name);
@@ -47,7 +51,7 @@ const learnLockCall = memoize(5000, (snapshot, key): ReturnType<LockKnowledge["c
   const held: readonly HeldLock[] =
     (body && followLocks(body, locksSeenFrom(snapshot, definition.path, body, Number(depth) + 1)).atExit) ?? [];
   if (call.isVague && !held.some(({ always }) => always)) return undefined;
-  // Some calls that try a lock give true when they have it, and others zero.
+  // Some trylock functions return true on success and others zero, so the return type or the body decides.
   const isBoolean = /\bbool(ean_t)?\b/.test(body?.header ?? "");
   const tried = isBoolean ? "true" : (held.find(({ dependsOn }) => dependsOn)?.dependsOn?.result ?? "unknown");
   const succeedsOn = call.succeedsOn === "true" ? tried : call.succeedsOn;

@@ -2,7 +2,7 @@ import type { Snapshot } from "../snapshot.js";
 import { readName } from "./names.js";
 
 const MOST_SUGGESTIONS = 3;
-/** Nearly every shorter name is one slip from some other. */
+/** Names under four characters get no suggestions, since nearly all of them are one typo away from another name. */
 const NAME = /^\w{4,64}$/;
 const LETTERS = "abcdefghijklmnopqrstuvwxyz_";
 
@@ -12,14 +12,14 @@ export const suggestNames = (snapshot: Snapshot, text: string): string[] => didY
 export const didYouMean = (names: string[]): string[] =>
   names.length > 0 ? [`Did you mean ${names.join(" or ")}?`] : [];
 
-/** For a name that is not defined, the defined names one slip from it, the most used first. */
+/** For an undefined name, the defined names that are one typo away from it, the most used first. */
 export function nearMisses(snapshot: Snapshot, text: string): string[] {
   const { name, parent } = readName(text);
   if (parent || !NAME.test(name) || !snapshot.hasCode) return [];
   const { code } = snapshot;
   const isDefined = (candidate: string): boolean => !code.definitions(candidate).next().done;
   if (isDefined(name)) return [];
-  // The index files names by hash and cannot list them, so each possible correction is looked up.
+  // The index stores names by hash and cannot list them, so each possible correction is looked up.
   for (const corrections of [fewCorrections, manyCorrections]) {
     const found = [...new Set(corrections(name))].filter(isDefined);
     if (found.length === 0) continue;
@@ -30,7 +30,7 @@ export function nearMisses(snapshot: Snapshot, text: string): string[] {
   return [];
 }
 
-/** Case, leading underscores, a letter too many, and two letters or words swapped. */
+/** Corrections for wrong case, leading underscores, an extra letter, and two swapped letters or words. */
 function* fewCorrections(name: string): Generator<string> {
   const bare = name.replace(/^_+/, "");
   yield* [name.toLowerCase(), name.toUpperCase(), bare, `_${bare}`, `__${bare}`];
@@ -45,7 +45,7 @@ function* swaps(parts: string[], separator: string): Generator<string> {
   }
 }
 
-/** A letter missing or wrong. */
+/** Corrections for a missing or wrong letter. */
 function* manyCorrections(name: string): Generator<string> {
   for (const letter of /[a-z]/.test(name) ? LETTERS : LETTERS.toUpperCase()) {
     for (let at = 0; at <= name.length; at++) {

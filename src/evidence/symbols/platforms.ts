@@ -1,6 +1,6 @@
 /* Which architecture or operating system a file is for, as its folders show. */
 
-/** From where a name is seen. */
+/** The file and platform from which a name is looked up. */
 export interface Viewpoint {
   file?: string | undefined;
   arch?: string | undefined;
@@ -21,7 +21,7 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map(
 );
 const ARCHITECTURES = new Set("x86 arm arm64 powerpc riscv s390 mips sparc loongarch alpha ia64 m68k".split(" "));
 const SYSTEMS = new Set("linux freebsd netbsd openbsd bsd windows darwin macos solaris illumos".split(" "));
-/** Folders beside those of the platforms, for what they share. */
+/** Folders that sit next to the platform folders but contain shared code. */
 const SHARED = /^(?:common|generic|shared|include|unix|posix)$/;
 
 const canonical = (name: string): string => SYNONYMS.get(name) ?? name;
@@ -48,10 +48,11 @@ function wantedSystem({ file = "", os }: Viewpoint): string | undefined {
 export function isForOtherPlatform(path: string, viewpoint: Viewpoint): boolean {
   const [architecture, system] = [architectureOf(path), systemOf(path)];
   if (architecture) {
-    // The default speaks only against the names of real architectures, and the kernel's many.
+    // The default architecture excludes only folders named after a known architecture, or under the kernel's top-level
+    // `arch/` and `include/`.
     const isKnown = ARCHITECTURES.has(architecture) || /^(?:arch|include)\//.test(path);
     const wanted = wantedArchitecture(viewpoint) ?? (isKnown ? DEFAULT_ARCHITECTURE : architecture);
-    // A tree may keep both widths in one folder. The kernel, whose `arch/` is at the root, does not.
+    // Some trees keep both 32-bit and 64-bit code in `arch/arm`. The kernel, whose `arch/` is at the root, does not.
     const isShared = wanted === "arm64" && architecture === "arm" && path.includes("/arch/");
     if (architecture !== wanted && !isShared) return true;
   }
@@ -60,7 +61,10 @@ export function isForOtherPlatform(path: string, viewpoint: Viewpoint): boolean 
   );
 }
 
-/** A misspelt platform, or one that lacks the name, would otherwise get another's definition in silence. */
+/**
+ * Notes that a definition is for another platform than the one requested. A misspelt platform, or one that lacks the
+ * name, would otherwise get that definition silently.
+ */
 export function describeOtherPlatform(path: string, { arch, os }: Viewpoint): string[] {
   const notes: string[] = [];
   const [architecture, system] = [architectureOf(path), systemOf(path)];
@@ -73,14 +77,14 @@ export function describeOtherPlatform(path: string, { arch, os }: Viewpoint): st
 
 const foldersOf = (path: string): string[] => path.split("/").slice(0, -1).map(canonical);
 
-/** A folder of a path, and the folders that stand in its place in the paths of its namesakes. */
+/** One folder of a path, and the folders at the same position in the paths of the name's other definitions. */
 interface Choice {
   own: string;
   all: Set<string>;
 }
 
 /**
- * Variants that no `arch/` or `os/` announces, learnt from where one name is defined: `eal/linux/` beside
+ * Platform variants outside `arch/` and `os/`, inferred from the paths that define one name: `eal/linux/` beside
  * `eal/freebsd/`, or `port/a/clock.c` beside `port/b/clock.c`.
  */
 export class Variants {
@@ -101,19 +105,19 @@ export class Variants {
     }
   }
 
-  /** Whether a namesake lies in one of these folders, in the place where this path has another. */
+  /** Whether another definition of the name is the variant for one of `folders`, while the one at `path` is not. */
   isDisplaced(path: string, folders: readonly string[]): boolean {
     const choices = this.#choices.get(path) ?? [];
     return choices.some(({ own, all }) => {
       if (all.size < 2) return false;
-      // A tree without an `arm64` folder keeps both widths in `arm`.
+      // A tree without an `arm64` folder keeps both 32-bit and 64-bit code in `arm`.
       const wanted = folders.map((name) => (name === "arm64" && !all.has(name) ? "arm" : name));
       return !wanted.includes(own) && wanted.some((name) => all.has(name));
     });
   }
 }
 
-/** The folders that a viewpoint stands in or asks for. With `defaults`, also the usual platform where it names none. */
+/** The folders in a viewpoint's path, plus its architecture and OS. With `defaults`, x86 and Linux fill any gap. */
 export function foldersSeenFrom({ file = "", arch, os }: Viewpoint, defaults = false): string[] {
   const isReplaced = (name: string): boolean => Boolean((arch && ARCHITECTURES.has(name)) || (os && SYSTEMS.has(name)));
   const folders = [

@@ -11,7 +11,7 @@ import {
 
 export type Found = Located<Definition>;
 
-/** Trees that hold other programs, with their own copies of the kernel's names. */
+/** Top-level folders that contain other programs, with their own definitions of the kernel's names. */
 const OTHER_PROGRAMS = /^(tools|scripts|samples|Documentation|usr)\//;
 const BOOT_PROGRAMS = /(?:^|\/)arch\/\w+\/(boot|purgatory|realmode|um|tools)\/|\/(vdso\w*|libstub|nvhe)\//;
 /** Files that stand in for the usual ones in unusual configurations. */
@@ -23,13 +23,19 @@ const KIND_ORDER: Partial<Record<DefinitionKind, number>> = { function: 0, macro
 const isHeader = (path: string): boolean => /\.h(h|pp|xx)?$/.test(path);
 const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
 
-/** Whether only its own file sees it: anything in a C source file but a function or variable with linkage. */
+/**
+ * Whether a definition is visible only in its own file: anything in a source file but a non-static function or
+ * variable.
+ */
 export function isFileLocal({ path, kind, linkage }: Found): boolean {
   if (!/\.([cCS]|cc|cpp|cxx)$/.test(path)) return false;
   return linkage === "static" || (kind !== "function" && kind !== "variable");
 }
 
-/** 0 for a file built into the same program as the viewpoint's, and more the further off it is. */
+/**
+ * How unlikely a file is to be built with the viewpoint's file: 0 for the same program, 1 for boot or vDSO code, 2 for
+ * another platform, and 3 or 4 for another program.
+ */
 export function remoteness(path: string, viewpoint: Viewpoint): number {
   const { file = "" } = viewpoint;
   if (OTHER_PROGRAMS.exec(path)?.[1] !== OTHER_PROGRAMS.exec(file)?.[1]) return OTHER_PROGRAMS.test(path) ? 4 : 3;
@@ -43,7 +49,7 @@ function sharedFolders(one: string, other: string): number {
   return count;
 }
 
-/** Compared from the left, lowest first. */
+/** A definition's sort key, compared element by element. Lower is better. */
 function demerits(definition: Found, viewpoint: Viewpoint, isDisplaced: boolean): number[] {
   const { path, kind, linkage, condition = "" } = definition;
   const { file = "" } = viewpoint;
@@ -60,7 +66,7 @@ function demerits(definition: Found, viewpoint: Viewpoint, isDisplaced: boolean)
     file !== "" && isPrivateHeader && sharedFolders(path, file) < 2,
     KIND_ORDER[kind] ?? 1,
     isFileLocal(definition),
-    // A header's inline function beside a real one is the stub for when that is not built.
+    // A conditional static function (a header's inline) next to a real one is the stub for when that is configured out.
     linkage === "static" && condition !== "",
     !isBeside,
     isPrivateHeader && file === "",
@@ -74,7 +80,7 @@ function demerits(definition: Found, viewpoint: Viewpoint, isDisplaced: boolean)
 export const variantsOf = (namesakes: readonly Found[]): Variants =>
   new Variants(namesakes.flatMap((found) => (isFileLocal(found) ? [] : found.path)));
 
-/** Best first. Equals keep their order. */
+/** Sorts definitions by how likely the viewpoint means each, best first. Ties keep their order. */
 export function rankDefinitions(definitions: readonly Found[], viewpoint: Viewpoint): readonly Found[] {
   if (definitions.length < 2) return definitions;
   const [variants, folders] = [variantsOf(definitions), foldersSeenFrom(viewpoint, true)];
@@ -89,7 +95,9 @@ export function rankDefinitions(definitions: readonly Found[], viewpoint: Viewpo
   return scored.map(({ definition }) => definition);
 }
 
-/** Tells whether the name, used in a given file, can mean `target` rather than another of its `namesakes`. */
+/**
+ * Returns a test of whether the name, used in a given file, can mean `target` rather than another of its definitions.
+ */
 export function visibilityOf(target: Found, namesakes: readonly Found[]): (path: string) => boolean {
   const definingFiles = new Set(namesakes.filter(isFileLocal).map(({ path }) => path));
   const shared = namesakes.filter((definition) => !isFileLocal(definition));
@@ -97,10 +105,10 @@ export function visibilityOf(target: Found, namesakes: readonly Found[]): (path:
   return (path) => {
     if (path === target.path) return true;
     if (definingFiles.has(path)) return false;
-    // One source file may include another, which is then usually beside it.
+    // A file-local definition may still be visible in its folder, since one source file may include another.
     if (isFileLocal(target)) return shared.length === 0 && folderOf(path) === folderOf(target.path);
     if (shared.length > 1 && variants.isDisplaced(target.path, foldersSeenFrom({ file: path }))) return false;
-    // Code that is for no platform is built for each.
+    // Generic code is built for every platform, so it is judged as if it were for the target's.
     const arch = architectureOf(path) ?? architectureOf(target.path);
     const distance = remoteness(target.path, { file: path, arch, os: systemOf(path) ?? systemOf(target.path) });
     return distance < 2 || !shared.some((other) => remoteness(other.path, { file: path }) < distance);

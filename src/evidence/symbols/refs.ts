@@ -20,12 +20,12 @@ interface Use {
   path: string;
   line: number;
   use: UseKind;
-  /** The definition that it stands in. */
+  /** The name of the enclosing definition. */
   from: string;
   isUntyped?: boolean;
 }
 
-/** The order of several uses on one line. */
+/** The kinds of use that the index records, in the order in which several on one line are listed. */
 const STORED_USES: readonly UseKind[] = ["call", "indirect-call", "stored", "write", "address", "read"];
 const NOTED_ADDRESSES = 5;
 const INCLUDED_PATH = /#[ \t]*include[ \t]*<.*/g;
@@ -63,7 +63,7 @@ function describeAddresses(places: string[]): string {
   return `Its address is taken at ${listed}, so it may be written through a pointer. The use \`address\` lists those.`;
 }
 
-/** `addresses` is told of each place on the way that takes the address. */
+/** Filters uses by kind and drops duplicates. Every address-of use passed on the way is added to `addresses`. */
 function* ofKind(uses: Iterable<Use>, kind: UseKind | undefined, addresses: Set<string>): Generator<Use> {
   let last: Use | undefined;
   for (const use of uses) {
@@ -75,7 +75,7 @@ function* ofKind(uses: Iterable<Use>, kind: UseKind | undefined, addresses: Set<
   }
 }
 
-/** The uses that the types give to this struct, then those that they give to none. */
+/** The uses of a member: first those whose type resolves to this struct, then those whose type is unknown. */
 function* memberUses(
   snapshot: Snapshot,
   struct: string,
@@ -101,7 +101,10 @@ function* memberUses(
   yield* untyped;
 }
 
-/** Plain uses are not stored. The trigram index finds the text, and the facts then say what each use is. */
+/**
+ * Yields every use of a name. The index does not record ordinary uses, so they are found by a trigram text search and
+ * then classified by the recorded references.
+ */
 function* usesOf(snapshot: Snapshot, name: string, inPath: (path: string) => boolean): Generator<Use> {
   if (!/^[\w$]+$/.test(name)) return;
   const option = /^CONFIG_(\w+)/.exec(name)?.[1];
@@ -141,7 +144,7 @@ function linesWithWord(snapshot: Snapshot, chunk: Chunk, word: string, onlyCode:
     chunk.text === undefined ? readChunk(snapshot.code.database, chunk.id) : { firstLine: 1, text: chunk.text };
   const pattern = new RegExp(`(?<![\\w$])${word.replaceAll("$", "\\$")}(?![\\w$])`);
   if (!pattern.test(text)) return [];
-  // A chunk may begin inside a comment.
+  // A chunk may begin inside a comment, in which case the comment is reopened before comments are stripped.
   const startsInComment = firstLine > 1 && /\/\*|\*\/|$/.exec(text)?.[0] === "*/";
   const code = onlyCode(`${startsInComment ? "/*" : ""}${text.replaceAll("\r", "")}`);
   return code.split("\n").flatMap((line, index) => (pattern.test(line) ? [firstLine + index] : []));

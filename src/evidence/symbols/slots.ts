@@ -9,14 +9,14 @@ import { rankDefinitions, remoteness, visibilityOf } from "./ranking.js";
 import { mayBeSame, membersOf, type RecordType, resolveOwner } from "./types.js";
 import { callsArgument, callsOfNamedMember } from "./wrappers.js";
 
-/** A place that can hold a function (see `REFERENCE_KINDS`), as one file sees it. */
+/** A place that can hold a function pointer (see `REFERENCE_KINDS`), as seen from the file `path`. */
 export interface Slot {
   name: string;
   type: RecordType | undefined;
   path: string;
 }
 
-/** Callbacks that the kernel copies out of their member before it calls them, and where to. */
+/** Callbacks that the kernel copies out of their struct member before calling them, each with the slot it copies to. */
 const COPIED_TO: readonly [member: string, copy: string][] = [
   ["work_struct.func", "worker.current_func"],
   ["timer_list.function", "call_timer_fn#1"],
@@ -25,8 +25,8 @@ const COPIED_TO: readonly [member: string, copy: string][] = [
 const MAX_HANDOVERS = 4;
 
 /**
- * The member in which Linux keeps the callback given to a parameter such as `INIT_WORK#1`. A tree that defines the
- * function and has no such member means something else by it, so there its own definition is followed.
+ * The struct member in which Linux stores the callback passed as a parameter such as `INIT_WORK#1`. Undefined if the
+ * tree defines that function but has no such member: it is then unrelated, and its own definition is followed.
  */
 const keptIn = memoize(1000, (snapshot, parameter) => {
   const kept = CALLBACK_SLOTS.get(parameter);
@@ -35,7 +35,7 @@ const keptIn = memoize(1000, (snapshot, parameter) => {
   return type && membersOf(snapshot, type).some(({ name }) => `.${name}` === kept.slot) ? kept : undefined;
 });
 
-/** The slot of a stored or called-through reference. A member given by position gets its name. */
+/** The slot that a reference stores to or calls through. A positional initializer (`@2`) is resolved to its member. */
 export function slotAt(snapshot: Snapshot, name: string, owner: string | undefined, path: string): Slot {
   const kept = keptIn(snapshot, name);
   if (kept) return slotAt(snapshot, kept.slot, kept.owner, path);
@@ -44,7 +44,7 @@ export function slotAt(snapshot: Snapshot, name: string, owner: string | undefin
   return { name: member ? `.${member.name}` : name, type, path };
 }
 
-/** The slot written as `struct.member`, or as its own name. */
+/** Parses a slot written as `struct.member` or as a bare name. */
 export function slotNamed(snapshot: Snapshot, text: string, path: string): Slot {
   const dot = text.indexOf(".");
   return dot < 0
@@ -52,7 +52,7 @@ export function slotNamed(snapshot: Snapshot, text: string, path: string): Slot 
     : slotAt(snapshot, text.slice(dot), text.slice(0, dot), path);
 }
 
-/** As `file_operations.read`, `?.read` where the struct is not known, or `kref_put(argument 2)`. */
+/** Formats a slot as `file_operations.read`, `?.read` if the struct is unknown, or `kref_put(argument 2)`. */
 export function describeSlot({ name, type }: Slot): string {
   if (/^[.@]/.test(name)) return (type?.name ?? "?") + name;
   return name.replace(/#(\d+)$/, (_, position) => `(argument ${Number(position) + 1})`);
@@ -60,7 +60,9 @@ export function describeSlot({ name, type }: Slot): string {
 
 export type SlotUse = Located<Reference> & { type: RecordType | undefined };
 
-/** A member that is handed to a macro which calls it counts as called there. */
+/**
+ * The references under a key, with their struct types. A member passed to a macro that calls it counts as called there.
+ */
 const typedUses = memoize(2000, (snapshot, key): SlotUse[] =>
   [...snapshot.code.references(key)]
     .filter(({ kind, link = "" }) => kind !== "handed" || callsArgument(snapshot, link))
@@ -87,7 +89,7 @@ const callsByMemberName = memoize(2000, (snapshot, member): SlotUse[] =>
   }),
 );
 
-/** The references of one kind to a slot, without those that the types or scopes give to a namesake. */
+/** The references of one kind to a slot, except those whose type or scope shows that they mean another of that name. */
 function usesOf(snapshot: Snapshot, slot: Slot, kind: ReferenceKind): SlotUse[] {
   const uses = typedUses(snapshot, referenceKey({ name: slot.name, kind })).filter((use) => use.kind === kind);
   if (/^[.@]/.test(slot.name)) {
@@ -103,14 +105,14 @@ function usesOf(snapshot: Snapshot, slot: Slot, kind: ReferenceKind): SlotUse[] 
 
 /** The calls through a slot: first those whose struct is known. */
 export function callsThrough(snapshot: Snapshot, slot: Slot): SlotUse[] {
-  // Nothing in a call shows that its callee is a global pointer.
+  // A call through a global pointer looks like a direct call, so it is indexed as one.
   const calls = usesOf(snapshot, slot, /^\w+$/.test(slot.name) ? "call" : "indirect-call");
   const byName = slot.name.startsWith(".") ? callsByMemberName(snapshot, slot.name.slice(1)) : [];
   calls.push(...byName.filter(({ type }) => mayBeSame(type, slot.type)));
   return [...calls.filter(({ type }) => type), ...calls.filter(({ type }) => !type)];
 }
 
-/** These slots and those that their contents are handed on to, each once. */
+/** Yields these slots and every slot that their contents are passed on to, each once. */
 export function* slotsReached(snapshot: Snapshot, slots: readonly Slot[]): Generator<Slot> {
   const seen = new Set<string>();
   let current = slots;

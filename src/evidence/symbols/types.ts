@@ -14,7 +14,9 @@ const MAX_TYPEDEFS = 6;
 /** Globals that are macros over inline assembly, whose type no declaration shows. */
 const MACRO_TYPES: Readonly<Record<string, string>> = { current: "task_struct" };
 
-/** The struct that a `Reference.owner` leads to from its file, or undefined where the types do not show it. */
+/**
+ * Resolves a `Reference.owner` to its struct, as seen from `path`; undefined if the declarations do not determine it.
+ */
 export function resolveOwner(snapshot: Snapshot, owner: string | undefined, path: string): RecordType | undefined {
   if (!owner) return undefined;
   const [root = "", ...members] = owner.split(".");
@@ -51,7 +53,10 @@ const typesNamed = memoize(20_000, (snapshot, name) =>
   ),
 );
 
-/** A type as `path` sees it, or failing that as `namedIn` does. A variable stands for its own untagged struct. */
+/**
+ * Resolves a type name through typedefs, as seen from `namedIn` or else from `path`. A variable's name stands for its
+ * anonymous struct.
+ */
 function typeNamed(snapshot: Snapshot, name: string, path: string, namedIn = path, depth = 0): RecordType {
   const candidates = typesNamed(snapshot, name);
   const definition = candidates.length === 1 ? candidates[0] : (best(candidates, namedIn) ?? best(candidates, path));
@@ -64,7 +69,7 @@ function typeNamed(snapshot: Snapshot, name: string, path: string, namedIn = pat
 
 const memberLists = new WeakMap<Found, readonly Found[]>();
 
-/** In order of declaration, those of untagged inner structs among them. */
+/** A struct's members in order of declaration, including those of anonymous inner structs. */
 export function membersOf(snapshot: Snapshot, { name, definition }: RecordType): readonly Found[] {
   if (!definition) return [];
   let members = memberLists.get(definition);
@@ -76,7 +81,10 @@ export function membersOf(snapshot: Snapshot, { name, definition }: RecordType):
   return members;
 }
 
-/** False only where the types show that they differ: by name, or as namesakes of which one is private to a file. */
+/**
+ * Whether two structs may be the same. They differ if their names do, or if they are defined in different files and one
+ * is file-local.
+ */
 export function mayBeSame(one: RecordType | undefined, other: RecordType | undefined): boolean {
   if (!one || !other) return true;
   if (one.name !== other.name) return false;

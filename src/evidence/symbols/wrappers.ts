@@ -5,7 +5,7 @@ import { memoize } from "./memo.js";
 /* Macros that make an indirect call for their user, as in `CALL(ops->read, file)` or `CALL_OP(dev, read)`. */
 
 const MAX_NESTED_MACROS = 4;
-/** A wrapper that calls in assembly, or is defined outside the tree, shows what it does only by its name. */
+/** A wrapper that makes its call in assembly, or is defined outside the tree, can be recognized only by its name. */
 const NAMED_AS_CALL = /(?:^|_)v?call\d?_*(?:#0$|_\w*#0$)/i;
 
 /** Whether a macro calls the argument that a slot such as `CALL#0` stands for, itself or through further macros. */

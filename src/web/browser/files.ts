@@ -3,14 +3,14 @@ import type { NamedText } from "../../contract/named-logs.js";
 
 export type TakeFiles = (files: [NamedText, ...NamedText[]]) => void;
 
-/** A folder, or a file that has gone, cannot be read and is passed over. */
+/** Reads the files and passes them to `take`. Unreadable ones, such as folders or deleted files, are skipped. */
 export async function readFiles(files: FileList | null | undefined, take: TakeFiles): Promise<void> {
   const reading = [...(files ?? [])].map(async (file) => ({ name: file.name, text: await file.text() }));
   const [first, ...others] = (await Promise.allSettled(reading)).flatMap((read) => ("value" in read ? read.value : []));
   if (first) take([first, ...others]);
 }
 
-/** Takes files that are dropped anywhere on the page, which the browser would open in its place. */
+/** Accepts files dropped anywhere on the page. The browser would otherwise navigate to them. */
 export function useDroppedFiles(take: TakeFiles): void {
   const onDrag = useEffectEvent((event: DragEvent): void => {
     if (!event.dataTransfer?.types.includes("Files")) return;

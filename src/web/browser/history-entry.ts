@@ -1,5 +1,5 @@
-// Each entry of the tab's history gets an id, under which a view keeps what Back and a reload should bring back.
-// The router announces `pushState` and `replaceState` as events. These listeners run before it draws the next view.
+// Each entry of the tab's history gets an id, under which a view saves the state that Back and a reload restore. The
+// router dispatches `pushState` and `replaceState` events, and these listeners run before it renders the next view.
 import { useLocationProperty } from "wouter/use-browser-location";
 import { readStored, writeStored } from "./stored.js";
 
@@ -10,7 +10,7 @@ let current = "";
 function enter(id: string): void {
   if (id !== current) for (const leave of leavers) leave();
   current = id;
-  // The prototype's method makes no event.
+  // Call the prototype's method, since the router's patched one would dispatch another event.
   History.prototype.replaceState.call(history, { entry: id }, "");
 }
 

@@ -1,5 +1,5 @@
-// Browsers bring back the scroll position only for the document. This does it for each element marked `data-scroll`,
-// and for the link that had the focus.
+// Browsers restore the scroll position only of the document. This module restores it for each element marked
+// `data-scroll`, and refocuses the link that had the focus.
 import { useLayoutEffect } from "react";
 import { beforeLeaving, recall, remember, useEntry } from "./history-entry.js";
 
@@ -8,7 +8,7 @@ interface Place {
   link: { href: string; nth: number } | undefined;
 }
 
-/** Answers arrive one by one, so the place is sought anew after each, until the user does something. */
+/** The position to restore. Answers arrive one by one, so it is reapplied after each until the user does something. */
 let sought = recall<Place>("place");
 
 const scrollers = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>("[data-scroll]")];
@@ -16,7 +16,7 @@ const linksTo = (href: string): HTMLElement[] => [
   ...document.querySelectorAll<HTMLElement>(`main a[href="${CSS.escape(href)}"]`),
 ];
 
-/** What the keyboard scrolls: the source, in a view that is built around one. */
+/** The element that the keyboard scrolls: the source pane if the view has one, or else `main`. */
 export const mainScroller = (): HTMLElement | null =>
   document.querySelector("[data-scroll=source]") ?? document.querySelector("main");
 
@@ -55,7 +55,7 @@ for (const type of ["wheel", "keydown", "pointerdown", "replaceState"]) {
 }
 new MutationObserver(restore).observe(document.body, { childList: true, subtree: true });
 
-/** Covers a step between two entries that adds and removes no element. */
+/** Restores the position after a navigation that adds and removes no element, which the MutationObserver misses. */
 export function usePlaces(): void {
   // biome-ignore lint/correctness/useExhaustiveDependencies: each entry has its own place
   useLayoutEffect(restore, [useEntry()]);

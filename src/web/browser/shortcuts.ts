@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import { mainScroller } from "./places.js";
 
-/** A page keeps some of the last one in view, as in the browser's own scrolling. */
+/** PageUp and PageDown scroll by this share of the pane's height, leaving some overlap as the browser does. */
 const PAGE_SHARE = 0.875;
 
 export const allRows = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>("[data-row]")];
@@ -29,7 +29,7 @@ function onKey(event: KeyboardEvent): void {
     moveFrom(target, key === "j" ? 1 : -1);
   } else if (key === "PageDown" || key === "PageUp") {
     const scroller = mainScroller();
-    // The browser scrolls what holds the focus.
+    // If the focus is inside the pane, the browser scrolls it by itself.
     if (!scroller || scroller.contains(target)) return;
     event.preventDefault();
     scroller.scrollBy(0, (key === "PageDown" ? 1 : -1) * PAGE_SHARE * scroller.clientHeight);
@@ -41,7 +41,7 @@ function moveFrom(target: HTMLElement, direction: 1 | -1): void {
   const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
   const beyond = rows.filter((row) => target.compareDocumentPosition(row) & side);
   const row = target.matches("a, button, summary") ? beyond.at(direction > 0 ? 0 : -1) : rows[0];
-  // A row that is folded away cannot take the focus.
+  // A row inside a closed `<details>` cannot take the focus, so open it first.
   const folded = row?.matches("summary") ? null : row?.closest("details");
   if (folded) folded.open = true;
   row?.focus();

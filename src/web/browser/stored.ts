@@ -15,7 +15,7 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-// Another tab has written.
+// Another tab has written to the storage, so drop the cached value.
 addEventListener("storage", ({ key }) => {
   if (key) values.delete(key);
   notify();
@@ -33,7 +33,7 @@ export function writeStored(storage: Storage, key: string, value: unknown): void
     storage.removeItem(key);
     if (text.length <= LONGEST_STORED) storage.setItem(key, text);
   } catch {
-    // The storage is full, and the value is still held in memory.
+    // The storage is full, so the value is kept only in memory.
   }
   notify();
 }

@@ -5,15 +5,15 @@ import { refreshCases } from "./use-case.js";
 
 interface CaseFormProps {
   title: string;
-  /** The words on its button. */
+  /** The label of the submit button. */
   verb: string;
   disabled: boolean;
-  /** It is given the fields that are not empty. */
+  /** Called on submit with the form's fields. An empty field is undefined. */
   send(fields: Record<string, string | undefined>): Promise<unknown>;
   children: ReactNode;
 }
 
-/** A form that changes a case. What was typed stays if the case refuses it. */
+/** A form that changes a case. The input is kept if the server rejects it. */
 export function CaseForm({ title, verb, disabled, send, children }: CaseFormProps): ReactNode {
   const sending = useAction(async (form: HTMLFormElement) => {
     await send(Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value) || undefined])));

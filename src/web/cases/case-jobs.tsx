@@ -11,7 +11,9 @@ import { OutcomeBadge } from "../parts/outcome-badge.js";
 import { Failed } from "../parts/states.js";
 import { refreshCases } from "./use-case.js";
 
-/** What is under way in a case, whoever started it; why its last job failed; and the fix that opened it. */
+/**
+ * Shows a case's unfinished jobs, whoever started them, its last job's failure, and a link to the job that opened it.
+ */
 export function CaseJobs({ jobs }: { jobs: JobSummary[] }): ReactNode {
   const url = useUrl();
   const [newest] = jobs;
@@ -48,7 +50,9 @@ function Unfinished({ job: { id, kind, state } }: { job: JobSummary }): ReactNod
   );
 }
 
-/** Only a running job is followed: a browser opens no more than six connections to a server. */
+/**
+ * Streams a job's progress. Only running jobs get a stream, since a browser opens at most six connections to a server.
+ */
 function Running({ id }: { id: string }): ReactNode {
   return <Activity queued={false} progress={useFollowed(id).progress} />;
 }

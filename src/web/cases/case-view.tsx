@@ -43,7 +43,7 @@ function Case({ whole, trajectory, outage }: CaseProps): ReactNode {
   const changed = useChangedUrl();
   const jobs = useJobsOfCase(id).data ?? [];
   const isBusy = jobs.some(({ state }) => !hasEnded(state));
-  // Until a fix has chosen its patch, the edits are those of its trajectories.
+  // Until a `fix` run has chosen its patch, only its trajectories (independent attempts) have edits, so show the first.
   const trajectories = [...new Set(steps.flatMap((step) => step.trajectory || []))];
   const latest = whole.diff || whole.outcome ? 0 : (trajectories[0] ?? 0);
   const chosen = Number(useParameters().trajectory ?? trajectory ?? latest);

@@ -10,7 +10,7 @@ export function Lab({ shown, isBusy }: { shown: ShownCase; isBusy: boolean }): R
   const [preferred, chooseTarget] = useTarget();
   const [source, setSource] = useState("");
   const [probes, setProbes] = useState("");
-  // A case that has a target keeps it.
+  // A target can be chosen only if the case has none yet.
   const target = shown.target ? undefined : preferred === NONE ? targets[0] : preferred;
   if (!shown.target && !target) {
     return <p className="faint">Nothing can be built: the server's config file has no target for this repository.</p>;

@@ -7,7 +7,9 @@ import { Loaded } from "../parts/states.js";
 import { useStepDetail } from "./use-case.js";
 import { Verdict } from "./verdict.js";
 
-/** Everything that was done in a case, the newest first. An experiment that arrives is shown with its console. */
+/**
+ * Lists a case's steps, newest first. If the newest is an experiment, it starts expanded to show its console output.
+ */
 export function Timeline({ id, steps }: { id: string; steps: CaseStep[] }): ReactNode {
   if (steps.length === 0) return <p className="faint">Nothing has been done yet.</p>;
   return (
@@ -72,7 +74,7 @@ function DetailParts(detail: StepDetail): ReactNode {
   );
 }
 
-/** Its lines may be those of the edited files, so they are no links to the revision's. */
+/** Shows output without links, since its line numbers may refer to the edited files and not to the revision. */
 function Printed({ title, text }: { title: string; text: string }): ReactNode {
   return (
     <figure>

@@ -7,7 +7,7 @@ import { answers, client } from "../api.js";
 
 export type ShownCase = CaseOutput<"case-show">;
 
-/** An agent or a command line may work on a case in another process, so it is asked for again and again. */
+/** A case is polled, since an agent or the command line may change it from another process. */
 const WATCHING = { refetchInterval: 1500, staleTime: 0 };
 const MOST_JOBS = 10;
 
@@ -19,7 +19,7 @@ export function useCase(id: string): UseQueryResult<ShownCase> {
   });
 }
 
-/** The newest first. */
+/** A case's latest jobs, newest first. */
 export function useJobsOfCase(id: string): UseQueryResult<JobSummary[]> {
   return useQuery({
     queryKey: ["case", id, "jobs"],
@@ -28,7 +28,7 @@ export function useJobsOfCase(id: string): UseQueryResult<JobSummary[]> {
   });
 }
 
-/** Settles once what the page has just done to a case is on the screen. */
+/** Refetches the case queries, and resolves once the page has their new data. */
 export const refreshCases = (): Promise<void> => answers.invalidateQueries({ queryKey: ["case"] });
 
 export function useSavedTriage(id: string): UseQueryResult<Triage> {

@@ -112,13 +112,13 @@ function Relations({ links: { results, revisions } }: { links: QueryOutput<"link
   );
 }
 
-/** A file without changed lines may be binary, empty, renamed, or have another mode. */
+/** A file's diffstat. A file can have no changed lines if it is binary, empty, renamed, or only changed mode. */
 function sizeOf({ binary, added, removed }: ChangedFile): string {
   if (binary) return "binary";
   return added + removed > 0 ? `+${added} −${removed}` : "no lines";
 }
 
-/** Leads to the file as the commit left it, or as it was last if the commit deleted it. */
+/** Links to the file as of the commit, or as of its parent if the commit deleted the file. */
 function ChangedFileLink({ commit, file, line }: { commit: Commit; file: ChangedFile; line?: number }): ReactNode {
   const isGone = file.status === "deleted";
   const place = { path: file.path, sha: isGone ? commit.parents[0] : commit.sha, line: isGone ? undefined : line };

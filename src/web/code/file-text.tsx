@@ -6,7 +6,7 @@ import { useChangedUrl } from "../navigation.js";
 import { Notes } from "../parts/answers.js";
 import { type Mark, Source } from "../parts/source.js";
 
-/** A long file is shown in overlapping windows: the step that holds the chosen line, and one on each side. */
+/** A long file is shown three blocks of this many lines at a time: the chosen line's block and one on each side. */
 const STEP_LINES = 800;
 
 export interface LineRange {
@@ -29,7 +29,7 @@ export function windowAround(range: LineRange | undefined, lineCount: number): {
 interface FileTextProps extends Pick<QueryOutput<"lines">, "path" | "results" | "notes"> {
   lineCount: number;
   range: LineRange | undefined;
-  /** The commit that it was read from, in place of the revision. */
+  /** The commit that the file was read from, if not the revision being viewed. */
   sha?: string;
   /** Says which version of the file this is. */
   children: ReactNode;

@@ -58,7 +58,7 @@ function IndexedText({ path, range, lineCount }: FileProps & { lineCount: number
   );
 }
 
-/** A commit's code is seldom indexed, so there is no outline. */
+/** Shows a file as of any commit. There is no outline, since most commits' code is not indexed. */
 function FileAtCommit({ path, range, sha }: FileProps & { sha: string }): ReactNode {
   const url = useUrl();
   const file = { sha, path, all: true };
@@ -114,7 +114,10 @@ function Outline({ path, line = 0 }: { path: string; line: number | undefined })
   );
 }
 
-/** Even a single file of that name is only offered: the link may be to another, which this revision lacks. */
+/**
+ * Lists the files whose path ends in `name`. Even a single match is not opened automatically: the link may mean another
+ * file, which this revision lacks.
+ */
 function FileChoice({ name }: { name: string }): ReactNode {
   const changed = useChangedUrl();
   return (

@@ -16,7 +16,7 @@ export function joinHunks(hunks: Hunk[]): HunkData[] {
     }
     last.oldLines += before.length + removed.length + after.length;
     last.newLines += before.length + added.length + after.length;
-    // A long edit comes in pieces, and all that it removes goes before all that it adds.
+    // A long edit arrives in pieces, so reorder them to show all its removed lines before all its added lines.
     const earlierAdded =
       before.length > 0 ? [] : last.changes.splice(last.changes.findLastIndex(({ type }) => type !== "insert") + 1);
     last.changes.push(

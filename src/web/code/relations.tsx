@@ -71,7 +71,7 @@ function Callees({ definition }: Subject): ReactNode {
   );
 }
 
-/** It leads to its definition. What has none here, such as a library's function or a local pointer, leads to its call. */
+/** Links to the callee's definition, or to the call if there is none, as for a library function or a local pointer. */
 function Callee({ first: { name, path, line, via }, calls }: { first: CallSite; calls: CallSite[] }): ReactNode {
   const url = useUrl();
   const isPointer = name === via;
@@ -79,7 +79,7 @@ function Callee({ first: { name, path, line, via }, calls }: { first: CallSite; 
   const lookup = useAnswer("def", { name, file: path, limit: 1 }, !isPointer || isMember);
   const definition = lookup.data?.results.find(({ kind }) => (kind === "member") === isMember);
   const remark = isPointer ? "a pointer" : via ? `via ${via}` : lookup.data && !definition && "not defined here";
-  // A function that is reached through a pointer may be any of its namesakes.
+  // A function called through a pointer may be any definition of that name, so the link does not pick one.
   const choice = definition && (via && !isPointer ? { name, file: path } : choiceOf(definition));
   return (
     <li className="row-title">
@@ -98,7 +98,7 @@ function Callee({ first: { name, path, line, via }, calls }: { first: CallSite; 
   );
 }
 
-/** Whether only its own source file sees it. */
+/** Whether a definition is visible only in its own source file. */
 const isFileLocal = ({ path, kind, linkage }: DefinitionSummary): boolean =>
   /\.[cS]$/.test(path) && kind !== "member" && (linkage === "static" || (kind !== "function" && kind !== "variable"));
 

@@ -6,7 +6,7 @@ import { FileLink, useChangedUrl } from "../navigation.js";
 import { AsOf } from "../parts/answers.js";
 import { Loaded, Loading } from "../parts/states.js";
 
-/** The line of `after` that has the same text and is nearest to the same place; failing that, its first. */
+/** The line of `after` with the same text as `line`, at the nearest offset; or else the first line of `after`. */
 function counterpartOf(line: number, before: DefinitionWithSource, after: DefinitionWithSource): number {
   const offset = line - before.startLine;
   const text = before.source.split("\n")[offset]?.trim();
@@ -15,7 +15,7 @@ function counterpartOf(line: number, before: DefinitionWithSource, after: Defini
   return after.startLine + nearest;
 }
 
-/** Goes from a line of the revision `from` to the same place, in the same definition, of the revision in view. */
+/** Redirects from a line in the revision `from` to the matching line of the same definition in the viewed revision. */
 export function SameLine({ path, line, from }: { path: string; line: number; from: string }): ReactNode {
   const changed = useChangedUrl();
   const holders = useAnswer("at", { location: `${path}:${line}`, rev: from });

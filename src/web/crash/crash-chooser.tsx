@@ -5,7 +5,7 @@ import { amount, counted } from "../../contract/wording.js";
 import { useChangedUrl, useParameters } from "../navigation.js";
 import { firstOfEachTitle } from "./excerpt.js";
 
-/** Chooses among the crashes of a log: first each bug once, then its repeats. It also says what the link left out. */
+/** A menu of a log's crashes: each bug once, then the repeats. It also says how many were cut to shorten the link. */
 export function CrashChooser({ crashes, number }: { crashes: Triage["crashes"]; number: number }): ReactNode {
   const { repeats, others, rev, commit } = useParameters();
   const [, navigate] = useLocation();
@@ -18,7 +18,8 @@ export function CrashChooser({ crashes, number }: { crashes: Triage["crashes"]; 
     repeats && counted(Number(repeats), "repeat"),
     others && `${amount(Number(others))} more under other titles, which Group lists`,
   ].filter(Boolean);
-  // Each crash may be of another release, for which triage chooses the revision unless the user has.
+  // Each crash may come from another release, so unpin the commit and let triage choose, unless the user chose a
+  // revision.
   const choose = (crash: string): void => navigate(changed({ crash, at: undefined, commit: rev && commit }));
 
   return (

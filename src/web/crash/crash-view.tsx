@@ -44,7 +44,7 @@ function CrashOfReport({ report }: { report: string }): ReactNode {
     <>
       <Loaded query={triage} waiting="Ranking functions and commits">
         {(answer) => (
-          // Triage may choose the revision from the report, and all that is shown beside it must be of that one.
+          // Triage may choose the revision from the report, so pin the rest of the view to that revision.
           <Pinned repo={answer.repo} commit={answer.commit}>
             <Triaged triage={answer} link={<Link href={editUrl}>Edit the report</Link>}>
               <StartWork report={report} crash={number} />

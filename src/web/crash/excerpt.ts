@@ -4,21 +4,24 @@ import { client } from "../api.js";
 const MOST_TITLES = 50;
 /** As many lines as the parser reads on each side of a crash. */
 const MARGIN = 40;
-/** A crash that names no release takes it from the boot's banner. */
+/** The boot banner is kept, since a crash that names no kernel release takes it from there. */
 const BANNER = /Linux version \d/;
 
 interface Excerpt {
   text: string;
   /** The chosen crash's number in the excerpt. */
   number: number;
-  /** How many crashes it lacks: under a title that it has, and under others. */
+  /** How many crashes were cut: repeats of a title that was kept, and crashes with other titles. */
   leftOut: { repeats: number | undefined; others: number | undefined };
 }
 
 export const firstOfEachTitle = <Titled extends { title: string }>(crashes: Titled[]): Titled[] =>
   crashes.filter((crash, index) => crashes.findIndex(({ title }) => title === crash.title) === index);
 
-/** The log's own lines. A crash's `text` would not do: it lacks some that the parser needs, such as register dumps. */
+/**
+ * Cuts the log down to the kept crashes. A crash's `text` would not do: it lacks lines that the parser needs, such as
+ * register dumps.
+ */
 function linesOf(log: string, kept: Crash[], dropped: Crash[]): string {
   const lines = log.split("\n");
   const isWanted = lines.map((line, index) => index < MARGIN || BANNER.test(line));
@@ -35,7 +38,7 @@ function linesOf(log: string, kept: Crash[], dropped: Crash[]): string {
 const essenceOf = (crashes: Crash[]): string =>
   JSON.stringify(crashes.map(({ title, release, stacks }) => [title, release, stacks]));
 
-/** A log cut down to the first crash of each title and the chosen one; undefined if they then read differently. */
+/** Cuts a log down to the chosen crash and the first of each title; undefined if the excerpt parses differently. */
 export async function excerptOf(log: string, crashes: Crash[], number: number): Promise<Excerpt | undefined> {
   const chosen = crashes[number - 1];
   const firsts = firstOfEachTitle(crashes).slice(0, MOST_TITLES);

@@ -16,7 +16,10 @@ interface FrameProps {
   triage: Triage;
 }
 
-/** Triage binds only the top of a stack. Below that, the report's own file and line decide, where it has them. */
+/**
+ * Picks a frame's definition. Triage resolves only the top frames; for the rest, any file and line in the report
+ * decide.
+ */
 function choose(definitions: DefinitionWithSource[], { home, place }: Selection): DefinitionWithSource | undefined {
   const { file, line } = place?.frame ?? {};
   const inFile = definitions.filter(({ path }) => (home ? path === home.path : isPrintedAs(path, file)));

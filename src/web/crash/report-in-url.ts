@@ -27,13 +27,13 @@ export async function crashUrl(report: string, scope: ViewScope, number = 1): Pr
   return `${urlOf("/crash", parameters)}#${fragmentOf(excerpt?.text ?? report)}`;
 }
 
-/** Mail and chat programs percent-encode a link, some of them twice. */
+/** Undoes percent-encoding repeatedly, since mail and chat programs encode links, some of them twice. */
 function withoutEscapes(text: string): string {
   const decoded = text.replace(/%([0-7][0-9a-f])/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
   return decoded === text ? text : withoutEscapes(decoded);
 }
 
-/** The link as it was written, if it was encoded so thoroughly that its `#` is none any more. */
+/** The original link, if the current URL's `#` was percent-encoded on its way here; otherwise undefined. */
 export function repairedUrl(): string | undefined {
   const [, before, fragment] = /^(.*?)%(?:25)*23(.{20,})$/.exec(location.search) ?? [];
   return !location.hash && before ? `${location.pathname}${withoutEscapes(before)}#${fragment}` : undefined;

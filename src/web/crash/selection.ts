@@ -1,7 +1,7 @@
 import type { Frame, Stack } from "../../contract/crash.js";
 import type { Triage } from "../../contract/operations/crash.js";
 
-/** A function of the tree. Its name alone may be that of several. */
+/** Identifies a function in the tree by name and file, since several functions may share a name. */
 export interface Home {
   name: string;
   path: string;
@@ -12,17 +12,17 @@ export interface Home {
 export interface Selection {
   key: string;
   name: string;
-  /** Where triage found it. */
+  /** The definition that triage resolved the function to. */
   home: Home | undefined;
-  /** Why triage found it in no file. A function of the same name is then another one. */
+  /** Why triage found the function in no file. If this is set, any function with the same name is a different one. */
   absence?: string | undefined;
   /** Chosen from the suspects, and not from a stack. */
   isSuspect?: boolean;
-  /** Where it stands on a stack, if it does. */
+  /** The function's frame on a stack, if it has one. `inner` is the frame that it called. */
   place: { stack: Stack; frame: Frame; inner: Frame | undefined } | undefined;
 }
 
-/** A rank would come to name another function once more is indexed. */
+/** A suspect's key in the URL. Its rank would not do, since ranks change as more is indexed. */
 export const suspectKey = ({ name, path }: Home): string => `${name}@${path}`;
 
 export const isSame = (one: Home | undefined, other: Home): boolean =>
@@ -45,7 +45,7 @@ export function framesOf({ crash, boundFrames = [], missingFrames }: Triage): Se
 }
 
 function suspectWithKey({ functions }: Triage, key: string): Home | undefined {
-  // Links of release 0.1.0 name a rank.
+  // Links made by release 0.1.0 identify a suspect by its rank, and are still accepted.
   const [, rank] = /^suspect-(\d+)$/.exec(key) ?? [];
   if (rank) return functions[Number(rank) - 1];
   const [, name, path] = /^(.+?)@(.+)$/.exec(key) ?? [];

@@ -14,7 +14,7 @@ export function StartWork({ report, crash }: { report: string; crash: number }):
   const [, navigate] = useLocation();
   const { settings, error } = useRepoSettings();
   const [target, chooseTarget] = useTarget();
-  // A model costs money, so the choice against it holds for every crash and repository.
+  // A model costs money, so opting out is remembered across all crashes and repositories.
   const [avoidsModel, setAvoidsModel] = useStored<boolean>(localStorage, "faultline-no-model");
   const model = (!avoidsModel && settings?.model) || NONE;
 

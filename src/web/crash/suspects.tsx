@@ -79,11 +79,11 @@ interface RankingProps {
   title: string;
   rows: ReactNode[];
   nothing?: string;
-  /** The place of the selected row, which is never folded away. */
+  /** The index of the selected row. The list starts expanded if that row would be hidden. */
   current?: number;
 }
 
-/** A ranking with no rows is left out, unless it has something to say about that. */
+/** A ranked list. An empty one is hidden, unless `nothing` gives a message to show instead. */
 function Ranking({ title, rows, nothing, current = 0 }: RankingProps): ReactNode {
   if (rows.length === 0 && !nothing) return null;
   return (

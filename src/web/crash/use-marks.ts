@@ -10,9 +10,9 @@ const INNERMOST_MARKS: Partial<Record<StackRole, string>> = {
   allocated: "allocated here",
   freed: "freed here",
 };
-/** Calls between two frames that the compiler may have inlined. */
+/** The longest call chain sought between two adjacent frames, since the compiler may have inlined the calls between. */
 const INLINED_DEPTH = 3;
-/** A commit with less of the evidence is not worth a mark. */
+/** A suspect commit with a lower score does not get its lines marked. */
 const LEAST_SUSPICION = 0.1;
 
 export interface Marked {
@@ -23,13 +23,16 @@ export interface Marked {
 export const holds = ({ startLine, endLine }: DefinitionWithSource, line = 0): boolean =>
   line >= startLine && line <= endLine;
 
-/** Whether a report's file may be this one. It may have a build folder before it, or only the end of its path. */
+/** Whether a path printed in a report may mean `path`. It may have a build directory in front, or be only a suffix. */
 export function isPrintedAs(path: string, printed: string | undefined): boolean {
   const [own, other] = [`/${path}`, `/${printed?.replace(/^(\.+\/)+/, "")}`];
   return printed !== undefined && (other.endsWith(own) || own.endsWith(other));
 }
 
-/** The line that the report names; if it names none in this function, the calls that could have led to the next frame. */
+/**
+ * Marks the line that the report names. If that is not in this function, marks the calls that could lead to the next
+ * frame.
+ */
 export function useFaultMarks(definition: DefinitionWithSource, { place }: Selection, { crash, tree }: Triage): Marked {
   const innermost = place !== undefined && place.frame === place.stack.frames[0];
   const failedCheck = innermost && place.stack.role === "access" && !place.frame.line ? crash.location : undefined;
@@ -58,7 +61,7 @@ export function useFaultMarks(definition: DefinitionWithSource, { place }: Selec
   return { marks: [], remark: `${why}.${where}${hint}` };
 }
 
-/** undefined while it is being asked. */
+/** Marks for the calls in a definition that may lead to `to`; undefined while loading. */
 function useCallsLeadingTo(definition: DefinitionWithSource, to: string): Mark[] | undefined {
   const { name, path, startLine } = definition;
   const callees = useAnswer("callees", { name, file: path, line: startLine, limit: 0 }, to !== "");
@@ -75,7 +78,7 @@ function useCallsLeadingTo(definition: DefinitionWithSource, to: string): Mark[]
   ].map((mark) => ({ ...mark, tone: "fault" }));
 }
 
-/** The lines that a suspect commit last changed, unless it wrote the whole function. */
+/** Marks the lines that a suspect commit last changed, unless it wrote the whole function. */
 export function useSuspectMarks({ path, startLine, endLine }: DefinitionWithSource, { commits }: Triage): Marked {
   const suspects = commits.filter(({ score }) => score >= LEAST_SUSPICION);
   const location = `${path}:${startLine}-${endLine}`;

@@ -20,7 +20,7 @@ function fateOf(events: RunEvent[], candidate: number): { judged: EventOf<"verdi
   };
 }
 
-/** The last patch that had passed when the job of case `id` failed or was cancelled. */
+/** Shows the last candidate patch that passed validation before the job of case `id` failed or was cancelled. */
 export function Salvaged({ id, events }: { id: string; events: RunEvent[] }): ReactNode {
   const best = events
     .filter((event) => event.type === "candidate")
@@ -29,7 +29,7 @@ export function Salvaged({ id, events }: { id: string; events: RunEvent[] }): Re
   if (!best?.judged) return null;
   const { candidate, trajectory, diff, judged, review } = best;
 
-  // An event's diff has lost any bytes that are not UTF-8. The case has them, as long as it holds the same edits.
+  // An event's diff has lost any bytes that are not UTF-8, so prefer the case's patch if it still has the same edits.
   async function save(): Promise<void> {
     const held = await client.cases("case-diff", { case: trajectory ? `${id}.${trajectory}` : id });
     download(`faultline-${id}.diff`, held.diff === diff ? held.patch : diff);

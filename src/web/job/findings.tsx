@@ -1,7 +1,9 @@
 import type { ReactNode } from "react";
 import { Prose } from "../parts/linked.js";
 
-/** A run's write-up. It uses only headings, bold, backticks, lists and indented blocks, and all else stays text. */
+/**
+ * Renders a run's write-up. Only headings, bold, backticks and code blocks are formatted; the rest stays plain text.
+ */
 export function Findings({ markdown }: { markdown: string }): ReactNode {
   return (
     <div className="card message findings">
@@ -13,7 +15,7 @@ export function Findings({ markdown }: { markdown: string }): ReactNode {
 }
 
 function Block({ text }: { text: string }): ReactNode {
-  // The title is the job's own.
+  // Skip the title, which the job's page already shows.
   if (/^# .*$/.test(text)) return null;
   if (/^#+ .*$/.test(text)) return <h2>{text.replace(/^#+ /, "")}</h2>;
   if (/^( {4}|```)/.test(text)) return <pre className="console">{text.replace(/^( {4}|```.*\n?)/gm, "")}</pre>;

@@ -5,7 +5,7 @@ import { AsOf } from "../parts/answers.js";
 export const commitOf = ({ rev }: JobSummary): string | undefined =>
   rev && /^[0-9a-f]{12,}$/.test(rev) ? rev : undefined;
 
-/** What a job works on and with, from the moment that it is queued. */
+/** Shows a job's kind, revision, model and target. They are available as soon as it is queued. */
 export function JobFacts({ job }: { job: JobSummary }): ReactNode {
   const { kind, repo, rev, model, target } = job;
   const commit = commitOf(job);

@@ -45,7 +45,7 @@ function ShownJob({ job, outage }: { job: Job; outage: Error | null }): ReactNod
   const cancel = async (): Promise<unknown> => answers.setQueryData(["job", id], await client.jobs.cancel(id));
   async function startAgain(fresh: boolean): Promise<void> {
     await cancel();
-    // A retry of a job that started anew goes on with that job's run.
+    // `fresh` is overridden, so that retrying a job that started anew resumes its run instead of starting over again.
     const again = { ...input, ...(input && "fresh" in input && { fresh }) } as JobRequest<JobKind>;
     navigate(urlOf(`/jobs/${(await client.jobs.start(kind, again)).id}`, { repo }));
   }
@@ -92,7 +92,7 @@ function ShownJob({ job, outage }: { job: Job; outage: Error | null }): ReactNod
   );
 }
 
-/** Leads to the report that the job was given, or else to the triage that its case has saved. */
+/** Links to the report that the job was given, or else to the triage that its case has saved. */
 function CrashLink({ job }: { job: Job }): ReactNode {
   const scope = useScope();
   const input = useJobInput(job.id);

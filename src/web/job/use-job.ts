@@ -24,11 +24,14 @@ interface Followed {
 function withEvent(followed: Followed, event: JobEvent): Followed {
   if (event.type === "progress") return { ...followed, progress: event };
   if (event.type === "state") return { run: followed.run };
-  // A resumed run tells its story again from the start.
+  // A resumed run replays its events from the start, so the earlier ones are dropped.
   return { run: event.event.type === "started" ? [event.event] : [...followed.run, event.event] };
 }
 
-/** Follows a job to its end. The client gives up on a server that stays away, and then this starts over. */
+/**
+ * Streams a job's events until it ends. If the client gives up on an unreachable server, this reconnects from the
+ * start.
+ */
 async function follow(id: string, signal: AbortSignal, show: (followed: Followed) => void): Promise<void> {
   while (!signal.aborted) {
     try {

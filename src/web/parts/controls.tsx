@@ -10,7 +10,7 @@ interface Action<Input> {
   error: Error | null;
 }
 
-/** Work that is not started again while it is under way, however soon the second request comes. */
+/** Wraps async work so that `start` does nothing while the work is running, even before the next render. */
 export function useAction<Input = void>(work: (input: Input) => Promise<unknown>): Action<Input> {
   const isBusy = useRef(false);
   const { mutate, isPending, error } = useMutation({
@@ -45,7 +45,7 @@ interface Field {
   onChange(event: ChangeEvent<HTMLInputElement>): void;
 }
 
-/** A field for a value in the URL. What was typed and not applied goes when the view changes, so that both agree. */
+/** State for an input whose value is in the URL. Unsubmitted text is discarded on navigation, so that the two agree. */
 export function useField(applied = ""): Field {
   const view = `${useEntry()} ${applied}`;
   const [typed, setTyped] = useState({ view, text: applied });
@@ -66,7 +66,7 @@ export function FileChooser({
   useDroppedFiles(take);
   function choose({ target }: ChangeEvent<HTMLInputElement>): void {
     readFiles(target.files, take);
-    // Otherwise choosing the same file again would be no change.
+    // Reset the input, or choosing the same file again would fire no change event.
     target.value = "";
   }
   return (
@@ -78,12 +78,12 @@ export function FileChooser({
 }
 
 interface DisclosureProps {
-  /** Under this name, Back finds it as it was left. */
+  /** The key under which the open state is saved, so that Back restores it. */
   name: string;
   summary: ReactNode;
   startsOpen?: boolean;
   className?: string;
-  /** A function is called only while it is open. */
+  /** If this is a function, it is called only while the disclosure is open. */
   children: ReactNode | (() => ReactNode);
 }
 

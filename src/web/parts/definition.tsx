@@ -3,11 +3,11 @@ import { Link } from "wouter";
 import { type DefinitionSummary, remarksOn } from "../../contract/operations/symbols.js";
 import { FileLink, type Parameters, useUrl } from "../navigation.js";
 
-/** A member is known by its struct. */
+/** A definition's name, as `struct.member` for a member. */
 export const fullNameOf = ({ name, kind, parent }: DefinitionSummary): string =>
   kind === "member" && parent ? `${parent}.${name}` : name;
 
-/** What makes the symbol view show this definition, and none of its namesakes. */
+/** The URL parameters that make the symbol view show this definition and not another with its name. */
 export const choiceOf = (definition: DefinitionSummary): Parameters => ({
   name: fullNameOf(definition),
   file: definition.path,
@@ -16,7 +16,7 @@ export const choiceOf = (definition: DefinitionSummary): Parameters => ({
 
 interface HeadingProps {
   definition: DefinitionSummary;
-  /** Where its name leads; default its own symbol view. */
+  /** The target of the name's link. The default is the definition's symbol view. */
   href?: string;
   children?: ReactNode;
 }

@@ -11,7 +11,7 @@ import {
 } from "react-diff-view";
 import { highlight } from "./highlight.js";
 
-/** The diff library takes its tokens as a tree, from anything shaped like the refractor package. */
+/** Adapts `highlight` to the refractor package's interface, which the diff library expects. */
 const highlighter = {
   highlight: (text: string, path: string) =>
     highlight(text, path).flatMap((tokens) => [
@@ -45,7 +45,7 @@ export function FileDiff({ path, heading, hunks }: { path: string; heading: Reac
   );
 }
 
-/** A unified diff, as git writes it. */
+/** Renders a unified diff in git's format. */
 export function Patch({ diff }: { diff: string }): ReactNode {
   const files = useMemo(() => parseDiff(diff), [diff]);
   return files.map(({ oldPath, newPath, type, hunks }) => {

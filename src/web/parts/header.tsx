@@ -5,7 +5,7 @@ import { useParameters, useUrl } from "../navigation.js";
 import { SearchBox } from "../search/search-box.js";
 import { ScopePicker } from "./scope-picker.js";
 
-/** Each with the path that it opens, and then those of its other views. */
+/** Each section's paths: first the one that its link opens, then those of its other views. */
 const SECTIONS = {
   Crash: ["/", "/crash"],
   Group: ["/group"],
@@ -15,14 +15,14 @@ const SECTIONS = {
   Jobs: ["/jobs"],
 } as const;
 
-/** A case or a job has its own repository and revision. */
+/** Whether a path is for cases or jobs, which have their own repository and revision. */
 export const hasOwnScope = (path: string): boolean => /^\/(cases|jobs)/.test(path);
 
 export function Header({ revisions }: { revisions: Revision[] }): ReactNode {
   const [path] = useLocation();
   const url = useUrl();
   const isFixed = useParameters().case !== undefined || hasOwnScope(path);
-  // The next report may be of another version, which triage can choose only if no commit is pinned.
+  // These links unpin the commit, so that triage can choose the revision that matches the next report.
   const anew = (to: string): string => url(to, { commit: undefined });
   return (
     <header className="top">

@@ -3,21 +3,26 @@ import { Link } from "wouter";
 import type { QueryOutput } from "../../contract/queries.js";
 import { FileLink, useUrl } from "../navigation.js";
 
-/** What may be a hash, or else `path:line`. */
+/** Matches a possible commit hash, or `path:line`. */
 const REFERENCE = /((?<![\w/.<-])[0-9a-f]{7,64}(?![\w/>-])|(?<![\w/.-])\w[\w./-]{0,200}\.(?:[chS]|rs):\d+)/;
 
-/** A hash has the kernel's 12 digits or all of them, or the words around it say so. An address has 8 or 16. */
+/**
+ * Tells a commit hash from an address, which has 8 or 16 digits. A hash has the kernel's usual 12 digits or its full
+ * length, or the surrounding words mark it as a commit.
+ */
 function isHash(digits: string, before = "", after = ""): boolean {
   return [12, 40, 64].includes(digits.length) || /\b(fixes:|commit)\s+$/i.test(before) || /^\s+\(["“]/.test(after);
 }
 
 interface LinkedProps {
   text: string;
-  /** What the hashes of a commit message stand for. One from another tree may have a copy here, or nothing. */
+  /**
+   * The commits that the message's hashes resolve to. A hash from another tree may resolve to a backport, or to null.
+   */
   mentions?: QueryOutput<"links">["mentions"] | undefined;
 }
 
-/** Plain text in which commits and lines lead to their views. */
+/** Renders plain text, with commit hashes and `path:line` as links. */
 export function Linked({ text, mentions = [] }: LinkedProps): ReactNode {
   const url = useUrl();
   return text.split(REFERENCE).map((part, index, parts) => {
@@ -38,7 +43,7 @@ export function Linked({ text, mentions = [] }: LinkedProps): ReactNode {
   });
 }
 
-/** The same for what Faultline or a model wrote, where backticks mark code. */
+/** Like `Linked`, for text by Faultline or a model, in which backticks mark code. */
 export function Prose({ text }: { text: string }): ReactNode {
   return text.split(/`([^`\n]+)`/).map((part, index) =>
     index % 2 === 0 ? (

@@ -10,7 +10,7 @@ interface CommitRowProps {
   /** Names or paths whose hunks the commit's page shows first. */
   focus?: string;
   tag?: ReactNode;
-  /** What to mark in its subject. */
+  /** Finds the parts of the subject to highlight. */
   find?: Finder | undefined;
   children?: ReactNode;
 }
@@ -49,7 +49,7 @@ interface Hit {
   path: string;
   line: number;
   text: string;
-  /** The definition that the line stands in. */
+  /** The name of the definition that contains the line. */
   name?: string;
   remark?: string;
 }

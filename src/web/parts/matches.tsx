@@ -10,13 +10,15 @@ const MOST_MATCHES = 50;
 /** Of a longer line, only this much around its first match is shown. */
 const LONGEST_LINE = 400;
 
-/** The browser's own engine has another syntax, and a pattern could keep it busy for minutes. */
+/**
+ * Finds a pattern's matches with re2js. The browser's engine has a different syntax, and could backtrack for minutes.
+ */
 export function finderOf(pattern: string, ignoreCase = false): Finder {
   let compiled: RE2JS;
   try {
     compiled = RE2JS.compile(pattern, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
   } catch {
-    // The server says what is wrong with it.
+    // An invalid pattern highlights nothing. The server reports the error.
     return () => [];
   }
   return (text) => {
@@ -29,7 +31,7 @@ export function finderOf(pattern: string, ignoreCase = false): Finder {
 
 export const finderOfName = (name: string): Finder => finderOf(`\\b${RE2JS.quote(name)}\\b`);
 
-/** A token's text with its parts inside the spans marked. It starts at `offset` of the line. */
+/** A token's text, with the parts inside `spans` marked. The token starts at `offset` in its line. */
 function markedParts({ content }: Token, offset: number, spans: Span[]): ReactNode[] {
   const within = (position: number): number => Math.min(Math.max(position - offset, 0), content.length);
   const cuts = [0, ...spans.flat().map(within), content.length];

@@ -12,7 +12,9 @@ const TONES: Record<string, string> = {
   edited: "accent",
 };
 
-/** A verdict, or the state of a job or a case. A verdict is never shown without the fact that there are concerns about it. */
+/**
+ * Shows a verdict, or the state of a job or a case. A verdict always comes with its number of concerns, if it has any.
+ */
 export function OutcomeBadge({ outcome, concerns = 0 }: { outcome: string; concerns?: number }): ReactNode {
   const tone = TONES[outcome] ?? "bad";
   return (

@@ -20,7 +20,7 @@ export function ScopePicker({ revisions }: { revisions: Revision[] }): ReactNode
   const own = revisions.filter((revision) => revision.repo === repo);
   const chosen = listedName(own, rev, commit);
 
-  // A line's number means nothing in another revision. The file view finds the same line again, given `from`.
+  // Line numbers differ between revisions, so the file view is given `from` to find the matching line.
   function switchTo(scope: Parameters): void {
     const isFile = path === "/file";
     const kept = isFile && line && commit && !sha && !scope.repo ? { line, from: commit } : {};

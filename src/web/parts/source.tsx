@@ -14,17 +14,17 @@ export interface Mark {
 
 export interface SourceProps {
   path: string;
-  /** The commit that it was read from, in place of the revision. */
+  /** The commit that the text was read from, if not the revision being viewed. */
   sha?: string | undefined;
   text: string;
   firstLine: number;
-  /** Of several on one line, the last is shown. */
+  /** If a line has several marks, the last is shown. */
   marks?: Mark[];
   /** The line to scroll into view. */
   showLine?: number | undefined;
-  /** It is what its view is built around, and scrolls by itself. */
+  /** True if this is the view's main pane, which has its own scrollbar. */
   fillsPane?: boolean;
-  /** Stands below the last line. */
+  /** Rendered below the last line. */
   children?: ReactNode;
 }
 

@@ -36,7 +36,7 @@ export function Failed({ error, retry }: { error: Error; retry?: () => void }): 
   );
 }
 
-/** For a view that asks again and again, while the last request has failed. */
+/** A warning that a polling view shows while its last request has failed. */
 export function Outage({ error }: { error: Error | null }): ReactNode {
   return (
     error && (
@@ -48,7 +48,7 @@ export function Outage({ error }: { error: Error | null }): ReactNode {
   );
 }
 
-/** Keeps a view that fails to draw from blanking the whole page. */
+/** An error boundary, so that a view that fails to render does not blank the whole page. */
 export class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 

@@ -10,7 +10,7 @@ const SOURCE_FILE = /\.([chS]|rs)$/;
 
 async function toCommit(sha: string, scope: ViewScope, isSearching: boolean): Promise<string | undefined> {
   const found = await client.query("show", { ...queryScopeOf(scope), sha, all: true, limit: 1 }).catch(() => undefined);
-  // The commit view says why it has no such commit.
+  // A likely hash opens the commit view even if it was not found, since that view explains why.
   return found || (!isSearching && /\d/.test(sha)) ? urlOf("/commit", { ...scope, sha }) : undefined;
 }
 
@@ -27,8 +27,8 @@ async function isDefined(name: string, scope: ViewScope): Promise<boolean> {
 }
 
 /**
- * The URL of the commit, frame or file that the text names, if it does. Where a kind of search is chosen, a file's
- * name without a line is something to search for.
+ * The URL of the commit, frame or file that the text names, if any. With `isSearching` (the user chose a kind of
+ * search), a file name without a line number is searched for instead.
  */
 export async function jumpFor(text: string, scope: ViewScope, isSearching: boolean): Promise<string | undefined> {
   const word = text.trim();
@@ -38,6 +38,6 @@ export async function jumpFor(text: string, scope: ViewScope, isSearching: boole
   const [, path, line] = LOCATION.exec(word) ?? [];
   if (!path || (isSearching && !line)) return undefined;
   const file = await toFile(path, line, scope);
-  // A function may have the name of a script.
+  // If a bare word names both a file, such as a script, and a symbol, the symbol wins.
   return file && /^\w+$/.test(word) && (await isDefined(word, scope)) ? undefined : file;
 }

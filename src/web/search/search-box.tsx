@@ -26,7 +26,7 @@ export function SearchBox(): ReactNode {
     if (isInBox) mainScroller()?.focus({ preventScroll: true });
     const from = location.href;
     const jump = isInBox ? await jumpFor(text, scope, chosenKind !== undefined) : undefined;
-    // The user may have gone elsewhere while the server was asked.
+    // Do nothing if the user navigated away while the request was pending.
     if (location.href !== from) return;
     navigate(jump ?? searchUrl(chosenKind ?? guessKind(text), text, { ...scope, ...filters }));
   }

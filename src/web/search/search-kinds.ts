@@ -9,6 +9,6 @@ export function searchUrl(kind: string, text: string | undefined, rest: Paramete
   return urlOf("/search", { ...rest, q: text, in: kind });
 }
 
-/** The kind of search that text is meant for, where none is chosen. */
+/** Guesses the kind of search from the text, for when the user has chosen none. */
 export const guessKind = (text: string): string =>
   /^((struct|enum|union) )?[\w.]*$/.test(text.trim()) ? "symbols" : "code";

@@ -27,7 +27,7 @@ export function GroupView(): ReactNode {
   const grouped = useAnswer("group", { report }, report !== "");
   useTitle("Group logs");
 
-  // A log that is given twice would count its crashes twice.
+  // Skip logs that were already added, or their crashes would be counted twice.
   function add(added: NamedText[]): void {
     const isNew = ({ name, text }: NamedText): boolean => !logs?.some((log) => log.name === name && log.text === text);
     setLogs([...(logs ?? []), ...added.filter(isNew)]);
