@@ -1,6 +1,7 @@
 import { CallerError, errorOf } from "../contract/errors.js";
-import type { Job, JobEvent } from "../contract/jobs.js";
+import type { Job, JobEvent, JobOutput } from "../contract/jobs.js";
 import { describeEvent } from "../contract/run-events.js";
+import { passes } from "../contract/validation.js";
 import type { Session } from "./session.js";
 
 export function showWorkEvent(event: JobEvent, session: Session): void {
@@ -23,6 +24,10 @@ export async function followJob(id: string, session: Session): Promise<Job> {
 
 /** The exit code for a result: 1 if the work finished with a negative answer, such as a failed patch, and else 0. */
 export function exitCodeOf(result: unknown): number {
+  if ("prerequisites" in (result as object)) {
+    const { results, validation } = result as JobOutput<"backport">;
+    return results.some(({ status }) => status === "conflict") || (validation && !passes(validation)) ? 1 : 0;
+  }
   const {
     verdict = "crash-gone",
     outcome = "clean",

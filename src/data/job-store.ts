@@ -59,7 +59,7 @@ export interface HeldJob {
   lapses: number;
 }
 
-export interface Outcome {
+export interface JobEnding {
   result?: unknown;
   failure?: Failure;
 }
@@ -109,7 +109,7 @@ export class JobStore {
   }
 
   /** Moves a job to a new state, unless it has ended. */
-  move(id: string, state: JobState, { result, failure }: Outcome = {}): void {
+  move(id: string, state: JobState, { result, failure }: JobEnding = {}): void {
     this.#atomically(() => {
       if (this.#all("SELECT 1 FROM leases WHERE job = ?", id).length === 0) return;
       const { verdict = null, concerns = [] } = (result ?? {}) as { verdict?: string; concerns?: unknown[] };

@@ -1,13 +1,13 @@
 import { fork } from "node:child_process";
 import { setPriority } from "node:os";
 import type { WorkEvent } from "../../contract/jobs.js";
-import type { Outcome } from "../../data/job-store.js";
+import type { JobEnding } from "../../data/job-store.js";
 import { packageFile } from "../../data/package-file.js";
 import type { JobMessage, JobOrder } from "./job-process.js";
 
 export interface RunningJob {
   /** Settles once the process is gone. */
-  ended: Promise<Outcome>;
+  ended: Promise<JobEnding>;
   stop(): void;
 }
 
@@ -25,7 +25,7 @@ export function spawnJob(order: JobOrder, onEvent: (event: WorkEvent) => void): 
     execArgv: [],
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });
-  let outcome: Outcome | undefined;
+  let outcome: JobEnding | undefined;
   let lastWords = "";
   let killer: NodeJS.Timeout | undefined;
 
@@ -51,7 +51,7 @@ export function spawnJob(order: JobOrder, onEvent: (event: WorkEvent) => void): 
   });
   child.send?.(order, () => {});
 
-  const ended = new Promise<Outcome>((resolve) => {
+  const ended = new Promise<JobEnding>((resolve) => {
     child.on("close", (code, signal) => {
       clearTimeout(killer);
       const reason = /^.*error.*$/im.exec(lastWords)?.[0] ?? signal ?? `exit code ${code}`;

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
 import { type JobInput, type JobKind, type JobOutput, type JobRequest, jobOperations } from "../../contract/jobs.js";
 import type { AnyOperation } from "../../contract/operation.js";
-import { passes } from "../../contract/validation.js";
 import { type CommandDefinition, refuseLocalOptions } from "../command.js";
 import { exitCodeOf, followJob } from "../follow-job.js";
 import { remoteRepository } from "../remote-repository.js";
@@ -81,9 +80,5 @@ export const backportCommand: CommandDefinition = {
   ...agentCommand("backport", { output: outputField }),
   documents: ["report"],
   mainOptions: ["rev", "withPrerequisites", "output", "model", "target"],
-  exitCode(answer) {
-    const { results, validation } = answer as JobOutput<"backport">;
-    return results.some(({ status }) => status === "conflict") || (validation && !passes(validation)) ? 1 : 0;
-  },
 };
 export const askCommand = agentCommand("ask");

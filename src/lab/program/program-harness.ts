@@ -130,7 +130,7 @@ export function programHarness(
     const { trace, ...result } = await allowingForLeakCheck(() => traced({ breakpoints, onStop }, signal));
     if (trace.untraced) note(`Only the command's own status and output were watched: ${trace.untraced}.`);
     if (trace.leftRunning)
-      note(`Processes that outlived the command were watched for ${DAEMON_SECONDS} s, then killed.`);
+      note(`Processes that outlived the command were watched for ${target.seconds ?? DAEMON_SECONDS} s, then killed.`);
 
     async function locate({ binary, address }: Trace["signals"][number]): Promise<Frame[]> {
       return isInside(binary, top) ? openBinutils(workspace, "", signal).framesAt({ path: binary }, address) : [];
