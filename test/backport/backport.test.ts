@@ -5,6 +5,7 @@ import { runBackport } from "../../src/agent/backport.js";
 import { modelsAt } from "../../src/agent/model/endpoint.js";
 import { connectInProcess } from "../../src/api/in-process.js";
 import { viewOf } from "../../src/case/view.js";
+import { exitCodeOf } from "../../src/cli/follow-job.js";
 import { backport } from "../../src/contract/operations/backport.js";
 import { programTarget } from "../../src/contract/validation.js";
 import { SavedCase } from "../../src/data/cases/saved-case.js";
@@ -147,6 +148,7 @@ test("a conflict names its cause, and only the commit that it needs is offered",
     [needy, "clean"],
   ]);
   expect(applied(whole.patch).read("grow.c")).toBe(grow("3 * n"));
+  expect([answer, whole].map(exitCodeOf)).toEqual([1, 0]);
 });
 
 test("a patch that applies is warned of if a name is missing or a caller is left behind", async () => {
