@@ -25,6 +25,24 @@ async function locate<Input extends TargetOptions & Scope & { target?: string | 
   return { repo: (await openRepository(path)).path, input: await withConfiguredTarget(given, name) };
 }
 
+const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
+
+async function baseCommit(repo: string, { rev, worktree }: Scope & { worktree: boolean }): Promise<string> {
+  const commit = await resolveCommit(repo, rev ?? "HEAD");
+  if (worktree && commit !== (await resolveCommit(repo, "HEAD")))
+    throw refuse("--worktree lies over HEAD, and --rev names another commit.", "Leave out one of them.");
+  return commit;
+}
+
+/** The uncommitted changes as a patch, with the commit that it applies to. */
+export async function worktreePatch(scope: Scope, context: LabContext): Promise<{ patch: string; rev: string }> {
+  const { path } = await openRepository((await findClone(scope.repo, context)).path);
+  const rev = await baseCommit(path, { ...scope, worktree: true });
+  const patch = await diffWorktree(path);
+  if (!patch) throw refuse(`${path} has no uncommitted changes.`, "Edit its files, or give a patch.");
+  return { patch, rev };
+}
+
 /** The `validate` operation. */
 export async function runValidate(
   given: z.output<typeof validate.input>,
@@ -42,13 +60,10 @@ export async function runValidate(
 /** The `run` operation. */
 export async function runTarget(given: RunInput, context: LabContext, attendance: Attendance = {}): Promise<RunResult> {
   const { repo, input } = await locate(given, context);
-  const refuse = (problem: string, remedy: string): CallerError => new CallerError("bad-input", problem, remedy);
   const isAttended = input.shell || input.gdb;
   if (isAttended && input.queue)
     throw refuse("--shell and --gdb need the guest on this machine.", "Leave out --queue.");
-  const commit = await resolveCommit(repo, input.rev ?? "HEAD");
-  if (input.worktree && commit !== (await resolveCommit(repo, "HEAD")))
-    throw refuse("--worktree lies over HEAD, and --rev names another commit.", "Leave out one of them.");
+  const commit = await baseCommit(repo, input);
 
   const target = await requireTarget(input);
   if (isAttended && target.kind === "program")

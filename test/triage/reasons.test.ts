@@ -31,7 +31,7 @@ test("a removed call is laid to the commit that removed it, and not to one that 
     ({ features }) => features.dropsCall,
   );
   expect(dropping.map(({ id }) => snapshot.history.reader.commit(id).sha)).toEqual([drops]);
-  expect(dropping[0].evidence.reasons({ weights: { dropsCall: [1] }, output: [] })).toEqual([
+  expect(dropping[0].featureSet.reasons({ weights: { dropsCall: [1] }, output: [] })).toEqual([
     "removed the call from ring_drop to ring_trace",
   ]);
 });

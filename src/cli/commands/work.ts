@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CallerError } from "../../contract/errors.js";
 import { type JobInput, type JobKind, type JobOutput, type JobRequest, jobOperations } from "../../contract/jobs.js";
 import type { AnyOperation } from "../../contract/operation.js";
+import { validate } from "../../contract/operations/validation.js";
 import { type CommandDefinition, refuseLocalOptions } from "../command.js";
 import { exitCodeOf, followJob } from "../follow-job.js";
 import { remoteRepository } from "../remote-repository.js";
@@ -61,7 +62,26 @@ function agentCommand(
 
 export const indexCommand = workCommand("index");
 export const removeCommand = workCommand("remove");
-export const validateCommand = workCommand("validate", ["report"]);
+export const validateCommand: CommandDefinition = {
+  ...workCommand("validate", ["report"]),
+  operation: {
+    ...validate,
+    input: validate.input.extend({
+      patch: validate.input.shape.patch.optional(),
+      worktree: z.boolean().default(false).describe("Take the uncommitted and untracked files as the patch"),
+    }),
+  },
+  async run({ worktree, ...input }, session) {
+    if (worktree === (input.patch !== undefined)) {
+      const problem = worktree ? "--worktree takes the place of a patch." : "The patch is missing.";
+      throw new CallerError("bad-input", problem, "Give either a patch or --worktree.");
+    }
+    const changes = worktree
+      ? await (await import("../../lab/operations.js")).worktreePatch(input, await contextOf(session))
+      : {};
+    return work("validate", { ...input, ...changes }, session, session.server !== undefined);
+  },
+};
 export const bisectCommand = workCommand("bisect", ["report"]);
 export const fixCommand: CommandDefinition = {
   ...agentCommand("fix", { output: outputField }),
