@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { caseIds } from "../../src/data/cases/saved-case.js";
 import { migrateRecord, type RecordMigration } from "../../src/data/formats.js";
 import { Database } from "../../src/data/index/database.js";
 import { INDEX_FORMAT } from "../../src/data/index/schema.js";
@@ -50,6 +51,22 @@ describe.each(homes)("the home that version %s wrote", (name) => {
       events: { length: steps.length },
       result: { verdict: "crash-gone", patch: expect.stringContaining("diff --git a/cache.c") },
     });
+  });
+});
+
+describe.each(homes.filter((name) => name !== "0.1.0"))("what version %s saved beside its runs", (name) => {
+  test("its case has the verdict and the mail", async () => {
+    const home = copyOf(name);
+    const [id = ""] = caseIds(home);
+    const { stdout } = await faultline(["case", "show", id], { home });
+    expect(stdout).toContain("validate: crash-gone");
+    expect(stdout).toContain("diff --git a/cache.c");
+  });
+
+  test("its job is listed", () => {
+    const store = new JobStore(copyOf(name));
+    onTestFinished(() => store.close());
+    expect(store.list(-1, undefined)).toMatchObject([{ kind: "index", repo: "lru", state: "done" }]);
   });
 });
 
