@@ -29,7 +29,10 @@ describe("the answer", async () => {
 
   test("ranks the driver above the system call, with reasons", () => {
     expect(answer.files[0]?.path).toBe(RING_FILE);
-    expect(names(answer.functions).slice(0, 3).sort()).toEqual(["ring_drop", "ring_resize", "ring_write"]);
+    const order = names(answer.functions);
+    expect(order[0]).toBe("ring_drop");
+    expect(order.slice(1, 4).sort()).toEqual(["ring_resize", "ring_trace", "ring_write"]);
+    expect(order.slice(4).sort()).toEqual(["ksys_write", "vfs_write"]);
     expect(answer.functions.find(({ name }) => name === "ring_drop")?.reasons).toEqual(
       expect.arrayContaining([
         "freed the object",
