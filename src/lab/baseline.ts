@@ -147,7 +147,9 @@ async function requireStarted(session: Session, runs: ReproducerRun[]): Promise<
   throw new EnvironmentError(
     "broken-baseline",
     `At ${commit.slice(0, 12)} the unpatched ${what}: ${failed.problem}.`,
-    `Read ${await session.saveLog(failed.log)}, and check ${advice}.`,
+    failed.log.trim()
+      ? `Read ${await session.saveLog(failed.log)}, and check ${advice}.`
+      : `It printed nothing. Check ${advice}.`,
   );
 }
 

@@ -45,8 +45,8 @@ test.each<[Partial<KvmFacts>, RegExp]>([
   [{ device: "denied", group: undefined }, /setfacl/],
   [{ device: "denied", inContainer: true }, /--group-add/],
   [{ qemu: { ...qemu, isInstalled: false } }, /opens, but qemu.*apt install qemu-system-x86\./],
-  [{ inVirtualMachine: true }, /did not boot.*Permissions are not the cause.*nested/],
-  [{}, /did not boot.*Another hypervisor/],
+  [{ inVirtualMachine: true }, /crawls.*Permissions are not the cause.*nested/],
+  [{}, /crawls.*Another hypervisor/],
 ])("KVM with %j", (facts, expected) => {
   const advice = said(adviseOnKvm({ ...KVM, ...facts }));
   expect(advice).toMatch(expected);

@@ -63,7 +63,7 @@ function explainKvm({ device, group, qemu, inVirtualMachine, inContainer }: KvmF
   const cause = inVirtualMachine
     ? `This is a virtual machine whose ${NESTED} fails or crawls: for speed, use another host.`
     : "Another hypervisor may hold the processor, or the machine is very busy: see sudo dmesg.";
-  return ["/dev/kvm opens, but a guest did not boot on it in time", `Permissions are not the cause. ${cause}`];
+  return ["/dev/kvm opens, but a guest crawls on it or does not start", `Permissions are not the cause. ${cause}`];
 }
 
 export function adviseOnKvm(facts: KvmFacts): Check {

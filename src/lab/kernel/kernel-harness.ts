@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { Crash } from "../../contract/crash.js";
 import type { Concern, KernelTarget } from "../../contract/validation.js";
+import { counted } from "../../contract/wording.js";
 import { nameOf } from "../../debug/find-binaries.js";
 import { readRecord, writeRecord } from "../cache/records.js";
 import type { Accelerator } from "../guest/accelerator.js";
@@ -84,7 +85,7 @@ export function kernelHarness(workspace: Workspace, kernel: KernelBuild, setup: 
   const hashProducts = ({ image, modules, programs }: KernelProducts): Promise<string> =>
     hashFiles([image, ...modules, ...programs]);
 
-  function run(
+  async function run(
     { baseline, attendance, ...options }: RunOptions,
     signal: AbortSignal | undefined,
   ): Promise<ReproducerRun> {
@@ -92,12 +93,14 @@ export function kernelHarness(workspace: Workspace, kernel: KernelBuild, setup: 
     const isAttended = attendance?.shell ?? attendance?.onDebuggable;
     const seconds =
       target.seconds ?? (isAttended ? ATTENDED_SECONDS : Math.max(slow.reported, RUN_SECONDS[accelerator]));
-    note(`Each VM had ${cpus} CPU under ${accelerator.toUpperCase()}, for up to ${seconds} s.`);
+    note(`Each VM had ${counted(cpus, "CPU")} under ${accelerator.toUpperCase()}, for up to ${seconds} s.`);
     // If every baseline crash came while the reproducer was still running, a short wait after it is enough.
     const isPrompt = baseline?.every(({ whileRunning, outcome }) => whileRunning || outcome === "clean");
     const linger = target.linger ?? LINGER_SECONDS[attendance || isPrompt ? "short" : "long"];
     const patience = target.seconds ?? slow.any;
-    return guest.run(products(), { ...options, attendance, seconds, linger, patience, reported }, signal);
+    const ran = await guest.run(products(), { ...options, attendance, seconds, linger, patience, reported }, signal);
+    if (ran.outcome === "not-started" && accelerator === "kvm") note("If the guest does not boot, try --accel tcg.");
+    return ran;
   }
 
   const switchedOff = async (): Promise<string[]> => lostOptions((await unpatched())?.config ?? "", products().config);
