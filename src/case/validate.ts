@@ -65,7 +65,9 @@ export async function validateCase(current: Case, trusted = false, diff = requir
     const patch = portablePatch(diff);
     const validation = await lab.validate({ ...request, target: { ...target, confidence }, patch, trusted }, parts);
     if (validation.patched && confidence > target.confidence) {
-      validation.notes.push(`This is try ${nth} against this crash, so it has to reach ${percent(confidence)}.`);
+      validation.notes.push(
+        `This is patch ${nth} for this crash. So that none passes by luck, it needs a confidence of ${percent(confidence)}.`,
+      );
     }
     saved.append({ type: "verdict", key, validation });
     return verdictOn(saved, diff) ?? validation;

@@ -10,3 +10,6 @@ export const minuteOf = (time: string): string => time.slice(0, 16).replace("T",
 export function firstFew(items: string[]): string {
   return items.slice(0, 3).join(", ") + (items.length > 3 ? ` and ${items.length - 3} more` : "");
 }
+
+/** A chance as a percentage. It stops at 99, since no ranking is certain. */
+export const wholePercent = (chance: number): string => `${Math.min(99, Math.round(100 * chance))}%`;

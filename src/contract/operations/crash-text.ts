@@ -1,5 +1,6 @@
 import type { Crash, Frame, Stack, StackRole } from "../crash.js";
 import type { Style } from "../operation.js";
+import { wholePercent } from "../wording.js";
 import type { Triage } from "./crash.js";
 import { renderCommit } from "./history.js";
 
@@ -92,7 +93,7 @@ function renderRanking<Row extends { score: number; reasons: string[] }>(
   const lines = rows
     .slice(0, count)
     .flatMap((row) => [
-      `${Math.round(100 * row.score)}%`.padStart(5).concat(" ", label(row)),
+      wholePercent(row.score).padStart(5).concat(" ", label(row)),
       ...(row.reasons.length > 0 ? [`      ${style.faint(fitted(row.reasons, "; ", WIDTH - 6).join("; "))}`] : []),
     ]);
   const rest = inOneLine("      then", rows.slice(count).map(brief), { ...style, strong: style.faint });

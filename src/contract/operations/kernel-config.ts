@@ -46,6 +46,6 @@ export const kernelConfig = defineOperation({
     writtenTo: z.string().optional(),
     ...answerFields,
   }),
-  render: ({ config, writtenTo }) => (writtenTo ? "" : config),
+  render: ({ config, writtenTo }) => (writtenTo ? `Wrote ${writtenTo}.` : config),
 });
 export type KernelConfig = z.infer<typeof kernelConfig.output>;

@@ -189,7 +189,10 @@ export const bisect = defineOperation({
     const name = ({ sha, subject }: z.infer<typeof bisectCommit>): string =>
       `${style.location(sha.slice(0, 12))} ${subject}`;
     return [
-      ...steps.map((step) => `${step.outcome.padEnd(7)} ${name(step)} ${style.faint(`(${step.reason})`)}`),
+      ...steps.map(
+        (step) =>
+          `${step.outcome.padEnd(7)} ${name(step)} ${style.faint(`(${step.reason === "end" ? "end of the range" : step.reason})`)}`,
+      ),
       "",
       style.strong(summary),
       ...(culprit ? [culprit] : candidates).map((commit) => `  ${name(commit)}`),

@@ -9,7 +9,7 @@ import type { Revision } from "./revisions.js";
 const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
 
 const UNREAD_DIFFS: Record<UnreadDiff, string> = {
-  "too-large": `Diffs over ${mebibytes(MAX_DIFF_BYTES)} are recorded by their files and not searched`,
+  "too-large": `These commits' diffs are over ${mebibytes(MAX_DIFF_BYTES)}, so only their file names are searched`,
   "missing-blobs": "Files that were missing from the clone are left out of these commits' diffs and not searched",
 };
 

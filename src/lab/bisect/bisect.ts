@@ -3,6 +3,7 @@ import { CallerError, FaultlineError } from "../../contract/errors.js";
 import type { Bisection } from "../../contract/operations/validation.js";
 import type { Supervision } from "../../contract/progress.js";
 import type { Baseline, Target, Validator } from "../../contract/validation.js";
+import { counted } from "../../contract/wording.js";
 import { git, tryGit } from "../../data/git/git.js";
 import { runsNeeded } from "../confidence.js";
 import { type Graph, type StepResult, searchHistory } from "./search.js";
@@ -74,7 +75,7 @@ export async function findCulprit(
   const atGood = await test(good, "end");
   if (atGood !== "good") return conclude(`The good revision is not good. ${steps[1]?.detail}`);
   const remaining = await searchHistory(graph, suspects, test);
-  const cost = `${steps.length} builds for ${graph.size} commits`;
+  const cost = `${steps.length} builds, with both ends, for ${counted(graph.size, "commit")}`;
   if (remaining.length === 1) return conclude(`This commit introduced the crash (${cost}):`, remaining);
   return conclude(
     `One of ${remaining.length} commits introduced the crash; the skipped ones hide which (${cost}):`,

@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import type { Triage } from "../../contract/operations/crash.js";
 import { commitsHeading, laterFixesHeading } from "../../contract/operations/crash-text.js";
 import type { CommitSummary } from "../../contract/scope.js";
+import { wholePercent } from "../../contract/wording.js";
 import { FileLink, useChangedUrl } from "../navigation.js";
 import { Notes } from "../parts/answers.js";
 import { Disclosure } from "../parts/controls.js";
@@ -101,5 +102,5 @@ function Ranking({ title, rows, nothing, current = 0 }: RankingProps): ReactNode
 }
 
 function Share({ score }: { score: number }): ReactNode {
-  return <meter className="push" value={score} title={`${Math.round(score * 100)}% likely`} />;
+  return <meter className="push" value={score} title={`${wholePercent(score)} likely`} />;
 }

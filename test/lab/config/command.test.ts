@@ -70,7 +70,7 @@ describe.runIf(canRunKconfig)("on a tree", () => {
   test("takes a printed file at its word, and writes to --output", async () => {
     const report = reportOf(["probe /build/linux/net/input.c:3", "ring_write"]);
     const file = join(temporaryFolder(), "crash.config");
-    expect(await run(report, ["--output", file])).toMatchObject({ status: 0, stdout: "" });
+    expect(await run(report, ["--output", file])).toMatchObject({ status: 0, stdout: `Wrote ${file}.\n` });
     expect(readFileSync(file, "utf8")).toContain("# builds probe in net/input.c\nCONFIG_NET=y\n");
     const refused = await run(report, ["--output", join(file, "below")]);
     expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("could not be written")]);
