@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createEvidence } from "../../src/api/evidence.js";
 import { removeRevision } from "../../src/indexer/remove-revision.js";
 import { createHome } from "../support/evidence.js";
 import { expectIntact } from "../support/releases.js";
@@ -65,6 +66,13 @@ test("versions of a large file share what an edit leaves alone, and each answers
   }
   await expectLines("v1", 0);
   await expectLines("v2", 1);
+
+  // A reader that is asked often reads the copies in another way.
+  const evidence = createEvidence({ home });
+  const { code } = await evidence.context().snapshot({ rev: "v2" });
+  const counts = Array.from({ length: 1000 }, () => [...code.chunksMeeting("ret")].length);
+  expect(new Set(counts)).toEqual(new Set([code.file("big.c")?.chunkCount]));
+  evidence.close();
 
   // The version that first had the chunks goes, and then one that borrowed them.
   await removeRevision(home, { rev: "v1" });

@@ -2,7 +2,6 @@ import type { Definition, Reference } from "../../../contract/source-facts.js";
 import { decompress, decompressText } from "../compression.js";
 import type { Database } from "../database.js";
 import { decodeDefinitions, decodeReferences } from "../fact-codec.js";
-import { unite } from "../postings/reader.js";
 
 /** SQL for the id under which a chunk's text, facts and filter are stored. */
 export const contentOf = (chunk: string): string =>
@@ -52,13 +51,4 @@ export function shiftLines(definitions: Definition[], references: Reference[], l
     definition.endLine += lines;
   }
   for (const reference of references) reference.line += lines;
-}
-
-/** The chunks of a posting list and those that share their content, sorted and without duplicates. */
-export function withCopies(database: Database, listed: Uint32Array): Uint32Array {
-  const copies = database.column<number>(
-    "SELECT id FROM shared_chunks WHERE id != content AND content IN (SELECT value FROM json_each(?))",
-    `[${listed.join()}]`,
-  );
-  return unite([listed, Uint32Array.from(copies)]);
 }

@@ -4,8 +4,9 @@ import { Bitmap } from "../bitmap.js";
 import type { Database } from "../database.js";
 import { candidatesFor, documentsWith } from "../postings/reader.js";
 import type { Manifest } from "../revisions.js";
-import { chunkDefinitions, chunkReferences, readChunk, withCopies } from "./chunks.js";
+import { chunkDefinitions, chunkReferences, readChunk } from "./chunks.js";
 import { compileFilterTest, passingFilters } from "./filters.js";
+import { HeldChunks } from "./held-chunks.js";
 import { trigramCounts } from "./trigram-counts.js";
 
 export { chunkBytes, readChunk } from "./chunks.js";
@@ -45,12 +46,14 @@ const FILE_COLUMNS = `files.id, path, oid, language, first_chunk AS firstChunk, 
 export class RevisionCode {
   readonly database: Database;
   readonly manifest: Manifest;
+  readonly #held: HeldChunks;
   #files: SourceFile[] | undefined;
   #largeLookups = 0;
 
   constructor(database: Database, manifest: Manifest) {
     this.database = database;
     this.manifest = manifest;
+    this.#held = new HeldChunks(database, manifest.chunks);
   }
 
   file(path: string): SourceFile | undefined {
@@ -70,14 +73,14 @@ export class RevisionCode {
 
   /** Lazily yields the definitions of a name. For a member, pass its `definitionKey`. */
   *definitions(name: string): Generator<Located<Definition>> {
-    for (const { id, path } of this.#locate(this.#held(documentsWith(this.database, "definitions", name)))) {
+    for (const { id, path } of this.#locate(this.#held.among(documentsWith(this.database, "definitions", name)))) {
       for (const definition of chunkDefinitions(this.database, id, name)) yield { ...definition, path };
     }
   }
 
   /** Lazily yields the references stored under a `referenceKey`. */
   *references(name: string, inPath?: (path: string) => boolean): Generator<Located<Reference>> {
-    for (const { id, path } of this.#locate(this.#held(documentsWith(this.database, "references", name)))) {
+    for (const { id, path } of this.#locate(this.#held.among(documentsWith(this.database, "references", name)))) {
       if (inPath && !inPath(path)) continue;
       for (const reference of chunkReferences(this.database, id, name)) yield { ...reference, path };
     }
@@ -85,7 +88,7 @@ export class RevisionCode {
 
   /** About how many chunks refer to a name: a cheap measure of how common it is. */
   referenceSpread(name: string): number {
-    return this.#held(documentsWith(this.database, "references", name)).length;
+    return this.#held.among(documentsWith(this.database, "references", name)).length;
   }
 
   /** The definitions that start in the chunks that hold these lines: all in the range, and some outside it. */
@@ -120,7 +123,7 @@ export class RevisionCode {
     const { database } = this;
     const candidates = candidatesFor(database, "code-trigrams", requirement, trigramCounts(database));
     if (!candidates) return yield* this.#walk(this.manifest.chunks);
-    const held = this.#held(candidates);
+    const held = this.#held.among(candidates);
     const test = compileFilterTest(requirement);
     if (!test) return yield* this.#locate(held);
     if (held.length <= FEW_CHUNKS) return yield* this.#locate(passingFilters(database, held, test));
@@ -135,11 +138,6 @@ export class RevisionCode {
       );
       yield* batch.filter(({ id }) => passing.has(id));
     }
-  }
-
-  /** The chunks of this revision among those that a posting list names, or that share their content. */
-  #held(listed: Uint32Array): Uint32Array {
-    return withCopies(this.database, listed).filter((chunk) => this.manifest.chunks.has(chunk));
   }
 
   #chunksOf({ firstChunk, chunkCount }: SourceFile, first: number, last: number): number[] {
