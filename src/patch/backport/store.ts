@@ -4,7 +4,7 @@ import { ObjectReader } from "../../data/git/object-reader.js";
 import { renamesBetween } from "../../data/git/tree-files.js";
 import type { Bytes } from "../../parse/diff/bytes.js";
 import { createExtractor, type Extractor } from "../../parse/source/extract.js";
-import { Source } from "../merge/source.js";
+import { isName, Source } from "../merge/source.js";
 
 export const SUBMODULE = "160000";
 export const SOURCE_GLOBS = ["c", "h", "S", "inc", "cc", "cpp", "hpp"].map((extension) => `*.${extension}`);
@@ -136,8 +136,10 @@ export class Store {
       "--full-name",
       "--no-recurse-submodules",
     ];
-    const args = ["grep", ...format, "-F", "-w", "-f", "-", commit, "--", ...SOURCE_GLOBS];
-    const options = { input: `${names.join("\n")}\n`, env: { GIT_LITERAL_PATHSPECS: "0" }, signal: this.signal };
+    const args = ["grep", ...format, "-E", "-w", "-f", "-", commit, "--", ...SOURCE_GLOBS];
+    // One alternation, since git makes a pass over the files for each pattern.
+    const pattern = names.filter(isName).join("|");
+    const options = { input: `${pattern}\n`, env: { GIT_LITERAL_PATHSPECS: "0" }, signal: this.signal };
     const { ok, stdout, stderr } = await tryGit(this.repository, args, options);
     if (!ok && stderr) throw gitFailure(this.repository, args, stderr);
     const found = new Map(names.map((name) => [name, new Set<string>()]));
