@@ -153,7 +153,7 @@ test("a diff past the limit is recorded by its files, and answers say so", async
   await home.index(repository.path);
   expect(await home.ask("commits", { pattern: "needle" })).toMatchObject({
     results: [{ subject: "small" }],
-    notes: [expect.stringMatching(`over 64 MiB.*file names are searched: ${huge.slice(0, 12)}`)],
+    notes: [expect.stringMatching(`over 64 MiB.*not searched: ${huge.slice(0, 12)}`)],
   });
   expect((await home.ask("show", { sha: huge })).files).toHaveLength(6);
   expect((await home.ask("blame", { location: "a.c:1" })).results[0]?.sha).toBe(huge);

@@ -1,4 +1,5 @@
 import { MAX_DIFF_BYTES, MAX_FILE_BYTES, type UnreadDiff } from "../../contract/history-facts.js";
+import { firstFew } from "../../contract/wording.js";
 import type { Database } from "./database.js";
 import { shallowEnds } from "./history/epoch.js";
 import type { StoredCommit } from "./history/reader.js";
@@ -9,15 +10,14 @@ import type { Revision } from "./revisions.js";
 const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
 
 const UNREAD_DIFFS: Record<UnreadDiff, string> = {
-  "too-large": `These commits' diffs are over ${mebibytes(MAX_DIFF_BYTES)}, so only their file names are searched`,
+  "too-large": `These commits' diffs are over ${mebibytes(MAX_DIFF_BYTES)}, so their lines are not searched`,
   "missing-blobs": "Files that were missing from the clone are left out of these commits' diffs and not searched",
 };
 
 export function describeUnreadDiffs(commits: StoredCommit[]): string[] {
   return Object.entries(UNREAD_DIFFS).flatMap(([reason, description]) => {
     const shas = commits.flatMap(({ sha, unread }) => (unread === reason ? sha.slice(0, 12) : [])).sort();
-    const more = shas.length > 3 ? ` and ${shas.length - 3} more` : "";
-    return shas.length > 0 ? `${description}: ${shas.slice(0, 3).join(", ")}${more}.` : [];
+    return shas.length > 0 ? `${description}: ${firstFew(shas)}.` : [];
   });
 }
 
