@@ -5,14 +5,13 @@ import type { WorktreeStatus } from "../data/git/status.js";
 import { blobHash, findWorktreeFile, readWorktreeFile, type WorktreeFile } from "../data/git/worktree-file.js";
 import { EditedCode, type EditedFacts, type EditedFile, editedFacts } from "../data/index/code/edited.js";
 import { readSaved, save, worktreeCacheOf } from "../data/worktree-cache.js";
+import { isBinary } from "../parse/diff/bytes.js";
 import { EXTRACTOR_VERSION, languageOf } from "../parse/source/extract.js";
 import { loadExtractor } from "./extractor.js";
 import { Snapshot } from "./snapshot.js";
 
 const MOST_FILES = 10_000;
 const MOST_TEXT_BYTES = 256 * 2 ** 20;
-/** git treats a file as binary if it has a NUL within this many bytes of its start. */
-const BINARY_PROBE_BYTES = 8000;
 const NO_FACTS = editedFacts({ definitions: [], references: [], unparsed: 0 });
 
 export interface Overlay {
@@ -69,7 +68,7 @@ function readText(top: string, { path, oid }: WorktreeFile, commit: string): Rea
   if (!oid) return { path, oid, language: "too-large", text: "", ...NO_FACTS };
   const content = readWorktreeFile(top, path);
   if (!content) return undefined;
-  const text = content.subarray(0, BINARY_PROBE_BYTES).includes(0) ? "" : content.toString();
+  const text = isBinary(content) ? "" : content.toString();
   // Hash what was read: the file may have changed since it was first hashed, and its facts are cached by hash.
   return { path, oid: blobHash(content, commit), language: languageOf(path), text, ...NO_FACTS };
 }

@@ -5,13 +5,12 @@ import type { BlobRecord, ChunkRecord } from "../data/index/code/writer.js";
 import { compress } from "../data/index/compression.js";
 import { definitionKey, encodeFacts, referenceKey } from "../data/index/fact-codec.js";
 import { distinctNameKeys, trigramKeys } from "../data/index/postings/keys.js";
+import { isBinary } from "../parse/diff/bytes.js";
 import type { Extractor } from "../parse/source/extract.js";
 import { cutIntoChunks } from "./cut-into-chunks.js";
 
 /** From this size on, a file's versions share the chunks that an edit leaves alone. */
 const LARGE_FILE_BYTES = 256 * 1024;
-/** git takes a file for binary if it has a NUL this early. */
-const BINARY_PROBE_BYTES = 8000;
 const LINE_FEED = 0x0a;
 
 export function emptyRecord(oid: string, language: string): BlobRecord {
@@ -20,7 +19,7 @@ export function emptyRecord(oid: string, language: string): BlobRecord {
 
 /** All that the index keeps of one file version. */
 export function blobRecord(oid: string, language: Language, content: Buffer, extract: Extractor): BlobRecord {
-  if (content.subarray(0, BINARY_PROBE_BYTES).includes(0)) return emptyRecord(oid, language);
+  if (isBinary(content)) return emptyRecord(oid, language);
   const { definitions, references, unparsed } = extract(language === "text" ? "" : content.toString(), language);
   const takeDefinitions = takeBefore(definitions, ({ startLine }) => startLine);
   const takeReferences = takeBefore(references, ({ line }) => line);

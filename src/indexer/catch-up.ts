@@ -3,19 +3,18 @@ import { failureOf } from "../contract/errors.js";
 import { amount } from "../contract/wording.js";
 import { isLocked, lockFolder } from "../data/file-lock.js";
 import { withObjectView } from "../data/git/object-view.js";
-import { countCommitsBeyond, readCommitDates, readShallowEnds } from "../data/git/refs.js";
+import { countCommitsBeyond, readCommitDates } from "../data/git/refs.js";
 import { findCommits } from "../data/git/repository.js";
 import { differingFiles } from "../data/git/trees.js";
 import type { IndexLocation } from "../data/index/catalog.js";
 import type { Database } from "../data/index/database.js";
-import { shallowEnds } from "../data/index/history/epoch.js";
 import { hasOldHistoryPaths } from "../data/index/old-paths.js";
 import { CATCHING_UP } from "../data/index/revision-names.js";
 import { type Commit, listRefs, listRevisions, type Revision, replaceRefs } from "../data/index/revisions.js";
 import { explainStorageError } from "../data/index/storage-errors.js";
 import { EXTRACTOR_VERSION } from "../parse/source/extract.js";
 import { indexCode } from "./code-stage.js";
-import { indexHistory } from "./history-stage.js";
+import { compareShallowEnds, indexHistory } from "./history-stage.js";
 import { writeIndex } from "./write-index.js";
 
 /** These limits keep a catch-up to a few seconds, which a query can wait for. */
@@ -62,9 +61,7 @@ async function chooseBase(folder: string, database: Database, { sha, date }: Com
   if ((others.length > 0 && usable.length === 0) || hasOldHistoryPaths(database)) {
     return "An older Faultline built the index, so much of it has to be read again.";
   }
-  const ends = await readShallowEnds(folder);
-  const formerEnds = shallowEnds(database).filter((end) => !ends.includes(end));
-  if ((await findCommits(folder, formerEnds)).some(Boolean)) {
+  if ((await compareShallowEnds(folder, database)).wasDeepened) {
     return "The clone was deepened, so its history has to be read again.";
   }
 

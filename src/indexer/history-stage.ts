@@ -26,12 +26,9 @@ export async function indexHistory(
   const wanted = [...revisions, ...listRevisions(database)];
   const tips = [...wanted, ...refs].map(({ sha }) => sha);
   const before = countCommits(database);
-  const ends = await readShallowEnds(folder);
-  const formerEnds = shallowEnds(database).filter((sha) => !ends.includes(sha));
+  const { ends, formerEnds, wasDeepened } = await compareShallowEnds(folder, database);
 
-  // Rebuild if the clone was deepened, that is, if a former shallow boundary commit still exists. git also drops a
-  // boundary when it prunes the commit, but then nothing was deepened and the index still has it.
-  if ((await findCommits(folder, formerEnds)).some(Boolean) || hasOldHistoryPaths(database)) {
+  if (wasDeepened || hasOldHistoryPaths(database)) {
     openDraft(database, ends);
     await addCommits(folder, new HistoryWriter(database, DRAFT), { tips, known: [] }, supervision);
     database.transaction(() => {
@@ -102,4 +99,15 @@ async function addCommits(
   } finally {
     await workers.close();
   }
+}
+
+/** The clone's shallow boundary commits, and those that only the index still has as such. */
+export async function compareShallowEnds(
+  folder: string,
+  database: Database,
+): Promise<{ ends: string[]; formerEnds: string[]; wasDeepened: boolean }> {
+  const ends = await readShallowEnds(folder);
+  const formerEnds = shallowEnds(database).filter((sha) => !ends.includes(sha));
+  // git also drops a boundary when it prunes the commit, so the clone was deepened only if one of them still exists.
+  return { ends, formerEnds, wasDeepened: (await findCommits(folder, formerEnds)).some(Boolean) };
 }

@@ -78,6 +78,22 @@ export function usePages<Name extends PagedName>(name: Name, input: QueryRequest
   return pages;
 }
 
+/** A paged list that other processes change, so it is fetched again every `everyMs`. */
+export function usePolledPages<Page extends { next: string | null }>(
+  key: string,
+  fetchPage: (cursor: string | undefined) => Promise<Page>,
+  everyMs: number,
+): Pages<Page> {
+  return useInfiniteQuery<Page>({
+    queryKey: [key],
+    queryFn: ({ pageParam }) => fetchPage(pageParam as string | undefined),
+    initialPageParam: undefined,
+    getNextPageParam: ({ next }) => next,
+    refetchInterval: everyMs,
+    staleTime: 0,
+  });
+}
+
 export type Revision = QueryOutput<"revisions">["results"][number];
 
 export const nameOf = ({ names, commit }: Revision): string =>

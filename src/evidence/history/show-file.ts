@@ -1,12 +1,9 @@
 import { existsSync } from "node:fs";
 import { CallerError } from "../../contract/errors.js";
 import { readTreeFile } from "../../data/git/tree-files.js";
-import { textOf } from "../../parse/diff/bytes.js";
+import { bufferOf, isBinary, textOf } from "../../parse/diff/bytes.js";
 import type { Handler } from "../context.js";
 import { itemsNeeded, pageOf } from "../paging.js";
-
-/** git treats a file as binary if it has a NUL within this many bytes of its start. */
-const BINARY_PROBE_BYTES = 8000;
 
 export const showFile: Handler<"show-file"> = async (input, context) => {
   const { path, start } = input;
@@ -22,7 +19,7 @@ export const showFile: Handler<"show-file"> = async (input, context) => {
     const problem = `There is no file ${path} at ${sha.slice(0, 12)}.`;
     throw new CallerError("not-found", problem, "Give its path from the repository's root.");
   }
-  const isText = file.bytes !== "" && !file.bytes.slice(0, BINARY_PROBE_BYTES).includes("\0");
+  const isText = file.bytes !== "" && !isBinary(bufferOf(file.bytes));
   const texts = isText ? textOf(file.bytes.replace(/\r?\n$/, "")).split(/\r?\n/) : [];
   if (isText && start > texts.length) {
     const problem = `${path} has no line ${start} at ${sha.slice(0, 12)}: it has ${texts.length}.`;

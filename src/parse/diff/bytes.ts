@@ -10,6 +10,9 @@ export const bufferOf = (bytes: Bytes): Buffer => Buffer.from(bytes, "latin1");
 export const textOf = (bytes: Bytes): string => bufferOf(bytes).toString();
 export const isText = (bytes: Bytes): boolean => isUtf8(bufferOf(bytes));
 
+/** As in git, a file is binary if there is a NUL among its first 8,000 bytes. */
+export const isBinary = (content: Buffer): boolean => content.subarray(0, 8000).includes(0);
+
 /** Encodes as quoted-printable. "From " at the start of a line is escaped too, or it would begin another mail. */
 export function quotedPrintable(bytes: Bytes): string {
   const quote = (byte: string): string => `=${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;

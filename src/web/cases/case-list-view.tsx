@@ -1,22 +1,13 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { CaseOutput } from "../../contract/cases.js";
-import { client } from "../api.js";
+import { client, usePolledPages } from "../api.js";
 import { urlOf, useTitle } from "../navigation.js";
 import { AsOf, More, Notes } from "../parts/answers.js";
 import { Empty, Loaded, Outage } from "../parts/states.js";
 import { CaseState } from "./case-state.js";
 
 export function CaseListView(): ReactNode {
-  const pages = useInfiniteQuery<CaseOutput<"case-list">>({
-    queryKey: ["cases"],
-    queryFn: ({ pageParam }) => client.cases("case-list", { cursor: pageParam as string | undefined }),
-    initialPageParam: undefined,
-    getNextPageParam: ({ next }) => next,
-    refetchInterval: 3000,
-    staleTime: 0,
-  });
+  const pages = usePolledPages("cases", (cursor) => client.cases("case-list", { cursor }), 3000);
   useTitle("Cases");
 
   return (

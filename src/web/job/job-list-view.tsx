@@ -1,8 +1,6 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { JobPage } from "../../contract/jobs.js";
-import { client } from "../api.js";
+import { client, usePolledPages } from "../api.js";
 import { urlOf, useTitle } from "../navigation.js";
 import { More } from "../parts/answers.js";
 import { OutcomeBadge } from "../parts/outcome-badge.js";
@@ -10,14 +8,7 @@ import { Empty, Loaded, Outage } from "../parts/states.js";
 import { JobFacts } from "./job-facts.js";
 
 export function JobListView(): ReactNode {
-  const pages = useInfiniteQuery<JobPage>({
-    queryKey: ["jobs"],
-    queryFn: ({ pageParam }) => client.jobs.list({ cursor: pageParam as string | undefined }),
-    initialPageParam: undefined,
-    getNextPageParam: ({ next }) => next,
-    refetchInterval: 2000,
-    staleTime: 0,
-  });
+  const pages = usePolledPages("jobs", (cursor) => client.jobs.list({ cursor }), 2000);
   useTitle("Jobs");
 
   return (
