@@ -38,6 +38,8 @@ export interface Workspace {
   /** Translates a host path in one of the tree's folders to the path that commands see. Any other is unchanged. */
   inside(hostFile: string): string;
   outside(file: string): string;
+  /** A folder in RAM that only one command and its children see, and that goes when they end. Needs the sandbox. */
+  ramFolder: string | undefined;
   run(argv: string[], options: CommandOptions): Promise<ProcessResult>;
 }
 
@@ -124,6 +126,7 @@ export function openWorkspace(
     path,
     inside: (file) => translate(file, hostPath, path),
     outside: (file) => translate(file, path, hostPath),
+    ramFolder: sandboxed ? "/tmp" : undefined,
     run,
   };
 }

@@ -141,17 +141,36 @@ describe("a patched kernel", () => {
     });
   });
 
+  const hashing = {
+    repro: undefined,
+    test: 'sha256sum < "$KERNEL_IMAGE" >> "$KBUILD_OUTPUT/sums"; tail -3 "$KBUILD_OUTPUT/sums"; false',
+  };
+
   test("is the same image, byte for byte, whenever its code is the same", async () => {
-    const hashing = {
-      repro: undefined,
-      test: 'sha256sum < "$KERNEL_IMAGE" >> "$KBUILD_OUTPUT/sums"; tail -3 "$KBUILD_OUTPUT/sums"; false',
-    };
     const unbuilt = linux.patch("fs/aio.c", "#include", "\n#include");
     // A test that fails is run on the unpatched build too.
     await validate(replaceFault(SOUND_LINE), hashing);
     await validate(replaceFault(SOUND_LINE), { repro: undefined });
     const [repaired, unpatched, unchanged] = (await validate(unbuilt, hashing)).log.split("\n");
     expect([repaired === unpatched, unchanged === unpatched]).toEqual([false, true]);
+  });
+
+  test("is the same image whether make visits every folder or only those of the changed files", async () => {
+    // Another C file includes this one, and the earlier patch has to be taken out of another folder.
+    const lock = "\tunsigned long flags;\n";
+    const included = linux.patch("kernel/sched/wait.c", lock, `${lock}\n\tWARN_ON(!wq_head);\n`);
+    async function build() {
+      const made: string[] = [];
+      const { log } = await validate(included, hashing, { onProgress: ({ message = "" }) => void made.push(message) });
+      const ofPatched = made.slice(0, made.indexOf(hashing.test));
+      return { sums: log.split("\n"), isFull: ofPatched.some((name) => /objtool|checksyscalls/.test(name)) };
+    }
+    await validate(replaceFault(SOUND_LINE), { repro: undefined });
+    // The first build's test command might have changed the output, so the second is a full one.
+    const [first, second] = [await build(), await build()];
+    expect([first.isFull, second.isFull]).toEqual([false, true]);
+    const [narrow, unpatched, full] = second.sums;
+    expect([narrow === full, narrow === unpatched]).toEqual([true, false]);
   });
 
   test("that returns from a system call without its work is told from one that refuses it", async () => {

@@ -16,7 +16,8 @@ const migration = z.object({ status: z.string().optional(), "error-desc": z.stri
 
 /** Saves and restores a guest's device state over QMP. Its RAM is backed by a file, and is not migrated. */
 export interface Monitor {
-  save(path: string): Promise<void>;
+  /** Also copies a file from one path to another, as QEMU sees them, while the guest is stopped. */
+  save(path: string, copy?: [from: string, to: string]): Promise<void>;
   restore(path: string): Promise<void>;
 }
 
@@ -48,23 +49,25 @@ export function openMonitor(socket: Duplex): Monitor {
   }
 
   // Adds a timeout, so that a reply that never comes ends in an error too.
-  const limited = (work: (path: string) => Promise<void>) => (path: string) => {
+  function limited(work: Promise<void>): Promise<void> {
     const timer = setTimeout(() => socket.destroy(new Error("QEMU did not answer")), MOST_SECONDS * 1000);
-    return work(path).finally(() => clearTimeout(timer));
-  };
+    return work.finally(() => clearTimeout(timer));
+  }
 
-  return {
-    save: limited(async (path) => {
-      await execute("qmp_capabilities");
-      await execute("stop");
-      await migrate("migrate", `cat >${quote(path)}`);
-      // QEMU waits for cat before it exits, so the file is complete once QEMU has gone.
-      await execute("quit").catch(() => {});
-    }),
-    restore: limited(async (path) => {
-      await execute("qmp_capabilities");
-      await migrate("migrate-incoming", `cat ${quote(path)}`);
-      await execute("cont");
-    }),
-  };
+  async function save(path: string, copy?: [string, string]): Promise<void> {
+    await execute("qmp_capabilities");
+    await execute("stop");
+    // The state is read last, so that a copy that fails makes the migration fail.
+    await migrate("migrate", `${copy ? `cp ${copy.map(quote).join(" ")} && ` : ""}cat >${quote(path)}`);
+    // QEMU waits for cat before it exits, so the file is complete once QEMU has gone.
+    await execute("quit").catch(() => {});
+  }
+
+  async function restore(path: string): Promise<void> {
+    await execute("qmp_capabilities");
+    await migrate("migrate-incoming", `cat ${quote(path)}`);
+    await execute("cont");
+  }
+
+  return { save: (path, copy) => limited(save(path, copy)), restore: (path) => limited(restore(path)) };
 }

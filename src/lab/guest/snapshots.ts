@@ -59,7 +59,9 @@ export async function takeSnapshot(
     await mkdir(folder, { recursive: true });
     await Promise.all([removeOldest(dirname(folder)), writeArchive(initramfs, entries), writePayload([])]);
     const token = newToken();
-    const snapshot = { memory, payload, restores: false, console: "" };
+    // A guest boots more slowly if its memory is a file on disk, so it gets one in RAM, which is copied afterwards.
+    const inRam = workspace.ramFolder && join(workspace.ramFolder, "guest-memory");
+    const snapshot = { memory: inRam ?? memory, payload, restores: false, console: "" };
     const machine = await startMachine(workspace, hardware, {
       token,
       initramfs,
@@ -79,7 +81,8 @@ export async function takeSnapshot(
     }
     try {
       if (!transcript.step("takes-payload")) return { unsupported: "the kernel does not see PCI devices" };
-      await openMonitor(machine.monitor).save(workspace.inside(devices));
+      const monitor = openMonitor(machine.monitor);
+      await monitor.save(workspace.inside(devices), inRam ? [inRam, workspace.inside(memory)] : undefined);
       await machine.ended;
     } catch (error) {
       return { unsupported: (error as Error).message };

@@ -6,10 +6,19 @@ import type { Supervision } from "../../contract/progress.js";
 import type { KernelTarget } from "../../contract/validation.js";
 import type { ProcessResult } from "../../data/process.js";
 import { readBuilt } from "../built-files.js";
+import { digest } from "../cache/records.js";
 import { type BuildStep, COMMAND_SECONDS, type Compiled } from "../harness.js";
 import type { Workspace } from "../workspace.js";
 import { ARCHITECTURE_FACTS } from "./architectures.js";
-import { compilerCommand, objectsIncluding, objectsOf, removeAffected, removeHalfWritten } from "./objects.js";
+import { isOrdinarySource, onlyChangedFolders } from "./changed-folders.js";
+import {
+  compilerCommand,
+  type KernelObject,
+  objectsIncluding,
+  objectsOf,
+  removeAffected,
+  removeHalfWritten,
+} from "./objects.js";
 import { type KernelBuild, type KernelProducts, modulesOfBuild } from "./products.js";
 import type { Toolchain } from "./toolchain.js";
 
@@ -27,6 +36,9 @@ const FAST_GZIP = "KGZIP=sh -c 'exec gzip -n -f -1' gzip";
 /** How many objects to compile to check a header. It may go into thousands, and a mistake in it shows in any. */
 const OBJECTS_OF_A_HEADER = 2;
 
+/** They are compiled one after the other, so make is quicker for more. */
+const MOST_COMPILED_ALONE = 4;
+
 const SOURCE_ERROR = /^\S+\.[ch]:\d+:(\d+:)? (fatal )?error: /m;
 
 /** Builds a Linux tree from a config that already includes the options the guest needs. */
@@ -43,8 +55,10 @@ export function openKbuild(
   const read = (path: string): Promise<string> => readBuilt(out, path);
   // A copy of the last build's .config, kept beside the output folder, where no build or test can write.
   const configured = join(dirname(out), "configured");
+  // Names the toolchain of the last complete build, and is absent if anything else may have written to the output since.
+  const complete = join(dirname(out), "complete");
 
-  function make(goals: string[], { signal, onProgress }: Supervision): Promise<ProcessResult> {
+  function make(goals: string[], { signal, onProgress }: Supervision, stop?: AbortSignal): Promise<ProcessResult> {
     let steps = 0;
     return workspace.run(
       ["make", `-j${jobs}`, `O=${workspace.path("out")}`, FAST_GZIP, ...toolchain.makeArgs, ...goals],
@@ -54,6 +68,7 @@ export function openKbuild(
         env: variables,
         seconds: COMMAND_SECONDS,
         signal,
+        stop,
         onOutput(text) {
           const made = [...text.matchAll(/^ {2}[A-Z]{2,} +(?:\[M\] +)?(\S+)$/gm)];
           steps += made.length;
@@ -78,43 +93,57 @@ export function openKbuild(
     return make([rules.includes("olddefconfig") ? "olddefconfig" : "oldconfig"], supervision);
   }
 
-  /** Compiles the patch's own files before the rest, so that a mistake in them shows at once. */
-  async function compileFirst(step: BuildStep, supervision: Supervision): Promise<ProcessResult | undefined> {
-    const sources = step.patched.filter((path) => path.endsWith(".c"));
-    const present = sources.filter((path) => existsSync(join(src, path)));
-    const objects = (await Promise.all(present.map((path) => objectsOf(out, path)))).flat();
-    if (objects.length === 0) return undefined;
-
-    // Make takes seconds to start, so rerun kbuild's saved commands if only ordinary C files have changed.
-    const ordinary = (path: string): boolean => path.endsWith(".c") && !/(offsets|bounds)\.c$/.test(path);
-    const checks = objects.map((object) => compilerCommand(object, "-fsyntax-only"));
-    if (step.stale?.every(ordinary) && checks.length <= 4 && checks.every(Boolean)) {
-      const options = { seconds: COMMAND_SECONDS, signal: supervision.signal };
-      const checked = await workspace.run(["sh", "-ec", checks.join("\n")], { cwd: "out", writable: [], ...options });
-      // Clang refuses flags that a syntax check leaves unused, so only an error in the source counts as a failure.
-      return SOURCE_ERROR.test(checked.output) ? checked : undefined;
-    }
-    // A changed Makefile may have dropped these objects, so leave them to the full build.
-    if (step.stale?.some((path) => /(Makefile|Kbuild)[^/]*$/.test(path))) return undefined;
-    return make(
-      objects.map(({ path }) => path),
-      supervision,
-    );
+  /** Reruns kbuild's saved commands, which is quicker than starting make. Undefined if one of them is unusual. */
+  function compileAlone(objects: KernelObject[], { signal }: Supervision): Promise<ProcessResult> | undefined {
+    const commands = new Set(objects.map((object) => compilerCommand(object, "../scratch/alone")));
+    if (commands.has(undefined)) return undefined;
+    // Kbuild unsets LC_ALL too, which is a part of ccache's key.
+    const lines = ["unset LC_ALL", "failed=0", ...[...commands].map((command) => `${command} || failed=1`)];
+    const script = `${lines.join("\n")}\nexit $failed`;
+    const options = { seconds: COMMAND_SECONDS, signal };
+    return workspace.run(["sh", "-c", script], { cwd: "out", writable: ["scratch", "ccache"], ...options });
   }
 
-  async function compile(patched: string[], { signal }: Supervision): Promise<Compiled | undefined> {
+  /** Runs make, but compiles the patch's own files first, so that a mistake in them shows at once. */
+  async function makePatched(step: BuildStep, args: string[], supervision: Supervision): Promise<ProcessResult> {
+    const sources = step.patched.filter((path) => path.endsWith(".c") && existsSync(join(src, path)));
+    const objects = (await Promise.all(sources.map((path) => objectsOf(out, path)))).flat();
+    // A changed Makefile may have dropped these objects, so leave them to the full build.
+    if (objects.length === 0 || step.stale?.some((path) => /(Makefile|Kbuild)[^/]*$/.test(path)))
+      return make(args, supervision);
+
+    const isSmall = step.stale?.every(isOrdinarySource) && objects.length <= MOST_COMPILED_ALONE;
+    const compiling = isSmall ? compileAlone(objects, supervision) : undefined;
+    if (!compiling) {
+      const first = await make(
+        objects.map(({ path }) => path),
+        supervision,
+      );
+      const rest = first.status === 0 ? await make(args, supervision) : undefined;
+      return rest ? { ...rest, output: first.output + rest.output } : first;
+    }
+
+    // Make needs a second or two to reach these objects, and then finds them in ccache.
+    const mistake = new AbortController();
+    const [compiled, made] = await Promise.all([
+      compiling.then((result) => {
+        if (SOURCE_ERROR.test(result.output)) mistake.abort();
+        return result;
+      }),
+      make(args, supervision, mistake.signal),
+    ]);
+    return made.status === null && mistake.signal.aborted ? { ...made, output: compiled.output } : made;
+  }
+
+  async function compile(patched: string[], supervision: Supervision): Promise<Compiled | undefined> {
     if (!patched.every((path) => /\.[ch]$/.test(path) && existsSync(join(src, path)))) return undefined;
     const found = await Promise.all(
       patched.map((path) =>
         path.endsWith(".h") ? objectsIncluding(out, path, OBJECTS_OF_A_HEADER) : objectsOf(out, path),
       ),
     );
-    const commands = new Map(found.flat().map((object) => [object.path, compilerCommand(object, "-c -o /dev/null")]));
-    if (![...commands.values()].every(Boolean)) return undefined;
-    const script = `failed=0\n${[...commands.values()].map((command) => `${command} || failed=1\n`).join("")}exit $failed`;
-    const options = { seconds: COMMAND_SECONDS, signal };
-    const result = await workspace.run(["sh", "-c", script], { cwd: "out", writable: ["ccache"], ...options });
-    return { ...result, objects: [...commands.keys()] };
+    const result = await compileAlone(found.flat(), supervision);
+    return result && { ...result, objects: [...new Set(found.flat().map(({ path }) => path))] };
   }
 
   const hasModules = async (): Promise<boolean> => /^CONFIG_MODULES=y$/m.test(await read(".config"));
@@ -125,12 +154,23 @@ export function openKbuild(
     const outdated = step.stale?.some((path) => path.includes("Kconfig") || path === "Makefile") ?? true;
     // A test command may have changed the config, as `make kselftest-merge` does.
     const reconfigures = outdated || (await read(".config")) !== (await readFile(configured, "utf8").catch(() => null));
-    const first = await (reconfigures ? configure(supervision) : compileFirst(step, supervision));
-    if (first && first.status !== 0) return first;
+    const stamp = digest(toolchain.identity);
+    const isIntact = !reconfigures && !step.interrupted && step.moved.length === 0;
+    const followsComplete = isIntact && stamp === (await readFile(complete, "utf8").catch(() => null));
+    await rm(complete, { force: true });
+    const configuring = reconfigures ? await configure(supervision) : undefined;
+    if (configuring && configuring.status !== 0) return configuring;
 
-    const whole = await make([facts.image.target, ...((await hasModules()) ? ["modules"] : [])], supervision);
+    const args = [
+      ...(followsComplete ? await onlyChangedFolders(workspace, step.stale ?? []) : []),
+      facts.image.target,
+      ...((await hasModules()) ? ["modules"] : []),
+    ];
+    const result = await (reconfigures ? make(args, supervision) : makePatched(step, args, supervision));
     await writeFile(configured, await read(".config"));
-    return { ...whole, output: (reconfigures ? "" : (first?.output ?? "")) + whole.output };
+    // A test command may build in the output folder, with flags of its own.
+    if (result.status === 0 && target.test === undefined) await writeFile(complete, stamp);
+    return result;
   }
 
   async function products(): Promise<KernelProducts> {

@@ -1,5 +1,5 @@
 import { readdir, readFile, rm, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, normalize } from "node:path";
 import { listBuilt, readBuilt } from "../built-files.js";
 
 export interface KernelObject {
@@ -7,7 +7,20 @@ export interface KernelObject {
   path: string;
   /** The shell command that last compiled it. */
   command: string;
+  /** The source and every file that it included. */
+  inputs: string[];
 }
+
+/** Reads the .cmd file that kbuild saved for an object, or for any other target. */
+export async function readObject(out: string, record: string): Promise<KernelObject | undefined> {
+  const text = await readBuilt(out, record);
+  const [, path, command] = /^(?:saved)?cmd_(\S+) := (.*)/.exec(text) ?? [];
+  const inputs = text.split(/\s+/).filter((word) => /\.[chS]$/.test(word));
+  return path && command ? { path, command, inputs: inputs.map((input) => normalize(input)) } : undefined;
+}
+
+export const isMadeFrom = ({ inputs }: KernelObject, source: string): boolean =>
+  inputs.some((input) => `/${input}`.endsWith(`/${source}`));
 
 /** The objects that a C file went into, by kbuild's .cmd files. Another C file may include it, as in kernel/sched. */
 export async function objectsOf(out: string, source: string): Promise<KernelObject[]> {
@@ -29,20 +42,19 @@ async function objectsUsing(out: string, source: string, records: string[], most
   const objects: KernelObject[] = [];
   for (const name of records) {
     if (objects.length >= most) break;
-    const record = await readBuilt(out, name);
-    const [, path, command] = /^(?:saved)?cmd_(\S+) := (.*)/.exec(record) ?? [];
-    const uses = record.includes(`/${source}\n`) || record.includes(`/${source} `);
-    if (path && command && uses) objects.push({ path, command });
+    const object = await readObject(out, name);
+    if (object && isMadeFrom(object, source)) objects.push(object);
   }
   return objects;
 }
 
-/** The compiler's part of a saved command, with other flags for its output; undefined if it is unusual. */
+/** The compiler's part of a saved command, writing `output`.o and `output`.d instead; undefined if it is unusual. */
 export function compilerCommand({ path, command }: KernelObject, output: string): string | undefined {
   const [compile = ""] = command.split(/\s;\s/);
   // `$` is make's escape, which a shell would read differently.
   if (!compile.includes(` -c -o ${path} `) || compile.includes("$")) return undefined;
-  return compile.replace(/ -Wp,-M?MD,\S+/, "").replace(` -c -o ${path} `, ` ${output} `);
+  // It still writes dependencies, or ccache would not give the result to make's own command.
+  return compile.replace(/( -Wp,-M?MD,)\S+/, `$1${output}.d`).replace(` -c -o ${path} `, ` -c -o ${output}.o `);
 }
 
 /**
