@@ -1,5 +1,5 @@
 import { CallerError, errorOf } from "../contract/errors.js";
-import type { Job, JobEvent, JobOutput } from "../contract/jobs.js";
+import type { Job, JobEvent, JobKind, JobOutput } from "../contract/jobs.js";
 import { describeEvent } from "../contract/run-events.js";
 import { passes } from "../contract/validation.js";
 import type { Session } from "./session.js";
@@ -23,8 +23,8 @@ export async function followJob(id: string, session: Session): Promise<Job> {
 }
 
 /** The exit code for a result: 1 if the work finished with a negative answer, such as a failed patch, and else 0. */
-export function exitCodeOf(result: unknown): number {
-  if ("prerequisites" in (result as object)) {
+export function exitCodeOf(kind: JobKind, result: unknown): number {
+  if (kind === "backport") {
     const { results, validation } = result as JobOutput<"backport">;
     return results.some(({ status }) => status === "conflict") || (validation && !passes(validation)) ? 1 : 0;
   }

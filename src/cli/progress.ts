@@ -71,7 +71,7 @@ export function createProgressView(output: ProgressOutput, now: () => number = D
  */
 function describeCount({ stage, message, done = 0, total }: Progress, gained: number, elapsed: number): string {
   if (!total)
-    return [message ? `${stage}: ${message}` : stage, done > 0 && `(${amount(done)})`].filter(Boolean).join(" ");
+    return [message ? `${stage}: ${message}` : stage, done > 0 && `(${amount(done)} done)`].filter(Boolean).join(" ");
   const share = `(${Math.floor((100 * done) / total)}%)`;
   const text = [`${stage}: ${amount(done)} of ${amount(total)}`, message, share].filter(Boolean).join(" ");
   if (done >= total || gained === 0 || elapsed < 1000) return text;

@@ -122,7 +122,7 @@ export async function stillReproduces(
   await session.buildUnpatched();
   // If these control runs missed the crash by chance, a correct patch would fail, so they get many extra tries.
   const count = runsNeeded(baseline, 0.999);
-  return (await runMany(session, { stage: "control", count, ownBoot, stopAt: shows })).some(shows);
+  return (await runMany(session, { stage: "control", count, before: 0, ownBoot, stopAt: shows })).some(shows);
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Session } from "./session.js";
 export interface RunOrder extends RunOptions {
   stage: string;
   count: number;
-  /** For one batch of several, the number of runs before it. Progress then shows no total. */
+  /** The number of runs before these. Given where `count` is not the total to expect, so that progress shows none. */
   before?: number;
   /** One at a time, where the first will probably settle the matter. */
   serial?: boolean;

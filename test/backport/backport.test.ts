@@ -148,7 +148,7 @@ test("a conflict names its cause, and only the commit that it needs is offered",
     [needy, "clean"],
   ]);
   expect(applied(whole.patch).read("grow.c")).toBe(grow("3 * n"));
-  expect([answer, whole].map(exitCodeOf)).toEqual([1, 0]);
+  expect([answer, whole].map((result) => exitCodeOf("backport", result))).toEqual([1, 0]);
 });
 
 test("a patch that applies is warned of if a name is missing or a caller is left behind", async () => {

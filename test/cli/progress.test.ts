@@ -24,7 +24,7 @@ test.each([
     { stage: "code", message: "files of revision 2 of 4", done: 3, total: 6 },
     "code: 3 of 6 files of revision 2 of 4 (50%)",
   ],
-  [{ stage: "build", message: "fs/pipe.o", done: 4 }, "build: fs/pipe.o (4)"],
+  [{ stage: "build", message: "fs/pipe.o", done: 4 }, "build: fs/pipe.o (4 done)"],
   [{ stage: "baseline", done: 0 }, "baseline"],
 ])("%j reads %s", (progress, line) => {
   const written: string[] = [];

@@ -1,6 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { faultline } from "../support/command-line.js";
-import { createRingProject, FAULTY, TARGET } from "../support/ring-project.js";
+import { createRingProject, FAULTY, REPORT, TARGET } from "../support/ring-project.js";
 
 const { repository, home } = await createRingProject();
 const run = (...args: string[]) => faultline([...args, "--worktree"], { home, cwd: repository.path });
@@ -13,4 +15,14 @@ test("validate and review take the uncommitted changes as their patch", async ()
   expect((await validate("--rev", "v1")).stderr).toContain("--rev names another commit");
   expect((await validate("ring.c")).stderr).toContain("takes the place of a patch");
   expect((await run("review")).stdout).toMatch(/function ring_sum .* modified/);
+});
+
+test("review takes a case's edits as its patch, and not the working tree's", async () => {
+  const ask = (...args: string[]) => faultline(args, { home, cwd: repository.path });
+  writeFileSync(join(home, "report.txt"), REPORT);
+  const { case: id } = JSON.parse((await ask("case", "open", join(home, "report.txt"), "--json")).stdout);
+  await ask("case", "edit", id, "replace", "ring.c", "--old", "calloc(slots,", "--text", "calloc(slots + 1,");
+  const { stdout } = await ask("review", "--case", id);
+  expect(stdout).toMatch(/function ring_alloc .* modified/);
+  expect(stdout).not.toMatch(/function ring_sum .* modified/);
 });

@@ -28,7 +28,7 @@ export const jobCommands = [
       const { kind, result } = await followJob(id, session);
       await session.close();
       printAnswer(jobOperations[kind], result, session.json);
-      process.exitCode = exitCodeOf(result);
+      process.exitCode = exitCodeOf(kind, result);
       return undefined;
     },
   }),

@@ -34,7 +34,7 @@ export function workCommand(kind: JobKind, documents: string[] = []): CommandDef
     documents,
     remote: true,
     run: (input, session) => work(kind, input, session, session.server !== undefined),
-    exitCode: exitCodeOf,
+    exitCode: (result) => exitCodeOf(kind, result),
   };
 }
 
