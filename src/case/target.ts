@@ -10,6 +10,7 @@ import {
   type Target,
   takesTests,
 } from "../contract/validation.js";
+import { endOf } from "../contract/wording.js";
 import { type Bytes, portablePatch } from "../parse/diff/bytes.js";
 import type { Case } from "./case.js";
 
@@ -92,5 +93,5 @@ export async function runTarget(
 /** The start of a run's crash, or else the end of what it printed. */
 export function excerptOf({ crashes: [crash], output }: RunResult): string {
   if (crash) return crash.text.split("\n").slice(0, EXCERPT.lines).join("\n").slice(0, EXCERPT.characters);
-  return output.trimEnd().split("\n").slice(-EXCERPT.lines).join("\n").slice(-EXCERPT.characters);
+  return endOf(output, EXCERPT.lines).slice(-EXCERPT.characters);
 }

@@ -13,3 +13,10 @@ export function firstFew(items: string[]): string {
 
 /** A chance as a percentage. It stops at 99, since no ranking is certain. */
 export const wholePercent = (chance: number): string => `${Math.min(99, Math.round(100 * chance))}%`;
+
+/** The last lines of a text, after a line that says how many came before them. */
+export function endOf(text: string, count: number): string {
+  const lines = text.trimEnd().split("\n");
+  const cut = lines.length - count;
+  return (cut > 0 ? [`[${counted(cut, "line")} cut]`, ...lines.slice(cut)] : lines).join("\n");
+}

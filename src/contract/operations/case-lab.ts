@@ -4,6 +4,7 @@ import { probesField, test } from "../experiments.js";
 import { defineOperation, type Style } from "../operation.js";
 import { answerFields, caseField } from "../scope.js";
 import { compilation, type RunResult, runResult, validation, verdict } from "../validation.js";
+import { endOf } from "../wording.js";
 import { renderDecoded } from "./crash-text.js";
 import { renderProbes } from "./run.js";
 import { LOCAL_TARGET_FIELDS, renderConcerns, renderValidation, targetFields } from "./validation.js";
@@ -32,7 +33,6 @@ export const compileCase = defineOperation({
     [summary, ...renderConcerns(warnings, style), log].filter(Boolean).join("\n"),
 });
 
-const lastOf = (text: string, lines: number): string => text.trimEnd().split("\n").slice(-lines).join("\n");
 const headOf = ({ outcome, summary, approach }: RunResult, style: Style): string =>
   `${style.strong(outcome)}: ${summary} ${approach?.summary ?? ""}`.trimEnd();
 
@@ -51,7 +51,7 @@ export const runCase = defineOperation({
     // since the caller already has it.
     const text = outcome === "not-started" || outcome === "lost" ? whole : whole.slice(result.startsAt ?? 0);
     const start = text.lastIndexOf("\n", text.indexOf(first?.headline ?? ""));
-    const before = lastOf(first ? (start < 0 ? output : text.slice(0, start + 1)) : text, 40);
+    const before = endOf(first ? (start < 0 ? output : text.slice(0, start + 1)) : text, 40);
     const report = first?.text.split("\n").slice(0, approach?.sameBug ? 6 : 100) ?? [];
     return [headOf(result, style), before, ...report, ...(first ? renderDecoded(fromDecoded(first), style) : [])]
       .filter(Boolean)
@@ -73,7 +73,7 @@ export const probeCase = defineOperation({
   }),
   output: runResult,
   render: (result, style) =>
-    [headOf(result, style), ...renderProbes(result, style), result.crashes[0] ? "" : lastOf(result.output, 10)]
+    [headOf(result, style), ...renderProbes(result, style), result.crashes[0] ? "" : endOf(result.output, 10)]
       .join("\n")
       .trimEnd(),
 });

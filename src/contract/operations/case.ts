@@ -158,7 +158,7 @@ export type Edit = Omit<z.output<typeof editCase.input>, "case">;
 
 export const diffCase = defineOperation({
   summary: "Show a case's edits as one diff",
-  description: "Against the case's revision.",
+  description: "The diff is against the case's revision.",
   example: "3f9c2a1b",
   positional: ["case"],
   input: z.object({ case: caseField }),
