@@ -33,7 +33,7 @@ const REPORTING = names(
   "(?:do_)?divide_error machine_kexec crash_kexec stack_chk_fail\\w* fortify_(?:panic|report|fail) chk_fail usercopy_abort",
   "check_(?:heap_object|object_size|object|bytes_and_report) object_err slab_(?:err|bug) bad_page \\w+_debug_processing",
   "refcount_\\w+ list_(?:add|del|move)\\w* debug_(?:print_object|object_\\w+|check_no_\\w+|smp_processor_id) check_preemption_disabled",
-  "might_(?:sleep|resched|fault|alloc) schedule_(?:bug|debug) spin_(?:bug|dump) this_cpu_preempt_check",
+  "might_(?:sleep|resched|fault|alloc) schedule_(?:bug|debug) rcu_(?:preempt_)?sleep_check spin_(?:bug|dump) this_cpu_preempt_check",
   "check_flags lock_(?:acquire|release\\w*|acquired|is_held\\w*) lockdep_\\w+ validate_chain check_(?:noncircular|prevs?_add|deadlock|irq_usage|usage\\w*|wait_context)",
   "mark_(?:lock\\w*|held_locks|usage|irqflags) valid_state print_\\w+_bug\\w* print_bad_irq_dependency register_lock_class assign_lock_key trace_hardirqs_\\w+",
   "(?:GI_+)?(?:raise|abort|gsignal|pthread_kill\\w*|assert_fail\\w*|libc_message\\w*|fortify_fail|chk_fail) malloc_printerr kernel_vsyscall restore_rt",

@@ -18,7 +18,7 @@ const WORDING: Record<keyof Omissions, [noun: string, rest: string]> = {
   stacks: ["stack", "with no headline, at"],
   headlines: ["line", "like a headline but with no stack, at"],
   titles: ["headline", "with no stack, taken for the next crash's, at"],
-  echoes: ["headline", "only repeating the title of the crash before, at"],
+  echoes: ["headline", "only repeating the title of an earlier crash, at"],
   panics: ["panic", "taken for the end of the crash before, at"],
   entitled: ["stack", "with no headline, given the one below it, ending at"],
   merged: ["stack", "with no headline, kept as another task's in the crash that starts at"],

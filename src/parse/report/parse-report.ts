@@ -62,13 +62,16 @@ function isRepeatedTitle(crash: Crash, next: Crash | undefined): boolean {
 }
 
 /**
- * Whether this is only the previous crash's title, which a test harness or a writer repeated below the report, perhaps
+ * Whether this is only an earlier crash's title, which a test harness or a writer repeated below the report, perhaps
  * after part of its stack.
  */
-function isEchoedTitle({ function: top, text }: Crash, before: Crash | undefined): boolean {
-  const isKnown = top === null || before?.frames.some((frame) => frame.function === top);
-  return Boolean(
-    before?.function && isKnown && text.slice(text.trimEnd().lastIndexOf("\n") + 1).includes(before.title),
+function isEchoedTitle({ function: top, text }: Crash, earlier: Crash[]): boolean {
+  const lastLine = text.slice(text.trimEnd().lastIndexOf("\n") + 1);
+  return earlier.some(
+    (before) =>
+      before.function &&
+      lastLine.includes(before.title) &&
+      (top === null || before.frames.some((frame) => frame.function === top)),
   );
 }
 
@@ -106,7 +109,7 @@ export function readReport(text: string, { bare = true, strays = false }: ParseO
   const all = listsAll ? certain.concat(possible) : certain;
   const crashes = all.filter((crash, index) => {
     const isRepeated = isRepeatedTitle(crash, all[index + 1]);
-    const isEcho = !isRepeated && isEchoedTitle(crash, all[index - 1]);
+    const isEcho = !isRepeated && isEchoedTitle(crash, all.slice(0, index));
     if (isRepeated || isEcho) omitted[isEcho ? "echoes" : "titles"].push(crash.firstLine);
     return !isRepeated && !isEcho;
   });

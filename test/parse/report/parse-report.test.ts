@@ -124,5 +124,23 @@ Call Trace:
 ${part}crashed: BUG: unable to handle kernel NULL pointer dereference in ring_pop.
 `);
   expect(crashes).toHaveLength(1);
-  expect(notes.join()).toContain("the title of the crash before");
+  expect(notes.join()).toContain("the title of an earlier crash");
+});
+
+test("a summary below two reports is no third crash, and RCU's own check is not what crashed", () => {
+  const stack = (...names: string[]) => `Call Trace:\n${names.map((name) => ` ${name}+0x43/0x5a\n`).join("")}`;
+  const titles = [
+    "WARNING: suspicious RCU usage in ring_free",
+    "BUG: sleeping function called from invalid context in ring_free",
+  ];
+  const { crashes } = readReport(`WARNING: suspicious RCU usage
+${stack("lockdep_rcu_suspicious", "rcu_preempt_sleep_check", "__might_resched", "ring_free", "ring_drain")}
+BUG: sleeping function called from invalid context at lib/ring.c:180
+${stack("__might_resched", "ring_free", "ring_drain")}
+  Crashed in
+    ring_free lib/ring.c:180
+    ring_drain lib/ring.c:81
+crashed: ${titles.join("; ")}.
+`);
+  expect(crashes.map(({ title }) => title)).toEqual(titles);
 });
