@@ -129,7 +129,7 @@ export async function withSession<Result>(
 
     async function buildUnpatched(): Promise<void> {
       if (tree.state.commit === commit && (await reuses(commit))) return;
-      supervision.onProgress?.({ stage: "build", message: `the unpatched tree at ${commit.slice(0, 12)}` });
+      supervision.onProgress?.({ stage: "build", message: `the tree at ${commit.slice(0, 12)}` });
       const moved = tree.state.commit !== commit;
       if (moved) await tree.save({ commit: null });
       const { status, output, changed } = await build(commit, []);

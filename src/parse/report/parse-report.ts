@@ -7,6 +7,7 @@ import { restoreLines } from "./logs.js";
 import { isOops } from "./machinery.js";
 import { describeOmissions, noOmissions } from "./omissions.js";
 import { findRegions, MOST_BARE_LINES } from "./regions.js";
+import { withoutRunSummary } from "./run-summary.js";
 
 export { sameBug } from "./same-bug.js";
 
@@ -89,7 +90,7 @@ export function readReport(text: string, { bare = true, strays = false }: ParseO
   const possible: Crash[] = [];
   const omitted = noOmissions();
   let taken = 0;
-  for (const region of findRegions(text)) {
+  for (const region of findRegions(withoutRunSummary(text))) {
     const { lines, reversed } = restoreLines(region);
     const found: Crash[] = [];
     for (const draft of draftCrashes(lines)) {

@@ -144,3 +144,25 @@ crashed: ${titles.join("; ")}.
 `);
   expect(crashes.map(({ title }) => title)).toEqual(titles);
 });
+
+test.each(["\n", "\r\n"])("saved output of run reads as its console does, with lines that end in %j", (ending) => {
+  const log = `BUG: kernel NULL pointer dereference, address: 0000000000000018
+RIP: 0010:ring_pop+0x17/0x50
+Call Trace:
+ ring_drain+0x9b/0xf0
+`;
+  const summary = `
+Instruction: mov %rax,(%rdi)
+  Crashed in
+    ring_pop lib/ring.c:40
+    ring_next lib/ring.c:70 inlined
+    ring_drain lib/ring.c:81
+    drain_all lib/drain.c:12
+crashed: BUG: unable to handle kernel NULL pointer dereference in ring_pop.
+  at c9aff384c7b1, in 3.6 s
+`;
+  const read = (text: string) => readReport(text.replaceAll("\n", ending));
+  expect(read(log).crashes).toHaveLength(1);
+  expect(read(log + summary + log + summary)).toEqual(read(log + summary.replace(/.+/g, "") + log));
+  expect(read(log + summary)).toEqual(read(log));
+});
