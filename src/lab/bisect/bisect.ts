@@ -75,7 +75,7 @@ export async function findCulprit(
   const atGood = await test(good, "end");
   if (atGood !== "good") return conclude(`The good revision is not good. ${steps[1]?.detail}`);
   const remaining = await searchHistory(graph, suspects, test);
-  const cost = `${steps.length} builds, with both ends, for ${counted(graph.size, "commit")}`;
+  const cost = `${counted(graph.size, "commit")} searched in ${steps.length} builds, counting the good and the bad one`;
   if (remaining.length === 1) return conclude(`This commit introduced the crash (${cost}):`, remaining);
   return conclude(
     `One of ${remaining.length} commits introduced the crash; the skipped ones hide which (${cost}):`,
