@@ -24,17 +24,14 @@ async function objectsAffectedBy(workspace: Workspace, sources: string[]): Promi
   if (status !== 0) return undefined;
 
   const objects: KernelObject[] = [];
-  const unused = new Set(sources);
   for (const record of output.split("\0").slice(0, -1)) {
     const object = await readObject(workspace.hostPath("out"), normalize(record));
     if (!object) return undefined;
-    const used = sources.filter((source) => isMadeFrom(object, source));
-    if (used.length === 0) continue;
+    if (!sources.some((source) => isMadeFrom(object, source))) continue;
     if (!object.path.endsWith(".o") || GENERATES_HEADERS.test(object.path)) return undefined;
     objects.push(object);
-    for (const source of used) unused.delete(source);
   }
-  return unused.size === 0 ? objects : undefined;
+  return sources.every((source) => objects.some((object) => isMadeFrom(object, source))) ? objects : undefined;
 }
 
 /**

@@ -7,20 +7,23 @@ export interface KernelObject {
   path: string;
   /** The shell command that last compiled it. */
   command: string;
-  /** The source and every file that it included. */
-  inputs: string[];
+  /** The text of its .cmd file, which names the source and every file that it included. */
+  text: string;
 }
 
 /** Reads the .cmd file that kbuild saved for an object, or for any other target. */
 export async function readObject(out: string, record: string): Promise<KernelObject | undefined> {
   const text = await readBuilt(out, record);
   const [, path, command] = /^(?:saved)?cmd_(\S+) := (.*)/.exec(text) ?? [];
-  const inputs = text.split(/\s+/).filter((word) => /\.[chS]$/.test(word));
-  return path && command ? { path, command, inputs: inputs.map((input) => normalize(input)) } : undefined;
+  return path && command ? { path, command, text } : undefined;
 }
 
-export const isMadeFrom = ({ inputs }: KernelObject, source: string): boolean =>
-  inputs.some((input) => `/${input}`.endsWith(`/${source}`));
+export function isMadeFrom({ text }: KernelObject, source: string): boolean {
+  const name = basename(source);
+  // A header may be looked for in every object of the build, so most are ruled out before their text is split.
+  if (!text.includes(name)) return false;
+  return text.split(/\s+/).some((word) => word.endsWith(name) && `/${normalize(word)}`.endsWith(`/${source}`));
+}
 
 /** The objects that a C file went into, by kbuild's .cmd files. Another C file may include it, as in kernel/sched. */
 export async function objectsOf(out: string, source: string): Promise<KernelObject[]> {
